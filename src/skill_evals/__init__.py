@@ -1,0 +1,3 @@
+"""Test Agent Skills on every pull request, as unit tests test code."""
+
+__version__ = "1.0.0"

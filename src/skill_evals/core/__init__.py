@@ -1,0 +1,1 @@
+"""The types, errors and Protocols that every other package shares."""

@@ -1,0 +1,56 @@
+"""The contract between an assertion type, the loader that reads it and the grader that runs it."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+from skill_evals.core.suite import Assertion, Fixture
+from skill_evals.core.transcript import Judgement, Transcript
+
+
+class Judge(Protocol):
+    def __call__(self, criterion: str, fixture: Fixture, transcript: Transcript) -> Judgement: ...
+
+
+@dataclass(frozen=True)
+class Observation:
+    """What an assertion looks at. `text` is its scope of the answer; `cut` says that more was to come."""
+
+    text: str
+    cut: bool
+    transcript: Transcript
+    fixture: Fixture
+    skill: str
+    judge: Judge
+
+
+@dataclass(frozen=True)
+class Finding:
+    """`passed` is None when the token cap hides the outcome."""
+
+    passed: bool | None
+    reason: str = ""
+
+
+ValueKind = Literal["text", "count", "boolean", "pattern", "schema", "path"]
+
+
+@dataclass(frozen=True)
+class Key:
+    """A YAML key of an assertion. Its first spelling is the documented one."""
+
+    spellings: tuple[str, ...]
+    kind: ValueKind
+    field: str = "value"
+    required: bool = True
+
+
+@dataclass(frozen=True)
+class AssertionType:
+    check: Callable[[Assertion, Observation], Finding]
+    keys: tuple[Key, ...]
+    options: tuple[str, ...] = ()
+    model_judged: bool = False
+
+
+AssertionTypes = Mapping[str, AssertionType]

@@ -1,0 +1,97 @@
+"""Every way a command can end other than with a verdict."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Literal
+
+
+class ExitCode(IntEnum):
+    PASSED = 0
+    FAILED = 1
+    BAD_INPUT = 2
+    NOT_EVALUATED = 3
+    BUG = 4
+    INTERRUPTED = 130
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something wrong in a file or a setting. `line` is 0 where the source has no lines."""
+
+    file: str
+    line: int
+    message: str
+    fix: str
+    severity: Literal["error", "warning"] = "error"
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.message}. Fix: {self.fix}"
+
+
+class InputError(Exception):
+    """Bad input or settings."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__("\n".join(map(str, problems)))
+        self.problems = problems
+
+
+def bad_input(file: str, line: int, message: str, fix: str) -> InputError:
+    return InputError(Problem(file, line, message, fix))
+
+
+class Problems:
+    """Collects problems, so that one run lists them all."""
+
+    def __init__(self) -> None:
+        self._found: dict[Problem, None] = {}
+
+    def __iter__(self) -> Iterator[Problem]:
+        return iter(self._found)
+
+    def extend(self, problems: Iterable[Problem]) -> None:
+        self._found.update(dict.fromkeys(problems))
+
+    def error(self, file: str, line: int, message: str, fix: str) -> None:
+        self.extend([Problem(file, line, message, fix)])
+
+    def warn(self, file: str, line: int, message: str, fix: str) -> None:
+        self.extend([Problem(file, line, message, fix, "warning")])
+
+    @contextmanager
+    def collect(self) -> Iterator[None]:
+        """Record an InputError raised in the block and carry on after it."""
+        try:
+            yield
+        except InputError as error:
+            self.extend(error.problems)
+
+    def raise_errors(self) -> None:
+        if errors := [problem for problem in self if problem.severity == "error"]:
+            raise InputError(*errors)
+
+
+class TrialError(Exception):
+    """One trial gave no answer that can be graded. It is never a pass or a fail."""
+
+
+class OutageError(TrialError):
+    """A fault of the provider that a later attempt might not meet."""
+
+
+class HaltError(Exception):
+    """No further call can succeed: a bad key, a spent quota or budget."""
+
+
+class MissingKeyError(HaltError):
+    """The provider needs a credential and none was given."""
+
+
+class UnknownModelError(HaltError):
+    """The provider does not serve this model."""

@@ -1,0 +1,60 @@
+"""Writing files so that an interrupted run damages none."""
+
+import os
+from pathlib import Path
+
+from skill_evals.core.errors import InputError, bad_input
+
+
+class Writer:
+    """Every file and folder that we leave behind is made here.
+
+    A container action runs as root, so what it makes is handed to the owner of the repository's root.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.resolve()
+        status = self.root.stat()
+        as_root = hasattr(os, "geteuid") and os.geteuid() == 0
+        self._owner = (status.st_uid, status.st_gid) if as_root and status.st_uid != 0 else None
+
+    def write(self, path: Path, text: str) -> None:
+        """Atomic: the file holds its old text or its new one."""
+        self.make_folder(path.parent)
+        temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
+        try:
+            temporary.write_bytes(text.encode("utf-8", "replace"))
+            self.hand_over(temporary)
+            temporary.replace(path)
+        except OSError as error:
+            raise self._refusal(path, error) from error
+        finally:
+            temporary.unlink(missing_ok=True)
+
+    def make_folder(self, folder: Path) -> None:
+        # A pull request can commit a link where we write, to aim the write elsewhere.
+        inside = folder.is_relative_to(self.root) and ".." not in folder.parts
+        target = Path(os.path.realpath(folder))
+        if inside and (not target.is_relative_to(self.root) or target.is_relative_to(self.root / ".git")):
+            name = str(folder.relative_to(self.root))
+            raise bad_input(name, 0, "this folder leads out of the repository's files", "make it a plain folder")
+        try:
+            for missing in reversed([each for each in (folder, *folder.parents) if not each.is_dir()]):
+                missing.mkdir(exist_ok=True)
+                self.hand_over(missing)
+        except OSError as error:
+            raise self._refusal(folder, error) from error
+
+    def make_ignored_folder(self, folder: Path) -> None:
+        """A folder that keeps itself out of git, unless it already holds someone else's files."""
+        self.make_folder(folder)
+        if not any(folder.iterdir()):
+            self.write(folder / ".gitignore", "*\n")
+
+    def hand_over(self, path: Path) -> None:
+        if self._owner:
+            os.chown(path, *self._owner, follow_symlinks=False)
+
+    @staticmethod
+    def _refusal(path: Path, error: OSError) -> InputError:
+        return bad_input(str(path), 0, f"cannot write here ({error.strerror})", "choose a writable folder")

@@ -1,0 +1,61 @@
+"""Users' regular expressions, with bounds on the time and memory that they can take."""
+
+import re
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from skill_evals.core import limits
+from skill_evals.core.errors import TrialError
+
+if TYPE_CHECKING:
+    import regex
+
+_TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\s*(\d+)[\s,\d]*\}|.", re.DOTALL)
+
+
+def _expanded_size(pattern: str) -> int:
+    """The engine unrolls counted repeats, so `(a{9999}){9999}` would fill memory while compiling."""
+    sizes, last = [0], 0
+    for token in _TOKEN.finditer(pattern):
+        if token[1]:
+            added = last * max(int(token[1][:12]) - 1, 0)
+            last += added
+        elif token[0] == "(":
+            sizes.append(0)
+            continue
+        elif token[0] == ")" and len(sizes) > 1:
+            added = last = sizes.pop()
+        elif token[0].isspace():
+            added = 1  # In verbose mode a repeat reaches back over white space.
+            last = max(last, 1)
+        else:
+            added = last = 1
+        sizes[-1] += added
+        if sizes[-1] > limits.REGEX_REPEATS:
+            break
+    return sum(sizes)
+
+
+@lru_cache(maxsize=4096)
+def compile_pattern(pattern: str, ignore_case: bool = False, multiline: bool = False) -> "regex.Pattern[str]":
+    """Raises ValueError with the cause."""
+    import regex
+
+    if len(pattern) > limits.REGEX_CHARACTERS:
+        raise ValueError(f"it is longer than the limit of {limits.REGEX_CHARACTERS:,} characters")
+    if _expanded_size(pattern) > limits.REGEX_REPEATS:
+        raise ValueError(f"its counted repeats multiply past the limit of {limits.REGEX_REPEATS:,}")
+    flags = (regex.IGNORECASE if ignore_case else 0) | (regex.MULTILINE if multiline else 0)
+    try:
+        return regex.compile(pattern, flags)
+    except Exception as error:  # Besides regex.error, odd patterns raise several built-in errors.
+        raise ValueError(str(error) or type(error).__name__) from error
+
+
+def search(pattern: "regex.Pattern[str]", text: str, partial: bool = False) -> "regex.Match[str] | None":
+    try:
+        return pattern.search(text, partial=partial, timeout=limits.REGEX_SECONDS)
+    except (TimeoutError, MemoryError):
+        raise TrialError(
+            f"the pattern ran past its limit of {limits.REGEX_SECONDS:g} s; remove nested repeats from it"
+        ) from None

@@ -1,0 +1,17 @@
+"""Keeps keys out of everything that is shown or stored."""
+
+from collections.abc import Iterable
+
+# Placeholders such as "dummy" or "ollama" are ordinary words, and hiding them would corrupt answers.
+_SHORTEST_SECRET = 8
+
+
+class Redactor:
+    def __init__(self, secrets: Iterable[str] = ()) -> None:
+        real = {secret.strip() for secret in secrets if len(secret.strip()) >= _SHORTEST_SECRET}
+        self.secrets = sorted(real, key=len, reverse=True)
+
+    def __call__(self, text: str) -> str:
+        for secret in self.secrets:
+            text = text.replace(secret, "***")
+        return text

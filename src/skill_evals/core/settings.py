@@ -1,0 +1,47 @@
+"""The settings of a run, after flags, variables and files have been weighed."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from skill_evals.core.result import Shard
+
+DEFAULT_SKILLS_DIRS = (".agents/skills", ".github/skills", ".claude/skills", "skills", "plugins/*/skills", ".")
+
+
+@dataclass(frozen=True)
+class Settings:
+    provider: str = ""
+    model: str = ""
+    base_url: str = ""
+    command: tuple[str, ...] = ()
+    routing: Literal["tools", "prompt"] | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+    top_p: float | None = None
+    reasoning_effort: str = ""
+    deterministic: bool = False
+    max_turns: int = 20
+    timeout: float | None = None
+    retries: int = 4
+    allow_write: bool = False
+    allow_shell: bool = False
+
+    judge_provider: str = ""
+    judge_model: str = ""
+    judge_base_url: str = ""
+
+    # None is `off`.
+    min_delta: float | None = 0.3
+    trials: int = 1
+    on_drift: Literal["fail", "warn"] = "fail"
+    on_unevaluated: Literal["fail", "warn"] = "fail"
+    trust_recorded: bool = False
+
+    skills_dirs: tuple[str, ...] = DEFAULT_SKILLS_DIRS
+    concurrency: int = 4
+    fresh: bool = False
+    max_calls: int | None = None
+    output_dir: str = ".skill-evals/out"
+    cache_dir: str = ".skill-evals/cache"
+    shard: Shard | None = None
+    profile: str = ""

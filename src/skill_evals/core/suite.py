@@ -1,0 +1,105 @@
+"""What users write: skills, fixtures and assertions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from skill_evals.core.text import content_digest, digest
+
+Mode = Literal["with_skill", "without_skill"]
+WITH: Mode = "with_skill"
+WITHOUT: Mode = "without_skill"
+MODES = (WITH, WITHOUT)
+Scope = Literal["answer", "first_line", "code_block"]
+SCOPES: tuple[Scope, ...] = ("answer", "first_line", "code_block")
+
+
+@dataclass(frozen=True)
+class BundledFile:
+    """A file beside a SKILL.md, read only when something needs it."""
+
+    read: Callable[[], bytes]
+    executable: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Skill:
+    """A skill, or a custom agent: text that joins the system prompt instead of the catalog."""
+
+    name: str
+    description: str
+    body: str
+    file: str
+    folder: str
+    text: str
+    front_matter: Mapping[str, object] = field(default_factory=dict)
+    files: Mapping[str, BundledFile] = field(default_factory=dict)
+    listed: bool = True
+    is_agent: bool = False
+    preloads: tuple[str, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        return digest(self.text, {path: content_digest(file.read()) for path, file in self.files.items()})
+
+
+@dataclass(frozen=True)
+class Assertion:
+    type: str
+    value: str | int | bool = ""
+    path: str = ""
+    arguments: str = ""
+    scope: Scope = "answer"
+    ignore_case: bool = False
+    multiline: bool = False
+    line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
+class Fixture:
+    name: str
+    prompt: str
+    assertions: tuple[Assertion, ...]
+    known_failure: str = ""
+    draft: bool = False
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    staged: Mapping[str, bytes] = field(default_factory=dict)
+    file: str = field(default="", compare=False)
+    line: int = field(default=0, compare=False)
+
+    @cached_property
+    def digest(self) -> str:
+        """Covers what the agent is given, so neither the name nor the assertions."""
+        contents = [{path: content_digest(data) for path, data in files.items()} for files in (self.files, self.staged)]
+        return digest(self.prompt, contents)
+
+    @cached_property
+    def must_not_fire(self) -> bool:
+        return any(check.type == "triggered" and not check.value for check in self.assertions)
+
+    @cached_property
+    def routing_only(self) -> bool:
+        return all(check.type == "triggered" for check in self.assertions)
+
+    @property
+    def in_delta(self) -> bool:
+        return not (self.must_not_fire or self.routing_only)
+
+    def runs_in(self, mode: Mode) -> bool:
+        return mode == WITH or self.in_delta
+
+
+@dataclass(frozen=True, eq=False)
+class Suite:
+    name: str
+    skill: Skill
+    fixtures: tuple[Fixture, ...]
+    file: str
+    settings: Mapping[str, object] = field(default_factory=dict)
+    # Cases of an evals.json that cannot be run, each with its reason.
+    unrunnable: tuple[str, ...] = ()
+
+    @property
+    def folder(self) -> str:
+        return f"evals/{self.name}"

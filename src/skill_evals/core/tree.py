@@ -1,0 +1,35 @@
+"""A read-only view of a repository, on disk or at a commit."""
+
+from typing import Literal, Protocol
+
+from skill_evals.core import limits
+
+Kind = Literal["file", "folder"]
+
+
+class FileTree(Protocol):
+    """Paths are relative to the root, with `/`. Links are followed, but never out of the tree."""
+
+    @property
+    def name(self) -> str: ...
+
+    def kind(self, path: str) -> Kind | None: ...
+
+    def names(self, folder: str) -> list[str]:
+        """The sorted entries of a folder, or none if it is missing."""
+
+    def resolve(self, path: str) -> str:
+        """The path with every link followed."""
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes: ...
+
+    def is_executable(self, path: str) -> bool: ...
+
+    def is_ignored(self, path: str) -> bool: ...
+
+    def last_change(self, path: str) -> str:
+        """The ISO time of the last commit that touched the path, or "" if there is none."""
+
+
+def join(*parts: str) -> str:
+    return "/".join(part for part in parts if part)

@@ -1,0 +1,100 @@
+"""Reads `fixtures.yml`."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from skill_evals.core import limits
+from skill_evals.core.checks import AssertionTypes
+from skill_evals.core.errors import Problems
+from skill_evals.core.suite import Fixture
+from skill_evals.core.text import one_line, quoted
+from skill_evals.core.tree import FileTree
+from skill_evals.suites.assertions import read_assertion
+from skill_evals.suites.context import check_layout, read_files
+from skill_evals.suites.documents import read_document
+from skill_evals.suites.nodes import Node, parse_boolean
+from skill_evals.suites.settings import SUITE_SETTINGS, read_section
+
+FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
+SUITE_KEYS = ("fixtures", "skill", "agent", "description")
+FIXTURE_KEYS = ("name", "prompt", "assertions", "known_failure", "files", "staged", "draft", "description")
+
+
+@dataclass(frozen=True)
+class FixtureFile:
+    """`skill` or `agent` names the subject when the suite's folder does not."""
+
+    fixtures: tuple[Fixture, ...] = ()
+    settings: Mapping[str, object] = field(default_factory=dict)
+    skill: str = ""
+    agent: str = ""
+    # Whether it has fixtures, even ones that could not be read.
+    filled: bool = True
+    reads_other_files: bool = False
+
+
+def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems: Problems) -> FixtureFile:
+    root = read_document(tree, file)
+    settings: dict[str, object] = {}
+    keys = {"fixtures": root}
+    if not isinstance(root.value, list):
+        settings, keys = read_section(root, "the suite", SUITE_SETTINGS, SUITE_KEYS, problems)
+    nodes = keys["fixtures"].items("`fixtures`") if "fixtures" in keys else []
+    check_count(nodes)
+    fixtures: dict[str, Fixture] = {}
+    for node in nodes:
+        with problems.collect():
+            fixture = _read_fixture(node, tree, types, problems)
+            if (first := fixtures.setdefault(fixture.name, fixture)) is not fixture:
+                message = f"duplicate fixture name {quoted(fixture.name)}, first used on line {first.line}"
+                raise node.error(message, "give each fixture its own name")
+    skill, agent = (keys[key].filled_text(f"`{key}`").strip() if key in keys else "" for key in ("skill", "agent"))
+    has_context = any(fixture.files or fixture.staged for fixture in fixtures.values())
+    return FixtureFile(tuple(fixtures.values()), settings, skill, agent, bool(nodes), has_context)
+
+
+def check_count(nodes: Sequence[Node]) -> None:
+    if len(nodes) > limits.FIXTURES:
+        message = f"the suite has more than the limit of {limits.FIXTURES:,} fixtures"
+        raise nodes[limits.FIXTURES].error(message, "split it into several suites with `skill: NAME`")
+
+
+def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: Problems) -> Fixture:
+    fields = node.fields("a fixture", FIXTURE_KEYS, problems)
+    assertions = []
+    listed = fields["assertions"].items("`assertions`") if "assertions" in fields else []
+    for item in listed:
+        with problems.collect():
+            assertions.append(read_assertion(item, types, problems))
+    if not listed:
+        fix = "add `assertions:` with at least one, such as `- {type: triggered, value: true}`"
+        problems.error(node.file, node.line, "the fixture has no assertions", fix)
+    if missing := [f"`{key}`" for key in ("name", "prompt") if key not in fields]:
+        raise node.error(f"the fixture has no {' and no '.join(missing)}", f"add {' and '.join(missing)}")
+    folder = node.file.rpartition("/")[0]
+    files, staged = (
+        read_files(fields[key], f"`{key}`", tree, folder) if key in fields else {} for key in ("files", "staged")
+    )
+    check_layout(files | staged, node)
+    return Fixture(
+        name=one_line(fields["name"].filled_text("`name`")),
+        prompt=fields["prompt"].filled_text("`prompt`").strip(),
+        assertions=tuple(assertions),
+        known_failure=_known_failure(fields.get("known_failure")),
+        draft="draft" in fields and fields["draft"].boolean("`draft`"),
+        files=files,
+        staged=staged,
+        file=node.file,
+        line=node.line,
+    )
+
+
+def _known_failure(node: Node | None) -> str:
+    if node is None:
+        return ""
+    reason = node.filled_text("`known_failure`").strip()
+    if node.is_null or parse_boolean(reason) is False:
+        return ""
+    if parse_boolean(reason):
+        raise node.error("`known_failure` needs a reason", 'write `known_failure: "why it is accepted"`')
+    return reason

@@ -1,0 +1,107 @@
+"""A parsed YAML or JSON value that knows its line. Scalars stay the text that was typed."""
+
+import math
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.text import quoted, suggest
+
+_NULLS = ("", "~", "null", "Null", "NULL")
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+
+
+def canonical(word: str) -> str:
+    """`Not-Contains`, `not contains` and `notContains` are all `not_contains`."""
+    if word.islower() and word.isidentifier():
+        return word
+    return re.sub(r"[-\s]+|(?<=[a-z])(?=[A-Z])", "_", word.strip()).lower()
+
+
+def parse_boolean(text: str) -> bool | None:
+    return _BOOLEANS.get(text.strip().lower())
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    """`plain` marks a scalar written without quotes; `key_line` is the line of its key in a map."""
+
+    value: "str | list[Node] | dict[str, Node]"
+    file: str
+    line: int
+    plain: bool = False
+    key_line: int = 0
+
+    def error(self, message: str, fix: str) -> InputError:
+        return bad_input(self.file, self.line, message, fix)
+
+    @property
+    def is_null(self) -> bool:
+        return self.plain and self.value in _NULLS
+
+    def text(self, what: str) -> str:
+        if not isinstance(self.value, str):
+            shape = "a list" if isinstance(self.value, list) else "a map"
+            raise self.error(f"{what} must be text, not {shape}", "put the text in single quotes")
+        return self.value
+
+    def filled_text(self, what: str) -> str:
+        if not self.text(what).strip():
+            raise self.error(f"{what} is empty", "write a value; quote it if it begins with `#`")
+        return self.text(what)
+
+    def boolean(self, what: str) -> bool:
+        value = parse_boolean(self.text(what))
+        if value is None:
+            raise self.error(f"{what} is {quoted(self.text(what))}", "write `true` or `false`")
+        return value
+
+    def count(self, what: str) -> int:
+        match = re.fullmatch(r"\s*([0-9]{1,12})(\.0+)?\s*", self.text(what))
+        if not match:
+            raise self.error(f"{what} is {quoted(self.text(what))}", "write a whole number, such as 72")
+        return int(match[1])
+
+    def items(self, what: str) -> "list[Node]":
+        if self.is_null:
+            return []
+        if not isinstance(self.value, list):
+            raise self.error(f"{what} must be a list", "begin each item with `- `")
+        return self.value
+
+    def mapping(self, what: str) -> "dict[str, Node]":
+        if self.is_null:
+            return {}
+        if not isinstance(self.value, dict):
+            raise self.error(f"{what} must be a map of keys to values", "write each as `key: value`")
+        return self.value
+
+    def fields(self, what: str, known: Collection[str], problems: Problems) -> "dict[str, Node]":
+        """The known keys in their canonical spelling. Every other one is reported."""
+        found: dict[str, Node] = {}
+        for written, node in self.mapping(what).items():
+            key = canonical(written)
+            if key not in known:
+                message = f"unknown key {quoted(written)} in {what}"
+                problems.error(self.file, node.key_line, message, suggest(key, known))
+            elif key in found:
+                problems.error(self.file, node.key_line, f"duplicate key `{key}` in {what}", "keep one of them")
+            else:
+                found[key] = node
+        return found
+
+    def data(self) -> object:
+        """Plain Python values, typed as JSON would type them."""
+        if isinstance(self.value, dict):
+            return {key: node.data() for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.data() for node in self.value]
+        if self.is_null:
+            return None
+        if self.plain and self.value.lower() in ("true", "false"):
+            return self.value.lower() == "true"
+        if self.plain and (number := _NUMBER.fullmatch(self.value)) and math.isfinite(float(self.value)):
+            return float(self.value) if number[2] or number[3] else int(self.value)
+        return self.value

@@ -1,0 +1,82 @@
+"""JSON Schemas for editors, built from the tables that the loaders read."""
+
+from collections.abc import Iterable
+
+from skill_evals.core.checks import AssertionType, AssertionTypes
+from skill_evals.core.suite import SCOPES
+from skill_evals.suites.fixtures import FIXTURE_KEYS, SUITE_KEYS
+from skill_evals.suites.settings import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
+
+Schema = dict[str, object]
+DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+# The loader keeps `72` and `no` as the text that was typed, where an editor sees a number and a boolean.
+_TEXT: Schema = {"type": ["string", "number", "boolean"], "minLength": 1}
+_KINDS: dict[str, Schema] = {
+    "text": _TEXT,
+    "pattern": _TEXT,
+    "path": _TEXT,
+    "count": {"type": ["integer", "string"], "minimum": 0, "pattern": "^[0-9]+$"},
+    "boolean": {"type": "boolean"},
+    "schema": {"type": ["object", "string"]},
+}
+_FILES: Schema = {
+    "type": ["object", "string"],
+    "additionalProperties": {"type": ["string", "number", "boolean", "null"]},
+}
+_KEYS: dict[str, Schema] = {
+    "fixtures": {"$ref": "#/$defs/fixtures"},
+    "skill": {**_TEXT, "description": "The skill under test, if the suite's folder has another name."},
+    "agent": {**_TEXT, "description": "The custom agent under test."},
+    "description": {**_TEXT, "description": "A note for readers."},
+    "name": _TEXT,
+    "prompt": _TEXT,
+    "assertions": {"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/assertion"}},
+    "known_failure": {"type": "string", "minLength": 1, "description": "Why a failure here is accepted."},
+    "files": {**_FILES, "description": "Files of the workspace: path to text, or a folder beside the suite."},
+    "staged": {**_FILES, "description": "Like `files`, and staged in git."},
+    "draft": {"type": "boolean", "description": "Written by `init` and not yet reviewed."},
+}
+
+
+def _closed(properties: dict[str, Schema], *required: str) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
+
+
+def _settings(names: Iterable[str]) -> dict[str, Schema]:
+    return {name: {**SETTINGS[name].type.schema, "description": SETTINGS[name].help} for name in names}
+
+
+def _assertion(name: str, kind: AssertionType) -> Schema:
+    keys = {spelling: _KINDS[key.kind] for key in kind.keys for spelling in key.spellings}
+    options: dict[str, Schema] = {
+        option: {"enum": list(SCOPES)} if option == "scope" else _KINDS["boolean"] for option in kind.options
+    }
+    needed = [{"oneOf": [{"required": [each]} for each in key.spellings]} for key in kind.keys if key.required]
+    return {
+        "if": {"properties": {"type": {"const": name}}, "required": ["type"]},
+        "then": {**_closed({"type": {}, **keys, **options}), "allOf": needed},
+    }
+
+
+def fixtures_schema(types: AssertionTypes) -> Schema:
+    fixture = _closed({key: _KEYS[key] for key in FIXTURE_KEYS}, "name", "prompt", "assertions")
+    suite = _closed({key: _KEYS[key] for key in SUITE_KEYS} | _settings(SUITE_SETTINGS))
+    assertion = {
+        "type": "object",
+        "properties": {"type": {"enum": list(types)}},
+        "required": ["type"],
+        "allOf": [_assertion(name, kind) for name, kind in types.items()],
+    }
+    return {
+        **DIALECT,
+        "title": "skill-evals fixtures",
+        "if": {"type": "array"},
+        "then": _KEYS["fixtures"],
+        "else": suite,
+        "$defs": {"fixtures": {"type": "array", "items": fixture}, "assertion": assertion},
+    }
+
+
+def config_schema() -> Schema:
+    profiles: Schema = {"type": "object", "additionalProperties": _closed(_settings(SUITE_SETTINGS))}
+    return {**DIALECT, "title": "skill-evals config", **_closed(_settings(CONFIG_SETTINGS) | {"profiles": profiles})}

@@ -1,0 +1,203 @@
+"""Finds and reads skills and custom agents."""
+
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+
+from skill_evals.core import limits
+from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.suite import BundledFile, Skill
+from skill_evals.core.text import normalize, one_line, quoted
+from skill_evals.core.tree import FileTree, join
+from skill_evals.suites.documents import parse_yaml
+from skill_evals.suites.encoding import decode_text
+from skill_evals.suites.nodes import Node, parse_boolean
+from skill_evals.suites.trees import walk
+
+SKILL_FILE = "SKILL.md"
+AGENTS_FOLDER = ".github/agents"
+AGENT_SUFFIX = ".agent.md"
+DISABLED_PREFIX = "_disabled-"
+_GROUP_DEPTH = 4
+_FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+
+
+def is_folder_name(name: str) -> bool:
+    return bool(re.fullmatch(r"[^/\\\x00-\x1f.][^/\\\x00-\x1f]{0,119}", name))
+
+
+def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) -> tuple[list[Skill], list[str]]:
+    """The skills, and the `_disabled-*` folders that were left out."""
+    folders: dict[str, str] = {}
+    for pattern in skills_dirs:
+        with problems.collect():
+            for folder in _skill_folders(tree, pattern, problems):
+                folders.setdefault(tree.resolve(folder), folder)
+    skills: dict[str, Skill] = {}
+    disabled = []
+    for folder in folders.values():
+        if any(part.startswith(DISABLED_PREFIX) for part in folder.split("/")):
+            disabled.append(folder)
+            continue
+        with problems.collect():
+            skill = _read_skill(tree, folder, set(folders), problems)
+            first = skills.setdefault(skill.name, skill)
+            if first is not skill and first.digest != skill.digest:
+                message = f"{first.file} is also named {quoted(skill.name)}, so this copy is not tested"
+                problems.warn(skill.file, 1, message, "rename one, or make one a link to the other")
+    return sorted(skills.values(), key=lambda skill: skill.name), disabled
+
+
+def _skill_folders(tree: FileTree, pattern: str, problems: Problems) -> Iterator[str]:
+    parts = [part for part in pattern.split("/") if part not in ("", ".")]
+    if not parts and tree.kind(SKILL_FILE) == "file":
+        yield ""
+    tops = [""] if parts else []
+    for part in parts:
+        tops = [join(top, name) for top in tops for name in tree.names(top) if fnmatchcase(name, part)]
+    pending, seen = [(top, 0) for top in reversed(tops)], set()
+    while pending:
+        folder, depth = pending.pop()
+        with problems.collect():
+            if tree.resolve(folder) in seen:
+                continue
+            seen.add(tree.resolve(folder))
+            names = tree.names(folder)
+            if SKILL_FILE in names:
+                yield folder
+            elif wrong := next((name for name in names if name.lower() == SKILL_FILE.lower()), None):
+                problems.warn(join(folder, wrong), 1, "agents do not see this skill", f"name it {SKILL_FILE}")
+            elif depth < _GROUP_DEPTH:
+                inner = [name for name in names if name[0] != "." and name != "node_modules"]
+                pending += [(join(folder, name), depth + 1) for name in reversed(inner)]
+
+
+def _read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems) -> Skill:
+    file = join(folder, SKILL_FILE)
+    text = decode_text(tree.read(file), file)
+    keys, body = _split(text, file, problems)
+    folder_name = normalize(folder.rpartition("/")[2] or tree.name)
+    name = _text(keys, "name") or folder_name
+    if not is_folder_name(name):
+        line = keys["name"].line if "name" in keys else 1
+        raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")
+    description = _text(keys, "description") or _first_paragraph(body)
+    listed = not parse_boolean(_text(keys, "disable-model-invocation"))
+    _warn_of_metadata(keys, file, folder_name if folder else name, problems)
+
+    def hidden(path: str) -> bool:
+        real = tree.resolve(path)
+        inside = real.removeprefix(tree.resolve(folder)).strip("/")
+        is_evals = "evals" in inside.split("/") or real.startswith("evals/")
+        # A skill at the root would otherwise bundle the repository's tooling and its other skills.
+        return is_evals or (not folder and real in skill_folders)
+
+    def skip(path: str) -> bool:
+        return path == file or (not folder and path.startswith(".")) or hidden(path)
+
+    files = {}
+    for inner in sorted(walk(tree, folder, skip)):
+        path = join(folder, inner)
+        read = partial(tree.read, path, limits.BUNDLED_FILE_BYTES)
+        files[normalize(inner)] = BundledFile(read, tree.is_executable(path))
+    front_matter = {key: node.data() for key, node in keys.items()}
+    return Skill(name, description, body, file, folder, text, front_matter, files, listed)
+
+
+def find_agents(tree: FileTree, problems: Problems) -> list[Skill]:
+    agents = []
+    for entry in tree.names(AGENTS_FOLDER):
+        name, file = normalize(entry.removesuffix(AGENT_SUFFIX)), join(AGENTS_FOLDER, entry)
+        if not entry.endswith(AGENT_SUFFIX) or not is_folder_name(name):
+            continue
+        with problems.collect():
+            text = decode_text(tree.read(file), file)
+            keys, body = _split(text, file, problems)
+            agents.append(
+                Skill(
+                    name=name,
+                    description=_text(keys, "description"),
+                    body=body,
+                    file=file,
+                    folder=AGENTS_FOLDER,
+                    text=text,
+                    front_matter={key: node.data() for key, node in keys.items()},
+                    listed=False,
+                    is_agent=True,
+                    preloads=_names(keys.get("skills")),
+                )
+            )
+    return agents
+
+
+def _names(node: Node | None) -> tuple[str, ...]:
+    if node is None or node.is_null:
+        return ()
+    if isinstance(node.value, str):
+        return tuple(name.strip() for name in node.value.split(",") if name.strip())
+    return tuple(item.text("a skill's name") for item in node.items("`skills`"))
+
+
+def _text(keys: dict[str, Node], key: str) -> str:
+    node = keys.get(key)
+    return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
+
+
+def _split(text: str, file: str, problems: Problems) -> tuple[dict[str, Node], str]:
+    match = _FRONT_MATTER.match(text)
+    if not match:
+        if re.match(r"\s*---[ \t]*\n\w+:", text):
+            raise bad_input(file, 1, "the front matter is never closed", "add a `---` line after it")
+        return {}, text.strip()
+    first_line = match[1].count("\n") + 2
+    try:
+        keys = parse_yaml(match[2], file, first_line).mapping("the front matter")
+    except InputError as error:
+        # Some agents read `description: Use when: x` line by line, so we do too.
+        cause = error.problems[0]
+        message = f"Copilot drops a skill whose front matter is not valid YAML ({cause.message})"
+        problems.warn(file, cause.line, message, cause.fix)
+        keys = _read_by_line(match[2], file, first_line)
+    return keys, text[match.end() :].strip()
+
+
+def _read_by_line(text: str, file: str, first_line: int) -> dict[str, Node]:
+    keys = {}
+    line, position = first_line, 0
+    for match in re.finditer(r"^([\w-]+):(.*(?:\n[ \t].*)*)", text, re.MULTILINE):
+        line, position = line + text.count("\n", position, match.start()), match.start()
+        value = re.sub(r"^[>|][-+]? ", "", " ".join(match[2].split()))
+        quoted_whole = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+        keys[match[1]] = Node(value[1:-1] if quoted_whole else value, file, line, not quoted_whole, line)
+    return keys
+
+
+def _first_paragraph(body: str) -> str:
+    prose = re.sub(r"^#.*$", "", body, flags=re.MULTILINE).strip() or body.lstrip("# ")
+    return one_line(prose.split("\n\n")[0], limits.DESCRIPTION_CHARACTERS)
+
+
+def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, problems: Problems) -> None:
+    def warn(key: str, message: str, fix: str) -> None:
+        problems.warn(file, keys[key].key_line if key in keys else 1, message, fix)
+
+    name, description = _text(keys, "name"), _text(keys, "description")
+    if not name or not description:
+        missing = "front matter" if not keys else "`description`" if name else "`name`"
+        fix = "begin the file with `name:` and `description:` between `---` lines"
+        warn("description", f"the skill has no {missing}, and some agents do not list such a skill", fix)
+    if name and name != folder_name:
+        message = f"the name {quoted(name)} differs from the folder, and Claude Code goes by the folder"
+        warn("name", message, f"write `name: {folder_name}`")
+    if len(name) > limits.SKILL_NAME_CHARACTERS:
+        warn("name", f"agents may drop a name over {limits.SKILL_NAME_CHARACTERS} characters", "shorten it")
+    if len(description) > limits.DESCRIPTION_CHARACTERS:
+        message = (
+            f"the description has {len(description):,} characters, "
+            f"and Copilot drops a skill with more than {limits.DESCRIPTION_CHARACTERS:,}"
+        )
+        warn("description", message, "shorten it")
+    if parse_boolean(_text(keys, "disable-model-invocation")):
+        message = "`disable-model-invocation` keeps this skill out of the catalog, so it never fires"
+        warn("disable-model-invocation", message, "remove the key if the agent should choose the skill")

@@ -1,0 +1,227 @@
+"""The two file trees: a folder on disk and a git commit."""
+
+import os
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from skill_evals.core import limits
+from skill_evals.core.errors import HaltError, InputError, bad_input
+from skill_evals.core.tree import FileTree, Kind, join
+from skill_evals.suites.git import Git
+
+_Entry = Literal["file", "folder", "link"]
+_MAX_LINKS = 40
+
+
+class _LinkedTree(ABC):
+    """Follows links the same way in both trees."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._resolved = {"": ""}
+
+    @abstractmethod
+    def _entries(self, folder: str) -> dict[str, _Entry]: ...
+
+    @abstractmethod
+    def _link_target(self, path: str) -> str: ...
+
+    @abstractmethod
+    def _read(self, path: str, limit: int) -> bytes | None:
+        """None when the file is past the limit."""
+
+    def _entry(self, path: str) -> _Entry | None:
+        folder, _, name = path.rpartition("/")
+        return self._entries(folder).get(name) if path else "folder"
+
+    def resolve(self, path: str) -> str:
+        if path not in self._resolved:
+            self._resolved[path] = self._follow(path)
+        return self._resolved[path]
+
+    def _follow(self, path: str) -> str:
+        done: list[str] = []
+        pending, links = path.split("/")[::-1], 0
+        while pending:
+            part = pending.pop()
+            if part in ("", "."):
+                continue
+            if part.lower() == ".git" or (part == ".." and not done):
+                raise self._escape(path)
+            if part == "..":
+                done.pop()
+            elif self._entry(here := "/".join([*done, part])) == "link":
+                target, links = self._link_target(here), links + 1
+                if links > _MAX_LINKS:
+                    raise bad_input(path, 0, "these links form a loop", "point the link at a real file")
+                if target.startswith("/"):
+                    raise self._escape(path)
+                pending += target.split("/")[::-1]
+            else:
+                done.append(part)
+        return "/".join(done)
+
+    @staticmethod
+    def _escape(path: str) -> InputError:
+        fix = "copy the files into the repository, or use a relative link that stays inside it"
+        return bad_input(path, 0, "this path leads outside the repository's files", fix)
+
+    def kind(self, path: str) -> Kind | None:
+        entry = self._entry(self.resolve(path))
+        return None if entry == "link" else entry
+
+    def names(self, folder: str) -> list[str]:
+        return sorted(name for name in self._entries(self.resolve(folder)) if name.lower() != ".git")
+
+    def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
+        if self.kind(path) != "file":
+            raise bad_input(path, 0, "there is no such file", "check the path")
+        data = self._read(self.resolve(path), limit)
+        if data is None:
+            message = f"the file is larger than the limit of {limit // limits.MIB} MiB"
+            raise bad_input(path, 1, message, "split it or make it smaller")
+        return data
+
+
+class FolderTree(_LinkedTree):
+    def __init__(self, root: Path, git: Git | None = None, name: str = "") -> None:
+        super().__init__(name or root.name)
+        self._root = root
+        self._git = git
+        self._listed: dict[str, dict[str, _Entry]] = {}
+
+    def _entries(self, folder: str) -> dict[str, _Entry]:
+        if folder not in self._listed:
+            entries: dict[str, _Entry] = {}
+            try:
+                with os.scandir(self._root / folder) as found:
+                    for entry in found:
+                        if entry.is_symlink():
+                            entries[entry.name] = "link"
+                        elif entry.is_dir() or entry.is_file():
+                            entries[entry.name] = "folder" if entry.is_dir() else "file"
+            except PermissionError as error:
+                raise self._unreadable(folder, error) from error
+            except (OSError, ValueError):
+                pass  # Not a folder, or not a possible name.
+            self._listed[folder] = entries
+        return self._listed[folder]
+
+    def _link_target(self, path: str) -> str:
+        return (self._root / path).readlink().as_posix()
+
+    def _read(self, path: str, limit: int) -> bytes | None:
+        try:
+            file = self._root / path
+            return file.read_bytes() if file.stat().st_size <= limit else None
+        except OSError as error:
+            raise self._unreadable(path, error) from error
+
+    @staticmethod
+    def _unreadable(path: str, error: OSError) -> InputError:
+        return bad_input(path, 0, f"cannot read it ({error.strerror})", "check its permissions")
+
+    def is_executable(self, path: str) -> bool:
+        return bool((self._root / self.resolve(path)).stat().st_mode & 0o100)
+
+    @cached_property
+    def _ignored(self) -> set[str]:
+        listing = self._git.ask("ls-files", "-zoi", "--exclude-standard", "--directory") if self._git else ""
+        return {path.rstrip("/") for path in listing.split("\0") if path}
+
+    def is_ignored(self, path: str) -> bool:
+        return self.resolve(path) in self._ignored
+
+    def last_change(self, path: str) -> str:
+        return self._git.ask("log", "-1", "--format=%cI", "--", path) if self._git else ""
+
+
+class CommitTree(_LinkedTree):
+    """`prefix` is the folder of the commit that counts as the root."""
+
+    def __init__(self, git: Git, commit: str, name: str, prefix: str = "") -> None:
+        super().__init__(name)
+        self.commit = commit
+        self._git = git
+        self._prefix = prefix.strip("/")
+        self._folders: dict[str, dict[str, _Entry]] = {}
+        self._blobs: dict[str, tuple[str, str]] = {}
+        listing = git.run("ls-tree", "-rtz", "--full-tree", commit, *filter(None, [self._prefix]))
+        inside = f"{self._prefix}/" if self._prefix else ""
+        for row in listing.split("\0"):
+            head, _, path = row.partition("\t")
+            if not path or not path.startswith(inside):
+                continue
+            mode, kind, blob = head.split()
+            path = path[len(inside) :]
+            folder, _, entry = path.rpartition("/")
+            self._blobs[path] = (mode, blob)
+            self._folders.setdefault(folder, {})[entry] = (
+                "link" if mode == "120000" else "file" if kind == "blob" else "folder"
+            )
+        self._lock = threading.Lock()
+        self._batch = git.start("cat-file", "--batch")
+
+    def _entries(self, folder: str) -> dict[str, _Entry]:
+        return self._folders.get(folder, {})
+
+    def _link_target(self, path: str) -> str:
+        return os.fsdecode(self._read(path, limits.MIB) or b"")
+
+    def _read(self, path: str, limit: int) -> bytes | None:
+        requests, replies = self._batch.stdin, self._batch.stdout
+        assert requests and replies
+        with self._lock:
+            requests.write(self._blobs[path][1].encode() + b"\n")
+            requests.flush()
+            header = replies.readline().split()
+            if len(header) != 3:
+                raise HaltError(f"git cannot read {path} at the base commit. Fetch that commit in full")
+            size = int(header[2])
+            if size <= limit:
+                return replies.read(size + 1)[:-1]
+            for start in range(0, size + 1, limits.MIB):
+                replies.read(min(limits.MIB, size + 1 - start))
+            return None
+
+    def is_executable(self, path: str) -> bool:
+        return self._blobs[self.resolve(path)][0] == "100755"
+
+    def is_ignored(self, path: str) -> bool:
+        return False
+
+    def last_change(self, path: str) -> str:
+        top = self._git.ask("rev-parse", "--show-cdup")
+        return self._git.ask("log", "-1", "--format=%cI", self.commit, "--", top + join(self._prefix, path))
+
+    def close(self) -> None:
+        self._batch.kill()
+        self._batch.communicate()
+
+
+_LITTER = {"__pycache__", ".DS_Store", "node_modules", ".skill-evals"}
+
+
+def walk(tree: FileTree, top: str, skip: Callable[[str], bool] = lambda path: False) -> Iterator[str]:
+    """The files under `top`, as paths from it, without what git ignores or tools leave behind."""
+    pending: list[tuple[str, tuple[str, ...]]] = [("", (tree.resolve(top),))]
+    seen = 0
+    while pending:
+        folder, ancestors = pending.pop()
+        for name in tree.names(join(top, folder)):
+            inner = join(folder, name)
+            path = join(top, inner)
+            if name in _LITTER or skip(path) or tree.is_ignored(path):
+                continue
+            if (seen := seen + 1) > limits.FOLDER_FILES:
+                message = f"the folder holds more than the limit of {limits.FOLDER_FILES:,} files"
+                raise bad_input(top or ".", 0, message, "move out what the agent does not need")
+            kind = tree.kind(path)
+            if kind == "file":
+                yield inner
+            elif kind == "folder" and tree.resolve(path) not in ancestors:
+                pending.append((inner, (*ancestors, tree.resolve(path))))
