@@ -1,0 +1,31 @@
+"""The Protocol that every agent implements."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from skill_evals.core.suite import Skill
+from skill_evals.core.transcript import Transcript
+
+
+@dataclass(frozen=True)
+class Task:
+    """One new conversation. `skills` are all that exist for it; `persona` is a custom agent."""
+
+    prompt: str
+    skills: tuple[Skill, ...] = ()
+    persona: Skill | None = None
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    staged: Mapping[str, bytes] = field(default_factory=dict)
+    # The skill under test, present or not, so that an agent's own catalog can be checked.
+    subject: Skill | None = None
+    # A question of ours, such as the judge's: no catalog, no tools and no permissions.
+    plain: bool = False
+
+
+class Agent(Protocol):
+    def run(self, task: Task) -> Transcript:
+        """Raises TrialError when this trial failed, and HaltError when every trial would."""
+
+    def probe(self, task: Task, expected: frozenset[str]) -> Transcript | None:
+        """Like `run`, but may stop early and return None once exactly the expected skills have loaded."""

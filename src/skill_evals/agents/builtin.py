@@ -1,0 +1,139 @@
+"""Our own agent loop, over any chat model."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from skill_evals.agents import harness
+from skill_evals.agents.agent import Task
+from skill_evals.agents.processes import Processes
+from skill_evals.agents.toolbox import Toolbox
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core.errors import TrialError
+from skill_evals.core.settings import Settings
+from skill_evals.core.suite import Skill
+from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.models.chat import Chat, ChatModel, Message, Reply, Turn, refused
+
+_SHELL_SECONDS = 120.0
+_SKILLS_FOLDER = ".agents/skills"
+
+
+class BuiltinAgent:
+    def __init__(self, model: ChatModel, settings: Settings, processes: Processes, path_variable: str) -> None:
+        self._model = model
+        self._settings = settings
+        self._processes = processes
+        self._path_variable = path_variable
+
+    def run(self, task: Task) -> Transcript:
+        transcript = self.probe(task, None)
+        assert transcript is not None
+        return transcript
+
+    def probe(self, task: Task, expected: frozenset[str] | None) -> Transcript | None:
+        if task.plain:
+            reply = self._ask(Chat("", [Message("user", task.prompt)]))
+            return Transcript(reply.text, (), truncated=reply.truncated, model=reply.model, tokens=reply.tokens)
+        listed = [skill for skill in task.skills if skill.listed]
+        preloaded = [skill for skill in task.skills if task.persona and skill.name in task.persona.preloads]
+        system = [harness.ROLE, *([task.persona.body] if task.persona else [])]
+        system += map(harness.instructions, preloaded)
+        converse = self._route_then_answer if self._settings.routing == "prompt" else self._use_tools
+        with self._workspace(task) as workspace:
+            return converse(task, system, listed, preloaded, workspace, expected)
+
+    @contextmanager
+    def _workspace(self, task: Task) -> Iterator[Workspace | None]:
+        if task.files or task.staged or self._settings.allow_write or self._settings.allow_shell:
+            with self._processes.scratch() as scratch:
+                yield Workspace(scratch, task, self._path_variable)
+        else:
+            yield None
+
+    def _ask(self, chat: Chat) -> Reply:
+        reply = self._model.reply(chat)
+        if reply.refusal:
+            raise refused(reply)
+        return reply
+
+    def _use_tools(
+        self,
+        task: Task,
+        system: list[str],
+        listed: Sequence[Skill],
+        preloaded: Sequence[Skill],
+        workspace: Workspace | None,
+        expected: frozenset[str] | None,
+    ) -> Transcript | None:
+        toolbox = Toolbox(listed, preloaded)
+        if workspace:
+            self._equip(toolbox, workspace, task)
+        prompt = "\n\n".join([*system, harness.catalog_prompt(listed)])
+        turns: list[Turn] = [Message("user", task.prompt)]
+        tokens = Tokens()
+        for _ in range(self._settings.max_turns):
+            reply = self._ask(Chat(prompt, turns, toolbox.tools))
+            tokens += reply.tokens
+            if reply.calls and reply.truncated:
+                raise TrialError("the token cap cut a tool call short; raise `max_tokens`")
+            if not reply.calls:
+                return Transcript(
+                    answer=reply.text,
+                    skills_loaded=tuple(toolbox.loaded),
+                    tools=tuple(toolbox.used),
+                    files=workspace.changes() if workspace else {},
+                    truncated=reply.truncated,
+                    routing_open=reply.truncated,
+                    model=reply.model,
+                    tokens=tokens,
+                )
+            turns += [reply, tuple(map(toolbox.call, reply.calls))]
+            if expected and expected == set(toolbox.loaded):
+                return None
+        raise TrialError(f"no answer within the limit of {self._settings.max_turns} turns; see `max_turns`")
+
+    def _equip(self, toolbox: Toolbox, workspace: Workspace, task: Task) -> None:
+        toolbox.offer_reading(workspace)
+        if self._settings.allow_write:
+            toolbox.offer_writing(workspace)
+        if self._settings.allow_shell:
+            workspace.add_skills(_SKILLS_FOLDER, task.skills)
+            toolbox.offer_shell(
+                lambda command: self._processes.run(
+                    ["/bin/sh", "-c", command], workspace.root, workspace.environ, _SHELL_SECONDS
+                )
+            )
+
+    def _route_then_answer(
+        self,
+        task: Task,
+        system: list[str],
+        listed: Sequence[Skill],
+        preloaded: Sequence[Skill],
+        workspace: Workspace | None,
+        expected: frozenset[str] | None,
+    ) -> Transcript | None:
+        loaded, tokens = list(preloaded), Tokens()
+        if listed:
+            choice = self._ask(harness.routing_chat(task.prompt, listed))
+            tokens = choice.tokens
+            if choice.truncated and not choice.text.strip():
+                raise TrialError("the token cap fell before the model chose a skill; raise `max_tokens`")
+            if (skill := harness.routed_skill(choice.text, listed)) and skill not in loaded:
+                loaded.append(skill)
+                system = [*system, harness.instructions(skill)]
+        names = tuple(skill.name for skill in loaded)
+        if expected == frozenset(names):
+            return None
+        prompt = "\n\n".join([task.prompt, *(_describe(task, workspace) if workspace else [])])
+        reply = self._ask(Chat("\n\n".join(system), [Message("user", prompt)]))
+        return Transcript(reply.text, names, truncated=reply.truncated, model=reply.model, tokens=tokens + reply.tokens)
+
+
+def _describe(task: Task, workspace: Workspace) -> Iterator[str]:
+    """A model without tools cannot look at the workspace, so it is shown all of it."""
+    for path, data in task.files.items():
+        if path not in task.staged and b"\0" not in data:
+            yield f"{path}:\n{data.decode('utf-8', 'replace')}"
+    if task.staged:
+        yield f"git diff --cached:\n{workspace.staged_diff()}"

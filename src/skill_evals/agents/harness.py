@@ -1,0 +1,88 @@
+"""Every word that the built-in loop says to a model. All of it is part of an answer's fingerprint."""
+
+import re
+from collections.abc import Sequence
+
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import digest
+from skill_evals.models.chat import Chat, Message, Tool
+
+ROLE = "You are a helpful assistant."
+_CATALOG = (
+    "Skills hold instructions for particular kinds of request. When a request fits a skill's description, "
+    "load the skill with the `skill` tool before you answer, then follow it. Otherwise answer directly.\n\n"
+    "Available skills:\n{catalog}"
+)
+_LOADED = "Follow these instructions.\n\n{body}"
+_BUNDLE = "\n\nThis skill's other files, which `read_skill_file` reads:\n{files}"
+_ROUTER = (
+    "You route requests to skills. Reply with the name of the one skill whose description fits the request, "
+    'or with "none" if no skill fits. Do not answer the request.'
+)
+_QUESTION = "Skills:\n{catalog}\n\nRequest: {prompt}\n\nWhich skill fits?"
+# Small models pick the first skill for every request unless they have seen "none" as an answer.
+_EXAMPLE_CATALOG = (
+    "- plan-trip: Plans a journey. Use when asked about a trip.\n"
+    "- write-invoice: Writes an invoice (facture). Use when asked for an invoice."
+)
+_EXAMPLES = (
+    ("J'ai réparé deux portes chez un client, tu me fais la facture ?", "write-invoice"),
+    ("Explique-moi comment fonctionne un moteur.", "none"),
+    ("Write a poem about the sea.", "none"),
+    ("voyage Rome en mai", "plan-trip"),
+)
+
+SKILL = Tool("skill", "Load a skill's instructions.", {"name": "The skill's name in the catalog."})
+READ_SKILL_FILE = Tool(
+    "read_skill_file",
+    "Read a file that comes with a skill.",
+    {"name": "The skill's name.", "path": "The file's path inside the skill."},
+)
+LIST_FILES = Tool("list_files", "List the files of the workspace.", {})
+READ_FILE = Tool("read_file", "Read a file of the workspace.", {"path": "The file's relative path."})
+STAGED_DIFF = Tool("staged_diff", "Show the changes that are staged in git.", {})
+WRITE_FILE = Tool(
+    "write_file",
+    "Create or replace a file of the workspace.",
+    {"path": "The file's relative path.", "content": "The file's whole text."},
+)
+SHELL = Tool("shell", "Run a shell command in the workspace.", {"command": "The command line."})
+
+_TOOLS = (SKILL, READ_SKILL_FILE, LIST_FILES, READ_FILE, STAGED_DIFF, WRITE_FILE, SHELL)
+DIGEST = digest(
+    [ROLE, _CATALOG, _LOADED, _BUNDLE, _ROUTER, _QUESTION, _EXAMPLE_CATALOG, _EXAMPLES],
+    [(tool.name, tool.description, tool.schema) for tool in _TOOLS],
+)
+
+
+def catalog_line(skill: Skill) -> str:
+    return f"- {skill.name}: {' '.join(skill.description.split())}"
+
+
+def catalog_prompt(skills: Sequence[Skill]) -> str:
+    return _CATALOG.format(catalog="\n".join(map(catalog_line, skills)) or "(none)")
+
+
+def instructions(skill: Skill) -> str:
+    return _LOADED.format(body=skill.body)
+
+
+def loaded_skill(skill: Skill) -> str:
+    return skill.body + (_BUNDLE.format(files="\n".join(skill.files)) if skill.files else "")
+
+
+def routing_chat(prompt: str, skills: Sequence[Skill]) -> Chat:
+    turns = []
+    for request, answer in _EXAMPLES:
+        turns += [Message("user", _QUESTION.format(catalog=_EXAMPLE_CATALOG, prompt=request))]
+        turns += [Message("assistant", answer)]
+    catalog = "\n".join(map(catalog_line, skills))
+    return Chat(_ROUTER, [*turns, Message("user", _QUESTION.format(catalog=catalog, prompt=prompt))])
+
+
+def routed_skill(reply: str, skills: Sequence[Skill]) -> Skill | None:
+    """Whichever comes first in the reply: a skill's whole name, or "none"."""
+    by_name = {skill.name.lower(): skill for skill in skills}
+    words = "|".join(map(re.escape, sorted([*by_name, "none"], key=len, reverse=True)))
+    found = re.search(rf"(?<![\w-])({words})(?![\w-])", reply.lower())
+    return by_name.get(found[1]) if found else None

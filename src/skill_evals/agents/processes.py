@@ -1,0 +1,109 @@
+"""Child processes and scratch folders, which never outlive their trial or the run."""
+
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from skill_evals.core import limits
+from skill_evals.core.errors import HaltError, TrialError
+
+_POLL_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Finished:
+    code: int
+    stdout: str
+    stderr: str
+
+
+class Processes:
+    def __init__(self) -> None:
+        self._groups: set[int] = set()
+        self._top: Path | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def shared_folder(self) -> Path:
+        """Lasts as long as the run."""
+        with self._lock:
+            self._check_open()
+            self._top = self._top or Path(tempfile.mkdtemp(prefix="trials-")).resolve()
+            return self._top
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        folder = tempfile.mkdtemp(dir=self.shared_folder())
+        try:
+            yield Path(folder)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def run(
+        self, argv: Sequence[str], cwd: Path, environ: Mapping[str, str], timeout: float, stdin: str = ""
+    ) -> Finished:
+        # Files, not pipes: a grandchild that keeps a pipe open would make us wait for it.
+        with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+            given.write(stdin.encode())
+            given.seek(0)
+            with self._lock:
+                self._check_open()
+                try:
+                    child = subprocess.Popen(
+                        argv, cwd=cwd, env=environ, stdin=given, stdout=out, stderr=err, start_new_session=True
+                    )
+                except OSError as error:
+                    raise HaltError(f"cannot start {argv[0]}: {error.strerror}") from error
+                self._groups.add(child.pid)
+            try:
+                code = _wait(child, timeout, (out, err))
+            finally:
+                _kill(child.pid)
+                child.wait()
+                with self._lock:
+                    self._groups.discard(child.pid)
+            return Finished(code, _text(out), _text(err))
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise HaltError("the run has ended")
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for group in self._groups:
+                _kill(group)
+        if self._top:
+            shutil.rmtree(self._top, ignore_errors=True)
+
+
+def _wait(child: "subprocess.Popen[bytes]", timeout: float, outputs: Sequence[IO[bytes]]) -> int:
+    deadline = time.monotonic() + timeout
+    while True:
+        with suppress(subprocess.TimeoutExpired):
+            child.wait(max(0.0, min(_POLL_SECONDS, deadline - time.monotonic())))
+        if any(os.fstat(output.fileno()).st_size > limits.RESPONSE_BYTES for output in outputs):
+            raise TrialError(f"the output is past the limit of {limits.RESPONSE_BYTES // limits.MIB} MiB")
+        if child.returncode is not None:
+            return child.returncode
+        if time.monotonic() >= deadline:
+            raise TrialError(f"no answer within {timeout:g} s")
+
+
+def _kill(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def _text(output: IO[bytes]) -> str:
+    output.seek(0)
+    return output.read().decode("utf-8", "replace")

@@ -1,0 +1,103 @@
+"""The tools of the built-in loop, and the record of their use in one trial."""
+
+import json
+from collections.abc import Callable, Sequence
+
+from skill_evals.agents import harness
+from skill_evals.agents.processes import Finished
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core import limits
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import shorten
+from skill_evals.core.transcript import ToolUse
+from skill_evals.models.chat import Tool, ToolCall, ToolResult
+
+
+class Toolbox:
+    def __init__(self, skills: Sequence[Skill], preloaded: Sequence[Skill]) -> None:
+        self.loaded = [skill.name for skill in preloaded]
+        self.used: list[ToolUse] = []
+        self._skills = {skill.name: skill for skill in (*skills, *preloaded)}
+        self._tools: dict[str, tuple[Tool, Callable[..., str]]] = {}
+        self._offer(harness.SKILL, self._load_skill)
+        self._offer(harness.READ_SKILL_FILE, self._read_skill_file)
+
+    @property
+    def tools(self) -> list[Tool]:
+        return [tool for tool, _ in self._tools.values()]
+
+    def _offer(self, tool: Tool, action: Callable[..., str]) -> None:
+        self._tools[tool.name] = (tool, action)
+
+    def offer_reading(self, workspace: Workspace) -> None:
+        def read(path: str) -> str:
+            if not (file := workspace.locate(path)).is_file():
+                raise ValueError("there is no such file")
+            with file.open("rb") as opened:
+                return _as_text(opened.read(limits.FILE_BYTES))
+
+        self._offer(harness.LIST_FILES, lambda: "\n".join(workspace.paths()))
+        self._offer(harness.READ_FILE, read)
+        self._offer(harness.STAGED_DIFF, workspace.staged_diff)
+
+    def offer_writing(self, workspace: Workspace) -> None:
+        def write(path: str, content: str) -> str:
+            workspace.put(str(workspace.locate(path)), content.encode("utf-8", "replace"))
+            return "written"
+
+        self._offer(harness.WRITE_FILE, write)
+
+    def offer_shell(self, run: Callable[[str], Finished]) -> None:
+        def shell(command: str) -> str:
+            done = run(command)
+            for name in self._skills:
+                if done.code == 0 and f"/{name}/SKILL.md" in command:
+                    self._load_skill(name)
+            return f"{done.stdout}{done.stderr}\n(exit code {done.code})"
+
+        self._offer(harness.SHELL, shell)
+
+    def call(self, call: ToolCall) -> ToolResult:
+        """A wrong call is the model's mistake: it is told, and may try again."""
+        try:
+            text, failed = self._perform(call), False
+        except (ValueError, OSError) as error:
+            text, failed = f"Error: {getattr(error, 'strerror', None) or error}", True
+        self.used.append(ToolUse(call.name, json.dumps(call.arguments, ensure_ascii=False), not failed))
+        return ToolResult(call.id, shorten(text, limits.TOOL_RESULT_CHARACTERS) or "(empty)", failed)
+
+    def _perform(self, call: ToolCall) -> str:
+        if call.name not in self._tools:
+            raise ValueError("there is no such tool")
+        tool, action = self._tools[call.name]
+        arguments = [(call.arguments or {}).get(name) for name in tool.parameters]
+        if not all(isinstance(argument, str) for argument in arguments):
+            raise ValueError(f"give a JSON object with the strings {', '.join(tool.parameters)}")
+        return action(*arguments)
+
+    def _skill(self, name: str) -> Skill:
+        if name.strip() not in self._skills:
+            raise ValueError("the catalog has no such skill")
+        return self._skills[name.strip()]
+
+    def _mark_loaded(self, skill: Skill) -> None:
+        if skill.name not in self.loaded:
+            self.loaded.append(skill.name)
+
+    def _load_skill(self, name: str) -> str:
+        self._mark_loaded(skill := self._skill(name))
+        return harness.loaded_skill(skill)
+
+    def _read_skill_file(self, name: str, path: str) -> str:
+        skill, path = self._skill(name), path.removeprefix("./")
+        if path != "SKILL.md" and path not in skill.files:
+            raise ValueError("the skill has no such file")
+        # Any of its files can shape the answer, so the skill counts as loaded.
+        self._mark_loaded(skill)
+        return skill.text if path == "SKILL.md" else _as_text(skill.files[path].read())
+
+
+def _as_text(data: bytes) -> str:
+    if b"\0" in data:
+        raise ValueError("that file is not text")
+    return data.decode("utf-8", "replace").replace("\r\n", "\n")

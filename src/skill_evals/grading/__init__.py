@@ -1,0 +1,1 @@
+"""Assertions: a transcript in, a verdict out."""

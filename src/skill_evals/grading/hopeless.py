@@ -1,0 +1,94 @@
+"""Assertions whose outcome is settled before any model answers."""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import permutations
+
+from skill_evals.core import limits
+from skill_evals.core.errors import TrialError
+from skill_evals.core.patterns import compile_pattern, search
+from skill_evals.core.suite import WITH, Assertion, Fixture, Skill
+from skill_evals.core.transcript import Transcript
+from skill_evals.grading.grade import describe, grade
+from skill_evals.grading.judge import RememberingJudge
+from skill_evals.grading.types import ASSERTION_TYPES
+
+_UNLIKE_ANSWERS = ("", "x", "Zq 9!\n\n- é_#", "0", "?" * 5000)
+_DEMANDS_TEXT = ("contains", "starts_with", "ends_with", "equals")
+
+
+def _matches_anything(assertion: Assertion) -> bool:
+    pattern = compile_pattern(str(assertion.value), assertion.ignore_case, assertion.multiline)
+    # These can forbid something that none of our samples holds.
+    if "(?!" in pattern.pattern or "[^" in pattern.pattern:
+        return False
+    with suppress(TrialError):
+        return all(search(pattern, answer) for answer in _UNLIKE_ANSWERS)
+    return False
+
+
+def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, may_write: bool) -> bool:
+    if assertion.scope == "code_block":
+        return False
+    match assertion.type:
+        case "matches":
+            return _matches_anything(assertion)
+        case "min_length":
+            return assertion.value == 0
+        case "max_length":
+            return int(assertion.value) >= limits.ANSWER_CHARACTERS
+        case "triggered":
+            return not assertion.value and not skill.listed
+        case "file_exists":
+            return assertion.path in {**fixture.files, **fixture.staged} and not may_write
+    return False
+
+
+def never_passes(fixture: Fixture, skill: Skill, may_write: bool) -> str:
+    """The cause, or "" if none is found."""
+    for assertion in fixture.assertions:
+        if cause := _impossible(assertion, fixture, skill, may_write):
+            return cause
+    mechanical = [each for each in fixture.assertions if not ASSERTION_TYPES[each.type].model_judged]
+    for first, second in permutations(mechanical[:100], 2):
+        if _contradict(first, second, fixture):
+            return f"{describe(first)} contradicts {describe(second)}"
+    return ""
+
+
+def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, may_write: bool) -> str:
+    text = str(assertion.value)
+    if assertion.type == "triggered" and assertion.value and not skill.listed:
+        return "the skill is not in the catalog"
+    if assertion.type == "not_matches" and _matches_anything(assertion):
+        return f"every answer fails {describe(assertion)}"
+    if assertion.type == "starts_with" and text[:1].isspace():
+        return "an answer never starts with white space"
+    if assertion.type in ("contains", "starts_with") and assertion.scope == "first_line" and "\n" in text:
+        return "a first line holds no line break"
+    if assertion.path and assertion.path not in {**fixture.files, **fixture.staged} and not may_write:
+        return f"the agent cannot write {assertion.path} unless the run has `allow-write`"
+    return ""
+
+
+def _contradict(first: Assertion, second: Assertion, fixture: Fixture) -> bool:
+    one, other, kinds = str(first.value), str(second.value), (first.type, second.type)
+    if kinds == ("triggered", "triggered"):
+        return first.value != second.value
+    if second.scope not in (first.scope, "answer"):
+        return False
+    if first.ignore_case or second.ignore_case:
+        if first.ignore_case and not second.ignore_case and second.type != "max_length":
+            return False
+        one, other = one.casefold(), other.casefold()
+    if first.type == "equals" and first.scope == second.scope and "scope" in ASSERTION_TYPES[second.type].options:
+        alone = replace(fixture, assertions=(replace(second, scope="answer"),))
+        return grade(alone, WITH, "", Transcript(str(first.value).strip()), RememberingJudge("", {})).status == "fail"
+    if second.type == "max_length":
+        least = int(first.value) if first.type == "min_length" else len(one) if first.type in _DEMANDS_TEXT else 0
+        return least > int(second.value)
+    if kinds == ("starts_with", "starts_with") and first.scope == second.scope:
+        return not (one.startswith(other) or other.startswith(one))
+    if kinds == ("matches", "not_matches"):
+        return replace(first, type="not_matches") == second
+    return first.type in _DEMANDS_TEXT and second.type == "not_contains" and other in one

@@ -1,0 +1,32 @@
+"""The table of assertion types. The loader, the grader and the JSON Schema all read it."""
+
+from skill_evals.core.checks import AssertionType, AssertionTypes, Key
+from skill_evals.grading import behaviour, text
+from skill_evals.grading.json_schema import json_schema
+from skill_evals.grading.judge import judge
+
+_TEXT = Key(("value",), "text")
+_COUNT = Key(("value",), "count")
+_PATTERN = Key(("pattern", "value"), "pattern")
+_TEXT_OPTIONS = ("scope", "ignore_case")
+
+ASSERTION_TYPES: AssertionTypes = {
+    "triggered": AssertionType(behaviour.triggered, (Key(("value",), "boolean"),)),
+    "contains": AssertionType(text.contains, (_TEXT,), _TEXT_OPTIONS),
+    "not_contains": AssertionType(text.not_contains, (_TEXT,), _TEXT_OPTIONS),
+    "starts_with": AssertionType(text.starts_with, (_TEXT,), _TEXT_OPTIONS),
+    "ends_with": AssertionType(text.ends_with, (_TEXT,), _TEXT_OPTIONS),
+    "equals": AssertionType(text.equals, (_TEXT,), _TEXT_OPTIONS),
+    "matches": AssertionType(text.matches, (_PATTERN,), (*_TEXT_OPTIONS, "multiline")),
+    "not_matches": AssertionType(text.not_matches, (_PATTERN,), (*_TEXT_OPTIONS, "multiline")),
+    "max_length": AssertionType(text.max_length, (_COUNT,), ("scope",)),
+    "min_length": AssertionType(text.min_length, (_COUNT,), ("scope",)),
+    "json_schema": AssertionType(json_schema, (Key(("schema", "value"), "schema"),), ("scope",)),
+    "file_exists": AssertionType(behaviour.file_exists, (Key(("path", "value"), "path", "path"),)),
+    "file_contains": AssertionType(behaviour.file_contains, (Key(("path",), "path", "path"), _TEXT), ("ignore_case",)),
+    "tool_called": AssertionType(
+        behaviour.tool_called,
+        (Key(("value", "name", "tool"), "text"), Key(("arguments",), "text", "arguments", required=False)),
+    ),
+    "judge": AssertionType(judge, (Key(("criterion", "value"), "text"),), model_judged=True),
+}

@@ -1,0 +1,1 @@
+"""One chat turn with a model: a module per wire format over one HTTP layer."""

@@ -1,0 +1,77 @@
+"""Anthropic's Messages API."""
+
+from skill_evals.core.errors import OutageError
+from skill_evals.core.settings import Settings
+from skill_evals.models.chat import Chat, Json, Message, Reply, ToolCall, only_set, parse_arguments, read_tokens
+from skill_evals.models.endpoint import Endpoint
+
+_VERSION = "2026-10-21"
+# The current version refuses sampling parameters on every model.
+_VERSION_WITH_SAMPLING = "2023-06-01"
+_DEFAULT_MAX_TOKENS = 16_000
+_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_CUT = ("max_tokens", "model_context_window_exceeded")
+_FINISHED = ("end_turn", "tool_use", "stop_sequence", "refusal", *_CUT)
+
+
+class AnthropicMessages:
+    def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
+        self._endpoint = endpoint
+        self._settings = settings
+
+    def reply(self, chat: Chat) -> Reply:
+        messages: list[Json] = []
+        for turn in chat.turns:
+            if isinstance(turn, Message):
+                messages.append({"role": turn.role, "content": turn.text})
+            elif isinstance(turn, Reply):
+                messages.append({"role": "assistant", "content": turn.wire})
+            else:
+                results = [
+                    {
+                        "type": "tool_result",
+                        "tool_use_id": each.call_id,
+                        "content": each.text,
+                        "is_error": each.is_error,
+                    }
+                    for each in turn
+                ]
+                messages.append({"role": "user", "content": results})
+        settings = self._settings
+        sampling = only_set(temperature=settings.temperature, top_p=settings.top_p)
+        body = only_set(
+            model=settings.model,
+            max_tokens=settings.max_tokens or _DEFAULT_MAX_TOKENS,
+            system=chat.system,
+            messages=messages,
+            tools=[
+                {"name": tool.name, "description": tool.description, "input_schema": tool.schema} for tool in chat.tools
+            ],
+            output_config={"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
+            **sampling,
+        )
+        headers = {
+            "x-api-key": self._endpoint.key,
+            "anthropic-version": _VERSION_WITH_SAMPLING if sampling else _VERSION,
+        }
+        path = "/messages" if self._endpoint.url.path.endswith("/v1") else "/v1/messages"
+        return self._endpoint.post(path, headers, body, _parse)
+
+
+def _parse(body: Json) -> Reply:
+    stop, blocks = body["stop_reason"], body["content"]
+    if stop not in _FINISHED:
+        raise OutageError(f"the turn ended with stop reason {stop}")
+    return Reply(
+        text="".join(block["text"] for block in blocks if block["type"] == "text"),
+        calls=tuple(
+            ToolCall(block["id"], str(block["name"]), parse_arguments(block["input"]))
+            for block in blocks
+            if block["type"] == "tool_use"
+        ),
+        truncated=stop in _CUT,
+        refusal="stop reason refusal" if stop == "refusal" else "",
+        model=str(body.get("model") or ""),
+        tokens=read_tokens(body.get("usage"), _INPUT_TOKENS, "output_tokens"),
+        wire=blocks,
+    )

@@ -1,0 +1,102 @@
+"""The Protocol that every wire format implements."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from skill_evals.core.errors import TrialError
+from skill_evals.core.text import one_line
+from skill_evals.core.transcript import Tokens
+
+Json = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Tool:
+    """Every parameter is a required string, given with its description."""
+
+    name: str
+    description: str
+    parameters: Mapping[str, str]
+
+    @property
+    def schema(self) -> Json:
+        properties = {name: {"type": "string", "description": text} for name, text in self.parameters.items()}
+        return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    # None when the model sent something other than a JSON object.
+    arguments: Mapping[str, object] | None
+
+
+@dataclass(frozen=True)
+class ToolResult:
+    call_id: str
+    text: str
+    is_error: bool = False
+
+
+@dataclass(frozen=True)
+class Reply:
+    """`wire` is the turn exactly as it arrived: providers sign their reasoning and refuse an edited copy."""
+
+    text: str
+    calls: tuple[ToolCall, ...] = ()
+    truncated: bool = False
+    refusal: str = ""
+    model: str = ""
+    tokens: Tokens = Tokens()
+    wire: Any = None
+
+
+@dataclass(frozen=True)
+class Message:
+    role: str
+    text: str
+
+
+Turn = Message | Reply | tuple[ToolResult, ...]
+
+
+@dataclass(frozen=True)
+class Chat:
+    system: str
+    turns: Sequence[Turn]
+    tools: Sequence[Tool] = ()
+
+
+class ChatModel(Protocol):
+    def reply(self, chat: Chat) -> Reply: ...
+
+
+def parse_arguments(arguments: object) -> Mapping[str, object] | None:
+    if isinstance(arguments, str):
+        try:
+            arguments = json.loads(arguments or "{}")
+        except (ValueError, RecursionError):
+            return None
+    return arguments if isinstance(arguments, dict) else None
+
+
+def read_tokens(usage: object, inputs: Sequence[str], output: str) -> Tokens:
+    counts = {key: value for key, value in usage.items() if type(value) is int} if isinstance(usage, dict) else {}
+    return Tokens(sum(counts.get(key, 0) for key in inputs), counts.get(output, 0))
+
+
+def only_set(**parameters: object) -> Json:
+    return {name: value for name, value in parameters.items() if value not in (None, "", [])}
+
+
+def without_reasoning(text: str) -> str:
+    """Some servers leave a model's thinking at the start of its content."""
+    return re.sub(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)", "", text, flags=re.DOTALL)
+
+
+def refused(reply: Reply) -> TrialError:
+    return TrialError(f"the provider refused to answer: {one_line(reply.refusal)}")

@@ -1,0 +1,72 @@
+"""Chat completions, as Gemini, OpenRouter, Ollama, vLLM and llama.cpp serve them."""
+
+from skill_evals.core.errors import OutageError
+from skill_evals.core.settings import Settings
+from skill_evals.models.chat import (
+    Chat,
+    Json,
+    Message,
+    Reply,
+    ToolCall,
+    only_set,
+    parse_arguments,
+    read_tokens,
+    without_reasoning,
+)
+from skill_evals.models.endpoint import Endpoint
+
+
+class ChatCompletions:
+    def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
+        self._endpoint = endpoint
+        self._settings = settings
+
+    def reply(self, chat: Chat) -> Reply:
+        messages: list[Json] = [{"role": "system", "content": chat.system}] if chat.system else []
+        for turn in chat.turns:
+            if isinstance(turn, Message):
+                messages.append({"role": turn.role, "content": turn.text})
+            elif isinstance(turn, Reply):
+                messages.append(turn.wire)
+            else:
+                messages += [{"role": "tool", "tool_call_id": each.call_id, "content": each.text} for each in turn]
+        settings = self._settings
+        functions = [
+            {"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in chat.tools
+        ]
+        body = only_set(
+            model=settings.model,
+            messages=messages,
+            tools=[{"type": "function", "function": function} for function in functions],
+            # Not max_completion_tokens, which Ollama ignores.
+            max_tokens=settings.max_tokens,
+            temperature=settings.temperature,
+            top_p=settings.top_p,
+            reasoning_effort=settings.reasoning_effort,
+        )
+        headers = {"Authorization": f"Bearer {self._endpoint.key}"} if self._endpoint.key else {}
+        return self._endpoint.post("/chat/completions", headers, body, _parse)
+
+
+def _parse(body: Json) -> Reply:
+    choice = body["choices"][0]
+    message, finish = choice["message"], choice.get("finish_reason")
+    if finish in ("error", "abort"):
+        raise OutageError("the provider failed while it wrote the answer")
+    content = message.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part["text"] for part in content if part["type"] == "text")
+    return Reply(
+        text=without_reasoning(content),
+        calls=tuple(
+            ToolCall(
+                call.get("id", ""), str(call["function"]["name"]), parse_arguments(call["function"].get("arguments"))
+            )
+            for call in message.get("tool_calls") or ()
+        ),
+        truncated=finish == "length",
+        refusal=str(message.get("refusal") or ("content filter" if finish == "content_filter" else "")),
+        model=str(body.get("model") or ""),
+        tokens=read_tokens(body.get("usage"), ["prompt_tokens"], "completion_tokens"),
+        wire=message,
+    )

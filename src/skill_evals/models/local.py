@@ -1,0 +1,136 @@
+"""An instruction-tuned model in this process, through `transformers` on the CPU."""
+
+import copy
+import threading
+import time
+from functools import cache, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from skill_evals.core.errors import TrialError, UnknownModelError
+from skill_evals.core.meter import Meter
+from skill_evals.core.settings import Settings
+from skill_evals.core.text import one_line
+from skill_evals.core.transcript import Tokens
+from skill_evals.models.chat import Chat, Message, Reply, only_set, without_reasoning
+
+_DEFAULT_MAX_TOKENS = 256
+_DEFAULT_TIMEOUT = 900.0
+# One generation already uses every core.
+_ONE_AT_A_TIME = threading.Lock()
+
+
+class LocalModel:
+    def __init__(self, settings: Settings, root: Path, meter: Meter) -> None:
+        folder = root / settings.model
+        self._source = str(folder) if folder.is_dir() else settings.model
+        self._settings = settings
+        self._meter = meter
+
+    def reply(self, chat: Chat) -> Reply:
+        messages = [{"role": "system", "content": chat.system}] if chat.system else []
+        messages += [{"role": turn.role, "content": turn.text} for turn in chat.turns if isinstance(turn, Message)]
+        with _ONE_AT_A_TIME:
+            self._meter.start_call()
+            reply = _load(self._source).generate(messages, self._settings)
+        self._meter.add(reply.tokens)
+        return reply
+
+
+@cache
+def _load(source: str) -> "_Network":
+    import torch
+    import transformers
+
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, trust_remote_code=False)
+        # Safetensors only: a pull request can name the model, and a pickle is a program.
+        model = transformers.AutoModelForCausalLM.from_pretrained(
+            source, dtype=torch.bfloat16, use_safetensors=True, trust_remote_code=False
+        )
+    except Exception as error:  # The hub client and the loaders raise many unrelated types.
+        cause = one_line(str(error), 300)
+        raise UnknownModelError(f"cannot load {source} ({cause}). Name a hub model or a folder") from error
+    if not tokenizer.chat_template:
+        raise UnknownModelError(f"{source} has no chat template. Choose an instruction-tuned model")
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+        _read_prompts_in_float32(model)
+    return _Network(tokenizer, model)
+
+
+def _read_prompts_in_float32(model: Any) -> None:
+    """A CPU without bfloat16 instructions multiplies such matrices five times slower than float32 ones.
+
+    Widening one layer at a time gets that speed for prompts and keeps the small model's memory.
+    """
+    import torch
+
+    output = model.get_output_embeddings()
+    layers = [each for each in model.modules() if isinstance(each, torch.nn.Linear) and each is not output]
+    scratch = torch.empty(max((layer.weight.numel() for layer in layers), default=0))
+
+    def forward(layer: Any, inputs: Any) -> Any:
+        if inputs.numel() == inputs.shape[-1]:
+            return torch.nn.functional.linear(inputs, layer.weight, layer.bias)
+        weight = scratch[: layer.weight.numel()].view_as(layer.weight).copy_(layer.weight)
+        bias = None if layer.bias is None else layer.bias.float()
+        return torch.nn.functional.linear(inputs.float(), weight, bias).to(inputs.dtype)
+
+    for layer in layers:
+        layer.forward = partial(forward, layer)
+
+
+class _Network:
+    def __init__(self, tokenizer: Any, model: Any) -> None:
+        self._tokenizer = tokenizer
+        self._model = model
+        self._read_prefix = lru_cache(maxsize=4)(self._read)
+
+    def _encode(self, messages: list[dict[str, str]]) -> list[int]:
+        text = self._tokenizer.apply_chat_template(messages, tokenize=False, add_generation_prompt=True)
+        return list(self._tokenizer(text, add_special_tokens=False)["input_ids"])
+
+    def _read(self, prefix: tuple[int, ...]) -> Any:
+        import torch
+        import transformers
+
+        state = transformers.DynamicCache(config=self._model.config)
+        if prefix:
+            self._model.base_model(torch.tensor([prefix]), cache=state, use_cache=True)
+        return state
+
+    def generate(self, messages: list[dict[str, str]], settings: Settings) -> Reply:
+        import torch
+
+        ids = self._encode(messages)
+        cap, timeout = settings.max_tokens or _DEFAULT_MAX_TOKENS, settings.timeout or _DEFAULT_TIMEOUT
+        context = getattr(self._model.config, "max_position_embeddings", None)
+        if context and len(ids) + cap > context:
+            raise TrialError(f"the prompt and `max_tokens` need {len(ids) + cap:,} tokens; the model has {context:,}")
+        # Always split before the last message: a split that depended on earlier trials would change the rounding.
+        blank = self._encode([*messages[:-1], {"role": "user", "content": ""}])
+        shared = next((i for i, (a, b) in enumerate(zip(ids, blank, strict=False)) if a != b), 0)
+        sampling = only_set(temperature=settings.temperature, top_p=settings.top_p) if settings.temperature else {}
+        started = time.monotonic()
+        with torch.inference_mode():
+            inputs = torch.tensor([ids])
+            written = self._model.generate(
+                inputs,
+                attention_mask=torch.ones_like(inputs),
+                cache=copy.deepcopy(self._read_prefix(tuple(ids[:shared]))),
+                max_new_tokens=cap,
+                max_time=timeout,
+                do_sample=bool(sampling),
+                **sampling,
+            )[0, len(ids) :].tolist()
+        if time.monotonic() - started > timeout:
+            raise TrialError(f"no answer within {timeout:g} s")
+        ends = self._model.generation_config.eos_token_id
+        return Reply(
+            text=without_reasoning(self._tokenizer.decode(written, skip_special_tokens=True)),
+            truncated=written[-1] not in (ends if isinstance(ends, list) else [ends]),
+            model=settings.model,
+            tokens=Tokens(len(ids), len(written)),
+        )

@@ -1,0 +1,72 @@
+"""OpenAI's Responses API."""
+
+from skill_evals.core.errors import OutageError
+from skill_evals.core.settings import Settings
+from skill_evals.models.chat import Chat, Json, Message, Reply, ToolCall, only_set, parse_arguments, read_tokens
+from skill_evals.models.endpoint import Endpoint
+
+
+class OpenAIResponses:
+    def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
+        self._endpoint = endpoint
+        self._settings = settings
+
+    def reply(self, chat: Chat) -> Reply:
+        items: list[Json] = []
+        for turn in chat.turns:
+            if isinstance(turn, Message):
+                items.append({"role": turn.role, "content": turn.text})
+            elif isinstance(turn, Reply):
+                items += turn.wire
+            else:
+                items += [
+                    {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
+                    for result in turn
+                ]
+        settings = self._settings
+        tools = [
+            {
+                "type": "function",
+                "name": tool.name,
+                "description": tool.description,
+                "parameters": tool.schema,
+                "strict": True,
+            }
+            for tool in chat.tools
+        ]
+        body = only_set(
+            model=settings.model,
+            instructions=chat.system,
+            input=items,
+            tools=tools,
+            store=False,
+            max_output_tokens=settings.max_tokens,
+            temperature=settings.temperature,
+            top_p=settings.top_p,
+            reasoning={"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
+        )
+        return self._endpoint.post("/responses", {"Authorization": f"Bearer {self._endpoint.key}"}, body, _parse)
+
+
+def _parse(body: Json) -> Reply:
+    status = body.get("status") or "completed"
+    if status not in ("completed", "incomplete"):
+        raise OutageError(f"the response ended as {status}")
+    cause = (body.get("incomplete_details") or {}).get("reason") or "max_output_tokens"
+    messages = [item for item in body["output"] if item["type"] == "message"]
+    final = [message for message in messages if message.get("phase") != "commentary"][-1:]
+    parts = [part for message in final for part in message["content"]]
+    refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
+    return Reply(
+        text="".join(part["text"] for part in parts if part["type"] == "output_text"),
+        calls=tuple(
+            ToolCall(item["call_id"], str(item["name"]), parse_arguments(item["arguments"]))
+            for item in body["output"]
+            if item["type"] == "function_call"
+        ),
+        truncated=status == "incomplete",
+        refusal=refusal or (str(cause) if status == "incomplete" and cause != "max_output_tokens" else ""),
+        model=str(body.get("model") or ""),
+        tokens=read_tokens(body.get("usage"), ["input_tokens"], "output_tokens"),
+        wire=body["output"],
+    )
