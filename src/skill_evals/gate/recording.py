@@ -1,0 +1,27 @@
+"""How many trials `run` takes before it writes a report."""
+
+from skill_evals.core.suite import WITH
+from skill_evals.core.transcript import majority
+from skill_evals.gate.decide import first_round
+from skill_evals.gate.delta import measure, top_up
+from skill_evals.gate.evidence import Evidence, Request, Rules, wanted
+from skill_evals.gate.regressions import FAILURES_IN_A_ROW
+
+_TRIALS_WHEN_MIXED = 7
+
+
+def repeats(rules: Rules, evidence: Evidence) -> list[Request]:
+    """A pass turns into a fail on record only after repeats: enough of them for a gate with no key."""
+    requests = []
+    for case in rules.cases:
+        seen = evidence[case.name].with_skill
+        if rules.deterministic or case.known_failure or not case.committed or majority(sum(seen), len(seen)):
+            continue
+        enough = _TRIALS_WHEN_MIXED if any(seen) else rules.trials + FAILURES_IN_A_ROW
+        requests += wanted(evidence, case.name, (WITH,), min(len(seen) + 2, enough))
+    return requests
+
+
+def next_recording_step(rules: Rules, evidence: Evidence) -> list[Request]:
+    """Empty when the report can be written. The delta is settled only if the rules hold a threshold."""
+    return first_round(rules, evidence) or top_up(rules, evidence, measure(rules, evidence)) or repeats(rules, evidence)

@@ -1,0 +1,1 @@
+"""Plan what to run, run it, and ask the gate."""

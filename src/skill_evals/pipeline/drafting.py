@@ -1,0 +1,114 @@
+"""A first `fixtures.yml` for a skill: drafted by a model, or a plain starter."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import yaml
+
+from skill_evals.agents.agent import Task
+from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import normalize, one_line, printable, shorten, slug
+from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.suites.assertions import read_assertion
+from skill_evals.suites.documents import parse_yaml
+
+Draft = dict[str, Any]
+_MOST_DRAFTS = 20
+_PROMPT = """\
+Draft test fixtures for the Agent Skill below. An agent sees its name and description, and loads it when a \
+request fits.
+
+<skill>
+{skill}
+</skill>
+
+Write 9 fixtures: 4 plain cases, 3 edge cases, and 2 near misses, which resemble the others but must not load \
+the skill. Write each prompt as a real user would type it, complete in itself, without naming the skill or \
+copying its examples. Give each plain and edge case one to three assertions that an answer which follows the \
+skill meets and an ordinary answer does not. The types are contains, not_contains, starts_with, matches (a \
+regular expression) and max_length.
+
+Reply with one JSON object per line and nothing else, like these:
+{{"name": "plain", "prompt": "...", "should_trigger": true, "assertions": [{{"type": "contains", "value": "..."}}]}}
+{{"name": "near-miss", "prompt": "...", "should_trigger": false}}"""
+_HEADER = """\
+# Each fixture runs with and without the skill, and passes when all its assertions do.
+# These are drafts: make each prompt one that your users would type, check its assertions, then remove `draft`.
+"""
+_STARTER_HINT = """\
+
+  # Until a fixture checks the answer, only routing is tested. For example:
+  # - name: follows-the-format
+  #   prompt: A request as a user would type it
+  #   assertions:
+  #     - {type: triggered, value: true}
+  #     - {type: contains, value: something that only this skill asks for}
+"""
+
+
+def drafting_task(skill: Skill) -> Task:
+    return Task(_PROMPT.format(skill=shorten(skill.text, 40_000)), plain=True)
+
+
+def _fires(skill: Skill, value: bool) -> list[Draft]:
+    return [{"type": "triggered", "value": value}] if skill.listed else []
+
+
+def _near_miss(skill: Skill) -> list[Draft]:
+    prompt = "What is the capital of Australia?"
+    return [{"name": "stays-silent", "prompt": prompt, "assertions": _fires(skill, False)}] if skill.listed else []
+
+
+def starter(skill: Skill) -> str:
+    prompt = f"I need help with this: {one_line(skill.description, 300) or skill.name}"
+    assertions = _fires(skill, True) or [{"type": "min_length", "value": 1}]
+    return (
+        _document([{"name": "fires", "prompt": prompt, "assertions": assertions}, *_near_miss(skill)]) + _STARTER_HINT
+    )
+
+
+def drafted(skill: Skill, reply: str) -> str:
+    """The drafts that our own loader accepts, or "" if the reply holds none that should fire."""
+    drafts: dict[str, Draft] = {}
+    kinds = set()
+    for found in _objects(reply):
+        offered = found["assertions"] if isinstance(found.get("assertions"), list) else []
+        silent = {"type": "triggered", "value": False} in offered or found.get("should_trigger") is False
+        assertions = _fires(skill, not silent) + ([] if silent else [each for each in offered if _is_usable(each)])
+        name = slug(str(found.get("name") or found["prompt"]))[:48].strip("-.") or "case"
+        if assertions and len(drafts) < _MOST_DRAFTS:
+            name = f"{name}-{len(drafts) + 1}" if name in drafts or name == "stays-silent" else name
+            drafts[name] = {"name": name, "prompt": printable(normalize(found["prompt"])), "assertions": assertions}
+            kinds.add(silent)
+    return _document([*drafts.values(), *([] if True in kinds else _near_miss(skill))]) if False in kinds else ""
+
+
+def _objects(reply: str) -> Iterator[Draft]:
+    """Wherever they stand: one to a line, in a list or a fence, or before the token cap cut the rest."""
+    decoder = json.JSONDecoder(strict=False)
+    for start in list(re.finditer(r"\{", reply))[:1000]:
+        with suppress(ValueError, RecursionError):
+            found = decoder.raw_decode(reply, start.start())[0]
+            if isinstance(found.get("prompt"), str) and found["prompt"].strip(". \n"):
+                yield found
+
+
+def _is_usable(assertion: object) -> bool:
+    problems = Problems()
+    with suppress(InputError, RecursionError):
+        read = read_assertion(parse_yaml(_dump(assertion), "draft"), ASSERTION_TYPES, problems)
+        return read.type != "triggered" and read.value != "..." and not read.path and not any(problems)
+    return False
+
+
+def _dump(data: object) -> str:
+    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110, default_flow_style=None)
+
+
+def _document(drafts: list[Draft]) -> str:
+    entries = [_dump([{"name": draft["name"], "draft": True, **draft}]) for draft in drafts]
+    return _HEADER + "fixtures:\n" + "\n".join(re.sub(r"(?m)^(?=.)", "  ", entry) for entry in entries)

@@ -1,0 +1,287 @@
+"""Plans a run of the gate: which suites it takes, why, and under which rules."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import permutations
+from typing import Literal
+
+from skill_evals.agents.providers import Agents, with_defaults
+from skill_evals.core.errors import InputError, MissingKeyError, Problems
+from skill_evals.core.result import Result
+from skill_evals.core.suite import WITH, Fixture, Suite
+from skill_evals.core.text import digest, plural
+from skill_evals.gate.decide import share_false_alarms
+from skill_evals.gate.evidence import Case, Rules
+from skill_evals.pipeline.baseline import Baseline
+from skill_evals.pipeline.changes import Change, workflow_settings
+from skill_evals.pipeline.lineage import match_suites
+from skill_evals.pipeline.plan import (
+    Plan,
+    SuitePlan,
+    Version,
+    check_repository,
+    check_versions,
+    head_versions,
+    take_shard,
+)
+from skill_evals.store.fingerprints import Roster
+from skill_evals.store.report import Report
+from skill_evals.store.results import Results
+from skill_evals.suites.repository import Repository
+from skill_evals.suites.settings import SETTINGS, SUITE_SETTINGS
+
+
+@dataclass(frozen=True)
+class Base:
+    repository: Repository
+    commit: str
+    # The working tree is a clean checkout of this very commit.
+    checked_out: bool = False
+
+
+@dataclass(frozen=True)
+class _Scope:
+    why: str
+    routing_only: bool = False
+    answers_needed: frozenset[str] = frozenset()
+
+
+def plan_gate(
+    head: Repository, base: Base | None, names: tuple[str, ...], agents: Agents, keyless: bool = False
+) -> Plan:
+    """`keyless` is for an endpoint that turned out to want a key."""
+    problems = Problems()
+    check_repository(head, problems)
+    versions = head_versions(head, agents)
+    check_versions(head, versions.values(), problems)
+    problems.raise_errors()
+    planner = _Planner(head, base, agents)
+    changes = {suite: planner.change(version) for suite, version in versions.items()}
+    for change in changes.values():
+        change.check_reports(problems)
+    problems.raise_errors()
+
+    scopes = planner.scopes({suite: changes[suite] for suite in head.select(names)}, named=bool(names))
+    shares = share_false_alarms({suite.name: not scope.routing_only for suite, scope in scopes.items()})
+    settings = head.settings()
+    mine = take_shard(list(scopes), settings.shard)
+    suites = []
+    for suite, scope in scopes.items():
+        with problems.collect():
+            changes[suite].usable_baseline()
+            if suite in mine:
+                suites.append(planner.suite(changes[suite], scope, shares[suite.name], keyless))
+    problems.raise_errors()
+
+    loosened = tuple(planner.loosened(changes))
+    outline = Result(
+        format=1,
+        base=base.commit if base else "",
+        left_out=tuple(suite.name for suite in head.select(names) if suite not in scopes),
+        untested=tuple(skill.name for skill in head.untested),
+        loosened=loosened,
+        warnings=tuple(planner.warnings(problems)),
+        touched=bool(scopes or loosened or planner.edited or any(each.changed_reports for each in changes.values())),
+        unevaluated_blocks=settings.on_unevaluated == "fail",
+        profile=settings.profile,
+        shard=settings.shard,
+        plan=digest(base and base.commit, [(s.name, s.skill.digest, len(s.fixtures), shares[s.name]) for s in scopes]),
+    )
+    return Plan(tuple(suites), outline, tuple(_flags(head, base)))
+
+
+def _flags(head: Repository, base: Base | None) -> Iterator[str]:
+    if base:
+        yield f"--base {base.commit[:12]}"
+    for name in ("profile", *SUITE_SETTINGS, "skills_dirs", "fresh", "allow_write", "allow_shell"):
+        if name in head.given and (value := head.given[name]) is not False:
+            text = "off" if value is None else ",".join(value) if isinstance(value, tuple) else str(value)
+            yield f"--{SETTINGS[name].flag}" + ("" if value is True else f" {shlex.quote(text)}")
+    # Addresses and commands may be private, so the comment only says where they go.
+    for name in ("base_url", "judge_base_url", "command"):
+        if name in head.given:
+            yield f'--{SETTINGS[name].flag} "${SETTINGS[name].variable}"'
+
+
+class _Planner:
+    def __init__(self, head: Repository, base: Base | None, agents: Agents) -> None:
+        self._head, self._base, self._agents = head, base, agents
+        self._profile = head.settings().profile
+        old = base.repository if base else head
+        self._ancestors = match_suites(head.suites, old.suites) if base else {}
+        self._old_versions = head_versions(old, agents) if base else {}
+        before, after = ({skill.name: skill.digest for skill in each.skills} for each in (old, head))
+        self.edited = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+        self._old_inputs = workflow_settings(old.tree)
+        self._new_inputs = workflow_settings(head.tree)
+
+    def change(self, version: Version) -> Change:
+        after = Results(self._head.tree, version.suite, self._profile)
+        if self._base is None:
+            return Change(version, None, after, after, frozenset())
+        old = self._base.repository
+        ancestor = self._ancestors.get(version.suite)
+        # A suite that could not be read at the base still has its reports there.
+        before = Results(old.tree, ancestor or version.suite, self._profile)
+        in_files = with_defaults(old.config.resolve({"profile": self._profile}, ancestor.settings if ancestor else {}))
+        named = {in_files.provider, in_files.model} | {line.partition(": ")[2] for line in self._old_inputs}
+        return Change(version, self._old_version(version, ancestor), before, after, frozenset(named))
+
+    def _old_version(self, version: Version, ancestor: Suite | None) -> Version | None:
+        if ancestor:
+            return self._old_versions[ancestor]
+        assert self._base
+        old, skill = self._base.repository, version.suite.skill
+        for subject in old.agents if skill.is_agent else old.skills:
+            if subject.name == skill.name:
+                # A new suite for an old skill.
+                suite = replace(version.suite, skill=subject, fixtures=())
+                return replace(version, suite=suite, roster=Roster(old.skills))
+        return None
+
+    def scopes(self, changes: dict[Suite, Change], named: bool) -> dict[Suite, _Scope]:
+        everything = ""
+        if self._base is None:
+            everything = "there is no base commit"
+        elif self._head.settings().fresh:
+            everything = "a fresh run was asked for"
+        elif named:
+            everything = "it was named"
+        elif self._old_inputs != self._new_inputs:
+            everything = "the workflow's settings changed"
+        scopes = {}
+        for suite, change in changes.items():
+            if why := (self._base and change.edit()) or everything:
+                scopes[suite] = _Scope(why)
+            elif scope := self._neighbour(change):
+                scopes[suite] = scope
+        if not scopes and self._base and self._base.checked_out:
+            return dict.fromkeys(changes, _Scope("this is the base commit itself"))
+        return scopes
+
+    def _neighbour(self, change: Change) -> _Scope | None:
+        assert change.old
+        borrowers = change.borrowers(self.edited)
+        if change.head.roster.catalog() != change.old.roster.catalog() and not change.head.suite.skill.is_agent:
+            return _Scope("the catalog changed", True, borrowers)
+        return _Scope("a skill that its answers load changed", True, borrowers) if borrowers else None
+
+    def suite(self, change: Change, scope: _Scope, false_alarm: float, keyless: bool) -> SuitePlan:
+        head, suite, settings = change.head, change.head.suite, change.head.settings
+        try:
+            self._agents.credential(settings)
+        except MissingKeyError:
+            keyless = True
+        baseline, repaired = change.usable_baseline()
+        fixtures = suite.fixtures
+        if scope.routing_only and change.old and head.roster.catalog() == change.old.roster.catalog():
+            fixtures = tuple(fixture for fixture in fixtures if fixture.name in scope.answers_needed)
+        filed = baseline.filed()
+        partial = filed is not None and len(filed.report.details) < filed.report.total
+        totals = filed.report if filed and partial and filed.report.total == len(suite.fixtures) else None
+        rules = Rules(
+            cases=tuple(self._case(change, baseline, fixture, keyless, totals) for fixture in fixtures),
+            trials=1 if scope.routing_only else settings.trials,
+            min_delta=settings.min_delta,
+            measures_delta=not scope.routing_only,
+            seeks_regressions=bool(filed or repaired or scope.routing_only),
+            false_alarm=false_alarm,
+            deterministic=settings.deterministic,
+            drift_blocks=settings.on_drift == "fail",
+            baseline_failures=totals.failed if totals else None,
+        )
+        notes = list(_baseline_notes(change, baseline, repaired, scope))
+        if filed and not filed.report.details and not totals:
+            counts = f"{plural(filed.report.total, 'fixture')} and the suite has {len(suite.fixtures)}"
+            notes.append(f"Warning: the baseline holds only totals, for {counts}, so they are not compared.")
+        recorded = change.committed if keyless else None
+        return SuitePlan(
+            head,
+            fixtures,
+            rules,
+            scope.why,
+            baseline,
+            change.base_side,
+            recorded,
+            scope.routing_only,
+            scope.answers_needed,
+            tuple(notes),
+        )
+
+    def _case(self, change: Change, baseline: Baseline, fixture: Fixture, keyless: bool, totals: Report | None) -> Case:
+        head, base = change.head, change.base_side
+        committed = baseline.passed(fixture, (base or head).suite.skill.name, head.judge_identity)
+        if totals and baseline.detail(fixture) is None:
+            listed_failures = sum(detail.status == "fail" for detail in totals.details)
+            unchanged = change.old is None or change.earlier.get(fixture.name) == fixture
+            committed = True if listed_failures == totals.failed and unchanged else None
+        relation: Literal["differs", "same", "none"] = "differs" if base and not keyless else "none"
+        if change.is_same_for(fixture, self.edited):
+            relation = "same"
+        may_drift = bool(committed) and not keyless and _would_be_drift(change, fixture)
+        return Case(fixture.name, fixture.in_delta, bool(fixture.known_failure), committed, relation, may_drift)
+
+    def loosened(self, changes: dict[Suite, Change]) -> Iterator[str]:
+        if self._base is None:
+            return
+        old, kept = self._base.repository, set(self._ancestors.values())
+        if (old.settings().on_unevaluated, self._head.settings().on_unevaluated) == ("fail", "warn"):
+            yield f"{self._head.config.file}: on_unevaluated relaxed to warn"
+        if self._old_inputs and self._old_inputs != self._new_inputs:
+            was, now = (
+                ", ".join(sorted(a - b)) or "unset" for a, b in permutations((self._old_inputs, self._new_inputs))
+            )
+            yield f"workflow settings changed from [{was}] to [{now}]"
+        for suite in old.suites:
+            if suite not in kept:
+                yield f"{suite.name}: suite removed, with its {plural(len(suite.fixtures), 'fixture')}"
+        for suite, change in changes.items():
+            yield from (f"{suite.name}: {line}" for line in change.loosened())
+
+    def warnings(self, problems: Problems) -> Iterator[str]:
+        """Only those that this change could have caused; `lint` lists them all."""
+        known = set(self._base.repository.problems) if self._base else set()
+        yield from (str(problem) for problem in problems if problem not in known)
+
+
+def _would_be_drift(change: Change, fixture: Fixture) -> bool:
+    """Whether the committed pass still speaks for the base version, and nothing explains a failure."""
+    head, base, baseline = change.head, change.base_side, change.baseline
+    filed, detail = baseline.filed(), baseline.detail(fixture)
+    if not (base and filed) or filed.report.provider not in ("", head.settings.provider):
+        return False
+    if detail and detail.trials:
+        stale = not baseline.describes(fixture, base.conditions[WITH])
+        # Then the failure is one of the committed answers themselves.
+        replayed = not head.settings.fresh and baseline.describes(fixture, head.conditions[WITH])
+        if stale or (replayed and any(trial.status == "fail" for trial in detail.trials)):
+            return False
+    if change.changed_reports:
+        with suppress(InputError):
+            if now := change.committed.detail(fixture):
+                return now.status != "fail"
+    return True
+
+
+def _baseline_notes(change: Change, baseline: Baseline, repaired: str, scope: _Scope) -> Iterator[str]:
+    suite, settings = change.head.suite, change.head.settings
+    if repaired:
+        yield f"The baseline `{repaired}` cannot be read at the base, and this change repairs or removes it."
+    elif not (filed := baseline.filed()):
+        if not scope.routing_only:
+            command = f"skill-evals run {shlex.quote(suite.name)}" + (
+                f" --profile {settings.profile}" if settings.profile else ""
+            )
+            yield (
+                f"No baseline, so only the delta is gated. To record one, run `{command}` "
+                f"and commit `{change.after.folder}/`."
+            )
+    elif filed.report.provider not in ("", settings.provider):
+        yield f"The baseline comes from provider `{filed.report.provider}`, so it gives no drift verdict."
+    elif change.base_side and change.base_side.settings.model != settings.model:
+        old_model = change.base_side.settings.model
+        yield f"The model changed: the base side ran the baseline's `{old_model}`, and the head `{settings.model}`."
+    if suite.unrunnable:
+        yield f"Not run: `{'; '.join(suite.unrunnable).replace('`', chr(39))}`"

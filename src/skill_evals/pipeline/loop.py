@@ -1,0 +1,83 @@
+"""The one loop: ask the gate for its next step, run those trials, and ask again."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Protocol
+
+from skill_evals.core.result import Result
+from skill_evals.core.transcript import Trial
+from skill_evals.gate.decide import first_round, next_step
+from skill_evals.gate.evidence import Decision, Request
+from skill_evals.pipeline.caller import Caller
+from skill_evals.pipeline.plan import Plan
+from skill_evals.pipeline.suite_run import Job, SuiteRun
+from skill_evals.pipeline.summary import summarize
+from skill_evals.pipeline.workers import run_all
+from skill_evals.store.cache import Cache
+
+
+class Progress(Protocol):
+    def expect(self, trials: int) -> None: ...
+
+    def advance(self, label: str, status: str) -> None: ...
+
+
+@dataclass(frozen=True)
+class Engine:
+    caller: Caller
+    cache: Cache | None
+    concurrency: int
+    progress: Progress
+
+    def start(self, plan: Plan) -> list[SuiteRun]:
+        return [SuiteRun(suite, self.cache, self.caller) for suite in plan.suites]
+
+    def drive(self, runs: Sequence[SuiteRun], step: Callable[[SuiteRun], list[Request]]) -> None:
+        """All suites advance together, so that small rounds still fill the workers."""
+        while runs:
+            asked = {run: requests for run in runs if (requests := step(run))}
+            jobs = [job for run, requests in asked.items() for request in requests for job in run.jobs(request)]
+            for job, trial in zip(jobs, self._perform(jobs), strict=True):
+                job.run.record(job, trial)
+            runs = list(asked)
+
+    def _perform(self, jobs: Sequence[Job]) -> list[Trial]:
+        calls = sum(job.work != "reuse" for job in jobs)
+        self.progress.expect(calls)
+        # Grading stored answers gains nothing from threads, unless a judge must be asked.
+        waits = calls or any(job.run.plan.head.judge_identity for job in jobs)
+        trials: dict[int, Trial] = {}
+        for index, trial in run_all(lambda job: job.run.perform(job), jobs, self.concurrency if waits else 1):
+            trials[index], job = trial, jobs[index]
+            if job.work != "reuse" and not (self.caller.meter.halt or job.run.plan.recorded):
+                self.progress.advance(f"{job.run.plan.suite.name} {job.fixture.name} {job.series}", trial.status)
+        return [trials[index] for index in range(len(jobs))]
+
+    def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:
+        meter = self.caller.meter
+        return replace(
+            plan.outline,
+            skills=tuple(summarize(run, decision, plan.flags) for run, decision in decisions.items()),
+            calls=meter.calls,
+            reused=sum(run.reused for run in decisions),
+            tokens=meter.tokens,
+        )
+
+
+def run_gate(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
+    runs = engine.start(plan)
+    decisions: dict[SuiteRun, Decision] = {}
+
+    def step(run: SuiteRun) -> list[Request]:
+        answer = next_step(run.plan.rules, run.evidence)
+        if isinstance(answer, Decision):
+            decisions[run] = answer
+            return []
+        return answer
+
+    engine.drive(runs, step)
+    return engine.result(plan, {run: decisions[run] for run in runs}), runs
+
+
+def first_jobs(run: SuiteRun) -> list[Job]:
+    return [job for request in first_round(run.plan.rules, run.evidence) for job in run.jobs(request)]

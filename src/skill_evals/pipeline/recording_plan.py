@@ -1,0 +1,80 @@
+"""Plans a `run`: every chosen fixture, against the reports on disk."""
+
+from contextlib import suppress
+
+from skill_evals.agents.providers import Agents
+from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.result import Result
+from skill_evals.core.suite import MODES, Fixture
+from skill_evals.core.text import normalize, quoted, suggest
+from skill_evals.core.tree import FileTree
+from skill_evals.gate.evidence import Case, Rules
+from skill_evals.pipeline.baseline import Baseline
+from skill_evals.pipeline.plan import (
+    Plan,
+    SuitePlan,
+    Version,
+    check_repository,
+    check_versions,
+    head_versions,
+    take_shard,
+)
+from skill_evals.store.results import Results
+from skill_evals.suites.repository import Repository
+
+
+def plan_recording(
+    repository: Repository,
+    base: FileTree | None,
+    names: tuple[str, ...],
+    fixture_names: tuple[str, ...],
+    settle: bool,
+    agents: Agents,
+) -> Plan:
+    problems = Problems()
+    check_repository(repository, problems)
+    versions = head_versions(repository, agents)
+    check_versions(repository, versions.values(), problems)
+    problems.raise_errors()
+    selected = repository.select(names)
+    known = {fixture.name: None for suite in selected for fixture in suite.fixtures}
+    wanted = set(map(normalize, fixture_names))
+    for name in wanted - known.keys():
+        raise bad_input("--fixture", 0, f"there is no fixture {quoted(name)}", suggest(name, known))
+    settings = repository.settings()
+    mine = take_shard(selected, settings.shard)
+    suites = []
+    for suite in selected:
+        fixtures = tuple(fixture for fixture in suite.fixtures if not wanted or fixture.name in wanted)
+        if fixtures and suite in mine:
+            with problems.collect():
+                suites.append(_plan_suite(versions[suite], fixtures, repository.tree, base, settle, bool(wanted)))
+    problems.raise_errors()
+    untested = tuple(skill.name for skill in repository.untested)
+    outline = Result(1, untested=untested, warnings=tuple(map(str, problems)), profile=settings.profile)
+    return Plan(tuple(suites), outline)
+
+
+def _plan_suite(
+    version: Version, fixtures: tuple[Fixture, ...], tree: FileTree, base: FileTree | None, settle: bool, filtered: bool
+) -> SuitePlan:
+    suite, settings = version.suite, version.settings
+    on_disk = Baseline(Results(tree, suite, settings.profile), settings, {})
+    for mode in MODES:
+        on_disk.filed(mode)
+    # The base counts too: after one `run` the disk says "fail", and the gate will still compare with "pass".
+    records = [on_disk, *([Baseline(Results(base, suite, settings.profile), settings, {})] if base else [])]
+
+    def passed_before(fixture: Fixture) -> bool:
+        with suppress(InputError):
+            return any((detail := record.detail(fixture)) and detail.status == "pass" for record in records)
+        return False
+
+    # A filtered run records nothing, so it need not be sure.
+    cases = tuple(
+        Case(each.name, each.in_delta, bool(each.known_failure), (not filtered and passed_before(each)) or None)
+        for each in fixtures
+    )
+    min_delta = settings.min_delta if settle else None
+    rules = Rules(cases, settings.trials, min_delta, deterministic=settings.deterministic)
+    return SuitePlan(version, fixtures, rules, "it was asked for", on_disk)

@@ -1,0 +1,1 @@
+"""What outlives a run: reports, fingerprints and the cache."""

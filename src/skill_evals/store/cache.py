@@ -1,0 +1,74 @@
+"""Answers kept on this machine between runs. Each is appended as it arrives, so a killed run resumes."""
+
+import json
+import os
+import threading
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_evals.core import limits
+from skill_evals.core.files import Writer
+from skill_evals.core.text import digest
+from skill_evals.core.transcript import Sample
+from skill_evals.store.report import decode_sample, encode_sample
+
+_SUITE_BYTES = 32 * limits.MIB
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`slot` is the sample's number among the fixture's trials, so that no sample can count twice."""
+
+    slot: int
+    routing: str
+    sample: Sample
+
+
+class Cache:
+    """One JSON Lines file for each suite."""
+
+    def __init__(self, folder: Path, writer: Writer) -> None:
+        self._folder = folder
+        self._writer = writer
+        self._lines: dict[str, dict[str, list[bytes]]] = {}
+        self._files: dict[str, Path] = {}
+        self._lock = threading.Lock()
+
+    def _file(self, suite: str) -> Path:
+        return self._folder / f"{digest(suite)}.jsonl"
+
+    def get(self, suite: str, key: str) -> list[Entry]:
+        """Oldest first."""
+        if suite not in self._lines:
+            self._lines[suite] = {}
+            with suppress(OSError):
+                for line in self._file(suite).read_bytes().splitlines():
+                    self._lines[suite].setdefault(line[2 : 2 + len(key)].decode("latin-1"), []).append(line)
+        entries = []
+        for line in self._lines[suite].get(key, ()):
+            # A kill can tear the last line. It is only a lost answer.
+            with suppress(ValueError, TypeError, RecursionError):
+                _, slot, routing, data = json.loads(line)
+                entries.append(Entry(int(slot), str(routing), decode_sample(data)))
+        return entries
+
+    def put(self, suite: str, key: str, entry: Entry) -> None:
+        line = ("\n" + json.dumps([key, entry.slot, entry.routing, encode_sample(entry.sample)])).encode()
+        with self._lock:
+            if suite not in self._files:
+                self._files[suite] = self._prepare(self._file(suite))
+            # A full disk must not lose the answer that we hold in memory.
+            with suppress(OSError), self._files[suite].open("ab") as file:
+                file.write(line)
+
+    def _prepare(self, file: Path) -> Path:
+        self._writer.make_ignored_folder(self._folder)
+        if file.is_symlink() or not file.exists():
+            self._writer.write(file, "")
+        elif file.stat().st_size > _SUITE_BYTES:
+            with file.open("rb") as old:
+                old.seek(-_SUITE_BYTES // 2, os.SEEK_END)
+                newer_half = old.read().decode("ascii", "replace")
+            self._writer.write(file, newer_half)
+        return file

@@ -1,0 +1,65 @@
+"""Fingerprints of what decides a trial. Routing is kept apart from the answer; assertions are in neither."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from skill_evals.core.suite import WITH, Fixture, Mode, Skill
+from skill_evals.core.text import digest
+from skill_evals.core.transcript import Sample, Transcript
+
+
+class Roster:
+    """The skills of one version of the repository."""
+
+    def __init__(self, skills: tuple[Skill, ...]) -> None:
+        self.skills = skills
+        self.by_name = {skill.name: skill for skill in skills}
+        # A sum of the entries' digests, so that one skill can be taken out without hashing the rest again.
+        self._entries = {skill: int(digest(skill.name, skill.description), 16) for skill in skills if skill.listed}
+        self._sum = sum(self._entries.values())
+
+    def catalog(self, without: Skill | None = None) -> str:
+        return digest(self._sum - (self._entries.get(without, 0) if without else 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Conditions:
+    """All that a trial depends on but its fixture. `identity` covers provider, model, options and harness."""
+
+    identity: str
+    roster: Roster
+    subject: Skill
+    mode: Mode
+
+    @cached_property
+    def skills(self) -> tuple[Skill, ...]:
+        return tuple(skill for skill in self.roster.skills if self.mode == WITH or skill is not self.subject)
+
+    @property
+    def persona(self) -> Skill | None:
+        return self.subject if self.subject.is_agent and self.mode == WITH else None
+
+    @cached_property
+    def routing(self) -> str:
+        return self.roster.catalog(None if self.mode == WITH else self.subject)
+
+    def answer(self, fixture: Fixture, transcript: Transcript) -> str:
+        names = transcript.skills_loaded
+        if names is None:
+            # An agent that does not say what it loaded may have read any skill.
+            names = tuple(skill.name for skill in self.skills)
+        loaded = {}
+        for name in (*names, *(self.persona.preloads if self.persona else ())):
+            skill = self.roster.by_name.get(name)
+            loaded[name] = skill.digest if skill and (self.mode == WITH or skill is not self.subject) else None
+        return digest(self.identity, fixture.digest, loaded, self.persona and self.persona.digest)
+
+    def still_gives(self, fixture: Fixture, sample: Sample) -> bool:
+        """Whether this answer stands, provided that the same skills load."""
+        return sample.fingerprint == self.answer(fixture, sample.transcript)
+
+    def cache_key(self, suite: str, fixture: Fixture) -> str:
+        # With the subject's digest, or trials that did not load it would outlive each edit and pile up.
+        # With the names, so that two fixtures with one prompt never share a sample.
+        subject = self.subject.digest if self.mode == WITH else ""
+        return digest(self.identity, self.mode, subject, suite, fixture.name, fixture.digest)

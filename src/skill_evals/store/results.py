@@ -1,0 +1,123 @@
+"""A suite's `results/` folder: which report is the baseline, and where a new one goes."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from itertools import count, groupby
+
+from skill_evals.core import limits
+from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.result import HistoryPoint
+from skill_evals.core.suite import WITH, WITHOUT, Mode, Suite
+from skill_evals.core.text import content_digest, slug
+from skill_evals.core.tree import FileTree, join
+from skill_evals.store.report import Report, date_in, delta_between, mode_in, parse_report
+
+
+@dataclass(frozen=True)
+class Filed:
+    file: str
+    report: Report
+
+
+def report_name(date: str, mode: Mode, suffix: str = "") -> str:
+    return "-".join(filter(None, [date, mode.replace("_", "-"), suffix])) + ".json"
+
+
+class Results:
+    """Reads a report only when it could be the one asked for, so old ones cost nothing."""
+
+    def __init__(self, tree: FileTree, suite: Suite, profile: str = "") -> None:
+        self.folder = join(suite.folder, "results", profile)
+        self._tree = tree
+        self._reports: dict[str, Report] = {}
+
+    @cached_property
+    def names(self) -> list[str]:
+        """Other tools' files may lie here too. A report gives its mode, in its name or in its text."""
+        return [
+            name
+            for name in self._tree.names(self.folder)
+            if name.lower().endswith((".json", ".yml", ".yaml"))
+            and self._tree.kind(join(self.folder, name)) == "file"
+            and (mode_in(name) or mode_in(self._content(name).replace(b"\0", b"").decode("latin-1")))
+        ]
+
+    def _content(self, name: str) -> bytes:
+        return self._tree.read(join(self.folder, name), limits.REPORT_BYTES)
+
+    @cached_property
+    def digests(self) -> dict[str, str]:
+        return {name: content_digest(self._content(name)) for name in self.names}
+
+    def read(self, name: str) -> Filed:
+        file = join(self.folder, name)
+        if name not in self._reports:
+            self._reports[name] = parse_report(self._content(name), file)
+        return Filed(file, self._reports[name])
+
+    def check(self, problems: Problems) -> None:
+        with problems.collect():
+            for name in self.names:
+                with problems.collect():
+                    self.read(name)
+
+    def _committed(self, name: str) -> str:
+        moment = self._tree.last_change(join(self.folder, name))
+        return datetime.fromisoformat(moment).astimezone(UTC).isoformat() if moment else ""
+
+    def _date(self, name: str) -> str:
+        return date_in(name) or date_in(self.read(name).report.date) or self._committed(name)[:10]
+
+    def _newest_first(self, mode: Mode) -> Iterator[Filed]:
+        dated = sorted(((self._date(name), name) for name in self.names if mode_in(name) in (mode, None)), reverse=True)
+        for _, same_day in groupby(dated, key=lambda entry: entry[0]):
+            names = [name for _, name in same_day if self.read(name).report.run == mode]
+            if len(names) > 1:
+                # What is not committed yet is newer than what is.
+                names.sort(
+                    key=lambda name: (self.read(name).report.date[10:], self._committed(name) or "~"), reverse=True
+                )
+            yield from map(self.read, names)
+
+    def newest(self, mode: Mode, provider: str, model: str) -> Filed | None:
+        """From the same provider and model, else from any. A broken candidate raises; it is never passed over."""
+        first = None
+        for filed in self._newest_first(mode):
+            if (filed.report.provider, filed.report.model) == (provider, model):
+                return filed
+            first = first or filed
+        return first
+
+    def path_for(self, report: Report) -> str:
+        """Today's name, with the model added where the plain one holds another model's report."""
+        model = slug(report.model or report.provider)
+        suffixes = ["", model, slug(f"{report.provider}-{model}")]
+        for attempt in count():
+            name = report_name(report.date, report.run, suffixes[attempt] if attempt < 3 else f"{model}-{attempt}")
+            if name not in self.names:
+                break
+            held = self.read(name).report
+            if (held.provider, held.model) == (report.provider, report.model):
+                break
+        return join(self.folder, name)
+
+    def history(self) -> list[HistoryPoint]:
+        """Oldest first. A report that cannot be read is left out; `lint` names it."""
+        runs: dict[tuple[str, str, str], dict[Mode, Report]] = {}
+        for name in self.names:
+            with suppress(InputError):
+                report = self.read(name).report
+                runs.setdefault((self._date(name), report.provider, report.model), {})[report.run] = report
+        points = []
+        latest: dict[tuple[str, str], dict[Mode, Report]] = {}
+        for (date, provider, model), reports in sorted(runs.items(), key=lambda run: run[0]):
+            # A mode that did not change is not written again, so its last report still holds.
+            both = latest[provider, model] = latest.get((provider, model), {}) | reports
+            pair = delta_between(both[WITH], both[WITHOUT]) if len(both) == 2 else None
+            scores = pair or [both[mode].score if mode in both else None for mode in (WITH, WITHOUT)]
+            delta = round(pair[0].rate - pair[1].rate, 9) if pair else None
+            points.append(HistoryPoint(date, model or provider, scores[0], scores[1], delta))
+        return points
