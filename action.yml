@@ -1,0 +1,108 @@
+name: skill-evals
+description: Test Agent Skills on every pull request, fail on a confirmed regression, and post one comment.
+branding:
+  icon: check-circle
+  color: green
+
+inputs:
+  api-key:
+    description: The provider's key. Copilot needs none.
+  judge-api-key:
+    description: The judge's key, if it runs elsewhere.
+  github-token:
+    description: Fetches the base commit, posts the comment and pays for Copilot.
+    default: ${{ github.token }}
+  task:
+    description: One of check, run, merge and comment.
+    default: check
+  skills:
+    description: The suites to gate whether or not they changed.
+  base:
+    description: "The commit to compare with. Default: the event's."
+  path:
+    description: The folder of the workspace that holds the skills and evals/.
+  results:
+    description: The saved output folders that tasks merge and comment read.
+  pull-request:
+    description: "The pull request to comment on. Default: the event's."
+  comment:
+    description: Whether to post the comment.
+    default: "true"
+
+  # The settings. None has a default here, which would override evals/config.yml.
+  provider:
+    description: The API or agent that answers the fixtures.
+  model:
+    description: The model's id at that provider.
+  base-url:
+    description: Another endpoint for the provider.
+  command:
+    description: The program of provider `command`.
+  profile:
+    description: A named provider and model of the config.
+  min-delta:
+    description: The least gain in pass rate that a skill must bring, or `off`.
+  trials:
+    description: Trials of each fixture in each mode, before any repeats.
+  on-drift:
+    description: Whether a drifted fixture fails the check.
+  on-unevaluated:
+    description: Whether a suite that could not run fails the check.
+  trust-recorded:
+    description: With no key, accept passes that the author recorded.
+  fresh:
+    description: Gate every suite and reuse no answer.
+  max-calls:
+    description: Stop with exit 3 after this many requests.
+  concurrency:
+    description: Trials that run at once.
+  shard:
+    description: Run one of N even parts of the suites.
+  routing:
+    description: How the built-in loop lets a model pick a skill.
+  max-tokens:
+    description: The cap on each reply, reasoning included.
+  temperature:
+    description: Sent only when set.
+  top-p:
+    description: Sent only when set.
+  reasoning-effort:
+    description: Sent only when set.
+  deterministic:
+    description: The model always repeats itself, so one trial decides.
+  max-turns:
+    description: Model turns allowed in one trial.
+  timeout:
+    description: Seconds for one request, or one run of an agent CLI.
+  retries:
+    description: Further attempts after a passing fault.
+  allow-write:
+    description: Let the agent write inside its workspace.
+  allow-shell:
+    description: Let the agent run commands. This is no sandbox.
+  judge-provider:
+    description: The provider of `judge` assertions.
+  judge-model:
+    description: The model of `judge` assertions.
+  judge-base-url:
+    description: Another endpoint for the judge.
+  skills-dirs:
+    description: Folders that hold skills, in place of the usual ones.
+  output-dir:
+    description: Where the gate writes its reports.
+  cache-dir:
+    description: Where answers are kept between runs.
+
+outputs:
+  verdict:
+    description: One of pass, fail and not_evaluated.
+  regressions:
+    description: The number of fixtures that regressed.
+  lowest-delta:
+    description: The lowest delta of the gated suites, from -1 to 1. Empty if none has one.
+  output-dir:
+    description: The folder with the reports, relative to the workspace.
+
+runs:
+  using: docker
+  image: Dockerfile

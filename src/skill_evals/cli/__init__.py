@@ -1,0 +1,1 @@
+"""A module per command, their wiring and the one error handler."""

@@ -1,0 +1,78 @@
+"""`skill-evals check`."""
+
+from contextlib import suppress
+
+import click
+
+from skill_evals.cli.dry_run import dry_run_lines
+from skill_evals.cli.host import Host
+from skill_evals.cli.options import setting_options
+from skill_evals.cli.output import write_result
+from skill_evals.cli.project import Project
+from skill_evals.core.errors import HaltError, InputError, MissingKeyError
+from skill_evals.core.result import Result
+from skill_evals.pipeline.gate_plan import Base, plan_gate
+from skill_evals.pipeline.loop import run_gate
+from skill_evals.reports.terminal import check_lines
+
+
+@click.command()
+@click.argument("skills", nargs=-1, metavar="[SKILL]...")
+@click.option("--base", default="", metavar="REF", help="The commit to compare with. Default: the merge base.")
+@click.option("--dry-run", is_flag=True, help="Show what would be called and why, and call nothing.")
+@setting_options()
+@click.pass_obj
+def check(host: Host, /, skills: tuple[str, ...], base: str, dry_run: bool, **flags: str | bool | None) -> int:
+    """The gate: fail on a regression or a low delta. Never writes to results/."""
+    project = Project(host, flags)
+    if not dry_run:
+        return gate(project, skills, base).exit_code
+    agents, engine = project.connect()
+    plan = plan_gate(project.head, _load_base(project, base, ""), skills, agents)
+    host.console.show(dry_run_lines(engine.start(plan), plan.outline))
+    return 0
+
+
+def _load_base(project: Project, ref: str, token: str) -> Base | None:
+    if not (tree := project.base_tree(ref, token)):
+        return None
+    git = project.git
+    checked_out = git.commit("HEAD") == tree.commit and not git.ask("status", "--porcelain", "--untracked-files=no")
+    return Base(project.loader.load(tree), tree.commit, checked_out)
+
+
+def gate(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -> Result:
+    """Runs the gate, shows it and writes it. Bad input is a result too, so that no older one stands."""
+    console = project.host.console
+    try:
+        head, base = project.head, _load_base(project, ref, token)
+        project.writer.make_ignored_folder(project.folder("output_dir"))
+        agents, engine = project.connect()
+        plan = plan_gate(head, base, skills, agents)
+        for warning in plan.outline.warnings:
+            console.note(f"warning: {warning}")
+        result, runs = run_gate(plan, engine)
+        if isinstance(engine.caller.meter.halt, MissingKeyError) and not any(run.fresh for run in runs):
+            agents, engine = project.connect()
+            result, runs = run_gate(plan_gate(head, base, skills, agents, keyless=True), engine)
+    except (InputError, HaltError) as error:
+        return report_stop(project, error)
+    folder = write_result(project, result, runs)
+    console.show(check_lines(result))
+    console.note(
+        f"Details: {folder.relative_to(project.root) if folder.is_relative_to(project.root) else folder}/report.html"
+    )
+    return result
+
+
+def report_stop(project: Project, error: InputError | HaltError) -> Result:
+    if isinstance(error, InputError):
+        project.host.console.problems(error.problems)
+        result = Result(1, problems=error.problems, profile=project.settings.profile)
+    else:
+        cause = project.host.redact(str(error))
+        project.host.console.note(f"Could not evaluate: {cause}.")
+        result = Result(1, gaps=(f"`{cause.replace('`', chr(39))}`",), profile=project.settings.profile)
+    with suppress(InputError):
+        write_result(project, result)
+    return result

@@ -1,0 +1,57 @@
+"""`skill-evals comment`."""
+
+from pathlib import Path
+
+import click
+
+from skill_evals.cli.host import Host
+from skill_evals.core.errors import ExitCode, bad_input
+from skill_evals.github.client import GitHub, GitHubError
+from skill_evals.github.comments import explain_refusal, post_comment, pull_request_of_run
+from skill_evals.github.event import Event, read_event
+from skill_evals.github.runner import Runner, read_input
+from skill_evals.models.endpoint import open_session
+from skill_evals.reports.markdown import render_comment
+from skill_evals.store.saved import load_result
+
+_ORIGIN = "Posted from the result that the pull request's own run saved; the check's status is what counts."
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@click.option("--pull-request", type=click.IntRange(1), metavar="N", help="Default: the one that the event is about.")
+@click.pass_obj
+def comment(host: Host, folder: Path, pull_request: int | None) -> int:
+    """Post a saved result from a workflow_run job. DIR is untrusted data."""
+    return post_saved(host, folder, pull_request)
+
+
+def github_token(host: Host) -> str:
+    return (
+        read_input(host.environ, "github-token") or host.environ.get("GITHUB_TOKEN") or host.environ.get("GH_TOKEN", "")
+    )
+
+
+def connect_github(host: Host, event: Event) -> GitHub:
+    return GitHub(event, github_token(host), open_session(1), host.sleep)
+
+
+def post_saved(host: Host, folder: Path, number: int | None) -> int:
+    """Only `result.json` is read, and the comment is rendered anew from it. The folder has no say in where it goes."""
+    result, event = load_result(folder), read_event(host.environ)
+    number = number or event.pull_request
+    if not (github_token(host) and event.repository):
+        raise bad_input("environment", 0, "there is no token or repository", "set GITHUB_TOKEN and GITHUB_REPOSITORY")
+    if not (number or event.head_sha):
+        fix = "run this on `workflow_run`, or pass --pull-request"
+        raise bad_input("environment", 0, "the event names no pull request", fix)
+    github = connect_github(host, event)
+    try:
+        if not (number := number or pull_request_of_run(github)):
+            host.console.note("No open pull request is at that run's commit any more, so nothing was posted.")
+        elif post_comment(github, number, host.redact(render_comment(result, _ORIGIN)), create=result.touched):
+            host.console.note(f"The comment on pull request {number} is up to date.")
+    except GitHubError as error:
+        Runner(host.environ, host.console.verbatim).warn(explain_refusal(error, from_fork=False))
+        return ExitCode.NOT_EVALUATED
+    return ExitCode.PASSED

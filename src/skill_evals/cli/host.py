@@ -1,0 +1,33 @@
+"""What a command gets from the machine. Nothing below the CLI reads the environment or the clock itself."""
+
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+from datetime import UTC, datetime
+
+from skill_evals.agents.processes import Processes
+from skill_evals.agents.providers import SECRET_VARIABLES
+from skill_evals.cli.console import Console
+from skill_evals.core.secrets import Redactor
+from skill_evals.github.runner import read_input
+
+SECRET_INPUTS = ("api-key", "judge-api-key", "github-token")
+
+
+class Host:
+    clock = staticmethod(time.monotonic)
+    sleep = staticmethod(time.sleep)
+
+    def __init__(self, environ: Mapping[str, str]) -> None:
+        self.environ = environ
+        secrets = [environ.get(name, "") for name in SECRET_VARIABLES]
+        self.redact = Redactor([*secrets, *(read_input(environ, name) for name in SECRET_INPUTS)])
+        self.console = Console(self.redact, colour=not environ.get("NO_COLOR"))
+        self.processes = Processes()
+        self.today = datetime.now(UTC).date().isoformat()
+        self.cleanup = ExitStack()
+        self.cleanup.callback(self.processes.close)
+
+    def close(self) -> None:
+        self.console.end_progress()
+        self.cleanup.close()

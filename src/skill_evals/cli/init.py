@@ -1,0 +1,110 @@
+"""`skill-evals init`."""
+
+import json
+import os
+import shlex
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from skill_evals.agents.providers import check_settings, with_defaults
+from skill_evals.cli.host import Host
+from skill_evals.cli.options import setting_options
+from skill_evals.cli.project import Project
+from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
+from skill_evals.core.settings import Settings
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import normalize, quoted, suggest
+from skill_evals.core.tree import join
+from skill_evals.pipeline.drafting import drafted, drafting_task, starter
+from skill_evals.reports.templating import load_template
+from skill_evals.suites.fixtures import FIXTURE_FILES
+from skill_evals.suites.settings import CONFIG_FILES
+
+_WORKFLOWS = ".github/workflows"
+_LOCAL_DRAFT_TOKENS = 600
+
+
+@click.command()
+@click.argument("skill")
+@click.option("--draft/--no-draft", default=True, help="Have the provider, if one is set, draft the fixtures.")
+@setting_options(["provider", "model", "base_url", "command", "routing", "skills_dirs"])
+@click.pass_obj
+def init(host: Host, /, skill: str, draft: bool, **flags: str | bool | None) -> None:
+    """Write a first suite for SKILL, and the workflow. Overwrites nothing."""
+    project = Project(host, flags)
+    subject, settings = _find(project, skill), project.settings
+    problems = Problems()
+    problems.extend(problem for problem in project.head.problems if problem.file in CONFIG_FILES)
+    if "provider" in project.given:
+        check_settings(settings, "command line", problems)
+    problems.raise_errors()
+
+    folder = join("evals", subject.name)
+    existing = [suite.file for suite in project.head.suites if suite.skill is subject]
+    existing += [join(folder, name) for name in FIXTURE_FILES if name in project.tree.names(folder)]
+    if existing:
+        host.console.note(f"Kept {existing[0]}, which is this skill's suite.")
+    else:
+        text = _draft(project, subject, settings) if draft and settings.provider else ""
+        _create(project, join(folder, FIXTURE_FILES[0]), text or starter(subject))
+    names = [name for name in ("provider", "model", "routing", "skills_dirs") if name in project.given]
+    if names and not project.tree.kind(CONFIG_FILES[1]):
+        lines = [f"{name}: {json.dumps(project.given[name], ensure_ascii=False)}\n" for name in names]
+        _create(project, CONFIG_FILES[0], "".join(lines))
+    _create_workflow(project, settings)
+    first = "" if settings.provider else f"put `provider:` and `model:` in {CONFIG_FILES[0]}, "
+    host.console.note(
+        f"Next: {first}review the fixtures, run `skill-evals run {shlex.quote(subject.name)}`, and commit it all."
+    )
+
+
+def _find(project: Project, written: str) -> Skill:
+    name = normalize(written).removeprefix("./").rstrip("/")
+    subjects = (*project.head.skills, *project.head.agents)
+    for subject in subjects:
+        if name in (subject.name, subject.file, subject.folder, subject.folder.rpartition("/")[2]):
+            return subject
+    problems = Problems()
+    problems.extend(problem for problem in project.head.problems if f"/{name}/" in f"/{problem.file}")
+    problems.raise_errors()
+    fix = suggest(name, [each.name for each in subjects]) if subjects else f"create .agents/skills/{name}/SKILL.md"
+    raise bad_input("command line", 0, f"there is no skill {quoted(name)}", fix)
+
+
+def _draft(project: Project, skill: Skill, settings: Settings) -> str:
+    console, problems = project.host.console, Problems()
+    check_settings(settings, CONFIG_FILES[0], problems)
+    cause = next((problem.message for problem in problems if problem.severity == "error"), "")
+    if not cause:
+        # A cap that suits the skill's answers would cut the drafts short.
+        settings = replace(settings, max_tokens=_LOCAL_DRAFT_TOKENS if settings.provider == "local" else None)
+        console.note(f"Drafting fixtures with {settings.provider}…")
+        try:
+            reply = project.connect()[1].caller.answer(with_defaults(settings), drafting_task(skill))
+            if text := drafted(skill, reply.answer):
+                return text
+            cause = "the model's reply held no usable fixture"
+        except (TrialError, HaltError) as error:
+            cause = str(error)
+    console.note(f"warning: no drafts ({cause}). Writing a plain starter; delete it to try again.")
+    return ""
+
+
+def _create_workflow(project: Project, settings: Settings) -> None:
+    for name in project.tree.names(_WORKFLOWS):
+        file = join(_WORKFLOWS, name)
+        if project.tree.kind(file) == "file" and b"/skill-evals@" in project.tree.read(file):
+            project.host.console.note(f"Kept {file}, which already runs the gate.")
+            return
+    template = load_template(Path(__file__).with_name("workflow.yml.j2"))
+    _create(project, join(_WORKFLOWS, "skill-evals.yml"), template.render(provider=settings.provider))
+
+
+def _create(project: Project, file: str, text: str) -> None:
+    if os.path.lexists(project.root / file):
+        project.host.console.note(f"Kept {file}, which exists.")
+    else:
+        project.writer.write(project.root / file, text)
+        project.host.console.note(f"Wrote {file}")

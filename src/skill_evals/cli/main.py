@@ -1,0 +1,78 @@
+"""The entry point, and the one error handler."""
+
+import os
+import signal
+import sys
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from skill_evals.core.errors import ExitCode, HaltError, InputError
+
+if TYPE_CHECKING:
+    from skill_evals.cli.host import Host
+
+
+def _interrupt(*_: object) -> None:
+    # A second signal must not break off the clean-up.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
+def main() -> None:
+    # As process 1 of a container, Python would ignore SIGTERM without a handler.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, _interrupt)
+    try:
+        code = execute(sys.argv[1:], os.environ)
+    except KeyboardInterrupt:
+        code = ExitCode.INTERRUPTED
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError):
+            stream.flush()
+    if code == ExitCode.INTERRUPTED:
+        # An orderly exit would wait for a request or a model that is still at work.
+        os._exit(code)
+    sys.exit(code)
+
+
+def execute(arguments: Sequence[str], environ: Mapping[str, str]) -> int:
+    from skill_evals.cli.host import Host
+
+    host = Host(environ)
+    try:
+        return _dispatch(arguments, host)
+    except KeyboardInterrupt:
+        host.console.note("Interrupted. The answers so far are in the cache.")
+        return ExitCode.INTERRUPTED
+    except InputError as error:
+        host.console.problems(error.problems)
+        return ExitCode.BAD_INPUT
+    except HaltError as error:
+        host.console.note(f"Could not evaluate: {error}.")
+        return ExitCode.NOT_EVALUATED
+    except Exception:
+        import traceback
+
+        host.console.note(
+            traceback.format_exc() + "This is a bug in skill-evals. Please report it with the lines above."
+        )
+        return ExitCode.BUG
+    finally:
+        host.close()
+
+
+def _dispatch(arguments: Sequence[str], host: "Host") -> int:
+    import click
+
+    from skill_evals.cli.group import group
+
+    try:
+        with group.make_context("skill-evals", list(arguments), obj=host) as context:
+            return int(group.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.ClickException as error:
+        error.show()
+        return ExitCode.BAD_INPUT

@@ -1,0 +1,127 @@
+"""Wires one repository to the pipeline."""
+
+import os
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+
+from skill_evals.agents.providers import Agents
+from skill_evals.cli.host import Host
+from skill_evals.cli.options import Flags
+from skill_evals.core.errors import Problems
+from skill_evals.core.files import Writer
+from skill_evals.core.meter import Meter
+from skill_evals.core.settings import Settings
+from skill_evals.github.base import BaseFinder
+from skill_evals.github.event import Event, read_event
+from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.pipeline.caller import Caller
+from skill_evals.pipeline.loop import Engine
+from skill_evals.store.cache import Cache
+from skill_evals.suites.git import Git
+from skill_evals.suites.repository import Repository, RepositoryLoader
+from skill_evals.suites.settings import SETTINGS, parse_setting, read_config, read_variables
+from skill_evals.suites.trees import CommitTree, FolderTree
+
+
+def find_root(start: Path) -> Path:
+    """The nearest folder with suites, so that commands work from inside a skill too; else git's root."""
+    folders = [start, *start.parents]
+    top = next((folder for folder in folders if (folder / ".git").exists()), start)
+    for folder in folders[: folders.index(top)]:
+        if ((folder / "evals").is_dir() or (folder / ".agents").is_dir()) and not (folder / "SKILL.md").exists():
+            return folder
+    return top
+
+
+class Project:
+    """`origin` words where a flag's value came from, for messages."""
+
+    def __init__(
+        self,
+        host: Host,
+        flags: Flags,
+        root: Path | None = None,
+        environ: Mapping[str, str] | None = None,
+        origin: str = "--{}",
+        installs_agents: bool = False,
+    ) -> None:
+        self.host = host
+        self.environ = host.environ if environ is None else environ
+        self.root = root or find_root(Path.cwd())
+        self._start = root or Path.cwd()
+        self.git = Git(self.root, self.environ)
+        self.writer = Writer(self.root)
+        self._installs_agents = installs_agents
+        self._problems = Problems()
+        self.given = read_variables(self.environ, self._problems)
+        for name, value in flags.items():
+            if value is not None:
+                self.given |= parse_setting(name, str(value), origin.format(SETTINGS[name].flag), 0, self._problems)
+        if self.environ.get("GITHUB_EVENT_NAME") == "schedule":
+            # Only new answers can show that the model has drifted.
+            self.given.setdefault("fresh", True)
+        self.loader = RepositoryLoader(ASSERTION_TYPES, self.given)
+
+    @cached_property
+    def event(self) -> Event:
+        return read_event(self.environ)
+
+    @cached_property
+    def tree(self) -> FolderTree:
+        # In the action the checkout's folder is always `workspace`.
+        at_top = (self.root / ".git").exists()
+        name = self.environ.get("GITHUB_REPOSITORY", "").rpartition("/")[2] if at_top else ""
+        return FolderTree(self.root, self.git, name)
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The run's own, which are needed even when a suite cannot be read."""
+        return read_config(self.tree, Problems()).resolve(self.given)
+
+    @cached_property
+    def head(self) -> Repository:
+        repository = self.loader.load(self.tree)
+        if any(self._problems):
+            self._problems.extend(repository.problems)
+            self.check_flags()
+        return repository
+
+    def check_flags(self) -> None:
+        self._problems.raise_errors()
+
+    def base_tree(self, ref: str = "", token: str = "") -> CommitTree | None:
+        token = token or self.environ.get("GITHUB_TOKEN", "")
+        tree = BaseFinder(self.git, self.event, self.environ, token, self.host.processes).find(ref, self.tree.name)
+        if tree:
+            self.host.cleanup.callback(tree.close)
+        return tree
+
+    def folder(self, setting: str) -> Path:
+        """A flag's path starts from where the command was typed; a file's, from the repository's root."""
+        start = self._start if setting in self.given else self.root
+        return Path(os.path.normpath(start / getattr(self.settings, setting)))
+
+    def connect(self) -> tuple[Agents, Engine]:
+        meter = Meter(self.settings.max_calls)
+        agents = Agents(self.root, self.environ, meter, self.host.processes, self.host.clock, self._installs_agents)
+        caller = Caller(agents, meter, self.host.redact)
+        return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console)
+
+    @cached_property
+    def _cache(self) -> Cache | None:
+        folder = self.folder("cache_dir")
+        if self._is_committed(folder):
+            self.host.console.note(f"warning: git tracks files in {self.settings.cache_dir}, so the cache is not used")
+            return None
+        return Cache(folder, self.writer)
+
+    def _is_committed(self, folder: Path) -> bool:
+        """A change could commit answers of its own making, or a link or submodule that leads to some."""
+        top = next((each for each in (self.root, *self.root.parents) if (each / ".git").exists()), None)
+        if top is None or not folder.is_relative_to(top) or not os.path.lexists(folder):
+            return False
+        steps = [each for each in (folder, *folder.parents) if each.is_relative_to(top) and each != top]
+        if any(step.is_symlink() or (step != self.root and (step / ".git").exists()) for step in steps):
+            return True
+        return any(not path.endswith(".gitignore") for path in self.git.ask("ls-files", "--", str(folder)).splitlines())

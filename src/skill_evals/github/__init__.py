@@ -1,0 +1,1 @@
+"""The event, the base commit, the runner's protocol and the comment."""

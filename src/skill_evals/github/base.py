@@ -1,0 +1,133 @@
+"""Finds the base commit, and fetches it when the checkout is shallow."""
+
+import base64
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_evals.agents.processes import Processes
+from skill_evals.core.errors import HaltError, bad_input
+from skill_evals.core.text import one_line, quoted
+from skill_evals.github.event import Event
+from skill_evals.suites.git import Git, GitError
+from skill_evals.suites.trees import CommitTree
+
+_USUAL_BRANCHES = ("main", "master", "trunk")
+
+
+@dataclass(frozen=True)
+class BaseFinder:
+    git: Git
+    event: Event
+    environ: Mapping[str, str]
+    token: str
+    processes: Processes
+
+    def find(self, ref: str, name: str) -> CommitTree | None:
+        """`ref` is the user's choice, or "". None means that there is no git history to compare with."""
+        head = self.git.commit("HEAD")
+        if not head:
+            self._refuse_to_go_without(ref)
+            return None
+        git, commit = self.git, self._named(ref, head) if ref else self._of_event(head)
+        if not commit:
+            git, commit = self._of_branch(head)
+        elif not git.commit(commit):
+            git, commit = self._fetch_base(commit, head)
+        try:
+            return CommitTree(git, commit, name, self.git.run("rev-parse", "--show-prefix"))
+        except GitError as error:
+            raise HaltError(f"cannot read the base commit ({one_line(str(error))})") from error
+
+    def _refuse_to_go_without(self, ref: str) -> None:
+        if ref or self.event.base_sha:
+            message = "there is a base to compare with, but no git checkout to find it from"
+            raise bad_input("--base" if ref else ".", 0, message, "check the repository out with git first")
+        try:
+            self.git.run("rev-parse", "--git-dir")
+        except GitError as error:
+            # Falling back to the reports on disk here would let a change be its own baseline.
+            if (self.git.folder / ".git").exists():
+                raise bad_input(".git", 0, f"git cannot read it ({one_line(str(error))})", "fix that first") from None
+
+    def _named(self, ref: str, head: str) -> str:
+        if commit := self.git.commit(ref) or self.git.commit(f"origin/{ref}"):
+            # If the branch has moved on since, its newer work is not this change's loss.
+            return self.git.ask("merge-base", commit, head) or commit
+        if self.event.repository and len(ref) in (40, 64) and not ref.strip("0123456789abcdef"):
+            return ref
+        raise bad_input("--base", 0, f"git knows no commit {quoted(ref)}", "fetch it, or name another")
+
+    def _of_event(self, head: str) -> str:
+        event = self.event
+        if event.pull_request and event.base_sha:
+            # `base.sha` can lag behind; the first parent of GitHub's test merge cannot.
+            # A shallow clone hides parents from `log` but not from `cat-file`.
+            header = self.git.ask("cat-file", "-p", head).partition("\n\n")[0]
+            parents = [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
+            if len(parents) == 2 and head != event.head_sha:
+                return parents[0]
+            if event.name == "pull_request_target" and head != event.head_sha:
+                fix = "use the `pull_request` event"
+                raise bad_input("workflow", 0, "this checkout does not hold the pull request", fix)
+            return self.git.ask("merge-base", event.base_sha, head) or event.base_sha
+        return event.base_sha or self.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", "")
+
+    def _of_branch(self, head: str) -> tuple[Git, str]:
+        default = self.event.default_branch or self.environ.get("CI_DEFAULT_BRANCH", "")
+        branches = [default] if default else ["HEAD", *_USUAL_BRANCHES]
+        refs = [f"refs/remotes/origin/{each}" for each in branches] + [f"refs/heads/{each}" for each in branches]
+        known = set(self.git.ask("for-each-ref", "--format=%(refname)", *refs).split())
+        for ref in refs:
+            if ref in known and (commit := self.git.ask("merge-base", ref, head)):
+                return self.git, commit
+        if self.event.default_branch and self.event.name != "schedule":
+            return self._fetch(f"refs/heads/{self.event.default_branch}", head)
+        return self.git, head
+
+    def _fetch_base(self, commit: str, head: str) -> tuple[Git, str]:
+        try:
+            return self._fetch(commit, head)
+        except HaltError:
+            # After a forced push, `before` may be gone for good.
+            if self.event.name == "push" and self.event.default_branch:
+                return self._fetch(f"refs/heads/{self.event.default_branch}", head)
+            raise
+
+    def _fetch(self, wanted: str, head: str) -> tuple[Git, str]:
+        """Into a scratch repository that borrows the checkout's objects, so the checkout is left as it was."""
+        folder = self.processes.shared_folder() / "base.git"
+        folder.mkdir(exist_ok=True)
+        scratch = Git(folder, self.git.environ).configured(*self._credentials())
+        urls = [self.git.ask("remote", "get-url", "origin")]
+        urls += [f"{self.event.server_url}/{self.event.repository}"] if self.event.repository else []
+        cause = "the checkout has no remote"
+        for url in filter(None, urls):
+            try:
+                self._borrow_objects(scratch, head)
+                scratch.run("fetch", "--quiet", "--no-tags", "--depth=1", "--", url, wanted)
+                return scratch, scratch.run("rev-parse", "FETCH_HEAD^{commit}")
+            except GitError as error:
+                cause = one_line(str(error), 300)
+        raise HaltError(
+            f"cannot fetch the base commit {wanted} ({cause}). "
+            "Grant `contents: read`, or check out with `fetch-depth: 0`"
+        )
+
+    def _borrow_objects(self, scratch: Git, head: str) -> None:
+        own = self.git.folder / Path(self.git.run("rev-parse", "--git-common-dir"))
+        hashes = self.git.run("rev-parse", "--show-object-format")
+        scratch.run("init", "--quiet", "--bare", "--template=", f"--object-format={hashes}")
+        # A partial clone lacks blobs, which the server would assume that we have.
+        if not self.git.ask("config", "remote.origin.promisor"):
+            (scratch.folder / "objects/info/alternates").write_text(f"{own / 'objects'}\n")
+            if (own / "shallow").is_file():
+                shutil.copyfile(own / "shallow", scratch.folder / "shallow")
+            scratch.run("update-ref", "refs/heads/checkout", head)
+
+    def _credentials(self) -> list[tuple[str, str]]:
+        key = f"http.{self.event.server_url}/.extraheader"
+        basic = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+        header = f"Authorization: Basic {basic}" if self.token else self.git.ask("config", "--get", key)
+        return [(key, header)] if header else []

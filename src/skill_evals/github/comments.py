@@ -1,0 +1,80 @@
+"""Keeps one comment of ours on a pull request."""
+
+from contextlib import suppress
+from typing import Any
+from urllib.parse import urlencode
+
+from skill_evals.github.client import GitHub, GitHubError
+from skill_evals.reports.markdown import MARKER
+
+_WORKFLOW_LOGIN = "github-actions[bot]"
+_AUTHORSHIP = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on IssueComment { id viewerDidAuthor } } }"
+_NODES_PER_QUERY = 100
+Comment = dict[str, Any]
+
+
+def post_comment(github: GitHub, number: int, body: str, create: bool) -> bool:
+    """Without `create`, only a comment that exists is brought up to date. Returns whether one now stands."""
+    try:
+        return _update_or_create(github, number, body, create)
+    except GitHubError as error:
+        # The comment was deleted meanwhile, or a broken POST left us unsure: look again first.
+        if error.status == 404 or not 0 < error.status < 500:
+            return _update_or_create(github, number, body, create)
+        raise
+
+
+def _update_or_create(github: GitHub, number: int, body: str, create: bool) -> bool:
+    url = f"{github.repository_url}/issues/{number}/comments"
+    marked = [each for each in github.pages(f"{url}?per_page=100") if str(each.get("body")).startswith(MARKER)]
+    if ours := _written_by_us(github, marked):
+        if ours[0]["body"] != body:
+            github.call("PATCH", f"{github.repository_url}/issues/comments/{ours[0]['id']}", {"body": body})
+    elif create:
+        github.call("POST", url, {"body": body})
+    return bool(ours) or create
+
+
+def _written_by_us(github: GitHub, marked: list[Comment]) -> list[Comment]:
+    """Anyone can paste the marker, so the author must be the token's owner too."""
+    if not marked:
+        return []
+    try:
+        login = github.call("GET", f"{github.event.api_url}/user")["login"]
+    except (GitHubError, LookupError, TypeError):
+        # Installation tokens may not ask who they are, but may ask what they wrote.
+        with suppress(GitHubError, LookupError, TypeError):
+            return _by_graphql(github, marked)
+        login = _WORKFLOW_LOGIN
+    return [comment for comment in marked if (comment.get("user") or {}).get("login") == login]
+
+
+def _by_graphql(github: GitHub, marked: list[Comment]) -> list[Comment]:
+    if not github.event.graphql_url:
+        raise GitHubError("there is no GraphQL endpoint")
+    ours = set()
+    for start in range(0, len(marked), _NODES_PER_QUERY):
+        ids = [comment["node_id"] for comment in marked[start : start + _NODES_PER_QUERY]]
+        reply = github.call("POST", github.event.graphql_url, {"query": _AUTHORSHIP, "variables": {"ids": ids}})
+        ours |= {node["id"] for node in reply["data"]["nodes"] if node and node["viewerDidAuthor"]}
+    return [comment for comment in marked if comment["node_id"] in ours]
+
+
+def pull_request_of_run(github: GitHub) -> int | None:
+    """From the `workflow_run` event alone, never from an artifact. A newer push makes the result obsolete."""
+    query = urlencode({"state": "open", "head": github.event.head_label, "per_page": 100})
+    for pull in github.pages(f"{github.repository_url}/pulls?{query}"):
+        if (pull.get("head") or {}).get("sha") == github.event.head_sha:
+            return int(pull["number"])
+    return None
+
+
+def explain_refusal(error: GitHubError, from_fork: bool) -> str:
+    start = f"The comment could not be posted ({error})."
+    if error.rate_limited:
+        return f"{start} GitHub's rate limit was reached. The verdict stands."
+    if error.status not in (401, 403, 404):
+        return f"{start} The verdict stands."
+    accepted = f" (GitHub accepts: {error.accepted})" if error.accepted else ""
+    fork = " A fork's token is read-only: post from a `workflow_run` job instead." if from_fork else ""
+    return f"{start} The token needs the permission `pull-requests: write`{accepted}.{fork} The verdict stands."

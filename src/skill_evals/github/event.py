@@ -1,0 +1,63 @@
+"""What the runner says about the repository and the event."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_evals.core.errors import bad_input
+
+
+@dataclass(frozen=True)
+class Event:
+    name: str = ""
+    repository: str = ""
+    server_url: str = ""
+    api_url: str = ""
+    graphql_url: str = ""
+    default_branch: str = ""
+    pull_request: int | None = None
+    base_sha: str = ""
+    head_sha: str = ""
+    from_fork: bool = False
+    # Of the run that a `workflow_run` event reports on, as `owner:branch`.
+    head_label: str = ""
+
+
+def _text(payload: object, *path: str) -> str:
+    for key in path:
+        payload = payload.get(key) if isinstance(payload, dict) else None
+    return str(payload) if isinstance(payload, str | int) else ""
+
+
+def _sha(text: str) -> str:
+    """A new branch's `before` is all zeros."""
+    return text if re.fullmatch("[0-9a-f]{40,64}", text) and text.strip("0") else ""
+
+
+def read_event(environ: Mapping[str, str]) -> Event:
+    payload: object = {}
+    if path := environ.get("GITHUB_EVENT_PATH"):
+        try:
+            payload = json.loads(Path(path).read_bytes())
+        except (OSError, ValueError) as error:
+            raise bad_input(path, 0, f"cannot read the event ({error})", "check GITHUB_EVENT_PATH") from None
+    name, repository = environ.get("GITHUB_EVENT_NAME", ""), environ.get("GITHUB_REPOSITORY", "")
+    number = _text(payload, "pull_request", "number") or _text(payload, "number")
+    base = _text(payload, "pull_request", "base", "sha") or _text(payload, "merge_group", "base_sha")
+    head = _text(payload, "pull_request", "head", "sha") or _text(payload, "workflow_run", "head_sha")
+    owner = _text(payload, "workflow_run", "head_repository", "full_name").partition("/")[0]
+    return Event(
+        name=name,
+        repository=repository,
+        server_url=(environ.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/"),
+        api_url=(environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/"),
+        graphql_url=environ.get("GITHUB_GRAPHQL_URL", ""),
+        default_branch=_text(payload, "repository", "default_branch"),
+        pull_request=int(number) if number.isdigit() else None,
+        base_sha=_sha(base or (_text(payload, "before") if name == "push" else "")),
+        head_sha=_sha(head),
+        from_fork=bool(number) and _text(payload, "pull_request", "head", "repo", "full_name") != repository,
+        head_label=f"{owner}:{_text(payload, 'workflow_run', 'head_branch')}" if owner else "",
+    )

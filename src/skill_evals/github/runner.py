@@ -1,0 +1,93 @@
+"""The runner's protocol: inputs, outputs, the job summary and annotations."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Literal
+
+from skill_evals.core.result import Result
+from skill_evals.core.text import shorten
+from skill_evals.reports import wording
+from skill_evals.reports.escaping import defuse
+
+Level = Literal["error", "warning"]
+_ANNOTATIONS_PER_LEVEL = 10
+_ANNOTATION_CHARACTERS = 2000
+
+
+def _escape(text: str) -> str:
+    text = text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+    return defuse(text)
+
+
+def _escape_property(text: str) -> str:
+    return _escape(text).replace(":", "%3A").replace(",", "%2C")
+
+
+class Runner:
+    """`folder` leads from the checkout's root to the root that our paths start from."""
+
+    def __init__(self, environ: Mapping[str, str], emit: Callable[[str], None], folder: str = "") -> None:
+        self._environ = environ
+        self._emit = emit
+        self._folder = folder
+        self._annotations: Counter[Level] = Counter()
+
+    def annotate(self, level: Level, message: str, title: str = "", file: str = "", line: int = 0) -> None:
+        self._annotations[level] += 1
+        # One warning is kept back for a comment that cannot be posted.
+        if self._annotations[level] > _ANNOTATIONS_PER_LEVEL - (level == "warning"):
+            return
+        properties = {"file": file and self._folder + file, "line": str(line or ""), "title": shorten(title, 200)}
+        listed = ",".join(f"{key}={_escape_property(value)}" for key, value in properties.items() if value)
+        self._emit(f"::{level}{' ' if listed else ''}{listed}::{_escape(shorten(message, _ANNOTATION_CHARACTERS))}")
+
+    def warn(self, message: str) -> None:
+        self._emit(f"::warning::{_escape(message)}")
+
+    def annotate_result(self, result: Result) -> None:
+        for problem in result.problems:
+            file = problem.file if problem.line else ""
+            self.annotate("error", str(problem), "Bad input", file, problem.line)
+        for gap in result.gaps:
+            self.annotate("error", gap, "Not evaluated")
+        for skill in wording.by_importance(result.skills):
+            for fixture in skill.having("regressed", "drifted"):
+                level: Level = "error" if fixture.outcome == "regressed" or skill.drift_blocks else "warning"
+                reason = fixture.with_skill.reason if fixture.with_skill else ""
+                self.annotate(level, reason, f"{fixture.name} {fixture.outcome}", fixture.file, fixture.line)
+            if skill.delta_failed or skill.broad_loss:
+                self.annotate("error", " ".join(wording.causes(skill)), skill.label, skill.file, 1)
+                for fixture in skill.having("failing", "flaky"):
+                    reason = fixture.with_skill.reason if fixture.with_skill else ""
+                    self.annotate("warning", reason, f"{fixture.name} failed", fixture.file, fixture.line)
+            if skill.unevaluated:
+                level = "error" if result.unevaluated_blocks else "warning"
+                self.annotate(level, skill.unevaluated, f"{skill.label} was not evaluated")
+
+    def write_outputs(self, result: Result, output_dir: str) -> None:
+        deltas = [skill.delta.value for skill in result.skills if skill.delta]
+        outputs = {
+            "verdict": result.verdict,
+            "regressions": str(sum(len(skill.having("regressed")) for skill in result.skills)),
+            "lowest-delta": str(round(min(deltas), 4)) if deltas else "",
+            "output-dir": output_dir,
+        }
+        for name, value in outputs.items():
+            end = os.urandom(12).hex()
+            self._append("GITHUB_OUTPUT", f"{name}<<{end}\n{value}\n{end}\n" if "\n" in value else f"{name}={value}\n")
+
+    def write_summary(self, markdown: str) -> None:
+        self._append("GITHUB_STEP_SUMMARY", markdown)
+
+    def _append(self, variable: str, text: str) -> None:
+        if path := self._environ.get(variable):
+            with Path(path).open("a", encoding="utf-8") as file:
+                file.write(text)
+
+
+def read_input(environ: Mapping[str, str], name: str) -> str:
+    """The runner keeps the hyphens in `INPUT_API-KEY`; a shell in between would need underscores."""
+    variable = f"INPUT_{name.upper()}"
+    return (environ.get(variable) or environ.get(variable.replace("-", "_")) or "").strip()

@@ -1,0 +1,1 @@
+"""A result laid out as Markdown, JUnit, HTML or terminal text."""

@@ -1,0 +1,18 @@
+"""The table of files that a result is written as."""
+
+from collections.abc import Callable
+
+from skill_evals.core.result import Result
+from skill_evals.reports.junit import render_junit
+from skill_evals.reports.markdown import render_comment
+from skill_evals.reports.page import render_page
+from skill_evals.store.saved import RESULT_FILE, dump_result, dump_summary
+
+COMMENT_FILE = "comment.md"
+FORMATS: dict[str, Callable[[Result], str]] = {
+    COMMENT_FILE: render_comment,
+    "summary.json": dump_summary,
+    "junit.xml": render_junit,
+    "report.html": render_page,
+    RESULT_FILE: dump_result,
+}

@@ -1,0 +1,50 @@
+"""`report.html`: one file with no script and nothing to fetch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from skill_evals.core.result import HistoryPoint, Result
+from skill_evals.core.text import printable, shorten
+from skill_evals.reports import wording
+from skill_evals.reports.templating import TEMPLATES, load_template
+
+_LEFT, _RIGHT, _TOP, _BOTTOM = 70, 590, 12, 132
+_DATES_SHOWN = 6
+_TEXT_CHARACTERS = 20_000
+
+
+@dataclass(frozen=True)
+class _Dot:
+    x: float
+    y: float
+    label: str
+
+
+def _plot(history: Sequence[HistoryPoint]) -> dict[str, object]:
+    last = len(history) - 1
+    places = [round(_LEFT + (_RIGHT - _LEFT) * (index / last if last else 0.5), 1) for index in range(last + 1)]
+
+    def height(rate: float) -> float:
+        return round(_BOTTOM - (_BOTTOM - _TOP) * rate, 1)
+
+    lines = {
+        mode: [
+            _Dot(x, height(score.rate), f"{point.date} {point.model}: {score}")
+            for x, point in zip(places, history, strict=True)
+            if (score := getattr(point, mode)) and score.total
+        ]
+        for mode in ("with_skill", "without_skill")
+    }
+    labelled = sorted({round(last * step / (_DATES_SHOWN - 1)) for step in range(_DATES_SHOWN)})
+    return {
+        "lines": lines,
+        "grid": [_Dot(0, height(rate), f"{rate:.0%}") for rate in (0, 0.5, 1)],
+        "dates": [_Dot(places[index], _BOTTOM + 20, history[index].date) for index in labelled],
+    }
+
+
+def render_page(result: Result) -> str:
+    template = load_template(
+        TEMPLATES / "report.html.j2", text=lambda text: printable(shorten(text, _TEXT_CHARACTERS)), plot=_plot
+    )
+    return template.render(result=result, skills=wording.by_importance(result.skills), say=wording)

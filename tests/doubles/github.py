@@ -1,0 +1,58 @@
+"""A scripted GitHub, for what Gitea does not do: pages, installation tokens and rate limits."""
+
+import re
+from urllib.parse import parse_qs, urlsplit
+
+from tests.doubles.http import LoopbackServer, Raw
+
+FORBIDDEN = Raw(
+    403, {"message": "Resource not accessible by integration"}, {"X-Accepted-GitHub-Permissions": "issues=write"}
+)
+
+
+class GitHubServer(LoopbackServer):
+    """Laid out as GitHub Enterprise is, where GraphQL does not live under the REST root."""
+
+    def __init__(self):
+        super().__init__()
+        self.api_url, self.graphql_url = f"{self.origin}/api/v3", f"{self.origin}/api/graphql"
+        self.login = "github-actions[bot]"
+        self.comments, self.pulls, self.requests = [], [], []
+        # Replies to give first, by method.
+        self.scripted = {}
+
+    def add_comment(self, body, login, number=7):
+        identifier = len(self.comments) + 1
+        comment = {"id": identifier, "node_id": f"IC_{identifier}", "body": body, "user": {"login": login}}
+        self.comments.append({**comment, "issue": number})
+        return self.comments[-1]
+
+    def respond(self, method, path, headers, body):
+        self.requests.append((method, path))
+        assert headers["x-github-api-version"] == "2022-11-28" and headers["authorization"].startswith("Bearer ")
+        url = urlsplit(path)
+        if url.path == "/api/graphql":
+            asked = [each for each in self.comments if each["node_id"] in body["variables"]["ids"]]
+            nodes = [{"id": each["node_id"], "viewerDidAuthor": each["user"]["login"] == self.login} for each in asked]
+            return Raw(200, {"data": {"nodes": nodes}})
+        if self.scripted.get(method):
+            scripted = self.scripted[method].pop(0)
+            return scripted(body) if callable(scripted) else scripted
+        if url.path == "/api/v3/user":
+            return FORBIDDEN if self.login.endswith("[bot]") else Raw(200, {"login": self.login})
+        if url.path == "/api/v3/repos/acme/skills/pulls":
+            return Raw(200, [each for each in self.pulls if each["head"]["label"] == parse_qs(url.query)["head"][0]])
+        if body and len(body["body"]) > 65536:
+            return Raw(422, {"message": "Body is too long (maximum is 65536 characters)"})
+        if found := re.fullmatch(r"/api/v3/repos/acme/skills/issues/comments/(\d+)", url.path):
+            self.comments[int(found[1]) - 1]["body"] = body["body"]
+            return Raw(200, {})
+        if not (found := re.fullmatch(r"/api/v3/repos/acme/skills/issues/(\d+)/comments", url.path)):
+            return Raw(404, {"message": "Not Found"})
+        if method == "POST":
+            return Raw(201, self.add_comment(body["body"], self.login, int(found[1])))
+        query = parse_qs(url.query)
+        size, page = int(query.get("per_page", [30])[0]), int(query.get("page", [1])[0])
+        listed = [each for each in self.comments if each["issue"] == int(found[1])]
+        link = f'<{self.origin}{url.path}?per_page={size}&page={page + 1}>; rel="next"'
+        return Raw(200, listed[(page - 1) * size : page * size], {"Link": link} if page * size < len(listed) else {})

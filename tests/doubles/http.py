@@ -1,0 +1,76 @@
+"""A small keep-alive HTTP server on loopback, under both scripted servers."""
+
+import json
+import socket
+import sys
+import threading
+from dataclasses import dataclass, field
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Raw:
+    """A reply as it goes on the wire. Status 0 drops the connection instead."""
+
+    status: int
+    body: object = ""
+    headers: dict = field(default_factory=dict)
+
+
+DROP = Raw(0)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+    wbufsize = 1 << 16
+
+    def answer(self):
+        data = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        self.server.ports.add(self.client_address[1])
+        headers = {key.lower(): value for key, value in self.headers.items()}
+        reply = self.server.respond(self.command, self.path, headers, json.loads(data) if data else None)
+        if not reply.status:
+            self.close_connection = True
+            self.connection.shutdown(socket.SHUT_RDWR)
+            return
+        self.send_response(reply.status)
+        for key, value in {"Content-Type": "application/json", **reply.headers}.items():
+            self.send_header(key, value)
+        if callable(reply.body):
+            self.close_connection = True
+            self.end_headers()
+            reply.body(self.wfile)
+            return
+        body = (reply.body if isinstance(reply.body, str) else json.dumps(reply.body)).encode()
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_GET = do_POST = do_PATCH = answer
+
+    def log_message(self, *_):
+        pass
+
+
+class LoopbackServer(ThreadingHTTPServer):
+    request_queue_size = 256
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.origin = f"http://127.0.0.1:{self.server_port}"
+        self.ports = set()
+        self.closing = threading.Event()
+
+    def __enter__(self):
+        threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.closing.set()
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)

@@ -1,0 +1,201 @@
+"""A red check can be believed."""
+
+import random
+import threading
+from itertools import cycle
+
+import pytest
+
+from benchmarks import noise
+from skill_evals.gate.decide import share_false_alarms
+from tests.doubles.http import DROP, Raw
+from tests.doubles.model import obedient
+from tests.doubles.wire import Say
+from tests.repo import BAD, FIRES, GOOD, NAMES, STARTS, fixture
+
+EDITED = f"Edited.\nSAY {GOOD}"
+
+
+def answers(model, choose):
+    """`choose` may replace the answer that follows a loaded skill."""
+    model.brain = lambda seen: Say(text) if seen.results and (text := choose(seen)) else obedient(seen)
+
+
+def asked(model, name):
+    return [seen for seen in model.requests if seen.results and name in seen.prompt]
+
+
+def test_a_slip_is_flaky_and_only_the_suspect_is_run_again(pr, model):
+    slips = iter([BAD])
+    answers(model, lambda seen: "alpha" in seen.prompt and next(slips, None))
+    pr.skill(body=EDITED)
+    pr.cli("check", "--min-delta", "off", expect=0)
+    assert pr.only_skill["flaky"] == ["alpha"] and "(base passed 3/3, head passed 3/3)" in pr.comment
+    assert (len(asked(model, "alpha")), len(asked(model, "bravo"))) == (7, 1)
+
+
+def test_pairs_are_fresh_every_time_and_run_the_bases_skill(pr, model):
+    pr.break_fixture()
+    pr.cli("check", expect=1)
+    model.take()
+    pr.cli("check", expect=1)
+    head = [seen for seen in asked(model, "alpha") if BAD in seen.results[0]]
+    assert len(head) >= 8 and len(asked(model, "alpha")) == 2 * len(head) and not asked(model, "bravo")
+
+
+def test_a_fixture_that_failed_at_the_base_does_not_block(repo):
+    repo.break_fixture()
+    repo.record_baseline()
+    repo.break_fixture(say="still wrong")
+    repo.cli("check", expect=0)
+    assert repo.only_skill["failing"] == ["alpha"] and "Failing as at the base" in repo.comment
+
+
+def test_a_fixture_recorded_as_failing_by_chance_is_still_protected(repo, model):
+    answers(model, lambda seen: "alpha" in seen.prompt and BAD)
+    repo.record_baseline()
+    model.brain = obedient
+    repo.break_fixture()
+    repo.cli("check", expect=1)
+    assert repo.only_skill["regressions"] == ["alpha"]
+
+
+def test_drift_blocks_blames_no_edit_and_clears_with_refreshed_reports(pr, model):
+    answers(model, lambda seen: "alpha" in seen.prompt and BAD)
+    pr.skill(body=EDITED)
+    pr.cli("check", expect=1)
+    assert (pr.only_skill["drifted"], pr.only_skill["regressions"]) == (["alpha"], [])
+    assert "this edit is not the cause" in pr.comment and len(asked(model, "alpha")) == 17
+    pr.cli("check", "--on-drift", "warn", expect=0)
+    assert pr.only_skill["drifted"] == ["alpha"]
+    pr.cli("run", "--fresh", expect=0)
+    pr.cli("check", expect=0)
+    assert pr.only_skill["failing"] == ["alpha"]
+
+
+def test_a_schedule_is_fresh_and_catches_drift(pr, model):
+    answers(model, lambda seen: "alpha" in seen.prompt and BAD)
+    pr.cli("check", expect=0)
+    assert model.requests == []
+    pr.cli("check", expect=1, env={"GITHUB_EVENT_NAME": "schedule"})
+    assert pr.only_skill["drifted"] == ["alpha"] and pr.summary["reused"] == 0
+
+
+@pytest.mark.parametrize("merged", ["skill", "assertion"])
+def test_a_pending_refresh_is_not_taken_for_drift(pr, merged):
+    pr.git("checkout", "-q", "main")
+    if merged == "skill":
+        pr.break_fixture()
+    else:
+        pr.suite(fixtures=[fixture("alpha", FIRES, {**STARTS, "value": "fix"}), *map(fixture, NAMES[1:])])
+    pr.start_branch()
+    skill = ".agents/skills/committer/SKILL.md"
+    pr.write(skill, pr.read(skill) + "Harmless.\n")
+    pr.cli("check", expect=0)
+    assert pr.only_skill["failing"] == ["alpha"]
+
+
+@pytest.mark.parametrize("through", ["config", "flag"])
+def test_when_the_model_changes_the_base_side_runs_the_baselines(pr, model, through):
+    answers(model, lambda seen: "alpha" in seen.prompt and seen.body["model"] == "m2" and BAD)
+    if through == "config":
+        pr.config(model="m2")
+    pr.write("README.md", "unrelated")
+    pr.commit()
+    pr.cli("check", *(["--model", "m2"] if through == "flag" else []), expect=1)
+    assert pr.only_skill["regressions"] == ["alpha"]
+    assert "the base side ran the baseline's `m1`" in pr.comment and "m2-0101" in pr.comment
+
+
+def test_a_retired_baseline_model_does_not_block_the_move(pr, model):
+    slips = iter([Say(BAD)])
+    model.brain = lambda seen: Raw(404, {"error": {}}) if seen.body["model"] == "m1" else next(slips, obedient(seen))
+    pr.config(model="m2")
+    pr.cli("check", "--concurrency", 1, expect=0)
+    assert "no longer serves" in pr.comment
+
+
+def test_a_model_that_the_base_already_uses_gates_nothing(pr, model):
+    pr.git("checkout", "-q", "main")
+    pr.config(model="m2")
+    pr.start_branch()
+    pr.write("README.md", "unrelated")
+    pr.commit()
+    pr.cli("check", expect=0)
+    assert model.requests == []
+
+
+def test_a_baseline_from_another_provider_gives_no_drift_verdict(pr, model):
+    answers(model, lambda seen: "alpha" in seen.prompt and BAD)
+    pr.skill(body=EDITED)
+    pr.cli("check", "--provider", "anthropic", expect=0)
+    assert pr.only_skill["drifted"] == [] and "no drift verdict" in pr.comment
+
+
+def test_a_deterministic_provider_needs_no_repeats(pr, model):
+    pr.break_fixture()
+    pr.cli("check", "--deterministic", expect=1)
+    assert len(asked(model, "alpha")) == 2
+
+
+def test_without_a_base_version_a_regression_takes_16_failures_in_a_row(repo, model):
+    repo.cli("run", expect=0)
+    model.take()
+    repo.break_fixture()
+    repo.cli("check", expect=1)
+    assert len(asked(model, "alpha")) == 1 + 16
+    outcomes = iter([BAD] * 15 + [GOOD])
+    answers(model, lambda seen: "alpha" in seen.prompt and next(outcomes, BAD))
+    repo.cli("check", expect=0)
+    assert repo.only_skill["flaky"] == ["alpha"]
+
+
+def test_a_loss_spread_over_the_suite_is_a_broad_loss(repo, model):
+    names = [f"n{number:02}" for number in range(20)]
+    repo.suite(fixtures=list(map(fixture, names)))
+    repo.record_baseline()
+    turns = {name: cycle([BAD, BAD, GOOD, GOOD, GOOD]) for name in names}
+    answers(model, lambda seen: "Edited" in seen.results[0] and next(turns[seen.prompt[-3:]]))
+    repo.skill(body=EDITED)
+    repo.cli("check", expect=1)
+    assert repo.only_skill["broad_loss"] and repo.only_skill["regressions"] == [] and "broad loss" in repo.comment
+
+
+def test_a_delta_near_the_threshold_gets_more_trials_in_both_modes_and_an_interval(repo, model):
+    turns = {name: cycle([GOOD, BAD] if index % 2 else [BAD, GOOD]) for index, name in enumerate(NAMES)}
+    answers(model, lambda seen: next(turns[seen.prompt.split()[-1]]))
+    repo.cli("check", expect=0)
+    without = [seen for seen in model.requests if "committer" not in seen.text]
+    assert len(without) == len(asked(model, "commit")) > 12 and "(50 ± " in repo.comment
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("broken", "clean_code"), [(True, 1), (False, 0)])
+def test_a_fifth_of_requests_failing_gives_no_false_verdict(pr, model, seed, broken, clean_code):
+    now, chance, lock = {"retry-after": "0"}, random.Random(seed), threading.Lock()
+    faults = [Raw(429, {"error": {}}, now), Raw(500, "oops", now), DROP, Raw(200, '{"output": [', now)]
+
+    def brain(seen):
+        with lock:
+            return chance.choice(faults) if chance.random() < 0.2 else obedient(seen)
+
+    model.brain = brain
+    pr.break_fixture() if broken else pr.skill(body=EDITED)
+    # With no retries at all, the faults reach the gate itself.
+    ran = pr.cli("check", "--retries", seed * 2)
+    assert ran.code in (clean_code, 3)
+    assert pr.only_skill["regressions"] == (["alpha"] if ran.code == 1 else []) and not pr.only_skill["drifted"]
+
+
+def test_suites_share_the_one_percent_and_edited_ones_get_most():
+    assert share_false_alarms({"a": True}) == {"a": 0.01}
+    assert share_false_alarms({"a": True, "b": False, "c": False}) == pytest.approx(
+        {"a": 0.008, "b": 0.001, "c": 0.001}
+    )
+
+
+@pytest.mark.parametrize("row", [row for row in noise.ROWS if row.suites == 1], ids=lambda row: row.name)
+def test_a_small_seeded_simulation_stays_near_its_target(row):
+    # The targets themselves need the benchmark's sample; this one has a standard error of a point or two.
+    measured = noise.simulate(row, size=10, pull_requests=200, seed=1)
+    assert row.least_red - 0.02 <= measured.red <= row.most_red + 0.01

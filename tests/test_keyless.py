@@ -1,0 +1,76 @@
+"""Forks and Dependabot."""
+
+import pytest
+
+from tests.doubles.http import Raw
+from tests.repo import FIRES, GOOD, NAMES, fixture
+
+NO_KEY = {"SKILL_EVALS_API_KEY": None}
+EDITED = f"Edited.\nSAY {GOOD}"
+
+
+def test_a_recorded_pass_is_green_only_when_trusted(pr, model):
+    pr.skill(body=EDITED)
+    pr.cli("run", expect=0)
+    model.take()
+    pr.cli("check", expect=3, env=NO_KEY)
+    assert "trust-recorded" in pr.comment
+    pr.cli("check", "--trust-recorded", expect=0, env=NO_KEY)
+    assert "recorded by the author, not re-run" in pr.comment.splitlines()[1] and model.requests == []
+
+
+def test_a_recorded_regression_is_red_whatever_its_status_says(pr):
+    pr.break_fixture()
+    pr.cli("run", expect=0)
+    pr.cli("run", expect=0)
+    pr.report_file().write_text(pr.report_file().read_text().replace('"status": "fail"', '"status": "pass"'))
+    pr.cli("check", expect=1, env=NO_KEY)
+    assert pr.only_skill["regressions"] == ["alpha"] and pr.only_skill["recorded"]
+
+
+def test_stale_reports_are_exit_3_with_the_next_step(pr):
+    pr.skill(body=EDITED)
+    pr.cli("run", expect=0)
+    pr.break_fixture()
+    pr.cli("check", "--trust-recorded", expect=3, env=NO_KEY)
+    assert "stale" in pr.comment and "skill-evals run committer --settle" in pr.comment
+    pr.cli("check", "--on-unevaluated", "warn", expect=0, env=NO_KEY)
+    assert pr.summary["verdict"] == "not_evaluated"
+
+
+def test_thin_reports_are_exit_3_until_settled(repo):
+    repo.start_branch()
+    repo.skill(body="\n".join(f"ON {name} SAY {GOOD}" for name in NAMES[:3]))
+    repo.cli("run", expect=0)
+    repo.cli("check", "--trust-recorded", expect=3, env=NO_KEY)
+    assert "too thin" in repo.comment
+    repo.cli("run", "--settle", expect=0)
+    repo.cli("check", "--trust-recorded", expect=0, env=NO_KEY)
+
+
+@pytest.mark.parametrize("touch", ["README.md", "assertion"])
+def test_what_needs_no_call_needs_no_key(pr, touch):
+    if touch == "assertion":
+        pr.suite(fixtures=[fixture(name, FIRES, {"type": "contains", "value": "done"}) for name in NAMES])
+    pr.write("README.md", "hello")
+    pr.commit()
+    pr.cli("check", expect=0, env=NO_KEY)
+    assert "recorded" not in pr.comment
+
+
+def test_a_recorded_theft_is_red(pr):
+    pr.skill("thief", word="commit for alpha")
+    pr.cli("check", "--trust-recorded", expect=3, env=NO_KEY)
+    pr.cli("run", expect=0)
+    pr.cli("check", expect=1, env=NO_KEY)
+    assert "`thief` took the prompt" in pr.comment
+
+
+def test_an_endpoint_that_turns_out_to_want_a_key_takes_the_same_path(repo, model):
+    repo.config(provider="openai-compatible")
+    repo.record_baseline()
+    repo.skill(body=EDITED)
+    repo.cli("run", "--cache-dir", "../elsewhere", expect=0)
+    model.brain = lambda seen: Raw(401, {"error": {"message": "key needed"}})
+    repo.cli("check", "--trust-recorded", expect=0, env=NO_KEY)
+    assert repo.only_skill["recorded"]
