@@ -80,6 +80,8 @@ inputs:
     description: Let the agent write inside its workspace.
   allow-shell:
     description: Let the agent run commands. This is no sandbox.
+  pass-env:
+    description: More variables for an agent program.
   judge-provider:
     description: The provider of `judge` assertions.
   judge-model:

@@ -35,6 +35,7 @@ def fixture(name, *assertions, word="commit", **more):
 class Repo:
     def __init__(self, root, home, model_url=None):
         self.root = root
+        self.python = sys.executable
         root.mkdir(parents=True, exist_ok=True)
         home.mkdir(exist_ok=True)
         self.env = {"PATH": os.environ["PATH"], "HOME": str(home), "LANG": "C.UTF-8", "GIT_CONFIG_NOSYSTEM": "1"}
@@ -102,7 +103,7 @@ class Repo:
 
     def _popen_arguments(self, arguments, env, cwd):
         environ = {key: value for key, value in (self.env | (env or {})).items() if value is not None}
-        command = [sys.executable, "-I", "-m", "skill_evals", *map(str, arguments)]
+        command = [self.python, "-I", "-m", "skill_evals", *map(str, arguments)]
         return {"args": command, "cwd": cwd or self.root, "env": environ, "text": True}
 
     def start(self, *arguments, env=None):
@@ -124,6 +125,9 @@ class Repo:
 
     def report(self, mode="with", suite="committer"):
         return json.loads(self.report_file(mode, suite).read_text())
+
+    def gate_report(self):
+        return json.loads(next(self.root.glob(".skill-evals/out/reports/committer/*-with-skill.json")).read_text())
 
     def statuses(self, mode="with", suite="committer"):
         return {detail["fixture"]: detail["status"] for detail in self.report(mode, suite)["details"]}

@@ -4,21 +4,26 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Agent
 from skill_evals.agents.builtin import BuiltinAgent
 from skill_evals.agents.processes import Processes
+from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, MissingKeyError, Problems
+from skill_evals.core.files import file_named
 from skill_evals.core.meter import Meter
 from skill_evals.core.settings import Settings
 from skill_evals.core.text import content_digest, digest
 from skill_evals.models.chat import ChatModel
+from skill_evals.models.retrying import Retrier
 from skill_evals.models.throttle import Throttle
 from skill_evals.suites.settings import PROVIDERS as PROVIDER_NAMES
+
+if TYPE_CHECKING:
+    import requests
 
 KEY_VARIABLE = "SKILL_EVALS_API_KEY"
 JUDGE_KEY_VARIABLE = "SKILL_EVALS_JUDGE_API_KEY"
@@ -125,6 +130,7 @@ def judge_settings(settings: Settings) -> Settings:
         model=settings.judge_model or inherited.model,
         base_url=settings.judge_base_url or inherited.base_url,
         command=settings.command,
+        pass_env=settings.pass_env,
         timeout=settings.timeout,
         retries=settings.retries,
         concurrency=settings.concurrency,
@@ -177,7 +183,8 @@ class Agents:
         self._root, self._environ, self._meter, self._processes, self._clock = (root, environ, meter, processes, clock)
         self._installs = installs
         self._agents: dict[tuple[Settings, Credential], Agent] = {}
-        self._links: dict[str, tuple[Any, Throttle]] = {}
+        self._throttles: dict[str, Throttle] = {}
+        self._session: requests.Session | None = None
         self._lock = threading.Lock()
 
     def identity(self, settings: Settings) -> str:
@@ -195,11 +202,12 @@ class Agents:
 
     def _argument(self, word: str) -> str:
         """A script counts by its text, so that editing the agent makes its answers stale."""
-        try:
-            data = (self._root / word).read_bytes() if (self._root / word).is_file() else b"\0"
-        except (OSError, ValueError):
+        if not (file := file_named(word, self._root)):
             return word
-        return Path(word).name if b"\0" in data and "/" in word else word if b"\0" in data else content_digest(data)
+        with file.open("rb") as opened:
+            data = opened.read(limits.FILE_BYTES)
+        # An interpreter differs from machine to machine, and is not the agent.
+        return file.name if b"\0" in data else content_digest(data)
 
     def _key_variables(self, settings: Settings, judging: Settings | None) -> list[str]:
         own = list(PROVIDERS[settings.provider].key_variables)
@@ -237,34 +245,22 @@ class Agents:
         provider = PROVIDERS[settings.provider]
         module, _, name = provider.implementation.rpartition(".")
         build = getattr(import_module(f"skill_evals.{module}"), name)
+        url = settings.base_url or provider.default_url
+        throttle = Throttle(settings.concurrency, self._meter, self._clock)
+        throttle = self._throttles.setdefault(url or settings.provider, throttle)
+        retrier = Retrier(throttle, self._meter, settings.retries)
         if not provider.builtin_loop:
             from skill_evals.agents.clis.driver import Driver, Setup
 
-            setup = Setup(
-                settings,
-                credential.variable,
-                credential.value,
-                self._root,
-                self._environ,
-                self._processes,
-                self._installs,
-            )
-            return Driver(build(setup), setup, self._meter)
+            key = (credential.variable, credential.value)
+            setup = Setup(settings, *key, self._root, self._environ, self._processes, self._installs)
+            return Driver(build(setup), setup, retrier)
         model: ChatModel
         if settings.provider == "local":
-            if not (find_spec("torch") and find_spec("transformers")):
-                raise HaltError(
-                    "provider `local` needs torch and transformers. Install skill-evals with its [local] extra"
-                )
             model = build(settings, self._root, self._meter)
         else:
-            model = build(self._endpoint(settings.base_url or provider.default_url, credential, settings), settings)
+            from skill_evals.models.endpoint import Endpoint, open_session
+
+            self._session = self._session or open_session(settings.concurrency)
+            model = build(Endpoint(url, credential.value, settings, self._session, retrier, self._clock), settings)
         return BuiltinAgent(model, settings, self._processes, self._environ.get("PATH", ""))
-
-    def _endpoint(self, url: str, credential: Credential, settings: Settings) -> object:
-        from skill_evals.models.endpoint import Endpoint, open_session
-
-        if url not in self._links:
-            throttle = Throttle(settings.concurrency, self._meter, self._clock)
-            self._links[url] = (open_session(settings.concurrency), throttle)
-        return Endpoint(url, credential.value, settings, *self._links[url], self._meter, self._clock)

@@ -1,6 +1,7 @@
 """Wires one repository to the pipeline."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -103,6 +104,8 @@ class Project:
         return Path(os.path.normpath(start / getattr(self.settings, setting)))
 
     def connect(self) -> tuple[Agents, Engine]:
+        secret = [name for name in self.settings.pass_env if re.search("KEY|TOKEN|SECRET|PASSWORD", name.upper())]
+        self.host.redact.add(self.environ.get(name, "") for name in secret)
         meter = Meter(self.settings.max_calls)
         agents = Agents(self.root, self.environ, meter, self.host.processes, self.host.clock, self._installs_agents)
         caller = Caller(agents, meter, self.host.redact)

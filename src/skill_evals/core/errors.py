@@ -84,6 +84,13 @@ class TrialError(Exception):
 class OutageError(TrialError):
     """A fault of the provider that a later attempt might not meet."""
 
+    # The seconds that the provider asked us to wait, if it did.
+    wait: float | None = None
+
+
+class SkillDroppedError(TrialError):
+    """The agent refused to list the skill, so it had no chance to fire."""
+
 
 class HaltError(Exception):
     """No further call can succeed: a bad key, a spent quota or budget."""

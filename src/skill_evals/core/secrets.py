@@ -8,10 +8,14 @@ _SHORTEST_SECRET = 8
 
 class Redactor:
     def __init__(self, secrets: Iterable[str] = ()) -> None:
+        self._secrets: list[str] = []
+        self.add(secrets)
+
+    def add(self, secrets: Iterable[str]) -> None:
         real = {secret.strip() for secret in secrets if len(secret.strip()) >= _SHORTEST_SECRET}
-        self.secrets = sorted(real, key=len, reverse=True)
+        self._secrets = sorted({*self._secrets, *real}, key=len, reverse=True)
 
     def __call__(self, text: str) -> str:
-        for secret in self.secrets:
+        for secret in self._secrets:
             text = text.replace(secret, "***")
         return text

@@ -25,6 +25,7 @@ class Settings:
     retries: int = 4
     allow_write: bool = False
     allow_shell: bool = False
+    pass_env: tuple[str, ...] = ()
 
     judge_provider: str = ""
     judge_model: str = ""

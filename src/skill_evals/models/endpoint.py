@@ -1,7 +1,6 @@
 """The HTTP layer under every wire format: retries, time-outs and size limits."""
 
 import json
-import random
 from collections.abc import Callable, Mapping
 from urllib.parse import urlsplit, urlunsplit
 
@@ -11,18 +10,15 @@ from requests.adapters import HTTPAdapter
 
 from skill_evals import __version__
 from skill_evals.core import limits
-from skill_evals.core.errors import HaltError, OutageError, TrialError
-from skill_evals.core.meter import Meter
+from skill_evals.core.errors import OutageError, TrialError
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.settings import Settings
 from skill_evals.models.chat import Json, Reply
-from skill_evals.models.faults import RateLimitError, classify, error_in, retry_after, status_of
-from skill_evals.models.throttle import Throttle
+from skill_evals.models.faults import classify, error_in, retry_after, status_of
+from skill_evals.models.retrying import Retrier
 
 DEFAULT_TIMEOUT = 300.0
 _CONNECT_SECONDS = 15.0
-_LONGEST_WAIT = 120.0
-_MOST_ATTEMPTS = 60
 
 
 def open_session(connections: int) -> requests.Session:
@@ -44,15 +40,13 @@ class Endpoint:
         key: str,
         settings: Settings,
         session: requests.Session,
-        throttle: Throttle,
-        meter: Meter,
+        retrier: Retrier,
         clock: Callable[[], float],
     ) -> None:
         self.key = key
         self.url = urlsplit(base_url)
         self._timeout = settings.timeout or DEFAULT_TIMEOUT
-        self._retries = settings.retries
-        self._session, self._throttle, self._meter, self._clock = session, throttle, meter, clock
+        self._session, self._retrier, self._clock = session, retrier, clock
         self._redact = Redactor([key])
         # Proxies and certificates, looked up once: requests would scan the environment on every call.
         self._transport = session.merge_environment_settings(base_url, {}, True, None, None)
@@ -60,36 +54,18 @@ class Endpoint:
     def post(self, path: str, headers: Mapping[str, str], body: Json, parse: Callable[[Json], Reply]) -> Reply:
         url = urlunsplit(self.url._replace(path=self.url.path.rstrip("/").removesuffix(path) + path))
         request = self._session.prepare_request(requests.Request("POST", url, headers=headers, json=body))
-        faults = limited = attempts = 0
-        successes = self._throttle.successes
-        while True:
-            attempts += 1
-            asked: float | None = None
-            with self._throttle.slot() as started:
-                self._meter.start_call()
-                try:
-                    response, data = self._exchange(request, started + self._timeout)
-                    asked = retry_after(response.headers)
-                    reply = self._interpret(response, data, parse)
-                except OutageError as error:
-                    if asked is not None and asked > _LONGEST_WAIT:
-                        raise HaltError(f"the provider asks to wait {asked:.0f} s ({error}). Try later") from None
-                    if isinstance(error, RateLimitError):
-                        # While others get through, the key is slow and not dead, so patience starts anew.
-                        limited = 1 if self._throttle.successes > successes else limited + 1
-                        successes = self._throttle.successes
-                        self._throttle.limited(started, _backoff(limited, 30) if asked is None else asked)
-                        pause = 0.0
-                    else:
-                        faults += 1
-                        pause = _backoff(faults, 8) if asked is None else asked
-                    if faults > self._retries or limited > 2 * self._retries or attempts >= _MOST_ATTEMPTS:
-                        raise OutageError(f"{error} (attempts: {attempts})") from None
-                else:
-                    self._throttle.succeeded()
-                    self._meter.add(reply.tokens)
-                    return reply
-            self._meter.sleep(pause)
+
+        def attempt() -> Reply:
+            response, data = self._exchange(request, self._clock() + self._timeout)
+            try:
+                return self._interpret(response, data, parse)
+            except OutageError as error:
+                error.wait = retry_after(response.headers)
+                raise
+
+        reply = self._retrier.call(attempt)
+        self._retrier.meter.add(reply.tokens)
+        return reply
 
     def _exchange(self, request: requests.PreparedRequest, deadline: float) -> tuple[requests.Response, bytes]:
         timeout = (min(_CONNECT_SECONDS, self._timeout), self._timeout)
@@ -128,10 +104,6 @@ class Endpoint:
             return parse(body)
         except (LookupError, TypeError, AttributeError):
             raise OutageError("the reply does not have the shape of this provider's API") from None
-
-
-def _backoff(attempt: int, longest: float) -> float:
-    return min(0.5 * 2.0 ** (attempt - 1), longest) * random.uniform(0.75, 1)
 
 
 def _root_cause(error: BaseException) -> str:

@@ -4,10 +4,11 @@ import copy
 import threading
 import time
 from functools import cache, lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from skill_evals.core.errors import TrialError, UnknownModelError
+from skill_evals.core.errors import HaltError, TrialError, UnknownModelError
 from skill_evals.core.meter import Meter
 from skill_evals.core.settings import Settings
 from skill_evals.core.text import one_line
@@ -22,6 +23,8 @@ _ONE_AT_A_TIME = threading.Lock()
 
 class LocalModel:
     def __init__(self, settings: Settings, root: Path, meter: Meter) -> None:
+        if not (find_spec("torch") and find_spec("transformers")):
+            raise HaltError("provider `local` needs torch and transformers. Install skill-evals with its [local] extra")
         folder = root / settings.model
         self._source = str(folder) if folder.is_dir() else settings.model
         self._settings = settings

@@ -101,6 +101,10 @@ def check_versions(repository: Repository, versions: Iterable[Version], problems
             continue
         if any(map(is_model_judged, suite.fixtures)):
             check_settings(version.judge, repository.config.file, problems, "judge_")
+        needs_shell = settings.provider in ("copilot", "claude-code") and not settings.allow_shell
+        if staged := needs_shell and next((fixture for fixture in suite.fixtures if fixture.staged), None):
+            message = f"provider `{settings.provider}` sees staged files, but their diff only through a shell"
+            problems.warn(staged.file, staged.line, message, "pass --allow-shell, or put the diff in the prompt")
         if suite.skill.is_agent and not PROVIDERS[settings.provider].custom_agents:
             able = ", ".join(name for name, provider in PROVIDERS.items() if provider.custom_agents)
             message = f"provider `{settings.provider}` cannot run a custom agent"

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Literal
 
 from skill_evals.agents.agent import Task
-from skill_evals.core.errors import HaltError, TrialError, UnknownModelError
+from skill_evals.core.errors import HaltError, SkillDroppedError, TrialError, UnknownModelError
 from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode
 from skill_evals.core.transcript import Sample, Transcript, Trial
 from skill_evals.gate.evidence import Observed, Request, Series
@@ -94,6 +94,9 @@ class SuiteRun:
             self._caller.meter.stop(error)
             return Trial("error", error=self._caller.tidy(str(self._caller.meter.halt)))
         except TrialError as error:
+            # A skill that the agent drops at the base must not block the change that repairs it.
+            if job.series == "base" and isinstance(error, SkillDroppedError):
+                return Trial("fail")
             return Trial("error", error=self._caller.tidy(str(error)))
 
     def _perform(self, job: Job) -> Trial:

@@ -116,6 +116,13 @@ def _folders(text: str) -> tuple[str, ...]:
     return folders
 
 
+def _variables(text: str) -> tuple[str, ...]:
+    names = tuple(text.replace(",", " ").split())
+    if not all(name.isidentifier() for name in names):
+        raise ValueError("list the variables' names, without values")
+    return names
+
+
 def _profile(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][\w.-]{0,63}", text):
         raise ValueError("use letters, digits, `.`, `_` and `-`")
@@ -191,6 +198,7 @@ _TABLE = (
     Setting("retries", _whole(0, 20), "config", "Further attempts after a passing fault."),
     Setting("allow_write", BOOLEAN, "caller", "Let the agent write inside its workspace."),
     Setting("allow_shell", BOOLEAN, "caller", "Let the agent run commands. This is no sandbox."),
+    Setting("pass_env", ValueType(_variables, {}, "NAMES"), "caller", "More variables for an agent program."),
     Setting("judge_provider", _choice(*PROVIDERS), "suite", "The provider of `judge` assertions."),
     Setting("judge_model", _TEXT, "suite", "The model of `judge` assertions."),
     Setting("judge_base_url", _URL, "caller", "Another endpoint for the judge."),
@@ -213,7 +221,7 @@ def parse_setting(name: str, text: str, file: str, line: int, problems: Problems
         return {name: setting.type.parse(text.strip())}
     except ValueError as error:
         # A refused address or command may hold a password.
-        shown = "not valid" if name.endswith(("url", "command")) else quoted(text)
+        shown = "not valid" if name.endswith(("url", "command", "env")) else quoted(text)
         problems.error(file, line, f"`{name}` is {shown}", str(error))
         return {}
 

@@ -1,0 +1,1 @@
+"""The makers' own agent programs, and any other, driven headless."""

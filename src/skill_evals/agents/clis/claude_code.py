@@ -1,0 +1,100 @@
+"""Claude Code."""
+
+import json
+from typing import Any
+
+from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.driver import Launch, Setup
+from skill_evals.agents.clis.events import Activity, check_catalog, events, failure
+from skill_evals.agents.clis.install import CLAUDE, locate
+from skill_evals.agents.clis.staging import staged
+from skill_evals.agents.processes import Finished
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core.errors import TrialError
+from skill_evals.core.transcript import Transcript
+from skill_evals.models.chat import read_tokens
+
+_READING = ("Skill", "Read", "Grep", "Glob")
+_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+_SUBSCRIPTION_PREFIX = "sk-ant-oat"
+_SWITCHES = {
+    "DISABLE_AUTOUPDATER": "1",
+    "DISABLE_TELEMETRY": "1",
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    # Its own retries take three minutes, on a bad key too.
+    "CLAUDE_CODE_MAX_RETRIES": "0",
+    # `@/any/path` in a prompt or a skill would attach that file, whatever the permissions say.
+    "CLAUDE_CODE_DISABLE_FILE_MENTIONS": "1",
+}
+
+
+class ClaudeCode:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._program = locate(CLAUDE, setup)
+
+    def prepare(self, task: Task, workspace: Workspace) -> Launch:
+        setup, settings = self._setup, self._setup.settings
+        may_write, may_run = setup.may_write(task), setup.may_run(task)
+        workspace.add_skills(".claude/skills", staged(task.skills, may_run))
+        tools = [*_READING, *(("Write", "Edit") if may_write else ()), *(("Bash",) if may_run else ())]
+        # Reading needs no rule inside the workspace, and a rule would allow it everywhere.
+        allowed = ["Skill", *(["Edit(./**)"] if may_write else []), *(["Bash"] if may_run else [])]
+        own_settings = {
+            "disableBundledSkills": True,
+            "skillOverrides": {"plugin-authoring": "off"},
+            "disableAllHooks": not may_run,
+            "disableSkillShellExecution": not may_run,
+        }
+        argv = [self._program, "-p", "--output-format=stream-json", "--verbose", "--setting-sources=project"]
+        argv += ["--strict-mcp-config", "--no-session-persistence", "--permission-mode=dontAsk"]
+        argv += [f"--tools={','.join(tools)}", f"--allowedTools={','.join(allowed)}"]
+        argv += [f"--max-turns={settings.max_turns}", f"--settings={json.dumps(own_settings)}"]
+        argv += [f"--model={settings.model}"] if settings.model else []
+        argv += [f"--effort={settings.reasoning_effort}"] if settings.reasoning_effort else []
+        environ = {**_SWITCHES, self._key_variable(): setup.key or "none"}
+        if settings.base_url:
+            environ["ANTHROPIC_BASE_URL"] = settings.base_url.removesuffix("/v1")
+        # A leading slash would be a command, even on standard input.
+        return Launch(argv, environ, " " + task.prompt if task.prompt.startswith("/") else task.prompt)
+
+    def _key_variable(self) -> str:
+        if self._setup.key_variable.startswith(("ANTHROPIC_", "CLAUDE_")):
+            return self._setup.key_variable
+        return "CLAUDE_CODE_OAUTH_TOKEN" if self._setup.key.startswith(_SUBSCRIPTION_PREFIX) else "ANTHROPIC_API_KEY"
+
+    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
+        activity, catalog, model = Activity(task), None, ""
+        calls: dict[str, Any] = {}
+        result: dict[str, Any] = {}
+        for event in events(done.stdout):
+            message = event.get("message") if isinstance(event.get("message"), dict) else None
+            if event.get("subtype") == "init":
+                catalog = event.get("skills")
+            elif event.get("type") == "result":
+                result = event
+            elif message and isinstance(message.get("content"), list):
+                model = model or str(message.get("model") or "")
+                for block in message["content"]:
+                    _note(block, calls, activity)
+        if result.get("subtype") == "error_max_turns":
+            raise TrialError(f"no answer within the limit of {self._setup.settings.max_turns} turns; see `max_turns`")
+        # A failed run still says `subtype: success`, with the error's text as its result.
+        if done.code or result.get("is_error") or "result" not in result:
+            said = str(result.get("result") or "")
+            raise failure("Claude Code", done, said, result.get("api_error_status"), bool(self._setup.key))
+        # Its opening event lists only the skills that a user may call.
+        if not (task.subject and task.subject.front_matter.get("user-invocable") is False):
+            check_catalog("Claude Code", task, catalog, lambda _: "")
+        tokens = read_tokens(result.get("usage"), _INPUT_TOKENS, "output_tokens")
+        return Transcript(str(result["result"]), activity.loaded, tuple(activity.tools), model=model, tokens=tokens)
+
+
+def _note(block: dict[str, Any], calls: dict[str, Any], activity: Activity) -> None:
+    if block.get("type") == "tool_use":
+        calls[block["id"]] = block
+    elif block.get("type") == "tool_result" and (call := calls.get(block["tool_use_id"])):
+        succeeded = not block.get("is_error")
+        activity.use(call["name"], call["input"], succeeded, str(block.get("content", "")))
+        if succeeded and call["name"] == "Skill":
+            activity.load(call["input"]["skill"])

@@ -1,0 +1,92 @@
+"""OpenAI's Codex CLI. It has no skill tool: the model reads SKILL.md with a sandboxed command."""
+
+import json
+import re
+from typing import Any
+
+from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.driver import Launch, Setup
+from skill_evals.agents.clis.events import Activity, events, failure
+from skill_evals.agents.clis.install import CODEX, locate
+from skill_evals.agents.clis.staging import staged
+from skill_evals.agents.processes import Finished
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core.errors import HaltError
+from skill_evals.core.text import one_line
+from skill_evals.core.transcript import Transcript
+from skill_evals.models.chat import only_set, read_tokens
+
+_CONFIG: dict[str, object] = {
+    "approval_policy": "never",
+    "check_for_update_on_startup": False,
+    "web_search": "disabled",
+    "allow_login_shell": False,
+    "analytics.enabled": False,
+    "feedback.enabled": False,
+    "features.plugins": False,
+    "features.apps": False,
+    # By default it lists skills by name alone, and no edit of a description could be tested.
+    "features.omit_skill_descriptions": False,
+    "skills.bundled.enabled": False,
+    "shell_environment_policy.inherit": "core",
+    "sandbox_workspace_write.exclude_slash_tmp": True,
+}
+_TOKEN_VARIABLE = "CODEX_ACCESS_TOKEN"
+
+
+class Codex:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._program = locate(CODEX, setup)
+
+    def prepare(self, task: Task, workspace: Workspace) -> Launch:
+        setup, settings = self._setup, self._setup.settings
+        may_write, may_run = setup.may_write(task), setup.may_run(task)
+        workspace.add_skills(".agents/skills", staged(task.skills, may_run))
+        config = _CONFIG | only_set(model=settings.model, model_reasoning_effort=settings.reasoning_effort)
+        variable = _TOKEN_VARIABLE if setup.key_variable == _TOKEN_VARIABLE else "CODEX_API_KEY"
+        if settings.base_url:
+            endpoint = {"name": "custom", "base_url": settings.base_url, "wire_api": "responses"}
+            options = only_set(**endpoint, env_key=setup.key and variable, request_max_retries=0, stream_max_retries=0)
+            config |= {"model_provider": "custom", **{f"model_providers.custom.{k}": v for k, v in options.items()}}
+        (workspace.home / ".codex").mkdir()
+        lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in config.items()]
+        (workspace.home / ".codex/config.toml").write_text("".join(lines), encoding="utf-8")
+        sandbox = "read-only" if not may_write else "danger-full-access" if may_run else "workspace-write"
+        argv = [self._program, "exec", "--json", "--ephemeral", f"--sandbox={sandbox}", "-"]
+        return Launch(argv, {variable: setup.key} if setup.key else {}, task.prompt)
+
+    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
+        activity, answer, error = Activity(task), "", ""
+        finished: dict[str, Any] | None = None
+        # `$name` in a prompt puts that skill in with no event.
+        for name in re.findall(r"\$([\w-]+)", task.prompt):
+            activity.load(name)
+        for event in events(done.stdout):
+            kind, item = event.get("type"), event.get("item") or {}
+            if kind == "turn.completed":
+                finished = event
+            elif kind == "turn.failed":
+                error = str(event["error"]["message"])
+            elif kind == "item.completed" and item["type"] == "agent_message":
+                answer = str(item["text"])
+            elif kind == "item.completed" and item["type"] == "command_execution":
+                output = str(item.get("aggregated_output", ""))
+                _check_sandbox(item, output)
+                activity.use("exec_command", {"cmd": item["command"]}, item.get("exit_code") == 0, output)
+            elif kind == "item.completed" and item["type"] == "file_change":
+                activity.use("apply_patch", item.get("changes"), item.get("status") == "completed")
+        if done.code or finished is None:
+            status = re.search(r"status:? (\d{3})", error)
+            raise failure("Codex", done, error, status and int(status[1]), bool(self._setup.key))
+        tokens = read_tokens(finished.get("usage"), ["input_tokens"], "output_tokens")
+        return Transcript(answer, activity.loaded, tuple(activity.tools), tokens=tokens)
+
+
+def _check_sandbox(item: dict[str, Any], output: str) -> None:
+    """Where the sandbox cannot start, no skill can be read, and that is not the skill's failure."""
+    if item.get("exit_code") and re.match(r"\s*(bwrap:|thread 'main'.*sandbox)", output):
+        raise HaltError(
+            f"Codex cannot start its sandbox here ({one_line(output)}). "
+            "Run it outside a container, or grant both `allow-write` and `allow-shell`, which turns the sandbox off"
+        )

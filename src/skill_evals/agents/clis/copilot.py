@@ -1,0 +1,109 @@
+"""GitHub Copilot CLI."""
+
+import json
+from contextlib import suppress
+from typing import Any
+
+from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.driver import Launch, Setup
+from skill_evals.agents.clis.events import Activity, check_catalog, events, failure
+from skill_evals.agents.clis.install import COPILOT, locate
+from skill_evals.agents.clis.staging import staged
+from skill_evals.agents.processes import Finished
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core.errors import HaltError
+from skill_evals.core.suite import Skill
+from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.models.chat import read_tokens
+
+_BUILT_IN_SKILLS = ("customize-cloud-agent", "github-pr-media")
+_READING = ("skill", "view", "grep", "rg", "glob")
+_WRITING = ("create", "edit", "apply_patch")
+_SHELL = ("bash", "read_bash", "stop_bash")
+_USAGE_FILE = "usage.json"
+
+
+class Copilot:
+    def __init__(self, setup: Setup) -> None:
+        self._setup = setup
+        self._program = locate(COPILOT, setup)
+        # Shared, or every trial would unpack 235 MB into its new home.
+        self._cache = setup.processes.shared_folder() / "copilot"
+        self._base_environ = {"COPILOT_AUTO_UPDATE": "false", "COPILOT_CACHE_HOME": str(self._cache)}
+
+    def prepare(self, task: Task, workspace: Workspace) -> Launch:
+        setup, settings = self._setup, self._setup.settings
+        may_write, may_run = setup.may_write(task), setup.may_run(task)
+        workspace.add_skills(".agents/skills", staged(task.skills, may_run))
+        (workspace.home / ".copilot").mkdir()
+        (workspace.home / ".copilot/settings.json").write_text(json.dumps({"disabledSkills": _BUILT_IN_SKILLS}))
+        tools = [*_READING, *(_WRITING if may_write else ()), *(_SHELL if may_run else ())]
+        argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
+        argv += ["--no-custom-instructions", "--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
+        argv += [f"--usage-output-file={workspace.home / _USAGE_FILE}"]
+        argv += ["--allow-tool=write"] if may_write else ["--deny-tool=write"]
+        argv += ["--allow-tool=shell"] if may_run else []
+        argv += [f"--reasoning-effort={settings.reasoning_effort}"] if settings.reasoning_effort else []
+        if task.persona:
+            (persona,) = staged([task.persona], may_run)
+            workspace.put(f".github/agents/{persona.name}.agent.md", persona.text.encode())
+            argv += [f"--agent={persona.name}"]
+        environ = {**self._base_environ, **({"COPILOT_MODEL": settings.model} if settings.model else {})}
+        if settings.base_url:
+            environ |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": settings.base_url}
+            environ |= {"COPILOT_PROVIDER_API_KEY": setup.key} if setup.key else {}
+        else:
+            environ |= {"COPILOT_GITHUB_TOKEN": setup.key, **setup.inherited("GH_HOST", "COPILOT_GH_HOST")}
+        return Launch(argv, environ, task.prompt)
+
+    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
+        activity, answer, catalog = Activity(task), None, None
+        started: dict[str, Any] = {}
+        error: dict[str, Any] = {}
+        for name in task.persona.preloads if task.persona else ():
+            activity.load(name)
+        for event in events(done.stdout):
+            kind, data = event.get("type"), event.get("data") or {}
+            if kind == "session.skills_loaded":
+                catalog = [skill["name"] for skill in data["skills"] if skill.get("enabled", True)]
+            elif kind == "tool.execution_start":
+                started[data["toolCallId"]] = data
+            elif kind == "tool.execution_complete" and (call := started.get(data["toolCallId"])):
+                succeeded, arguments = bool(data.get("success")), call.get("arguments")
+                activity.use(call["toolName"], arguments, succeeded, str((data.get("result") or {}).get("content", "")))
+                if succeeded and call["toolName"] == "skill":
+                    activity.load(arguments["skill"])
+            elif kind == "assistant.message" and not event.get("agentId"):
+                answer = str(data.get("content") or "")
+            elif kind == "session.error":
+                error = data
+        if done.code or answer is None:
+            raise self._failure(done, error)
+        check_catalog("Copilot", task, catalog, lambda skill: self._why_dropped(skill, workspace))
+        model, tokens = _usage(workspace)
+        return Transcript(answer, activity.loaded, tuple(activity.tools), model=model, tokens=tokens)
+
+    def _failure(self, done: Finished, error: dict[str, Any]) -> Exception:
+        setup = self._setup
+        found = failure("Copilot", done, str(error.get("message", "")), error.get("statusCode"), bool(setup.key))
+        refused = error.get("statusCode") in (401, 403) or "authenticat" in str(found).lower()
+        if refused and not setup.settings.base_url:
+            return HaltError(
+                f"{found}. In a workflow, grant `copilot-requests: write`; "
+                "elsewhere use a fine-grained token with the Copilot Requests permission"
+            )
+        return found
+
+    def _why_dropped(self, skill: Skill, workspace: Workspace) -> str:
+        environ = {**workspace.environ, **self._base_environ, "COPILOT_OFFLINE": "true"}
+        listed = self._setup.processes.run([self._program, "skill", "list", "--json"], workspace.root, environ, 60)
+        lines = listed.stderr.replace(f"{workspace.root}/", "").splitlines()
+        return " ".join(line for line in lines if f"/{skill.name}/" in line)
+
+
+def _usage(workspace: Workspace) -> tuple[str, Tokens]:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        metrics = json.loads((workspace.home / _USAGE_FILE).read_bytes())["modelMetrics"]
+        counts = [read_tokens(each["usage"], ["inputTokens"], "outputTokens") for each in metrics.values()]
+        return next(iter(metrics), ""), sum(counts, Tokens())
+    return "", Tokens()

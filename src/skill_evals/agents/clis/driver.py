@@ -1,0 +1,83 @@
+"""Runs one trial of an agent program in a staged workspace with an empty home."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Protocol
+
+from skill_evals.agents.agent import Task
+from skill_evals.agents.processes import Finished, Processes
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core.errors import TrialError
+from skill_evals.core.settings import Settings
+from skill_evals.core.transcript import Transcript
+from skill_evals.models.retrying import Retrier
+
+DEFAULT_TIMEOUT = 600.0
+_PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
+NETWORK_VARIABLES = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
+
+
+@dataclass(frozen=True)
+class Setup:
+    settings: Settings
+    # The variable that the key came from, which tells an API key from a subscriber's token.
+    key_variable: str
+    key: str = field(repr=False)
+    root: Path
+    environ: Mapping[str, str] = field(repr=False)
+    processes: Processes
+    may_install: bool
+
+    def inherited(self, *names: str) -> dict[str, str]:
+        return {name: self.environ[name] for name in names if name in self.environ}
+
+    def may_write(self, task: Task) -> bool:
+        return self.settings.allow_write and not task.plain
+
+    def may_run(self, task: Task) -> bool:
+        return self.settings.allow_shell and not task.plain
+
+
+@dataclass(frozen=True)
+class Launch:
+    argv: Sequence[str]
+    environ: Mapping[str, str] = field(repr=False)
+    stdin: str
+
+
+class Adapter(Protocol):
+    def prepare(self, task: Task, workspace: Workspace) -> Launch:
+        """Stages the skills where this agent looks, and says how to start it."""
+
+    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript: ...
+
+
+class Driver:
+    def __init__(self, adapter: Adapter, setup: Setup, retrier: Retrier) -> None:
+        self._adapter, self._setup, self._retrier = adapter, setup, retrier
+
+    def run(self, task: Task) -> Transcript:
+        transcript = self._retrier.call(lambda: self._attempt(task))
+        self._retrier.meter.add(transcript.tokens)
+        return transcript
+
+    def probe(self, task: Task, expected: frozenset[str]) -> Transcript:
+        """These programs send their next request before they report a load, so stopping would save nothing."""
+        return self.run(task)
+
+    def _attempt(self, task: Task) -> Transcript:
+        setup = self._setup
+        with setup.processes.scratch() as scratch:
+            workspace = Workspace(scratch, task, setup.environ.get("PATH", ""))
+            launch = self._adapter.prepare(task, workspace)
+            passed_on = setup.inherited(*NETWORK_VARIABLES, *setup.settings.pass_env)
+            environ = {**passed_on, **workspace.environ, **launch.environ}
+            timeout = setup.settings.timeout or DEFAULT_TIMEOUT
+            done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
+            try:
+                transcript = self._adapter.read(done, task, workspace)
+            except (LookupError, TypeError, AttributeError) as error:
+                message = f"the output of {setup.settings.provider} cannot be read ({error!r}); use its pinned version"
+                raise TrialError(message) from error
+            return replace(transcript, files=workspace.changes())

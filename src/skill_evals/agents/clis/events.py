@@ -1,0 +1,73 @@
+"""What the three makers' programs have in common when their output is read."""
+
+import json
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from typing import Any
+
+from skill_evals.agents.agent import Task
+from skill_evals.agents.processes import Finished
+from skill_evals.core.errors import OutageError, SkillDroppedError, TrialError
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import one_line
+from skill_evals.core.transcript import ToolUse
+from skill_evals.models.faults import classify
+
+_NETWORK_FAULT = re.compile("connect|timed out|network|disconnected|high demand|overloaded", re.IGNORECASE)
+
+
+def events(output: str) -> Iterator[dict[str, Any]]:
+    # Not splitlines(), which also breaks at separators that JSON leaves unescaped inside an answer.
+    for line in output.split("\n"):
+        with suppress(ValueError, RecursionError):
+            if isinstance(event := json.loads(line), dict):
+                yield event
+
+
+def failure(program: str, done: Finished, message: str, status: object, has_key: bool) -> Exception:
+    if isinstance(status, int) and status >= 400:
+        return classify(status, {"message": message}, has_key)
+    cause = one_line(message or done.stderr[-600:] or "it gave no answer", 600)
+    kind = OutageError if message and _NETWORK_FAULT.search(message) else TrialError
+    return kind(f"{program} failed with exit code {done.code}: {cause}")
+
+
+def check_catalog(program: str, task: Task, catalog: Collection[str] | None, why: Callable[[Skill], str]) -> None:
+    """A trial means nothing unless the agent listed the skill in one mode and not in the other."""
+    skill = task.subject
+    if catalog is None or skill is None or not skill.listed:
+        return
+    if skill in task.skills and skill.name not in catalog:
+        cause = one_line(why(skill), 400) or "it gives no reason; try `skill-evals lint`"
+        raise SkillDroppedError(f"{program} dropped the skill {skill.name} from its catalog: {cause}")
+    if skill not in task.skills and skill.name in catalog:
+        raise TrialError(f"{program} lists a skill named {skill.name} even without ours. Rename the skill")
+
+
+class Activity:
+    """The tools used and the skills loaded, over the whole transcript."""
+
+    def __init__(self, task: Task) -> None:
+        self.tools: list[ToolUse] = []
+        self._skills = {skill.name: skill for skill in task.skills}
+        self._loaded: dict[str, None] = {}
+
+    @property
+    def loaded(self) -> tuple[str, ...]:
+        return tuple(self._loaded)
+
+    def load(self, name: object) -> None:
+        if (name := str(name).strip().removeprefix("/")) in self._skills:
+            self._loaded[name] = None
+
+    def use(self, tool: str, arguments: object, succeeded: bool, output: str = "") -> None:
+        """A direct read raises no skill event. It counts when the skill's own text came back."""
+        written = json.dumps(arguments, ensure_ascii=False)
+        self.tools.append(ToolUse(tool, written, succeeded))
+        for name, skill in self._skills.items() if "SKILL.md" in written else ():
+            opening = next((line.strip() for line in skill.body.splitlines() if line.strip()), "")
+            named = f"/{name}/" in written or f"/{name} " in written or f"name: {name}\n" in output
+            # Even from a command that failed later on, as `cat SKILL.md missing.md` does.
+            if named and (opening in output if opening else succeeded):
+                self.load(name)

@@ -1,0 +1,67 @@
+"""Finds an agent program, or in the action installs its pinned version."""
+
+import shutil
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_evals.agents.clis.driver import NETWORK_VARIABLES, Setup
+from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.core.text import content_digest, one_line
+
+PINS = Path(__file__).with_name("pins")
+_INSTALL_SECONDS = 900.0
+
+
+@dataclass(frozen=True)
+class Program:
+    """`binary` is where npm puts the native program, which then runs without Node."""
+
+    command: str
+    package: str
+    binary: str
+
+
+COPILOT = Program("copilot", "@github/copilot", "@github/copilot-*/copilot")
+CLAUDE = Program("claude", "@anthropic-ai/claude-code", "@anthropic-ai/claude-code-*/claude")
+CODEX = Program("codex", "@openai/codex", "@openai/codex-*/vendor/*/bin/codex")
+
+
+def locate(program: Program, setup: Setup) -> str:
+    if found := shutil.which(program.command, path=setup.environ.get("PATH", "")):
+        return str(Path(found).absolute())
+    if not setup.may_install:
+        raise HaltError(f"`{program.command}` is not on the PATH. Install it with `npm install -g {program.package}`")
+    pins = PINS / program.command
+    home = Path(setup.environ.get("HOME") or tempfile.gettempdir())
+    folder = (
+        home / ".cache/skill-evals" / f"{program.command}-{content_digest((pins / 'package-lock.json').read_bytes())}"
+    )
+    if not (folder / "ready").exists():
+        _install(pins, folder, setup)
+    binaries = sorted(folder.glob(f"node_modules/{program.binary}"))
+    if not binaries:
+        raise HaltError(f"{program.package} has no build for this machine")
+    return str(binaries[0])
+
+
+def _install(pins: Path, folder: Path, setup: Setup) -> None:
+    """apt checks Debian's signatures and npm the lock file's hashes. Neither is given a key."""
+    shutil.copytree(pins, folder, dirs_exist_ok=True)
+    mirrors = [name for name in setup.environ if name.lower().startswith("npm_config_")]
+    environ = {**setup.inherited("PATH", "HOME", *NETWORK_VARIABLES, *mirrors), "DEBIAN_FRONTEND": "noninteractive"}
+    steps = [["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]]
+    if not shutil.which("npm", path=environ.get("PATH", "")):
+        steps[:0] = [
+            ["apt-get", "update", "-qq"],
+            ["apt-get", "install", "-qq", "-y", "--no-install-recommends", "npm"],
+        ]
+    for step in steps:
+        try:
+            done = setup.processes.run(step, folder, environ, _INSTALL_SECONDS)
+            cause = one_line(done.stderr[-500:], 500) or f"exit code {done.code}" if done.code else ""
+        except TrialError as error:
+            cause = str(error)
+        if cause:
+            raise HaltError(f"cannot install {pins.name}: `{' '.join(step[:2])}` failed ({cause})")
+    (folder / "ready").touch()

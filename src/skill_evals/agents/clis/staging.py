@@ -1,0 +1,27 @@
+"""Skills and custom agents as an agent program gets them."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import yaml
+
+from skill_evals.core.suite import Skill
+
+# With these a skill could grant itself tools or start programs, which only the caller may allow.
+_GRANTS = {"allowed-tools", "hooks", "mcp-servers", "mcpServers"}
+_AGENT_SETUP = re.compile(r"(^|/)(\.claude|\.claude-plugin|\.codex-plugin|\.mcp\.json|\.lsp\.json)(/|$)", re.IGNORECASE)
+
+
+def without_grants(skill: Skill) -> Skill:
+    """The text stays byte for byte unless it has such a key, so the agent's own parser is still tested."""
+    files = {path: file for path, file in skill.files.items() if not _AGENT_SETUP.search(path)}
+    if _GRANTS.isdisjoint(skill.front_matter):
+        return replace(skill, files=files)
+    kept = {key: value for key, value in skill.front_matter.items() if key not in _GRANTS}
+    front_matter = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, width=1 << 20)
+    return replace(skill, files=files, text=f"---\n{front_matter}---\n{skill.body}\n")
+
+
+def staged(skills: Iterable[Skill], may_run: bool) -> list[Skill]:
+    return [skill if may_run else without_grants(skill) for skill in skills]

@@ -1,0 +1,55 @@
+"""Tries again after a passing fault."""
+
+import random
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from skill_evals.core.errors import HaltError, OutageError
+from skill_evals.core.meter import Meter
+from skill_evals.models.faults import RateLimitError
+from skill_evals.models.throttle import Throttle
+
+T = TypeVar("T")
+_LONGEST_WAIT = 120.0
+_MOST_ATTEMPTS = 60
+
+
+def _backoff(attempt: int, longest: float) -> float:
+    return min(0.5 * 2.0 ** (attempt - 1), longest) * random.uniform(0.75, 1)
+
+
+@dataclass(frozen=True)
+class Retrier:
+    throttle: Throttle
+    meter: Meter
+    retries: int
+
+    def call(self, attempt: Callable[[], T]) -> T:
+        """Every attempt counts as a call, so the budget is a true bound on requests."""
+        faults = limited = attempts = 0
+        successes = self.throttle.successes
+        while True:
+            attempts += 1
+            pause = 0.0
+            with self.throttle.slot() as started:
+                self.meter.start_call()
+                try:
+                    result = attempt()
+                except OutageError as error:
+                    if error.wait is not None and error.wait > _LONGEST_WAIT:
+                        raise HaltError(f"the provider asks to wait {error.wait:.0f} s ({error}). Try later") from None
+                    if isinstance(error, RateLimitError):
+                        # While others get through, the key is slow and not dead, so patience starts anew.
+                        limited = 1 if self.throttle.successes > successes else limited + 1
+                        successes = self.throttle.successes
+                        self.throttle.limited(started, _backoff(limited, 30) if error.wait is None else error.wait)
+                    else:
+                        faults += 1
+                        pause = _backoff(faults, 8) if error.wait is None else error.wait
+                    if faults > self.retries or limited > 2 * self.retries or attempts >= _MOST_ATTEMPTS:
+                        raise OutageError(f"{error} (attempts: {attempts})") from None
+                else:
+                    self.throttle.succeeded()
+                    return result
+            self.meter.sleep(pause)
