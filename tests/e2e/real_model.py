@@ -21,6 +21,14 @@ from tests.e2e.gitea import free_port, gitea, wait_until_up
 from tests.repo import ROOT, Repo
 
 SKILL = ".agents/skills/writing-commit-message/SKILL.md"
+INPUTS = {
+    "provider": "openai-compatible",
+    "model": EMBEDDED_MODEL,
+    "routing": "prompt",
+    "temperature": 0,
+    "deterministic": "true",
+    "concurrency": 1,
+}
 # A tidy-up that any reviewer would approve: the examples give way to a template and a list of rules.
 DAMAGED_BODY = """
 # Writing a commit message
@@ -54,7 +62,7 @@ def picture(markdown, folder):
     page.write_text(
         '<!doctype html><meta charset="utf-8">'
         '<link rel="stylesheet" href="node_modules/github-markdown-css/github-markdown-light.css">'
-        '<body class="markdown-body" style="font-size: 14px; padding: 1px 20px 4px">'
+        '<body class="markdown-body" style="font-size: 14px; padding: 18px 20px 4px">'
         + body.replace("<details>", "<details open>", 1)
         + "<script>document.title = document.body.scrollHeight</script>"
     )
@@ -68,22 +76,13 @@ def main():
         author = Repo(folder / "author", folder / "home")
         for part in (".agents", "evals"):
             shutil.copytree(ROOT / part, author.root / part)
+        step = {"uses": "org/skill-evals@v1", "with": INPUTS}
+        author.write(".github/workflows/skill-evals.yml", {"jobs": {"skill-evals": {"steps": [step]}}})
         author.start_branch()
         author.write(SKILL, author.read(SKILL).partition("\n# ")[0] + DAMAGED_BODY)
         checkout, event = forge.push(author)
         (folder / "image").mkdir()
-        ran, outputs = Image(folder / "image").run(
-            checkout,
-            forge,
-            event,
-            provider="openai-compatible",
-            base_url=url,
-            model=EMBEDDED_MODEL,
-            routing="prompt",
-            temperature=0,
-            deterministic="true",
-            concurrency=1,
-        )
+        ran, outputs = Image(folder / "image").run(checkout, forge, event, base_url=url, **INPUTS)
         print(ran.text)
         assert ran.code == 1 and int(outputs["regressions"]) > 0, "the damage was not caught"
         (comment,) = forge.comments

@@ -217,6 +217,9 @@ class _Planner:
             listed_failures = sum(detail.status == "fail" for detail in totals.details)
             unchanged = change.old is None or change.earlier.get(fixture.name) == fixture
             committed = True if listed_failures == totals.failed and unchanged else None
+        if committed is None and keyless and (detail := baseline.detail(fixture)) and detail.trials:
+            # No judge can weigh a new criterion against the old answer, and adding one must not hide a regression.
+            committed = detail.status == "pass"
         relation: Literal["differs", "same", "none"] = "differs" if base and not keyless else "none"
         if change.is_same_for(fixture, self.edited):
             relation = "same"
@@ -229,6 +232,8 @@ class _Planner:
         old, kept = self._base.repository, set(self._ancestors.values())
         if (old.settings().on_unevaluated, self._head.settings().on_unevaluated) == ("fail", "warn"):
             yield f"{self._head.config.file}: on_unevaluated relaxed to warn"
+        if old.settings().skills_dirs != self._head.settings().skills_dirs:
+            yield f"{self._head.config.file}: skills_dirs changed to {', '.join(self._head.settings().skills_dirs)}"
         if self._old_inputs and self._old_inputs != self._new_inputs:
             was, now = (
                 ", ".join(sorted(a - b)) or "unset" for a, b in permutations((self._old_inputs, self._new_inputs))

@@ -12,6 +12,8 @@ from skill_evals.gate.evidence import Decision
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.pipeline.suite_run import SuiteRun
 
+_PLOTTED_REPORTS = 120
+
 
 def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> SkillResult:
     plan, suite, settings = run.plan, run.plan.suite, run.plan.head.settings
@@ -48,7 +50,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         catalog_tokens=estimate_tokens(catalog_line(suite.skill)) if suite.skill.listed else 0,
         body_tokens=estimate_tokens(suite.skill.body),
         flags=flags,
-        history=tuple(plan.baseline.results.history()) if plan.baseline.results else (),
+        history=tuple(plan.baseline.results.history(_PLOTTED_REPORTS)) if plan.baseline.results else (),
     )
 
 

@@ -89,10 +89,12 @@ def _table(skills: Sequence[SkillResult]) -> tuple[list[str], list[list[str]]]:
 
 def _notes(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
     for say in (wording.advice, wording.remarks):
+        said_of: dict[str, list[str]] = {}
         for skill in skills:
-            if sentences := list(say(skill)):
-                about = f"{wording.name(skill.label)}: " if len(skills) > 1 else ""
-                yield from (about + sentence for sentence in sentences)
+            for sentence in say(skill):
+                said_of.setdefault(sentence, []).append(skill.label)
+        for sentence, labels in said_of.items():
+            yield f"{wording.names(labels)}: {sentence}" if len(skills) > 1 else sentence
     if result.untested:
         yield f"No suite tests {wording.names(result.untested, 10)}. `skill-evals init NAME` writes one."
 

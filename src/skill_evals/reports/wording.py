@@ -23,8 +23,12 @@ def names(texts: Sequence[str], most: int = _NAMES_SHOWN) -> str:
     return ", ".join(map(name, texts[:most])) + more
 
 
+def _signed(value: float) -> str:
+    return f"{round(value, 1):+g}" if round(value, 1) else "0"
+
+
 def points(value: float) -> str:
-    return f"{round(value * 100, 1) + 0:+g}"
+    return _signed(value * 100)
 
 
 def threshold(value: float | None) -> str:
@@ -40,9 +44,8 @@ def delta_text(delta: Delta | None) -> str:
     if delta is None or not delta.fixtures:
         return "–"
     repeated = delta.with_skill.total > delta.fixtures
-    count = round(delta.value * delta.fixtures, 1) + 0
     interval = f" ± {delta.margin * 100:.0f}" if repeated and delta.margin else ""
-    return f"{count:+g} ({points(delta.value).removeprefix('+')}{interval} points)"
+    return f"{_signed(delta.value * delta.fixtures)} ({points(delta.value).removeprefix('+')}{interval} points)"
 
 
 def with_skill_score(skill: SkillResult) -> Score:
@@ -154,7 +157,8 @@ def advice(skill: SkillResult) -> Iterator[str]:
             "Drift: committed as passing, and now failing every time on the base version too. "
             f"This edit is not the cause. To clear it, run `{refresh}` and commit the reports.{blocking}"
         )
-    if skill.delta_failed:
+    # After a regression, the way out is to mend the skill.
+    if skill.delta_failed and not (skill.broad_loss or skill.having("regressed")):
         own = f"evals/{skill.name}/fixtures.yml"
         file = skill.file if skill.file.startswith(own.removesuffix("yml")) else own
         yield (

@@ -19,7 +19,7 @@ FORMAT = 1
 _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 _STATUSES = {"passed": "pass", "failed": "fail", "skipped": "skip", "ok": "pass", "errored": "error"}
 _COUNTS = ("format", "total", "passed", "failed")
-_TEXTS = ("date", "provider", "model", "skill", "fixture", "reason")
+_TEXTS = ("provider", "model", "skill", "fixture", "reason")
 
 
 @dataclass(frozen=True)
@@ -169,6 +169,12 @@ def _as_typed(node: Node) -> dict[str, object]:
             continue
         if key in _COUNTS:
             data[key] = value.count(f"`{key}`")
+        elif key == "date":
+            data[key] = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", value.text("`date`").strip())
+            if data[key] and not date_in(str(data[key])):
+                raise value.error(
+                    "the date's order is unclear, and it decides which report is newest", "write YYYY-MM-DD"
+                )
         elif key in _TEXTS:
             data[key] = value.text(f"`{key}`").strip()
         elif key in ("run", "status"):

@@ -104,10 +104,10 @@ class Results:
                 break
         return join(self.folder, name)
 
-    def history(self) -> list[HistoryPoint]:
+    def history(self, most_reports: int = 0) -> list[HistoryPoint]:
         """Oldest first. A report that cannot be read is left out; `lint` names it."""
         runs: dict[tuple[str, str, str], dict[Mode, Report]] = {}
-        for name in self.names:
+        for name in sorted(self.names, key=date_in)[-most_reports:]:
             with suppress(InputError):
                 report = self.read(name).report
                 runs.setdefault((self._date(name), report.provider, report.model), {})[report.run] = report

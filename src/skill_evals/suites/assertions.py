@@ -34,6 +34,10 @@ def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Ass
         if len(given) > 1:
             raise node.error(f"`{given[0]}` and `{given[1]}` mean the same here", "keep one of them")
         if given:
+            typed = fields[given[0]]
+            if typed.plain and re.fullmatch("[“‘].*[”’]", str(typed.value)):
+                message = "curly quotes are not YAML's quotes, so they are part of this value"
+                problems.warn(typed.file, typed.line, message, "use straight quotes")
             values[key.field] = _value(fields[given[0]], key, f"`{given[0]}` of `{name}`")
         elif key.required:
             raise node.error(f"the `{name}` assertion has no `{key.spellings[0]}`", f"add `{key.spellings[0]}:`")

@@ -34,7 +34,9 @@ def parse_document(text: str, file: str) -> Node:
         line = text.count("\n", 0, conflict.start()) + 1
         raise bad_input(file, line, "the file holds merge-conflict markers", "keep one side of the conflict")
     _refuse_pasted_diff(text, file)
-    if file.endswith(".json") and text.lstrip()[:1] in ("{", "["):
+    if text.lstrip().startswith("```"):
+        raise bad_input(file, 1, "the text was pasted with its Markdown fence", "remove the ``` lines")
+    if file.endswith(".json") and text.lstrip().startswith(("{", "[", "//")):
         try:
             return _JsonReader(text, file).document()
         except json.JSONDecodeError as error:
@@ -42,9 +44,27 @@ def parse_document(text: str, file: str) -> Node:
                 # Trailing commas, single quotes and bare keys are all YAML.
                 return parse_yaml(text, file)
             except InputError:
-                fix = "check the commas, quotes, backslashes and brackets"
+                fix = "check the commas, quotes, backslashes and brackets, and remove any comment"
                 raise bad_input(file, error.lineno, f"invalid JSON: {error.msg}", fix) from None
-    return parse_yaml(text, file)
+    root = parse_yaml(text, file)
+    _refuse_lost_numbers(text, root)
+    return root
+
+
+def _refuse_lost_numbers(text: str, root: Node) -> None:
+    """In `prompt: closes #12`, YAML takes the number for a comment, and nothing would show it."""
+    lines = text.split("\n") if re.search(r" #\d", text) else []
+    pending = [root] if lines else []
+    while pending:
+        node = pending.pop()
+        if not isinstance(node.value, str):
+            pending += node.value.values() if isinstance(node.value, dict) else node.value
+        elif (
+            node.plain
+            and node.value
+            and re.search(re.escape(node.value) + r" #\d", "".join(lines[node.line - 1 : node.line]))
+        ):
+            raise node.error("YAML drops the text from ` #` on, as a comment", "put the text in quotes")
 
 
 def _refuse_pasted_diff(text: str, file: str) -> None:
@@ -164,6 +184,8 @@ class _YamlReader:
         merged: dict[str, Node] = {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
             key, value = self._node(event, depth), self._node(self._next(), depth)
+            if key.plain and key.text("a key").startswith("+ "):
+                raise _pasted_diff(self._file, key.line)
             if key.plain and key.value == "<<":
                 for source in value.value if isinstance(value.value, list) else [value]:
                     merged = source.mapping("the value of `<<`") | merged
@@ -199,9 +221,11 @@ def _explain(error: yaml.YAMLError, text: str, file: str, first_line: int) -> In
             return bad_input(file, near + first_line, "the line is indented with a tab", "indent with spaces")
         if lines[near].startswith("+"):
             return _pasted_diff(file, near + first_line)
-        if re.match(r" *\xa0", lines[near]):
-            message = "the line is indented with non-breaking spaces"
-            return bad_input(file, near + first_line, message, "indent with plain spaces")
+        if re.match(r"[ -]*(\w+:)?\xa0", lines[near]):
+            message = "the line has a non-breaking space where YAML needs a plain one"
+            return bad_input(file, near + first_line, message, "type the spaces again")
+    if "nesting depth" in problem:
+        return _too_deep(file, index + first_line)
     if "escape" in problem or "hex" in problem:
         escape = lines[index][max(mark.column - 1, 0) :] if mark else ""
         shown = found[0] if (found := re.search(r"\\.", escape)) else "\\"

@@ -79,7 +79,7 @@ class RepositoryLoader:
             if skill.name not in claimed:
                 with problems.collect():
                     if files := _imported_files(tree, skill):
-                        suites.append(_build(tree, skill.name, skill, FixtureFile(), "", files, problems))
+                        suites += _build(tree, skill.name, skill, FixtureFile(), "", files, problems)
         suites.sort(key=lambda suite: suite.name)
         found = (tuple(skills), tuple(agents), tuple(disabled), tuple(suites), tuple(problems))
         return Repository(tree, config, self._given, *found)
@@ -103,7 +103,7 @@ class RepositoryLoader:
         if not skill.is_agent and skill.name not in claimed:
             claimed.add(skill.name)
             imported = _imported_files(tree, skill, folder)
-        return [_build(tree, name, skill, parsed, own[0] if own else "", imported, problems)]
+        return _build(tree, name, skill, parsed, own[0] if own else "", imported, problems)
 
     def _parse(self, tree: FileTree, file: str, problems: Problems) -> FixtureFile:
         key = (file, tree.read(file))
@@ -121,9 +121,13 @@ def _imported_files(tree: FileTree, skill: Skill, *more: str) -> list[str]:
 
 def _build(
     tree: FileTree, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
-) -> Suite:
+) -> list[Suite]:
     imported = read_imported(tree, files, skill, {fixture.name for fixture in own.fixtures}, problems)
     fixtures = own.fixtures + imported.fixtures
+    if not (file or fixtures or imported.unrunnable):
+        # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.
+        problems.warn(files[0], 1, "the file gives no case", "add cases, or delete the file")
+        return []
     if not fixtures and not (file and own.filled):
         fix = "add one under `fixtures:` with a name, a prompt and assertions"
         problems.error(file or files[0], 1, "the suite has no fixture that can be run", fix)
@@ -132,7 +136,7 @@ def _build(
             if assertion.type == "triggered":
                 message = "`triggered` means nothing for a custom agent, which is chosen and never fires"
                 problems.error(fixture.file, assertion.line, message, "remove the assertion")
-    return Suite(name, skill, fixtures, file or files[0], own.settings, imported.unrunnable)
+    return [Suite(name, skill, fixtures, file or files[0], own.settings, imported.unrunnable)]
 
 
 class _Subjects:

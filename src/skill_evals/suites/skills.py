@@ -12,6 +12,7 @@ from skill_evals.core.text import normalize, one_line, quoted
 from skill_evals.core.tree import FileTree, join
 from skill_evals.suites.documents import parse_yaml
 from skill_evals.suites.encoding import decode_text
+from skill_evals.suites.imported import IMPORTED_FILES
 from skill_evals.suites.nodes import Node, parse_boolean
 from skill_evals.suites.trees import walk
 
@@ -89,7 +90,7 @@ def _read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: 
     def hidden(path: str) -> bool:
         real = tree.resolve(path)
         inside = real.removeprefix(tree.resolve(folder)).strip("/")
-        is_evals = "evals" in inside.split("/") or real.startswith("evals/")
+        is_evals = inside in IMPORTED_FILES or "evals" in inside.split("/") or real.startswith("evals/")
         # A skill at the root would otherwise bundle the repository's tooling and its other skills.
         return is_evals or (not folder and real in skill_folders)
 

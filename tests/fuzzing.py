@@ -1,0 +1,104 @@
+"""Mutates valid files and feeds them to our parsers, which may refuse them but never crash.
+
+For a longer run: python -m tests.fuzzing ROUNDS SEED
+"""
+
+import json
+import random
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+from skill_evals.core.errors import Problems
+from skill_evals.grading.hopeless import never_passes
+from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.store.results import Results
+from skill_evals.suites.repository import RepositoryLoader
+from skill_evals.suites.trees import FolderTree
+
+_TRIAL = {"status": "pass", "answer": "x", "skills_loaded": ["s"], "judgements": {"k": {"passed": True, "reason": "r"}}}
+_REPORT = {
+    "format": 1,
+    "run": "with_skill",
+    "answered_by": [],
+    "details": [{"fixture": "a", "status": "pass", "trials": [_TRIAL]}],
+}
+_CHECKS = ["Prose", {"type": "contains_pattern", "pattern": "a+"}]
+SEEDS = {
+    "skills/s/SKILL.md": "---\nname: s\ndescription: >\n  Use it.\nmetadata: {a: [1, 2.5]}\n---\n# Body\n",
+    "skills/s/evals/evals.json": json.dumps(
+        {"evals": [{"id": 1, "prompt": "p", "assertions": _CHECKS, "files": ["SKILL.md"], "expected_skill": "s"}]}
+    ),
+    "skills/s/triggers.yml": "should_trigger: [a, {text: b}]\nshould_not_trigger:\n  - c\n",
+    ".github/agents/r.agent.md": "---\ndescription: d\nskills: [s]\n---\nBody\n",
+    "evals/config.yml": "provider: openai\nmin_delta: 30%\nskills_dirs: [skills]\nprofiles:\n  next: {trials: 2}\n",
+    "evals/s/fixtures.yml": (
+        'timeout: 1.5\nfixtures:\n  - &first\n    name: a\n    prompt: "caf\\u00e9"\n'
+        "    files: {a/b: c}\n    assertions:\n"
+        "      - {type: matches, pattern: '^(a|b){2,3}', scope: first_line}\n      - {type: max_length, value: 72}\n"
+        "      - {type: json_schema, schema: {type: object, required: [a]}}\n      - {type: equals, value: ab}\n"
+        "  - <<: *first\n    name: b\n    known_failure: why\n"
+    ),
+    "evals/s/results/2026-01-01-with-skill.json": json.dumps(_REPORT),
+    "evals/s/results/without-skill.json": "total: 2\npassed: 1\ndetails:\n  - {fixture: a, status: fail}\n",
+}
+_TOKENS = [
+    *(bytes([byte]) for byte in b"[]{}:,-\"'\\&*!|>#?%@\t\n\0\xff\xc3"),
+    b"null",
+    b"[]",
+    b"{}",
+    b"true",
+    b"-1",
+    b"1e999",
+    b"9" * 5000,
+    b"\\ud800",
+    b"\\UFFFFFFFF",
+    b"!!binary ",
+    b"---\n",
+    b"<<: ",
+    b"../",
+    b"\xff\xfe",
+    "²\u2028".encode(),
+]
+
+
+def _mutate(data, chance):
+    for _ in range(chance.choice([1, 1, 2, 4])):
+        words = list(re.finditer(rb'"[^"]*"|\w+|\[[^][]*\]|\{[^{}]*\}|.', data, re.DOTALL))
+        if not words:
+            break
+        start, end = chance.choice(words).span()
+        new = chance.choice([b"", chance.choice(_TOKENS), chance.choice(_TOKENS), chance.choice(words)[0]])
+        data = data[:start] + new + data[chance.choice([start, end, end]) :]
+    return data
+
+
+def fuzz(folder, rounds, seed):
+    """Returns how many mutants were accepted and how many refused."""
+    chance, refused = random.Random(seed), 0
+    for path, text in SEEDS.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    for _ in range(rounds):
+        path = chance.choice(list(SEEDS))
+        (folder / path).write_bytes(mutant := _mutate(SEEDS[path].encode(), chance))
+        try:
+            repository, problems = RepositoryLoader(ASSERTION_TYPES, {}).load(FolderTree(folder)), Problems()
+            for suite in repository.suites:
+                repository.settings(suite)
+                results = Results(repository.tree, suite)
+                results.check(problems)
+                results.history()
+                for fixture in suite.fixtures:
+                    never_passes(fixture, suite.skill, False)
+        except Exception as error:
+            raise AssertionError(f"{path} crashed a parser: {mutant[:2000]!r}") from error
+        refused += any(problem.severity == "error" for problem in (*repository.problems, *problems))
+        (folder / path).write_text(SEEDS[path])
+    return rounds - refused, refused
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as name:
+        print("accepted {}, refused {}".format(*fuzz(Path(name), int(sys.argv[1]), int(sys.argv[2]))))

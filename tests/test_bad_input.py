@@ -1,0 +1,210 @@
+"""Files as people type them, mistakes with their cause, and limits."""
+
+import json
+import resource
+import shutil
+import unicodedata
+
+import pytest
+
+from tests.doubles.wire import Call, Say
+from tests.repo import GOOD, fixture
+
+FILE = "evals/committer/fixtures.yml"
+CLEAN = """\
+fixtures:
+  - name: été
+    prompt: commit “d’été”
+    assertions:
+      - type: not_contains
+        value: déjà
+      - type: max_length
+        value: 72
+"""
+SKILL = f"---\nname: committer\ndescription: Use for commit.\n---\nÉcris.\nSAY {GOOD}\n"
+
+
+def one(assertion):
+    return f"fixtures:\n  - name: a\n    prompt: commit\n    assertions:\n      - {assertion}\n"
+
+
+@pytest.mark.parametrize(
+    "save",
+    [
+        lambda text: text.encode("utf-8-sig"),
+        lambda text: text.replace("\n", "\r\n").encode(),
+        lambda text: text.encode("utf-16"),
+        lambda text: text.encode("utf-16-be"),
+        lambda text: text.encode("cp1252"),
+        lambda text: unicodedata.normalize("NFD", text).encode(),
+        lambda text: text.replace("not_contains", "Not-Contains").replace("72", '"72"').encode(),
+        lambda text: text.removeprefix("fixtures:\n").encode(),
+    ],
+    ids=["bom", "crlf", "utf-16", "utf-16-no-mark", "windows-1252", "decomposed", "spellings", "bare list"],
+)
+def test_a_file_as_people_save_it_changes_nothing(repo, model, save):
+    files = {
+        FILE: CLEAN,
+        ".agents/skills/committer/SKILL.md": SKILL,
+        "evals/config.yml": "provider: openai\nmodel: m1\n",
+    }
+    for path, text in files.items():
+        repo.write(path, text)
+    repo.cli("run", expect=0)
+    clean = repo.report()
+    for path, text in files.items():
+        repo.write(path, save(text))
+    repo.cli("run", "--fresh", expect=0)
+    assert repo.report() == clean and clean["passed"] == 1
+
+
+@pytest.mark.parametrize("typed", ["no", "1.10", "007", "2026-01-01", "null", "0x1F", "1e3", "12:30"])
+def test_a_value_stays_the_text_that_was_typed(repo, model, typed):
+    repo.write(FILE, one(f"type: equals\n        value: {typed}").replace("name: a", f"name: {typed}"))
+    model.brain = lambda seen: Say(typed)
+    repo.cli("run", expect=0)
+    assert repo.statuses() == {typed: "pass"}
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "said"),
+    [
+        (CLEAN + "        value: 80\n", 9, 'duplicate key "value", first used on line 8'),
+        (CLEAN + CLEAN.removeprefix("fixtures:\n"), 9, "duplicate fixture name"),
+        (CLEAN.replace("prompt", "promt"), 3, "did you mean `prompt`?"),
+        (CLEAN.replace("max_length", "max_lenght"), 7, "did you mean `max_length`?"),
+        (CLEAN.replace("    prompt", "\tprompt"), 3, "tab"),
+        (CLEAN.replace("    prompt", "\xa0\xa0\xa0\xa0prompt"), 3, "non-breaking"),
+        (one('{type: matches, pattern: "^feat\\("}'), 5, '"\\(" is not a valid escape'),
+        (one('{type: matches, pattern: "\\bfeat"}'), 5, '"\\b" inside double quotes'),
+        (one("{type: matches, pattern: 'feat('}"), 5, "not a valid regular expression"),
+        (one("type: contains\n        value: #12"), 6, "quote it if it begins with `#`"),
+        (one("type: contains\n        value: [x]"), 6, "single quotes"),
+        (one("type: starts_with\n        value: feat: x"), 6, "quote text that holds `: `"),
+        (one("{type: max_length, value: many}"), 5, "whole number"),
+        (one("{type: triggered, value: maybe}"), 5, "`true` or `false`"),
+        (one("{type: contains}"), 5, "has no `value`"),
+        (one("contains: x"), 5, "write `type: contains`"),
+        (one("{type: json_schema, schema: {type: objet}}"), 5, "invalid JSON Schema"),
+        (one("{type: json_schema, schema: {$ref: 'other.json'}}"), 5, "outside the schema"),
+        ("".join(f"+{line}\n" for line in CLEAN.splitlines()), 1, "pasted from a diff"),
+        (CLEAN + "+      - type: contains\n+        value: x\n", 9, "pasted from a diff"),
+        (CLEAN + "<<<<<<< HEAD\n", 9, "merge-conflict markers"),
+        (CLEAN + "---\n" + CLEAN, 10, "second YAML document"),
+        ("min_delta: 30\n" + CLEAN, 1, "write `0.3`, `30%` or `off`"),
+        ("base_url: http://127.0.0.1:1\n" + CLEAN, 1, "never read from the repository"),
+        (f"```yaml\n{CLEAN}```\n", 1, "Markdown fence"),
+        (CLEAN.replace("name: ", "name:\xa0"), 2, "non-breaking"),
+        (CLEAN.replace("déjà", "closes #12"), 6, "as a comment"),
+        ("fixtures: []\n", 1, "no fixture"),
+        ("", 1, "no fixture"),
+        ("fixtures:\n  - name: a\n    prompt: b\n", 2, "no assertions"),
+        (CLEAN.encode() + b"# \xe9\n", 9, "mixes text encodings"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_a_mistake_is_named_with_its_line_before_any_call(repo, model, text, line, said):
+    repo.write(FILE, text)
+    err = repo.cli("check", expect=2).err
+    assert said in err and f"{FILE}:{line}: error" in err and "fix: " in err and model.requests == []
+
+
+def test_every_problem_is_listed_at_once(repo):
+    repo.write(FILE, one("{type: nope}") + "  - name: b\n    promt: x\n")
+    repo.config(trials="many")
+    err = repo.cli("run", "--concurrency", 0, expect=2).err
+    assert all(place in err for place in (f"{FILE}:5:", f"{FILE}:7:", "config.yml:3:", "--concurrency:"))
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        {"base_url": "x"},
+        {"command": "x"},
+        {"trust_recorded": True},
+        {"allow_shell": True},
+        {"allow-write": True},
+        {"api_key": "x"},
+        {"judge_base_url": "x"},
+        {"pass_env": "X"},
+        {"profiles": {"a": {"base_url": "x"}}},
+        {"output_dir": "../x"},
+        {"cache_dir": "/x"},
+        {"skills_dirs": ["../x"]},
+    ],
+    ids=str,
+)
+def test_the_repository_cannot_redirect_a_key_choose_a_program_or_vouch_for_itself(repo, model, setting):
+    repo.config(**setting)
+    assert "evals/config.yml:" in repo.cli("check", expect=2).err and model.requests == []
+
+
+def test_nothing_evaluated_is_never_a_pass(repo):
+    skills = repo.root / ".agents/skills"
+    (skills / "committer").rename(skills / "_disabled-committer")
+    assert "No renaming is needed" in repo.cli("check", expect=2).err
+    shutil.rmtree(skills)
+    assert "is missing" in repo.cli("check", expect=2).err
+    repo.skill()
+    assert "did you mean `committer`" in repo.cli("check", "comitter", expect=2).err
+    (repo.root / FILE).rename(repo.root / "evals/committer/fixture.yml")
+    assert "name it fixtures.yml" in repo.cli("check", expect=2).err
+    shutil.rmtree(repo.root / "evals/committer")
+    assert "skill-evals init committer" in repo.cli("check", expect=2).err
+
+
+def test_with_no_provider_the_error_lists_them_and_the_line_to_add(repo):
+    (repo.root / "evals/config.yml").unlink()
+    err = repo.cli("run", expect=2).err
+    assert "`provider: anthropic`" in err and "openai-compatible, local, copilot" in err
+
+
+def test_an_unknown_base_is_refused(pr):
+    assert "no commit" in pr.cli("check", "--base", "nowhere", expect=2).err
+
+
+def capped():
+    resource.setrlimit(resource.RLIMIT_DATA, (600 << 20, 600 << 20))
+    resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+
+BOMB = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
+PAST_A_LIMIT = {
+    "file size": (FILE, lambda: "#" * (9 << 20)),
+    "fixture count": (FILE, lambda: "- {}\n" * 10_001),
+    "YAML nesting": (FILE, lambda: "[" * 500_000),
+    "JSON nesting": (".agents/skills/committer/evals/evals.json", lambda: "[" * 500_000),
+    "report nesting": ("evals/committer/results/with-skill.json", lambda: '{"a":' * 500_000),
+    "aliases": (FILE, lambda: BOMB),
+    "long aliases": (FILE, lambda: f"a: &a {'x' * 1_000_000}\nb: [{'*a, ' * 1000}]\n"),
+    "pattern size": (FILE, lambda: one("{type: matches, pattern: '((a{9999}){9999}){9999}'}")),
+}
+
+
+@pytest.mark.parametrize("limit", PAST_A_LIMIT)
+def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(repo, limit):
+    path, make = PAST_A_LIMIT[limit]
+    repo.write(path, make())
+    assert "limit of" in repo.cli("run", expect=2, preexec_fn=capped).err
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [lambda: Say("x" * 1_100_000), lambda: Say("x" * 17_000_000), lambda: Call("skill", {"name": "committer"})],
+    ids=["answer size", "reply size", "tool turns"],
+)
+def test_a_model_past_a_limit_gives_an_error(repo, model, turn):
+    model.brain = lambda seen: turn()
+    repo.suite(fixtures=[fixture("a")])
+    assert "limit of" in repo.cli("run", "--mode", "with", expect=3, preexec_fn=capped).out
+
+
+@pytest.mark.parametrize(("keys", "said"), [({"format": 2}, "upgrade"), ({"date": "01/02/2026"}, "YYYY-MM-DD")])
+def test_a_report_that_could_be_misread_is_refused(repo, keys, said):
+    repo.write("evals/committer/results/with-skill.json", json.dumps({"total": 6, "passed": 6, **keys}))
+    assert said in repo.cli("check", expect=2).err
+
+
+def test_curly_quotes_around_a_value_get_a_warning(repo):
+    repo.write(FILE, CLEAN.replace("déjà", "“déjà”"))
+    assert f"{FILE}:6: warning: curly quotes" in repo.cli("lint", expect=0).out

@@ -1,0 +1,134 @@
+import json
+
+import pytest
+import yaml
+
+from tests.doubles.model import obedient
+from tests.doubles.wire import Say
+from tests.repo import BAD, FIRES, SILENT, STARTS, fixture
+
+FILE = "evals/committer/fixtures.yml"
+PROVIDER = ("--provider", "openai", "--model", "m1")
+
+
+def test_init_with_no_provider_writes_a_suite_that_runs_and_overwrites_nothing(empty, model):
+    empty.skill()
+    empty.cli("init", "committer", expect=0)
+    assert model.requests == [] and "skill-evals@v1" in empty.read(".github/workflows/skill-evals.yml")
+    empty.cli("run", *PROVIDER, expect=0)
+    assert empty.statuses() == {"fires": "pass", "stays-silent": "pass"}
+    mine = {path: empty.read(path) + "# mine\n" for path in (FILE, ".github/workflows/skill-evals.yml")}
+    mine["evals/config.yml"] = "trials: 2\n"
+    for path, text in mine.items():
+        empty.write(path, text)
+    empty.cli("init", "committer", *PROVIDER, expect=0)
+    assert {path: empty.read(path) for path in mine} == mine and model.take()[-1].tools
+
+
+def test_from_init_to_a_red_check(empty, model):
+    junk = [{"type": "matches", "pattern": "("}, {"type": "nope"}, "text"]
+    drafts = [{"name": "Same: name", "prompt": f"commit {n}: 'é'\nno", "assertions": [STARTS, *junk]} for n in range(5)]
+    drafts.append({"name": "near", "prompt": "branch", "should_trigger": False})
+    reply = f'Here:\n```json\n{json.dumps(drafts)[:-1]}, {{"name": "cut'
+    model.brain = lambda seen: Say(reply) if seen.prompt.startswith("Draft") else obedient(seen)
+    empty.skill()
+    empty.cli("init", "committer", *PROVIDER, expect=0)
+    written = yaml.safe_load(empty.read(FILE))["fixtures"]
+    assert [each["assertions"] for each in written] == [[FIRES, STARTS]] * 5 + [[SILENT]]
+    assert all(each["draft"] for each in written)
+    empty.record_baseline()
+    empty.skill(body=f"SAY {BAD}")
+    empty.cli("check", expect=1)
+    assert "still marked `draft`" in empty.comment
+
+
+@pytest.mark.parametrize("trouble", ["nonsense", "no key"])
+def test_init_falls_back_to_the_starter_and_says_why(empty, trouble):
+    empty.skill()
+    env = {"SKILL_EVALS_API_KEY": None} if trouble == "no key" else {}
+    assert "no drafts" in empty.cli("init", "committer", *PROVIDER, env=env, expect=0).err
+    empty.cli("run", expect=0)
+
+
+def test_init_suggests_a_name(repo):
+    assert "did you mean `committer`" in repo.cli("init", "comitter", expect=2).err
+
+
+def problems(repo, expect=0):
+    found = json.loads(repo.cli("lint", "--format", "json", expect=expect).out)
+    assert list(found) == ["skills", "suites", "problems"]
+    return [f"{each['file']}:{each['line']} {each['severity']} {each['message']}" for each in found["problems"]]
+
+
+def test_a_clean_repository_has_no_problems_and_needs_no_provider(repo):
+    (repo.root / "evals/config.yml").unlink()
+    repo.suite(fixtures=[fixture("a"), fixture("b", SILENT)])
+    repo.write(".agents/skills/committer/SKILL.md", "---\nname: committer\ndescription: >\n  Long.\ntags: [a]\n---\n")
+    assert problems(repo) == []
+
+
+@pytest.mark.parametrize(
+    ("folder", "text", "said"),
+    [
+        ("a", "---\nname: a\ndescription: Use when: x\n---\n", ":3 warning Copilot drops"),
+        ("a", f"---\nname: a\ndescription: {'x' * 1025}\n---\n", ":3 warning the description has 1,025"),
+        ("a", "---\nname: b\ndescription: x\n---\n", ":2 warning the name"),
+        ("a", "Just text.", ":1 warning the skill has no front matter"),
+        ("a", "---\nname: a\ndescription: x\ndisable-model-invocation: true\n---\n", ":4 warning `disable-model"),
+        ("_disabled-a", "---\nname: a\ndescription: x\n---\n", ":1 warning agents still load"),
+    ],
+)
+def test_lint_warns_of_skills_that_agents_treat_otherwise(repo, folder, text, said):
+    repo.write(f"skills/{folder}/SKILL.md", text)
+    assert any(each.startswith(f"skills/{folder}/SKILL.md{said}") for each in problems(repo))
+
+
+def test_skills_that_are_off_never_reach_the_catalog(repo, model):
+    repo.skill("_disabled-old", word="commit for")
+    repo.write("skills/manual/SKILL.md", "---\nname: manual\ndescription: x\ndisable-model-invocation: true\n---\n")
+    repo.write("skills/colon/SKILL.md", "---\nname: colon\ndescription: Use when: x\n---\n")
+    repo.cli("run", "--mode", "with", expect=0)
+    assert model.requests[0].system.endswith("skills:\n- colon: Use when: x\n- committer: Use for commit.")
+
+
+def test_lint_warns_of_a_catalog_past_the_budget_and_of_no_must_not_fire_case(repo):
+    for number in range(16):
+        repo.skill(f"s{number}", word="x" * 990)
+    found = "\n".join(problems(repo))
+    assert "budget of 15,000" in found and f"{FILE}:1 warning no fixture checks that the skill stays silent" in found
+
+
+def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
+    def check(kind, value, **more):
+        return {"type": kind, "value": value, **more}
+
+    cases = {
+        "cannot fail": [[check("matches", ".*")], [check("min_length", 0)], [FIRES, check("matches", "x?")]],
+        "cannot pass": [
+            [FIRES, SILENT],
+            [check("contains", "abc"), check("not_contains", "B", ignore_case=True)],
+            [check("min_length", 9), check("max_length", 5)],
+            [check("starts_with", "feat"), check("starts_with", "fix")],
+            [check("equals", "abc"), check("matches", r"\d")],
+            [check("file_exists", "out.txt")],
+        ],
+        "fine": [
+            [check("contains", "abc"), check("not_contains", "abc", scope="first_line")],
+            [check("contains", "a long phrase"), check("max_length", 5, scope="first_line")],
+            [check("contains", "abc", ignore_case=True), check("not_contains", "abc")],
+            [check("matches", "^.{0,72}$")],
+        ],
+    }
+    named = {f"{kind[-4:]}{index}": (kind, each) for kind, group in cases.items() for index, each in enumerate(group)}
+    repo.suite(fixtures=[fixture(name, *assertions) for name, (_, assertions) in named.items()])
+    found = problems(repo)
+    for name, (kind, _) in named.items():
+        assert [kind in each for each in found if f'"{name}"' in each] == ([] if kind == "fine" else [True]), name
+
+
+def test_lint_exits_2_for_errors_reports_included(repo):
+    repo.write(
+        "evals/committer/results/2020-01-01-with-skill.json", '{"details": [\n{"fixture": "a", "status": "meh"}]}'
+    )
+    assert "with-skill.json:2 error the report is not valid at `status`" in problems(repo, expect=2)[0]
+    assert "1 error, 1 warning" in repo.cli("lint", expect=2).out
