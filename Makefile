@@ -10,7 +10,8 @@ test: .venv/ready
 
 # --fresh, or the gate would reuse the committed answers and never wake the model.
 # Drift only warns, since another CPU may round differently from the one that recorded the reports.
-demo: announce-download .venv-local/ready
+demo: announce-download
+	@$(MAKE) --no-print-directory .venv-local/ready
 	$(LOCAL)/skill-evals check writing-commit-message --fresh --on-drift warn
 
 lint: .venv/ready .tools/ready
@@ -22,7 +23,7 @@ lint: .venv/ready .tools/ready
 	$(BIN)/python -m scripts.lint_workflows
 
 # These two need root, for buildah and for network namespaces.
-e2e: .venv/ready .tools/system-ready .tools/ready
+e2e: .venv/ready .venv-local/ready .tools/system-ready .tools/ready
 	$(BIN)/pytest -q -o addopts= tests/e2e
 
 real-model: announce-download .venv/ready .venv-local/ready .tools/system-ready .tools/ready
@@ -48,7 +49,7 @@ announce-download:
 	touch $@
 
 # The version of torch that recorded the example's reports.
-.venv-local/ready: pyproject.toml | announce-download
+.venv-local/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-local
 	$(LOCAL)/pip install -q torch==2.13.0 -e '.[local]'
 	touch $@

@@ -1,0 +1,51 @@
+# Keeps one rolling pull request with fresh reports, so that authors need not commit any.
+# SKILL_EVALS_REFRESH_TOKEN is a fine-grained token or an App's, with Contents and Pull requests: write.
+# With the workflow's own token, the pull request's required checks would not start by themselves.
+name: skill-evals refresh
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+    inputs:
+      fresh:
+        description: Reuse no answer, as after drift
+        type: boolean
+permissions: {}
+concurrency: skill-evals-refresh
+jobs:
+  refresh:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      # While the pull request is pending, this saves paying for its answers on every push.
+      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: .skill-evals/cache
+          key: skill-evals-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: skill-evals-
+      - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
+        with:
+          task: run
+          fresh: ${{ inputs.fresh || false }}
+          api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
+      - name: Open, update or close the pull request
+        env:
+          GH_TOKEN: ${{ secrets.SKILL_EVALS_REFRESH_TOKEN }}
+          BRANCH: skill-evals/refresh
+        run: |
+          open=$(gh pr list --head "$BRANCH" --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
+          git add evals
+          if git diff --cached --quiet; then
+            [[ -z $open ]] || gh pr close "$open" --delete-branch
+            exit 0
+          fi
+          git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+            commit --quiet --message 'Refresh the skill-evals reports'
+          gh auth setup-git
+          git push --force origin "HEAD:refs/heads/$BRANCH"
+          [[ -n $open ]] || gh pr create --head "$BRANCH" --title 'Refresh the skill-evals reports' \
+            --body 'These reports match the skills on the default branch. Each push to it updates this pull request.'
