@@ -1,6 +1,6 @@
 """Simulated pull requests through the product's gate, beside two simple rules.
 
-    python -m benchmarks.noise [--pull-requests 2000] [--seed 1]
+    python -m benchmarks.noise [--pull-requests 4000] [--seed 1]
 
 The pass rates are made up; no model is involved. Exits 1 if a row misses its target.
 """
@@ -125,7 +125,7 @@ def simulate(row, size, pull_requests, seed):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--pull-requests", type=int, default=2000)
+    parser.add_argument("--pull-requests", type=int, default=4000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     rows, sizes = zip(*((row, size) for row in ROWS for size in (10, 50)), strict=True)

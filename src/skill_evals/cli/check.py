@@ -1,19 +1,18 @@
 """`skill-evals check`."""
 
+import threading
 from contextlib import suppress
+from importlib import import_module
 
 import click
 
-from skill_evals.cli.dry_run import dry_run_lines
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
-from skill_evals.cli.output import write_result
 from skill_evals.cli.project import Project
 from skill_evals.core.errors import HaltError, InputError, MissingKeyError
 from skill_evals.core.result import Result
 from skill_evals.pipeline.gate_plan import Base, plan_gate
 from skill_evals.pipeline.loop import run_gate
-from skill_evals.reports.terminal import check_lines
 
 
 @click.command()
@@ -27,6 +26,8 @@ def check(host: Host, /, skills: tuple[str, ...], base: str, dry_run: bool, **fl
     project = Project(host, flags)
     if not dry_run:
         return gate(project, skills, base).exit_code
+    from skill_evals.cli.dry_run import dry_run_lines
+
     agents, engine = project.connect()
     plan = plan_gate(project.head, _load_base(project, base, ""), skills, agents)
     host.console.show(dry_run_lines(engine.start(plan), plan.outline))
@@ -41,6 +42,14 @@ def _load_base(project: Project, ref: str, token: str) -> Base | None:
     return Base(project.loader.load(tree), tree.commit, checked_out)
 
 
+def _preload_reports() -> None:
+    """What only the end of a run needs is imported a little later, while it is waiting for its model."""
+    modules = ("skill_evals.cli.output", "skill_evals.reports.terminal", "jinja2")
+    timer = threading.Timer(1.0, lambda: list(map(import_module, modules)))
+    timer.daemon = True
+    timer.start()
+
+
 def gate(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -> Result:
     """Runs the gate, shows it and writes it. Bad input is a result too, so that no older one stands."""
     console = project.host.console
@@ -51,12 +60,16 @@ def gate(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -
         plan = plan_gate(head, base, skills, agents)
         for warning in plan.outline.warnings:
             console.note(f"warning: {warning}")
+        _preload_reports()
         result, runs = run_gate(plan, engine)
         if isinstance(engine.caller.meter.halt, MissingKeyError) and not any(run.fresh for run in runs):
             agents, engine = project.connect()
             result, runs = run_gate(plan_gate(head, base, skills, agents, keyless=True), engine)
     except (InputError, HaltError) as error:
         return report_stop(project, error)
+    from skill_evals.cli.output import write_result
+    from skill_evals.reports.terminal import check_lines
+
     folder = write_result(project, result, runs)
     console.show(check_lines(result))
     console.note(
@@ -66,6 +79,8 @@ def gate(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -
 
 
 def report_stop(project: Project, error: InputError | HaltError) -> Result:
+    from skill_evals.cli.output import write_result
+
     if isinstance(error, InputError):
         project.host.console.problems(error.problems)
         result = Result(1, problems=error.problems, profile=project.settings.profile)

@@ -1,5 +1,6 @@
 """The entry point, and the one error handler."""
 
+import gc
 import os
 import signal
 import sys
@@ -24,6 +25,8 @@ def main() -> None:
     # As process 1 of a container, Python would ignore SIGTERM without a handler.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
+    # Nearly all that we allocate lives to the end, so frequent collections would find nothing.
+    gc.set_threshold(100_000)
     try:
         code = execute(sys.argv[1:], os.environ)
     except KeyboardInterrupt:
@@ -31,10 +34,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError):
             stream.flush()
-    if code == ExitCode.INTERRUPTED:
-        # An orderly exit would wait for a request or a model that is still at work.
-        os._exit(code)
-    sys.exit(code)
+    # All is written and closed. An orderly exit could wait for a request or a model that is still at work.
+    os._exit(code)
 
 
 def execute(arguments: Sequence[str], environ: Mapping[str, str]) -> int:

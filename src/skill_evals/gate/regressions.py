@@ -15,6 +15,8 @@ FAILURES_IN_A_ROW = 16
 _TOLL, _CREDIT = 0.25, 0.7
 # After a red verdict only suspects that look broken are worth more pairs.
 _TOLL_AFTER_RED = 0.5
+# The bound alone would give about 0.15% false alarms on the reference suite. Two more pairs make that 0.03%.
+_CAUTION = 4
 _NAMING_ERROR = 0.05
 _LARGEST_EXPONENT = 100.0
 
@@ -69,7 +71,7 @@ def _bet(suspects: Sequence[Case], rules: Rules, evidence: Evidence) -> list[Req
         return Findings({})
     pairs = {case.name: _Pairs.of(evidence[case.name]) for case in suspects}
     pooled = _Pairs(*map(sum, zip(*((p.count, p.worse, p.better) for p in pairs.values()), strict=True)))
-    red = (pooled.bet + sum(each.bet for each in pairs.values()) / len(pairs)) / 2 >= 1 / rules.false_alarm
+    red = (pooled.bet + sum(each.bet for each in pairs.values()) / len(pairs)) / 2 >= _CAUTION / rules.false_alarm
     broad_lead = len(suspects) > 1 and pooled.lead(_TOLL) >= 1
     requests: list[Request] = []
     outcomes: dict[str, Outcome] = {}

@@ -2,6 +2,8 @@
 
 import json
 from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
 import requests
@@ -48,12 +50,15 @@ class Endpoint:
         self._timeout = settings.timeout or DEFAULT_TIMEOUT
         self._session, self._retrier, self._clock = session, retrier, clock
         self._redact = Redactor([key])
+        self._blank_request = cache(lambda url: session.prepare_request(requests.Request("POST", url)))
         # Proxies and certificates, looked up once: requests would scan the environment on every call.
-        self._transport = session.merge_environment_settings(base_url, {}, True, None, None)
+        self._transport: Mapping[str, Any] = session.merge_environment_settings(base_url, {}, True, None, None)
 
     def post(self, path: str, headers: Mapping[str, str], body: Json, parse: Callable[[Json], Reply]) -> Reply:
         url = urlunsplit(self.url._replace(path=self.url.path.rstrip("/").removesuffix(path) + path))
-        request = self._session.prepare_request(requests.Request("POST", url, headers=headers, json=body))
+        request = self._blank_request(url).copy()
+        request.headers.update(headers)
+        request.prepare_body(None, None, json=body)
 
         def attempt() -> Reply:
             response, data = self._exchange(request, self._clock() + self._timeout)
@@ -71,8 +76,9 @@ class Endpoint:
         timeout = (min(_CONNECT_SECONDS, self._timeout), self._timeout)
         timed_out = OutageError(f"no answer within {self._timeout:g} s")
         try:
-            response = self._session.send(request, timeout=timeout, allow_redirects=False, **self._transport)
-            with response:
+            # The adapter itself: no redirect may carry the key elsewhere, and no cookie may link two trials.
+            adapter = self._session.get_adapter(self.url.geturl())
+            with adapter.send(request, timeout=timeout, **self._transport) as response:
                 data = bytearray()
                 # Piece by piece, since a server that trickles bytes never trips the socket's time-out.
                 while piece := response.raw.read1(1 << 16, decode_content=True):

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
-from email.utils import parsedate_to_datetime
 
 from skill_evals.core.errors import HaltError, MissingKeyError, OutageError, TrialError, UnknownModelError
 from skill_evals.core.text import one_line
@@ -65,6 +64,8 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
             return float(value) * unit
+    from email.utils import parsedate_to_datetime
+
     with suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
     return None

@@ -8,9 +8,8 @@ from skill_evals.reports.markdown import render_comment
 from skill_evals.reports.page import render_page
 from skill_evals.store.saved import RESULT_FILE, dump_result, dump_summary
 
-COMMENT_FILE = "comment.md"
 FORMATS: dict[str, Callable[[Result], str]] = {
-    COMMENT_FILE: render_comment,
+    "comment.md": render_comment,
     "summary.json": dump_summary,
     "junit.xml": render_junit,
     "report.html": render_page,

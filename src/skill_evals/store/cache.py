@@ -58,9 +58,14 @@ class Cache:
         with self._lock:
             if suite not in self._files:
                 self._files[suite] = self._prepare(self._file(suite))
-            # A full disk must not lose the answer that we hold in memory.
-            with suppress(OSError), self._files[suite].open("ab") as file:
-                file.write(line)
+        # A full disk must not lose the answer that we hold in memory.
+        with suppress(OSError):
+            # One appending write, so that workers need not wait for each other.
+            descriptor = os.open(self._files[suite], os.O_WRONLY | os.O_APPEND)
+            try:
+                os.write(descriptor, line)
+            finally:
+                os.close(descriptor)
 
     def _prepare(self, file: Path) -> Path:
         self._writer.make_ignored_folder(self._folder)
