@@ -199,3 +199,14 @@ def test_a_small_seeded_simulation_stays_near_its_target(row):
     # The targets themselves need the benchmark's sample; this one has a standard error of a point or two.
     measured = noise.simulate(row, size=10, pull_requests=200, seed=1)
     assert row.least_red - 0.02 <= measured.red <= row.most_red + 0.01
+
+
+def test_a_break_committed_on_the_default_branch_is_red_until_it_is_recorded(pr):
+    pr.git("checkout", "-q", "main")
+    pr.break_fixture()
+    pr.commit()
+    pr.cli("check", expect=1)
+    assert pr.only_skill["regressions"] == ["alpha"]
+    pr.cli("run", expect=0)
+    pr.commit()
+    pr.cli("check", expect=0)

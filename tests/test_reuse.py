@@ -150,8 +150,9 @@ def test_an_answer_that_came_from_another_skill_follows_that_skills_edit(repo):
     assert repo.only_skill["regressions"] == ["borrowed"]
 
 
-def test_a_changed_workflow_setting_gates_every_suite(repo):
-    workflow = "steps:\n  - uses: org/skill-evals@v1\n    with:\n      min-delta: {}\n"
+@pytest.mark.parametrize("inputs", ["\n      min-delta: {}", " {{comment: true, min-delta: '{}'}}"])
+def test_a_changed_workflow_setting_gates_every_suite(repo, inputs):
+    workflow = f"steps:\n  - uses: org/skill-evals@v1\n    with:{inputs}\n"
     repo.write(".github/workflows/evals.yml", workflow.format("30%"))
     repo.record_baseline()
     repo.write(".github/workflows/evals.yml", workflow.format("off"))

@@ -22,6 +22,14 @@ class Task:
     # A question of ours, such as the judge's: no catalog, no tools and no permissions.
     plain: bool = False
 
+    @property
+    def listed(self) -> list[Skill]:
+        return [skill for skill in self.skills if skill.listed]
+
+    @property
+    def preloaded(self) -> list[Skill]:
+        return [skill for skill in self.skills if self.persona and skill.name in self.persona.preloads]
+
 
 class Agent(Protocol):
     def run(self, task: Task) -> Transcript:

@@ -34,13 +34,9 @@ class BuiltinAgent:
         if task.plain:
             reply = self._ask(Chat("", [Message("user", task.prompt)]))
             return Transcript(reply.text, (), truncated=reply.truncated, model=reply.model, tokens=reply.tokens)
-        listed = [skill for skill in task.skills if skill.listed]
-        preloaded = [skill for skill in task.skills if task.persona and skill.name in task.persona.preloads]
-        system = [harness.ROLE, *([task.persona.body] if task.persona else [])]
-        system += map(harness.instructions, preloaded)
         converse = self._route_then_answer if self._settings.routing == "prompt" else self._use_tools
         with self._workspace(task) as workspace:
-            return converse(task, system, listed, preloaded, workspace, expected)
+            return converse(task, workspace, expected)
 
     @contextmanager
     def _workspace(self, task: Task) -> Iterator[Workspace | None]:
@@ -56,19 +52,11 @@ class BuiltinAgent:
             raise refused(reply)
         return reply
 
-    def _use_tools(
-        self,
-        task: Task,
-        system: list[str],
-        listed: Sequence[Skill],
-        preloaded: Sequence[Skill],
-        workspace: Workspace | None,
-        expected: frozenset[str] | None,
-    ) -> Transcript | None:
-        toolbox = Toolbox(listed, preloaded)
+    def _use_tools(self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None) -> Transcript | None:
+        toolbox = Toolbox(task.listed, task.preloaded)
         if workspace:
             self._equip(toolbox, workspace, task)
-        prompt = "\n\n".join([*system, harness.catalog_prompt(listed)])
+        prompt = "\n\n".join([_system_prompt(task, task.preloaded), harness.catalog_prompt(task.listed)])
         turns: list[Turn] = [Message("user", task.prompt)]
         tokens = Tokens()
         for _ in range(self._settings.max_turns):
@@ -105,15 +93,9 @@ class BuiltinAgent:
             )
 
     def _route_then_answer(
-        self,
-        task: Task,
-        system: list[str],
-        listed: Sequence[Skill],
-        preloaded: Sequence[Skill],
-        workspace: Workspace | None,
-        expected: frozenset[str] | None,
+        self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None
     ) -> Transcript | None:
-        loaded, tokens = list(preloaded), Tokens()
+        listed, loaded, tokens = task.listed, task.preloaded, Tokens()
         if listed:
             choice = self._ask(harness.routing_chat(task.prompt, listed))
             tokens = choice.tokens
@@ -121,13 +103,18 @@ class BuiltinAgent:
                 raise TrialError("the token cap fell before the model chose a skill; raise `max_tokens`")
             if (skill := harness.routed_skill(choice.text, listed)) and skill not in loaded:
                 loaded.append(skill)
-                system = [*system, harness.instructions(skill)]
         names = tuple(skill.name for skill in loaded)
         if expected == frozenset(names):
             return None
         prompt = "\n\n".join([task.prompt, *(_describe(task, workspace) if workspace else [])])
-        reply = self._ask(Chat("\n\n".join(system), [Message("user", prompt)]))
+        reply = self._ask(Chat(_system_prompt(task, loaded), [Message("user", prompt)]))
         return Transcript(reply.text, names, truncated=reply.truncated, model=reply.model, tokens=tokens + reply.tokens)
+
+
+def _system_prompt(task: Task, loaded: Sequence[Skill]) -> str:
+    return "\n\n".join(
+        [harness.ROLE, *([task.persona.body] if task.persona else []), *map(harness.instructions, loaded)]
+    )
 
 
 def _describe(task: Task, workspace: Workspace) -> Iterator[str]:

@@ -85,7 +85,7 @@ def _environment(host: Host, event: Event, workspace: Path) -> dict[str, str]:
 @click.command()
 @click.pass_obj
 def action(host: Host) -> int:
-    """The GitHub Action: `check` driven by INPUT_*, with comment, summary, annotations and outputs."""
+    """The GitHub Action's entry point. It is `check` driven by INPUT_*, with comment, summary and outputs."""
     workspace = Path(host.environ.get("GITHUB_WORKSPACE") or Path.cwd()).resolve()
     event, problems = read_event(host.environ), Problems()
     inputs = _read_inputs(host.environ, workspace, problems)

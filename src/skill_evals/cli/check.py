@@ -1,5 +1,6 @@
 """`skill-evals check`."""
 
+import os
 import threading
 from contextlib import suppress
 from importlib import import_module
@@ -11,6 +12,7 @@ from skill_evals.cli.options import setting_options
 from skill_evals.cli.project import Project
 from skill_evals.core.errors import HaltError, InputError, MissingKeyError
 from skill_evals.core.result import Result
+from skill_evals.core.text import literal
 from skill_evals.pipeline.gate_plan import Base, plan_gate
 from skill_evals.pipeline.loop import run_gate
 
@@ -72,9 +74,7 @@ def gate(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -
 
     folder = write_result(project, result, runs)
     console.show(check_lines(result))
-    console.note(
-        f"Details: {folder.relative_to(project.root) if folder.is_relative_to(project.root) else folder}/report.html"
-    )
+    console.note(f"Details: {os.path.relpath(folder / 'report.html')}")
     return result
 
 
@@ -87,7 +87,7 @@ def report_stop(project: Project, error: InputError | HaltError) -> Result:
     else:
         cause = project.host.redact(str(error))
         project.host.console.note(f"Could not evaluate: {cause}.")
-        result = Result(1, gaps=(f"`{cause.replace('`', chr(39))}`",), profile=project.settings.profile)
+        result = Result(1, gaps=(literal(cause),), profile=project.settings.profile)
     with suppress(InputError):
         write_result(project, result)
     return result

@@ -30,7 +30,7 @@ def _read(file: str) -> Report:
 @click.argument("new")
 @click.pass_obj
 def compare(host: Host, old: str, new: str) -> int:
-    """Diff two reports offline. Exits 1 if a pass became a fail."""
+    """Diff two reports offline. OLD and NEW are files of evals/SKILL/results/. Exits 1 if a pass became a fail."""
     problems, reports = Problems(), []
     for file in (old, new):
         with problems.collect():

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 from skill_evals.core.result import Result
 from skill_evals.core.text import one_line, plural
+from skill_evals.gate.delta import MAX_TRIALS_PER_MODE
+from skill_evals.gate.regressions import MAX_PAIRS
 from skill_evals.pipeline.loop import first_jobs
 from skill_evals.pipeline.suite_run import Job, SuiteRun
 from skill_evals.reports.escaping import defuse
@@ -38,6 +40,9 @@ def dry_run_lines(runs: Sequence[SuiteRun], outline: Result) -> Iterator[str]:
         yield defuse(f"{name}: left out, as nothing that decides its verdict changed")
     yield (
         f"Would run {plural(totals['call'], 'trial')} and {plural(totals['route'], 'routing check')}, "
-        f"and reuse {plural(totals['reuse'], 'answer')}. Judges, suspects and a close delta add calls. "
-        "Nothing was called."
+        f"and reuse {plural(totals['reuse'], 'answer')}. Nothing was called."
+    )
+    yield (
+        f"A trial takes one call or a few, and a judge one per criterion. A fixture that fails adds up to "
+        f"{2 * MAX_PAIRS} trials, and a close delta up to {2 * MAX_TRIALS_PER_MODE}."
     )

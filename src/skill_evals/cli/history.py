@@ -16,7 +16,7 @@ from skill_evals.store.results import Results
 @setting_options(["profile", "skills_dirs"])
 @click.pass_obj
 def history(host: Host, /, skills: tuple[str, ...], **flags: str | bool | None) -> None:
-    """Show both pass rates over the committed reports."""
+    """Show both pass rates over the reports in results/, one row a day and model."""
     project, problems = Project(host, flags), Problems()
     check_repository(project.head, problems)
     problems.raise_errors()

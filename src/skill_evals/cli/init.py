@@ -54,9 +54,10 @@ def init(host: Host, /, skill: str, draft: bool, **flags: str | bool | None) -> 
         lines = [f"{name}: {json.dumps(project.given[name], ensure_ascii=False)}\n" for name in names]
         _create(project, CONFIG_FILES[0], "".join(lines))
     _create_workflow(project, settings)
-    first = "" if settings.provider else f"put `provider:` and `model:` in {CONFIG_FILES[0]}, "
+    first = "" if settings.provider else f"write {CONFIG_FILES[0]} with `provider:` and `model:`, "
     host.console.note(
-        f"Next: {first}review the fixtures, run `skill-evals run {shlex.quote(subject.name)}`, and commit it all."
+        f"Next: {first}review the fixtures (one at least must check the answer, or only routing is tested), "
+        f"run `skill-evals run {shlex.quote(subject.name)}`, and commit it all."
     )
 
 

@@ -35,6 +35,11 @@ def quoted(text: str, limit: int = 80) -> str:
     return '"' + shorten(text, limit).replace("\n", "\\n") + '"'
 
 
+def literal(text: str) -> str:
+    """Untrusted text for one of our sentences. Every report format keeps what is between backticks as it is."""
+    return "`" + text.replace("`", "'") + "`"
+
+
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "s")
 

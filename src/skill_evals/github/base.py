@@ -13,7 +13,7 @@ from skill_evals.github.event import Event
 from skill_evals.suites.git import Git, GitError
 from skill_evals.suites.trees import CommitTree
 
-_USUAL_BRANCHES = ("main", "master", "trunk")
+_USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from skill_evals.core.meter import Meter
 
 _POLL_SECONDS = 0.2
+# Workers that start together get their replies together, and then queue for the interpreter in every round.
+_STAGGER_SECONDS = 0.002
 
 
 class Throttle:
@@ -16,6 +18,7 @@ class Throttle:
         self.successes = 0
         self._most = self._allowed = float(concurrency)
         self._active = 0
+        self._to_stagger = concurrency - 1
         self._resume_at = self._lowered_at = clock()
         self._meter = meter
         self._clock = clock
@@ -29,6 +32,9 @@ class Throttle:
                 self._meter.check()
                 self._changed.wait(min(pause, _POLL_SECONDS) if pause > 0 else _POLL_SECONDS)
             self._active += 1
+            if self._to_stagger:
+                self._to_stagger -= 1
+                self._resume_at = self._clock() + _STAGGER_SECONDS
         try:
             yield self._clock()
         finally:

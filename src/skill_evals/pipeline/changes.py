@@ -19,7 +19,7 @@ from skill_evals.suites.settings import SUITE_SETTINGS
 
 _WORKFLOWS = ".github/workflows"
 _DECIDING = "|".join(name.replace("_", "[-_]") for name in SUITE_SETTINGS if name != "timeout")
-_WORKFLOW_SETTING = re.compile(rf"^[ \t]*(?:SKILL_EVALS_)?({_DECIDING}):[ \t]*([^#\r\n]*)", re.I | re.M)
+_WORKFLOW_SETTING = re.compile(rf"(?:^|[{{,]) *(?:SKILL_EVALS_)?({_DECIDING}): *['\"]?([^#,}}'\"\r\n]*)", re.I | re.M)
 
 
 def workflow_settings(tree: FileTree) -> set[str]:
@@ -29,7 +29,7 @@ def workflow_settings(tree: FileTree) -> set[str]:
         for name in tree.names(_WORKFLOWS):
             if name.endswith((".yml", ".yaml")) and b"skill-evals" in (data := tree.read(join(_WORKFLOWS, name))):
                 lines = _WORKFLOW_SETTING.findall(data.decode("utf-8", "replace"))
-                found |= {f"{key}: {value.strip().strip(chr(34) + chr(39))}" for key, value in lines}
+                found |= {f"{key}: {value.strip()}" for key, value in lines}
     return found
 
 

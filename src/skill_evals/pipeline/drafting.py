@@ -14,7 +14,7 @@ from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize, one_line, printable, shorten, slug
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.suites.assertions import read_assertion
-from skill_evals.suites.documents import parse_yaml
+from skill_evals.suites.yaml_reader import parse_yaml
 
 Draft = dict[str, Any]
 _MOST_DRAFTS = 20

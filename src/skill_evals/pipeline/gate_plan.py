@@ -2,19 +2,17 @@
 
 import shlex
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import permutations
-from typing import Literal
 
 from skill_evals.agents.providers import Agents, with_defaults
-from skill_evals.core.errors import InputError, MissingKeyError, Problems
+from skill_evals.core.errors import MissingKeyError, Problems
 from skill_evals.core.result import Result
-from skill_evals.core.suite import WITH, Fixture, Suite
+from skill_evals.core.suite import Suite
 from skill_evals.core.text import digest, plural
 from skill_evals.gate.decide import share_false_alarms
-from skill_evals.gate.evidence import Case, Rules
-from skill_evals.pipeline.baseline import Baseline
+from skill_evals.gate.evidence import Rules
+from skill_evals.pipeline.cases import baseline_notes, build_case, comparable_totals
 from skill_evals.pipeline.changes import Change, workflow_settings
 from skill_evals.pipeline.lineage import match_suites
 from skill_evals.pipeline.plan import (
@@ -27,7 +25,6 @@ from skill_evals.pipeline.plan import (
     take_shard,
 )
 from skill_evals.store.fingerprints import Roster
-from skill_evals.store.report import Report
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.settings import SETTINGS, SUITE_SETTINGS
@@ -164,7 +161,7 @@ class _Planner:
     def _neighbour(self, change: Change) -> _Scope | None:
         assert change.old
         borrowers = change.borrowers(self.edited)
-        if change.head.roster.catalog() != change.old.roster.catalog() and not change.head.suite.skill.is_agent:
+        if change.head.roster.catalog() != change.old.roster.catalog():
             return _Scope("the catalog changed", True, borrowers)
         return _Scope("a skill that its answers load changed", True, borrowers) if borrowers else None
 
@@ -178,53 +175,30 @@ class _Planner:
         fixtures = suite.fixtures
         if scope.routing_only and change.old and head.roster.catalog() == change.old.roster.catalog():
             fixtures = tuple(fixture for fixture in fixtures if fixture.name in scope.answers_needed)
-        filed = baseline.filed()
-        partial = filed is not None and len(filed.report.details) < filed.report.total
-        totals = filed.report if filed and partial and filed.report.total == len(suite.fixtures) else None
+        totals, on_base = comparable_totals(change, baseline), bool(self._base and self._base.checked_out)
         rules = Rules(
-            cases=tuple(self._case(change, baseline, fixture, keyless, totals) for fixture in fixtures),
+            cases=tuple(build_case(change, baseline, each, self.edited, keyless, on_base) for each in fixtures),
             trials=1 if scope.routing_only else settings.trials,
             min_delta=settings.min_delta,
             measures_delta=not scope.routing_only,
-            seeks_regressions=bool(filed or repaired or scope.routing_only),
+            seeks_regressions=bool(baseline.filed() or repaired or scope.routing_only),
             false_alarm=false_alarm,
             deterministic=settings.deterministic,
             drift_blocks=settings.on_drift == "fail",
             baseline_failures=totals.failed if totals else None,
         )
-        notes = list(_baseline_notes(change, baseline, repaired, scope))
-        if filed and not filed.report.details and not totals:
-            counts = f"{plural(filed.report.total, 'fixture')} and the suite has {len(suite.fixtures)}"
-            notes.append(f"Warning: the baseline holds only totals, for {counts}, so they are not compared.")
-        recorded = change.committed if keyless else None
         return SuitePlan(
-            head,
-            fixtures,
-            rules,
-            scope.why,
-            baseline,
-            change.base_side,
-            recorded,
-            scope.routing_only,
-            scope.answers_needed,
-            tuple(notes),
+            head=head,
+            fixtures=fixtures,
+            rules=rules,
+            why=scope.why,
+            baseline=baseline,
+            base=change.base_side,
+            recorded=change.committed if keyless else None,
+            routing_only=scope.routing_only,
+            answers_needed=scope.answers_needed,
+            notes=tuple(baseline_notes(change, baseline, repaired, scope.routing_only)),
         )
-
-    def _case(self, change: Change, baseline: Baseline, fixture: Fixture, keyless: bool, totals: Report | None) -> Case:
-        head, base = change.head, change.base_side
-        committed = baseline.passed(fixture, (base or head).suite.skill.name, head.judge_identity)
-        if totals and baseline.detail(fixture) is None:
-            listed_failures = sum(detail.status == "fail" for detail in totals.details)
-            unchanged = change.old is None or change.earlier.get(fixture.name) == fixture
-            committed = True if listed_failures == totals.failed and unchanged else None
-        if committed is None and keyless and (detail := baseline.detail(fixture)) and detail.trials:
-            # No judge can weigh a new criterion against the old answer, and adding one must not hide a regression.
-            committed = detail.status == "pass"
-        relation: Literal["differs", "same", "none"] = "differs" if base and not keyless else "none"
-        if change.is_same_for(fixture, self.edited):
-            relation = "same"
-        may_drift = bool(committed) and not keyless and _would_be_drift(change, fixture)
-        return Case(fixture.name, fixture.in_delta, bool(fixture.known_failure), committed, relation, may_drift)
 
     def loosened(self, changes: dict[Suite, Change]) -> Iterator[str]:
         if self._base is None:
@@ -249,44 +223,3 @@ class _Planner:
         """Only those that this change could have caused; `lint` lists them all."""
         known = set(self._base.repository.problems) if self._base else set()
         yield from (str(problem) for problem in problems if problem not in known)
-
-
-def _would_be_drift(change: Change, fixture: Fixture) -> bool:
-    """Whether the committed pass still speaks for the base version, and nothing explains a failure."""
-    head, base, baseline = change.head, change.base_side, change.baseline
-    filed, detail = baseline.filed(), baseline.detail(fixture)
-    if not (base and filed) or filed.report.provider not in ("", head.settings.provider):
-        return False
-    if detail and detail.trials:
-        stale = not baseline.describes(fixture, base.conditions[WITH])
-        # Then the failure is one of the committed answers themselves.
-        replayed = not head.settings.fresh and baseline.describes(fixture, head.conditions[WITH])
-        if stale or (replayed and any(trial.status == "fail" for trial in detail.trials)):
-            return False
-    if change.changed_reports:
-        with suppress(InputError):
-            if now := change.committed.detail(fixture):
-                return now.status != "fail"
-    return True
-
-
-def _baseline_notes(change: Change, baseline: Baseline, repaired: str, scope: _Scope) -> Iterator[str]:
-    suite, settings = change.head.suite, change.head.settings
-    if repaired:
-        yield f"The baseline `{repaired}` cannot be read at the base, and this change repairs or removes it."
-    elif not (filed := baseline.filed()):
-        if not scope.routing_only:
-            command = f"skill-evals run {shlex.quote(suite.name)}" + (
-                f" --profile {settings.profile}" if settings.profile else ""
-            )
-            yield (
-                f"No baseline, so only the delta is gated. To record one, run `{command}` "
-                f"and commit `{change.after.folder}/`."
-            )
-    elif filed.report.provider not in ("", settings.provider):
-        yield f"The baseline comes from provider `{filed.report.provider}`, so it gives no drift verdict."
-    elif change.base_side and change.base_side.settings.model != settings.model:
-        old_model = change.base_side.settings.model
-        yield f"The model changed: the base side ran the baseline's `{old_model}`, and the head `{settings.model}`."
-    if suite.unrunnable:
-        yield f"Not run: `{'; '.join(suite.unrunnable).replace('`', chr(39))}`"

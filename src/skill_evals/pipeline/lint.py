@@ -5,7 +5,7 @@ from skill_evals.agents.providers import Agents
 from skill_evals.core import limits
 from skill_evals.core.errors import Problem, Problems
 from skill_evals.core.suite import Suite
-from skill_evals.core.text import quoted
+from skill_evals.core.text import plural, quoted
 from skill_evals.core.tree import join
 from skill_evals.grading.hopeless import always_passes, never_passes
 from skill_evals.pipeline.plan import check_repository, check_versions, head_versions
@@ -73,5 +73,6 @@ def _check_suite(suite: Suite, may_write: bool, problems: Problems) -> None:
                     problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
         if cause := never_passes(fixture, suite.skill, may_write):
             problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", "correct its assertions")
-        if fixture.draft:
-            problems.warn(fixture.file, fixture.line, f"fixture {name} is a draft", "review it, then remove `draft`")
+    if drafts := [fixture for fixture in suite.fixtures if fixture.draft]:
+        message = f"{plural(len(drafts), 'fixture')} still marked as drafts"
+        problems.warn(drafts[0].file, drafts[0].line, message, "review each, then remove its `draft`")

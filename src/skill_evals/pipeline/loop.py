@@ -50,7 +50,12 @@ class Engine:
         for index, trial in run_all(lambda job: job.run.perform(job), jobs, self.concurrency if waits else 1):
             trials[index], job = trial, jobs[index]
             if job.work != "reuse" and not (self.caller.meter.halt or job.run.plan.recorded):
-                self.progress.advance(f"{job.run.plan.suite.name} {job.fixture.name} {job.series}", trial.status)
+                doing = (
+                    f"confirming on the {job.series}"
+                    if job.is_pair
+                    else job.series + f" trial {job.slot + 1}" * bool(job.slot)
+                )
+                self.progress.advance(f"{job.run.plan.suite.name} {job.fixture.name} {doing}", trial.status)
         return [trials[index] for index in range(len(jobs))]
 
     def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:

@@ -158,7 +158,8 @@ class SuiteRun:
         detail = self.plan.baseline.detail(fixture)
         if detail and detail.trials:
             return _loaded(detail.trials[0].sample.transcript)
-        return frozenset(() if fixture.must_not_fire else (self.plan.suite.skill.name,))
+        subject = self.plan.suite.skill
+        return frozenset(subject.preloads if subject.is_agent or fixture.must_not_fire else (subject.name,))
 
     def _routes_as_before(self, job: Job, sample: Sample) -> bool:
         loaded = _loaded(sample.transcript)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from skill_evals.agents.harness import catalog_line
 from skill_evals.core.result import Answer, FixtureResult, Outcome, Score, SkillResult
 from skill_evals.core.suite import WITH, WITHOUT, Fixture
-from skill_evals.core.text import estimate_tokens, one_line, plural
+from skill_evals.core.text import estimate_tokens, literal, one_line, plural
 from skill_evals.core.transcript import Transcript, Trial, majority
 from skill_evals.gate.evidence import Decision
 from skill_evals.grading.grade import is_model_judged
@@ -65,7 +65,7 @@ def _why_undecided(run: SuiteRun) -> str:
     plan = run.plan
     if plan.recorded is None:
         errors = [trial.error for trials in run.trials.values() for trial in trials if trial.error]
-        return f"{plural(len(errors), 'trial')} could not be graded: `{one_line(errors[0], 500).replace('`', chr(39))}`"
+        return f"{plural(len(errors), 'trial')} could not be graded: {literal(one_line(errors[0], 500))}"
     first_round_complete = all(seen.with_skill for seen in run.evidence.values())
     state = "are too thin to decide" if first_round_complete else "are missing or stale for these skills"
     profile = f" --profile {plan.head.settings.profile}" if plan.head.settings.profile else ""

@@ -74,6 +74,8 @@ def _run_totals(skill: SkillResult, both_modes: bool) -> Iterator[str]:
             yield f"  That is below the threshold. Improve the skill, or put `{line}` in the suite's fixtures.yml."
     elif both_modes and not skill.unevaluated:
         yield "  No delta: every fixture tests routing alone."
+    if lost := [each.name for each in skill.having("failing", "flaky") if each.before]:
+        yield "  These passed in the last report, and now fail: " + _plain(wording.names(lost, 10))
     if free := wording.free_passes(skill):
         yield "  These pass without the skill, so they prove nothing about it: " + _plain(wording.names(free, 10))
 
@@ -120,6 +122,8 @@ def check_lines(result: Result) -> Iterator[str]:
         yield _plain(f"Left out, as unchanged from the base: {wording.names(result.left_out, 10)}.")
     if result.untested:
         yield _plain(f"No suite tests {wording.names(result.untested, 10)}.")
+    if result.base:
+        yield _plain(f"Compared with commit {result.base[:12]}; --base chooses another.")
     yield wording.usage(result) + "."
     yield style(wording.title(result), fg=_COLOURS[result.verdict], bold=True)
     yield from (_plain(reason) for reason in wording.reasons(result))

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from skill_evals.core.result import Delta, FixtureResult, Result, Score, SkillResult
-from skill_evals.core.text import one_line, plural
+from skill_evals.core.text import literal, one_line, plural
 
 VERDICTS = {"pass": "passed", "fail": "failed", "not_evaluated": "could not evaluate"}
 RECORDED = "recorded by the author, not re-run"
@@ -15,7 +15,7 @@ _NAMES_SHOWN = 3
 
 
 def name(text: str) -> str:
-    return "`" + one_line(text, 80).replace("`", "'") + "`"
+    return literal(one_line(text, 80))
 
 
 def names(texts: Sequence[str], most: int = _NAMES_SHOWN) -> str:
@@ -52,7 +52,8 @@ def with_skill_score(skill: SkillResult) -> Score:
     if skill.delta:
         return skill.delta.with_skill
     graded = [each for each in skill.fixtures if each.with_skill and each.outcome != "not_evaluated"]
-    return Score(sum(each.outcome in ("passed", "fixed") for each in graded), len(graded))
+    passed = sum(each.outcome in ("passed", "fixed") for each in graded)
+    return Score(passed, len(skill.fixtures) if graded else 0)
 
 
 def change_text(skill: SkillResult) -> str:
@@ -152,19 +153,16 @@ def advice(skill: SkillResult) -> Iterator[str]:
     if skill.having("drifted"):
         blocking = "" if skill.drift_blocks else " Not blocking, as `on_drift` is `warn`."
         profile = f" --profile {skill.profile}" if skill.profile else ""
-        refresh = f"skill-evals run {shlex.quote(skill.name)} --fresh{profile}".replace("`", "'")
+        refresh = literal(f"skill-evals run {shlex.quote(skill.name)} --fresh{profile}")
         yield (
             "Drift: committed as passing, and now failing every time on the base version too. "
-            f"This edit is not the cause. To clear it, run `{refresh}` and commit the reports.{blocking}"
+            f"This edit is not the cause. To clear it, run {refresh} and commit the reports.{blocking}"
         )
     # After a regression, the way out is to mend the skill.
     if skill.delta_failed and not (skill.broad_loss or skill.having("regressed")):
         own = f"evals/{skill.name}/fixtures.yml"
         file = skill.file if skill.file.startswith(own.removesuffix("yml")) else own
-        yield (
-            f"To adopt the gate with the skill as it is, put `{adoption_line(skill)}` "
-            f"at the top of `{file.replace('`', chr(39))}`."
-        )
+        yield (f"If this delta is what you expect, put `{adoption_line(skill)}` at the top of {literal(file)}.")
 
 
 def remarks(skill: SkillResult) -> Iterator[str]:
@@ -178,14 +176,14 @@ def remarks(skill: SkillResult) -> Iterator[str]:
         more = f" and {len(flaky) - 10} more" if len(flaky) > 10 else ""
         yield f"Flaky{'' if skill.broad_loss else ', not blocking'}: {', '.join(shown)}{more}."
     if failing := skill.having("failing"):
-        where = " as at the base" if skill.baseline and not skill.broad_loss else ""
-        yield f"Failing{where}, not blocking: {names([each.name for each in failing], 10)}."
+        where = " as at the base, not blocking" if skill.baseline and not skill.broad_loss else ""
+        yield f"Failing{where}: {names([each.name for each in failing], 10)}."
     if accepted := skill.having("known_failure"):
         yield f"Known failures: {names([each.name for each in accepted], 10)}."
     if judged := sum(fixture.model_judged for fixture in skill.fixtures):
         yield f"{judged} of {plural(len(skill.fixtures), 'fixture')} model-judged."
     if not skill.routing_only and skill.delta is None and not skill.unevaluated and skill.verdict == "pass":
-        yield "No delta: every fixture tests routing alone, so only regressions are gated."
+        yield "No delta: every fixture tests routing alone."
     yield from skill.notes
 
 

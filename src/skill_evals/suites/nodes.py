@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.text import quoted, suggest
 
@@ -105,3 +106,23 @@ class Node:
         if self.plain and (number := _NUMBER.fullmatch(self.value)) and math.isfinite(float(self.value)):
             return float(self.value) if number[2] or number[3] else int(self.value)
         return self.value
+
+
+def too_deep(file: str, line: int) -> InputError:
+    return bad_input(file, line, f"nesting is deeper than the limit of {limits.NESTING} levels", "flatten it")
+
+
+def too_many(file: str, line: int) -> InputError:
+    message = (
+        f"the file is past the limit of {limits.YAML_NODES:,} values or "
+        f"{limits.YAML_CHARACTERS // limits.MIB} MiB of text, with its aliases expanded"
+    )
+    return bad_input(file, line, message, "split the file, or use fewer aliases")
+
+
+def put_entry(entries: dict[str, Node], key: Node, value: Node) -> None:
+    name = key.text("a key")
+    if name in entries:
+        message = f"duplicate key {quoted(name)}, first used on line {entries[name].key_line}"
+        raise key.error(message, "keep one of them; if this starts a new item, put `- ` before it")
+    entries[name] = Node(value.value, value.file, value.line, value.plain, key.line)

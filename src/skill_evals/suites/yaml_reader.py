@@ -1,0 +1,162 @@
+"""YAML text to nodes, with messages that name the cause of a mistake."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from skill_evals.core import limits
+from skill_evals.core.errors import InputError, bad_input
+from skill_evals.core.text import normalize, quoted
+from skill_evals.suites.nodes import Node, put_entry, too_deep, too_many
+
+_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# What YAML makes of regular-expression escapes such as "\b" inside double quotes.
+_ESCAPES = {"\b": "b", "\a": "a", "\f": "f", "\v": "v", "\0": "0", "\x85": "N", "\u2028": "L", "\u2029": "P"}
+_ESCAPED = re.compile(f"[{''.join(_ESCAPES)}]")
+_QUOTES_FIX = "use single quotes, in which a backslash is just a backslash"
+
+
+def pasted_diff(file: str, line: int) -> InputError:
+    return bad_input(file, line, "this text was pasted from a diff", "remove the `+` before each line")
+
+
+def parse_yaml(text: str, file: str, first_line: int = 1) -> Node:
+    loader = _LOADER(text)
+    try:
+        return _YamlReader(loader, file, first_line).document()
+    except yaml.YAMLError as error:
+        raise _explain(error, text, file, first_line) from None
+    except UnicodeError:
+        raise bad_input(file, first_line, "an escape or tag is not valid Unicode", _QUOTES_FIX) from None
+    finally:
+        loader.dispose()
+
+
+@dataclass(frozen=True)
+class _Anchor:
+    node: Node
+    nodes: int
+    characters: int
+    height: int
+
+
+class _YamlReader:
+    """Builds nodes from parser events, counting what aliases would expand to instead of expanding them."""
+
+    def __init__(self, loader: Any, file: str, first_line: int) -> None:
+        self._next = loader.get_event
+        self._file = file
+        self._first_line = first_line
+        self._anchors: dict[str, _Anchor] = {}
+        self._nodes = self._characters = self._deepest = 0
+
+    def document(self) -> Node:
+        root = Node("", self._file, self._first_line, plain=True)
+        while not isinstance(event := self._next(), yaml.StreamEndEvent):
+            if isinstance(event, yaml.NodeEvent) and not (node := self._node(event, 0)).is_null:
+                if not root.is_null:
+                    raise node.error("a second YAML document starts here", "remove the `---` line above it")
+                root = node
+        return root
+
+    def _node(self, event: Any, depth: int) -> Node:
+        line = event.start_mark.line + self._first_line
+        kind = type(event)
+        if kind is yaml.AliasEvent:
+            return self._alias(event.anchor, line, depth)
+        if depth > limits.NESTING:
+            raise too_deep(self._file, line)
+        if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
+            message = f"YAML reads {quoted(event.tag)} as a tag"
+            raise bad_input(self._file, line, message, "put the text in single quotes")
+        nodes, characters, deepest = self._nodes, self._characters, self._deepest
+        self._nodes, self._deepest = nodes + 1, depth
+        if nodes > limits.YAML_NODES:
+            raise too_many(self._file, line)
+        if kind is yaml.ScalarEvent:
+            node = self._scalar(event, line)
+        elif kind is yaml.SequenceStartEvent:
+            items = []
+            while type(item := self._next()) is not yaml.SequenceEndEvent:
+                items.append(self._node(item, depth + 1))
+            node = Node(items, self._file, line)
+        else:
+            node = Node(self._entries(depth + 1), self._file, line)
+        if event.anchor:
+            size = (self._nodes - nodes, self._characters - characters, self._deepest - depth)
+            self._anchors[event.anchor] = _Anchor(node, *size)
+        if deepest > self._deepest:
+            self._deepest = deepest
+        return node
+
+    def _scalar(self, event: Any, line: int) -> Node:
+        text = event.value
+        self._characters += len(text)
+        if event.style != '"':
+            return Node(text, self._file, line, not event.style)
+        if escaped := _ESCAPED.search(text):
+            message = f'"\\{_ESCAPES[escaped[0]]}" inside double quotes becomes a control character'
+            raise bad_input(self._file, line, message, _QUOTES_FIX)
+        return Node(text if text.isascii() else normalize(text), self._file, line)
+
+    def _entries(self, depth: int) -> dict[str, Node]:
+        entries: dict[str, Node] = {}
+        merged: dict[str, Node] = {}
+        while type(event := self._next()) is not yaml.MappingEndEvent:
+            key, value = self._node(event, depth), self._node(self._next(), depth)
+            if key.plain and key.text("a key").startswith("+ "):
+                raise pasted_diff(self._file, key.line)
+            if key.plain and key.value == "<<":
+                for source in value.value if isinstance(value.value, list) else [value]:
+                    merged = source.mapping("the value of `<<`") | merged
+            else:
+                put_entry(entries, key, value)
+        return merged | entries if merged else entries
+
+    def _alias(self, name: str, line: int, depth: int) -> Node:
+        if not (anchor := self._anchors.get(name)):
+            message = f"YAML reads *{name} as an alias, and no anchor before it has that name"
+            raise bad_input(self._file, line, message, "put the text in single quotes, or define the anchor")
+        self._nodes += anchor.nodes
+        self._characters += anchor.characters
+        self._deepest = max(self._deepest, depth + anchor.height)
+        if self._nodes > limits.YAML_NODES or self._characters > limits.YAML_CHARACTERS:
+            raise too_many(self._file, line)
+        if self._deepest > limits.NESTING:
+            raise too_deep(self._file, line)
+        return anchor.node
+
+
+def _explain(error: yaml.YAMLError, text: str, file: str, first_line: int) -> InputError:
+    lines = text.split("\n")
+    if isinstance(error, yaml.reader.ReaderError):
+        index = next((i for i, line in enumerate(lines) if yaml.reader.Reader.NON_PRINTABLE.search(line)), 0)
+        return bad_input(file, index + first_line, "the line holds a control character", "delete it")
+    problem = str(getattr(error, "problem", None) or "it cannot be parsed")
+    mark, context = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
+    index = min(mark.line if mark else 0, len(lines) - 1)
+    opened = min(context.line, index) if context else index
+    for near in (index, opened, max(index - 1, 0)):
+        if re.match(r" *\t", lines[near]):
+            return bad_input(file, near + first_line, "the line is indented with a tab", "indent with spaces")
+        if lines[near].startswith("+"):
+            return pasted_diff(file, near + first_line)
+        if re.match(r"[ -]*(\w+:)?\xa0", lines[near]):
+            message = "the line has a non-breaking space where YAML needs a plain one"
+            return bad_input(file, near + first_line, message, "type the spaces again")
+    if "nesting depth" in problem:
+        return too_deep(file, index + first_line)
+    if "escape" in problem or "hex" in problem:
+        escape = lines[index][max(mark.column - 1, 0) :] if mark else ""
+        shown = found[0] if (found := re.search(r"\\.", escape)) else "\\"
+        message = f'"{shown}" is not a valid escape inside double quotes'
+        return bad_input(file, index + first_line, message, _QUOTES_FIX)
+    if "mapping values are not allowed" in problem:
+        fix = "quote text that holds `: `, and line the key up with its neighbours"
+        return bad_input(file, index + first_line, "invalid YAML: a `: ` where no key can start", fix)
+    if "end of stream" in problem or "expected ':'" in problem:
+        index = opened
+    fix = "check the indentation, and that quotes and brackets are closed"
+    return bad_input(file, index + first_line, f"invalid YAML: {problem}", fix)
