@@ -92,6 +92,49 @@ def test_a_passing_fault_is_retried(repo, model, fault):
     assert len(model.requests) == 3
 
 
+def choice(finish, tokens=5, **message):
+    return {"choices": [{"message": message, "finish_reason": finish}], "usage": {"completion_tokens": tokens}}
+
+
+@pytest.mark.parametrize(
+    ("provider", "body"),
+    [
+        ("openai-compatible", choice(None, content=None)),
+        ("openai-compatible", choice("stop")),
+        ("openai-compatible", choice("stop", tokens=0, content="")),
+        ("openai-compatible", choice("network_error", content="fe")),
+        ("openai-compatible", choice("insufficient_system_resource", content="fe")),
+        ("openai-compatible", choice("tool_calls", content="One moment.")),
+        ("openai", {"status": "completed", "output": [], "usage": {"output_tokens": 5}}),
+        ("anthropic", {"stop_reason": "end_turn", "content": [], "usage": {"output_tokens": 5}}),
+        ("anthropic", {"stop_reason": "tool_use", "content": [{"type": "text", "text": "One moment."}]}),
+    ],
+    ids=str,
+)
+def test_a_reply_with_no_answer_in_it_is_an_outage_and_leaves_nothing_behind(repo, model, provider, body):
+    model.brain = lambda seen: Raw(200, body, NOW)
+    repo.cli("check", "--provider", provider, "--retries", 1, expect=3)
+    model.brain = obedient
+    repo.cli("check", "--provider", provider, expect=0)
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_a_model_that_chooses_to_say_nothing_is_graded(repo, model, provider):
+    model.brain = lambda seen: Say("")
+    assert "answer: (empty)" in repo.cli("run", "--provider", provider, *ONE, expect=0).out
+
+
+def test_retry_after_zero_does_not_use_up_the_attempts(repo, model):
+    times = []
+
+    def brain(seen):
+        times.append(time.monotonic())
+        return error(429, NOW) if times[-1] < times[0] + 0.6 else obedient(seen)
+
+    model.brain = brain
+    repo.cli("run", *ONE, expect=0)
+
+
 def test_waits_as_long_as_retry_after_says(repo, model):
     times, brain = [], first(error(429, {"retry-after": "1"}))
     model.brain = lambda seen: times.append(time.monotonic()) or brain(seen)
@@ -108,6 +151,9 @@ def test_waits_as_long_as_retry_after_says(repo, model):
         (error(429, details={"error_code": "enforced_spend_limit_reached"}), "quota"),
         (error(200, code=402), "quota"),
         (error(404), "was not found"),
+        (error(410), "was not found"),
+        (error(400, message="m1 is not a valid model ID"), "was not found"),
+        (error(403, message="Project p does not have access to model m1"), "was not found"),
         (error(429, {"retry-after": "3600"}), "wait 3600 s"),
         (Raw(307, "", {"Location": "/elsewhere"}), "redirects"),
     ],

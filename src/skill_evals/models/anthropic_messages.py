@@ -2,7 +2,17 @@
 
 from skill_evals.core.errors import OutageError
 from skill_evals.core.settings import Settings
-from skill_evals.models.chat import Chat, Json, Message, Reply, ToolCall, only_set, parse_arguments, read_tokens
+from skill_evals.models.chat import (
+    Chat,
+    Json,
+    Message,
+    Reply,
+    ToolCall,
+    no_answer,
+    only_set,
+    parse_arguments,
+    read_tokens,
+)
 from skill_evals.models.endpoint import Endpoint
 
 _VERSION = "2026-10-21"
@@ -55,13 +65,18 @@ class AnthropicMessages:
             "anthropic-version": _VERSION_WITH_SAMPLING if sampling else _VERSION,
         }
         path = "/messages" if self._endpoint.url.path.endswith("/v1") else "/v1/messages"
-        return self._endpoint.post(path, headers, body, _parse)
+        return self._endpoint.post(path, headers, body, lambda reply: _parse(reply, chat))
 
 
-def _parse(body: Json) -> Reply:
+def _parse(body: Json, chat: Chat) -> Reply:
     stop, blocks = body["stop_reason"], body["content"]
     if stop not in _FINISHED:
         raise OutageError(f"the turn ended with stop reason {stop}")
+    # Only after a tool's result is a turn with no content the model's own choice.
+    if stop == "end_turn" and not blocks and isinstance(chat.turns[-1], Message):
+        raise no_answer()
+    if stop == "tool_use" and not any(block["type"] == "tool_use" for block in blocks):
+        raise OutageError("the reply announces a tool call and holds none")
     return Reply(
         text="".join(block["text"] for block in blocks if block["type"] == "text"),
         calls=tuple(

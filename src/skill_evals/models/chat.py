@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from skill_evals.core.errors import TrialError
+from skill_evals.core.errors import OutageError, TrialError
 from skill_evals.core.text import one_line
 from skill_evals.core.transcript import Tokens
 
@@ -54,6 +54,10 @@ class Reply:
     tokens: Tokens = Tokens()
     wire: Any = None
 
+    @property
+    def is_blank(self) -> bool:
+        return not (self.text.strip() or self.calls or self.truncated or self.refusal)
+
 
 @dataclass(frozen=True)
 class Message:
@@ -96,6 +100,11 @@ def only_set(**parameters: object) -> Json:
 def without_reasoning(text: str) -> str:
     """Some servers leave a model's thinking at the start of its content."""
     return re.sub(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)", "", text, flags=re.DOTALL)
+
+
+def no_answer() -> OutageError:
+    """Overloaded servers send HTTP 200 with nothing in it, which must not be graded as a wrong answer."""
+    return OutageError("the reply holds no answer")
 
 
 def refused(reply: Reply) -> TrialError:

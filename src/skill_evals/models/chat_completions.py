@@ -1,19 +1,26 @@
 """Chat completions, as Gemini, OpenRouter, Ollama, vLLM and llama.cpp serve them."""
 
+import re
+
 from skill_evals.core.errors import OutageError
 from skill_evals.core.settings import Settings
+from skill_evals.core.text import one_line
 from skill_evals.models.chat import (
     Chat,
     Json,
     Message,
     Reply,
     ToolCall,
+    no_answer,
     only_set,
     parse_arguments,
     read_tokens,
     without_reasoning,
 )
 from skill_evals.models.endpoint import Endpoint
+
+# Servers have their own words for a good end, so only the bad ones are known.
+_BROKEN_OFF = re.compile("error|abort|insufficient|fail|time_?out|cancel|overload|malformed", re.IGNORECASE)
 
 
 class ChatCompletions:
@@ -51,12 +58,14 @@ class ChatCompletions:
 def _parse(body: Json) -> Reply:
     choice = body["choices"][0]
     message, finish = choice["message"], choice.get("finish_reason")
-    if finish in ("error", "abort"):
-        raise OutageError("the provider failed while it wrote the answer")
+    if _BROKEN_OFF.search(str(finish)):
+        raise OutageError(f"the provider failed while it wrote the answer ({one_line(str(finish), 60)})")
+    if finish == "tool_calls" and not message.get("tool_calls"):
+        raise OutageError("the reply announces a tool call and holds none")
     content = message.get("content") or ""
     if isinstance(content, list):
         content = "".join(part["text"] for part in content if part["type"] == "text")
-    return Reply(
+    reply = Reply(
         text=without_reasoning(content),
         calls=tuple(
             ToolCall(
@@ -70,3 +79,6 @@ def _parse(body: Json) -> Reply:
         tokens=read_tokens(body.get("usage"), ["prompt_tokens"], "completion_tokens"),
         wire=message,
     )
+    if reply.is_blank and (message.get("content") is None or not finish):
+        raise no_answer()
+    return reply

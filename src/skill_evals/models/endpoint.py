@@ -15,7 +15,7 @@ from skill_evals.core import limits
 from skill_evals.core.errors import OutageError, TrialError
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.settings import Settings
-from skill_evals.models.chat import Json, Reply
+from skill_evals.models.chat import Json, Reply, no_answer
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
 from skill_evals.models.retrying import Retrier
 
@@ -107,9 +107,13 @@ class Endpoint:
         if not isinstance(body, dict):
             raise OutageError("the reply is not a JSON object")
         try:
-            return parse(body)
+            reply = parse(body)
         except (LookupError, TypeError, AttributeError):
             raise OutageError("the reply does not have the shape of this provider's API") from None
+        # A model that chooses to say nothing still spends a token on it.
+        if reply.is_blank and not reply.tokens.output:
+            raise no_answer()
+        return reply
 
 
 def _root_cause(error: BaseException) -> str:

@@ -13,6 +13,11 @@ _SPENT = re.compile(
     "|organization_usage_limit_exceeded|credit balance is too low|billing_error"
 )
 _BAD_KEY = re.compile("API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
+_NO_SUCH_MODEL = re.compile(
+    r"model_(not_found|decommissioned|not_supported)|not a valid model|(invalid|unknown|unsupported) model\b"
+    r"|(no|not have) access to (the )?model|\bmodel \S+ (does not exist|has been (deprecated|decommissioned|retired))",
+    re.IGNORECASE,
+)
 # Errors inside an HTTP 200 name their kind where others give a status.
 _KINDS = {"rate_limit": 429, "invalid_request": 400, "invalid_prompt": 400, "context_length": 400}
 
@@ -45,11 +50,12 @@ def classify(status: int, error: object, has_key: bool, retry_hint: str | None =
     if status == 402 or _SPENT.search(everything):
         return HaltError(f"the provider's quota or credit is spent ({what}). Add credit, or use another key")
     moderated = "moderation" in everything or "flagged" in everything
-    if status == 401 or (status == 403 and not moderated) or _BAD_KEY.search(everything):
+    no_model = status in (404, 410) or (status < 500 and status != 429 and _NO_SUCH_MODEL.search(everything))
+    if status == 401 or (status == 403 and not (moderated or no_model)) or _BAD_KEY.search(everything):
         if not has_key:
             return MissingKeyError(f"the endpoint wants a key ({what}). Set SKILL_EVALS_API_KEY or `api-key`")
         return HaltError(f"the provider refused the key ({what}). Check the key and its permissions")
-    if status == 404 or "model_not_found" in everything:
+    if no_model:
         return UnknownModelError(f"the model or endpoint was not found ({what}). Check `model` and `base-url`")
     if 300 <= status < 400:
         return HaltError(f"the endpoint redirects (HTTP {status}). Set `base-url` to its final address")

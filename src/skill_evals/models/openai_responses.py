@@ -2,7 +2,17 @@
 
 from skill_evals.core.errors import OutageError
 from skill_evals.core.settings import Settings
-from skill_evals.models.chat import Chat, Json, Message, Reply, ToolCall, only_set, parse_arguments, read_tokens
+from skill_evals.models.chat import (
+    Chat,
+    Json,
+    Message,
+    Reply,
+    ToolCall,
+    no_answer,
+    only_set,
+    parse_arguments,
+    read_tokens,
+)
 from skill_evals.models.endpoint import Endpoint
 
 
@@ -57,7 +67,7 @@ def _parse(body: Json) -> Reply:
     final = [message for message in messages if message.get("phase") != "commentary"][-1:]
     parts = [part for message in final for part in message["content"]]
     refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
-    return Reply(
+    reply = Reply(
         text="".join(part["text"] for part in parts if part["type"] == "output_text"),
         calls=tuple(
             ToolCall(item["call_id"], str(item["name"]), parse_arguments(item["arguments"]))
@@ -70,3 +80,6 @@ def _parse(body: Json) -> Reply:
         tokens=read_tokens(body.get("usage"), ["input_tokens"], "output_tokens"),
         wire=body["output"],
     )
+    if reply.is_blank and not messages:
+        raise no_answer()
+    return reply

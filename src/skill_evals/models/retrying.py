@@ -19,6 +19,11 @@ def _backoff(attempt: int, longest: float) -> float:
     return min(0.5 * 2.0 ** (attempt - 1), longest) * random.uniform(0.75, 1)
 
 
+def _rate_limit_pause(attempt: int, asked: float | None) -> float:
+    # `retry-after: 0`, again and again, would use up every attempt within one window of the limit.
+    return _backoff(attempt, 30) if asked is None else max(asked, _backoff(attempt, 10) / 10)
+
+
 @dataclass(frozen=True)
 class Retrier:
     throttle: Throttle
@@ -43,7 +48,7 @@ class Retrier:
                         # While others get through, the key is slow and not dead, so patience starts anew.
                         limited = 1 if self.throttle.successes > successes else limited + 1
                         successes = self.throttle.successes
-                        self.throttle.limited(started, _backoff(limited, 30) if error.wait is None else error.wait)
+                        self.throttle.limited(started, _rate_limit_pause(limited, error.wait))
                     else:
                         faults += 1
                         pause = _backoff(faults, 8) if error.wait is None else error.wait

@@ -29,6 +29,8 @@ _SWITCHES = {
 
 
 class ClaudeCode:
+    relays_provider = True
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._program = locate(CLAUDE, setup)

@@ -35,6 +35,8 @@ _TOKEN_VARIABLE = "CODEX_ACCESS_TOKEN"
 
 
 class Codex:
+    relays_provider = True
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._program = locate(CODEX, setup)

@@ -16,6 +16,8 @@ from skill_evals.models.chat import only_set
 
 
 class Command:
+    relays_provider = False
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         # It runs in the workspace, so a script of the repository needs its whole path.

@@ -24,6 +24,8 @@ _USAGE_FILE = "usage.json"
 
 
 class Copilot:
+    relays_provider = True
+
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._program = locate(COPILOT, setup)

@@ -11,6 +11,7 @@ from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
 from skill_evals.core.settings import Settings
 from skill_evals.core.transcript import Transcript
+from skill_evals.models.chat import no_answer
 from skill_evals.models.retrying import Retrier
 
 DEFAULT_TIMEOUT = 600.0
@@ -47,6 +48,9 @@ class Launch:
 
 
 class Adapter(Protocol):
+    # Whether its silence can be a provider's empty reply, passed on as a success.
+    relays_provider: bool
+
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         """Stages the skills where this agent looks, and says how to start it."""
 
@@ -80,4 +84,6 @@ class Driver:
             except (LookupError, TypeError, AttributeError) as error:
                 message = f"the output of {setup.settings.provider} cannot be read ({error!r}); use its pinned version"
                 raise TrialError(message) from error
+            if self._adapter.relays_provider and not (transcript.answer.strip() or transcript.tools):
+                raise no_answer()
             return replace(transcript, files=workspace.changes())
