@@ -69,6 +69,28 @@ def test_other_events_find_their_base_and_post_nothing(job, pr, github, name):
     assert job.outputs["regressions"] == "1" and github.comments == [] and "regression" in job.step_summary
 
 
+def test_a_break_on_a_branch_stays_red_after_another_push(job, pr):
+    pr.break_fixture()
+    before = pr.commit()
+    pr.write("README.md", "hello")
+    pr.commit()
+    job.run("push", {"before": before, "ref": "refs/heads/change"}, "change", expect=1)
+
+
+@pytest.mark.parametrize("name", ["push", "workflow_dispatch", "pull_request"])
+def test_a_shallow_branch_is_not_blamed_for_what_main_gained_since(job, pr, model, name):
+    fork_point = pr.base
+    pr.write("README.md", "hello")
+    head = pr.commit()
+    pr.git("checkout", "-q", "main")
+    pr.skill(body=EDITED)
+    tip = [pr.commit() for _ in range(25)][-1]
+    event = {"push": {"before": "0" * 40}, "pull_request": pull_request_event(tip, head)}.get(name, {})
+    job.run(name, event, "change", expect=0)
+    assert json.loads(job.workspace.read(".skill-evals/out/result.json"))["base"] == fork_point
+    assert model.requests == [] and job.workspace.git("rev-list", "--all", "--count") == "1"
+
+
 @pytest.mark.parametrize(("name", "calls"), [("schedule", 18), ("workflow_dispatch", 0)])
 def test_the_default_branch_itself_is_gated(job, name, calls):
     job.run(name, {}, "main", expect=0)

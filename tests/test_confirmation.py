@@ -115,6 +115,16 @@ def test_a_retired_baseline_model_does_not_block_the_move(pr, model):
     assert "no longer serves" in pr.comment
 
 
+def test_what_the_new_model_breaks_after_a_retirement_is_laid_to_the_move(pr, model):
+    gone = Raw(400, {"error": {"message": "m1 is not a valid model ID"}})
+    answers(model, lambda seen: "alpha" in seen.prompt and BAD)
+    answer = model.brain
+    model.brain = lambda seen: gone if seen.body["model"] == "m1" else answer(seen)
+    pr.config(model="m2")
+    pr.cli("check", expect=1)
+    assert "The drift is that change of model" in pr.comment and "the base side ran" not in pr.comment
+
+
 def test_a_model_that_the_base_already_uses_gates_nothing(pr, model):
     pr.git("checkout", "-q", "main")
     pr.config(model="m2")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.doubles.http import Raw
-from tests.repo import FIRES, GOOD, NAMES, fixture
+from tests.repo import BAD, FIRES, GOOD, NAMES, fixture
 
 NO_KEY = {"SKILL_EVALS_API_KEY": None}
 EDITED = f"Edited.\nSAY {GOOD}"
@@ -74,3 +74,36 @@ def test_an_endpoint_that_turns_out_to_want_a_key_takes_the_same_path(repo, mode
     model.brain = lambda seen: Raw(401, {"error": {"message": "key needed"}})
     repo.cli("check", "--trust-recorded", expect=0, env=NO_KEY)
     assert repo.only_skill["recorded"]
+
+
+def test_a_change_with_no_key_cannot_excuse_itself(pr):
+    pr.skill(body=f"SAY {BAD}")
+    pr.config(on_unevaluated="warn")
+    pr.cli("check", expect=3, env=NO_KEY)
+    pr.git("checkout", "-q", "main")
+    pr.skill()
+    pr.start_branch()
+    pr.skill(body=EDITED)
+    pr.cli("check", expect=0, env=NO_KEY)
+
+
+@pytest.mark.parametrize("why", ["reworded", "refresh pending"])
+def test_a_failure_that_only_the_base_could_explain_is_exit_3(pr, why):
+    if why == "reworded":
+        pr.suite(fixtures=[{**fixture("alpha"), "prompt": "commit alpha anew"}, *map(fixture, NAMES[1:])])
+    else:
+        pr.git("checkout", "-q", "main")
+        pr.break_fixture(say="already wrong")
+        pr.start_branch()
+    pr.break_fixture()
+    pr.cli("run", "--settle", expect=0)
+    pr.cli("check", "--trust-recorded", expect=3, env=NO_KEY)
+    assert "`alpha` fails in the recorded answers" in pr.comment and "live run" in pr.comment
+
+
+def test_a_recording_is_thick_enough_for_a_baseline_of_totals(repo):
+    repo.write("evals/committer/results/2020-01-01-with-skill.json", {"total": 6, "passed": 6})
+    repo.start_branch()
+    repo.break_fixture()
+    repo.cli("run", "--settle", expect=0)
+    repo.cli("check", expect=1, env=NO_KEY)

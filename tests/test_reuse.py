@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from tests.doubles.model import obedient
+from tests.doubles.wire import Call, Say
 from tests.repo import BAD, FIRES, GOOD, NAMES, SILENT, STARTS, fixture
 
 EDITED = f"Edited.\nSAY {GOOD}"
@@ -150,15 +152,34 @@ def test_an_answer_that_came_from_another_skill_follows_that_skills_edit(repo):
     assert repo.only_skill["regressions"] == ["borrowed"]
 
 
-@pytest.mark.parametrize("inputs", ["\n      min-delta: {}", " {{comment: true, min-delta: '{}'}}"])
-def test_a_changed_workflow_setting_gates_every_suite(repo, inputs):
-    workflow = f"steps:\n  - uses: org/skill-evals@v1\n    with:{inputs}\n"
-    repo.write(".github/workflows/evals.yml", workflow.format("30%"))
-    repo.record_baseline()
-    repo.write(".github/workflows/evals.yml", workflow.format("off"))
-    repo.commit()
-    repo.cli("check", expect=0)
-    assert repo.only_skill["name"] == "committer" and "to [min-delta: off]" in repo.comment
+def test_a_routing_check_does_not_take_a_recorded_slip_for_the_standard(repo, model):
+    slips = iter([Say(BAD)])
+    model.brain = lambda seen: next(slips, None) or obedient(seen)
+    repo.record_baseline("--trials", 3, "--concurrency", 1)
+    assert [trial["status"] for trial in repo.report()["details"][0]["trials"]] == ["fail", "pass", "pass"]
+    repo.cli("check", "committer", expect=0)
+    assert "Flaky, not blocking: `alpha` (head passed 2/3)" in repo.comment and repo.summary["calls"] == 0
+    model.brain = lambda seen: Say(BAD) if "alpha" in seen.prompt and "stranger" in seen.system else obedient(seen)
+    repo.skill("stranger", word="weather")
+    repo.cli("check", expect=1)
+    assert repo.only_skill["regressions"] == ["alpha"]
+
+
+@pytest.mark.parametrize("flags", [(), ("committer",), ("--fresh",)])
+def test_a_skill_that_began_to_load_another_is_protected_before_the_refresh(repo, model, flags):
+    def brain(seen):
+        if len(seen.results) == 1 and "Load helper." in seen.results[0]:
+            return Call("skill", {"name": "helper"})
+        return obedient(seen)
+
+    model.brain = brain
+    repo.skill("helper", word="nothing")
+    repo.cli("run", "--cache-dir", "../elsewhere", expect=0)
+    repo.skill(body="Load helper.")
+    repo.start_branch()
+    repo.skill("helper", word="nothing", body=f"ON alpha SAY {BAD}\nSAY {GOOD}")
+    repo.cli("check", *flags, expect=1)
+    assert repo.only_skill["regressions"] == ["alpha"]
 
 
 def test_a_dry_run_says_what_and_why(two, model):

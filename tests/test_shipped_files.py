@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import subprocess
+from itertools import count
 
 import pytest
 import yaml
@@ -21,7 +22,10 @@ from skill_evals.store.report import parse_report
 from skill_evals.suites import settings
 from skill_evals.suites.repository import RepositoryLoader
 from skill_evals.suites.trees import FolderTree
-from tests.repo import FIRES, ROOT, STARTS, Repo, fixture
+from tests.doubles.model import obedient
+from tests.doubles.wire import Say
+from tests.repo import BAD, FIRES, ROOT, STARTS, Repo, fixture
+from tests.runner import shallow_checkout
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 
@@ -181,20 +185,35 @@ def test_a_release_points_its_tags_at_the_image_and_leaves_main_alone(empty):
     assert images == ["docker://example.invalid/x:1.1.0", "docker://example.invalid/x:1.0.0", "Dockerfile"]
 
 
-@pytest.mark.parametrize(
-    ("changed", "open_number", "action"),
-    [(True, "", "create"), (True, "5", None), (False, "5", "close"), (False, "", None)],
-)
-def test_the_refresh_step_keeps_one_pull_request(repo, tmp_path, changed, open_number, action):
+def test_the_refresh_workflow_keeps_one_pull_request_and_its_answers(repo, model, tmp_path):
     remote = with_remote(repo)
-    if changed:
-        repo.cli("run", expect=0)
+    job = yaml.safe_load((ROOT / "examples/workflows/refresh.yml").read_text())["jobs"]["refresh"]
+    before, after = (step["run"] for step in job["steps"] if "run" in step)
     (tmp_path / "bin").mkdir()
-    double = f'#!/bin/sh\necho "$2" >> {tmp_path}/gh.log\nif [ "$2" = list ]; then echo {open_number}; fi\n'
-    (tmp_path / "bin/gh").write_text(double)
+    (tmp_path / "bin/gh").write_text('#!/bin/sh\necho "$2" >> ../gh.log\nif [ "$2" = list ]; then echo "$OPEN"; fi\n')
     (tmp_path / "bin/gh").chmod(0o755)
-    step = yaml.safe_load((ROOT / "examples/workflows/refresh.yml").read_text())["jobs"]["refresh"]["steps"][-1]
-    env = repo.env | step["env"] | {"PATH": f"{tmp_path / 'bin'}{os.pathsep}{repo.env['PATH']}"}
-    subprocess.run(["bash", "-e", "-c", step["run"]], cwd=repo.root, env=env, check=True)
-    assert {"create", "close"} & set((tmp_path / "gh.log").read_text().split()) == {action} - {None}
-    assert ("skill-evals/refresh" in remote.git("branch")) == changed
+    runs = count()
+
+    def refresh(open_number, *flags):
+        """What it did to the pull request, and how many requests it paid for."""
+        top = tmp_path / f"job{next(runs)}"
+        checkout = shallow_checkout(top / "workspace", top / "home", remote.root.as_uri(), "main")
+        checkout.env = repo.env | job["env"] | {"OPEN": open_number, "GITHUB_OUTPUT": str(top / "output")}
+        checkout.env["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{repo.env['PATH']}"
+        subprocess.run(["bash", "-e", "-c", before], cwd=checkout.root, env=checkout.env, check=True)
+        checkout.cli("run", "--settle", *flags, expect=0)
+        subprocess.run(["bash", "-e", "-c", after], cwd=checkout.root, env=checkout.env, check=True)
+        return {"create", "close"} & set((top / "gh.log").read_text().split()), bool(model.take())
+
+    def merge():
+        remote.git("update-ref", "refs/heads/main", "skill-evals/refresh")
+
+    assert refresh("") == ({"create"}, True)
+    merge()
+    assert refresh("") == (set(), False)
+    model.brain = lambda seen: Say(BAD) if seen.results and "alpha" in seen.prompt else obedient(seen)
+    assert refresh("", "--fresh") == ({"create"}, True)
+    assert refresh("5") == (set(), False)
+    assert BAD in remote.git("diff", "main", "skill-evals/refresh")
+    merge()
+    assert refresh("5") == ({"close"}, False)

@@ -116,6 +116,17 @@ def test_a_custom_agent_goes_through_the_same_gate(repo, model):
     assert "cannot run a custom agent" in repo.cli("check", "--provider", "codex", expect=2).err
 
 
+def test_a_skill_that_a_custom_agent_preloads_is_part_of_it(repo):
+    repo.write(".github/agents/reviewer.agent.md", "---\ndescription: Reviews.\nskills: [helper, gone]\n---\nReview.")
+    repo.skill("helper", word="nothing")
+    repo.suite("reviewer", [fixture(name, STARTS, word="review") for name in NAMES])
+    repo.record_baseline()
+    repo.skill("helper", word="nothing", body=f"ON alpha SAY {BAD}\nSAY {GOOD}")
+    repo.cli("check", expect=1)
+    assert repo.only_skill["delta"] == pytest.approx(5 / 6) and "took" not in repo.comment
+    assert 'no skill "gone"' in repo.cli("lint", expect=0).out
+
+
 def command(repo, source):
     repo.config(provider="command")
     repo.write("agent.py", f"import json, os, pathlib, subprocess, sys, time\nprompt = sys.stdin.read()\n{source}\n")
@@ -144,6 +155,14 @@ def test_plain_output_is_the_answer_but_cannot_show_a_trigger(repo):
     assert repo.statuses() == {"a": "pass"}
     repo.cli("run", *command(repo, "print('edited agent')"), expect=0)
     assert repo.statuses() == {"a": "fail"}
+
+
+def test_a_change_that_breaks_the_commands_script_is_red(repo):
+    works = "print('feat' if list(pathlib.Path('.agents/skills').glob('*')) else 'no')"
+    repo.suite(fixtures=[fixture("a", STARTS)])
+    repo.record_baseline(*command(repo, works))
+    repo.cli("check", *command(repo, "print('no')"), expect=1)
+    assert repo.only_skill["regressions"] == ["a"]
 
 
 def test_a_commands_failure_is_an_error(repo):

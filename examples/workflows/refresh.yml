@@ -17,16 +17,26 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
+    env:
+      BRANCH: skill-evals/refresh
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      # While the pull request is pending, this saves paying for its answers on every push.
-      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
-        with:
-          path: .skill-evals/cache
-          key: skill-evals-${{ github.run_id }}-${{ github.run_attempt }}
-          restore-keys: skill-evals-
+      # Or every push would pay for its answers again, and undo a refresh after drift.
+      - name: Start from the pending pull request's reports
+        id: pending
+        env:
+          GH_TOKEN: ${{ secrets.SKILL_EVALS_REFRESH_TOKEN }}
+        run: |
+          gh auth setup-git
+          open=$(gh pr list --head "$BRANCH" --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
+          echo "number=$open" >> "$GITHUB_OUTPUT"
+          if [[ -n $open ]]; then
+            git fetch --quiet --depth=2 origin "refs/heads/$BRANCH"
+            git diff FETCH_HEAD~ FETCH_HEAD -- 'evals/*/results/*' 'evals/*/README.md' | git apply --index ||
+              echo "They no longer apply, so they are recorded anew."
+          fi
       - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
         with:
           task: run
@@ -35,17 +45,15 @@ jobs:
       - name: Open, update or close the pull request
         env:
           GH_TOKEN: ${{ secrets.SKILL_EVALS_REFRESH_TOKEN }}
-          BRANCH: skill-evals/refresh
+          OPEN: ${{ steps.pending.outputs.number }}
         run: |
-          open=$(gh pr list --head "$BRANCH" --json number,isCrossRepository --jq 'map(select(.isCrossRepository | not))[0].number // empty')
           git add evals
           if git diff --cached --quiet; then
-            [[ -z $open ]] || gh pr close "$open" --delete-branch
+            [[ -z $OPEN ]] || gh pr close "$OPEN" --delete-branch
             exit 0
           fi
           git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
             commit --quiet --message 'Refresh the skill-evals reports'
-          gh auth setup-git
           git push --force origin "HEAD:refs/heads/$BRANCH"
-          [[ -n $open ]] || gh pr create --head "$BRANCH" --title 'Refresh the skill-evals reports' \
+          [[ -n $OPEN ]] || gh pr create --head "$BRANCH" --title 'Refresh the skill-evals reports' \
             --body 'These reports match the skills on the default branch. Each push to it updates this pull request.'

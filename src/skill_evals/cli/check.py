@@ -3,6 +3,7 @@
 import os
 import threading
 from contextlib import suppress
+from dataclasses import replace
 from importlib import import_module
 
 import click
@@ -15,6 +16,7 @@ from skill_evals.core.result import Result
 from skill_evals.core.text import literal
 from skill_evals.pipeline.gate_plan import Base, plan_gate
 from skill_evals.pipeline.loop import run_gate
+from skill_evals.suites.workflows import compare_workflows
 
 
 @click.command()
@@ -41,7 +43,8 @@ def _load_base(project: Project, ref: str, token: str) -> Base | None:
         return None
     git = project.git
     checked_out = git.commit("HEAD") == tree.commit and not git.ask("status", "--porcelain", "--untracked-files=no")
-    return Base(project.loader.load(tree), tree.commit, checked_out)
+    workflow = compare_workflows(tree, project.tree, project.given, project.environ.get("GITHUB_ACTIONS") == "true")
+    return Base(replace(project.loader.load(tree), given=workflow.base_given), tree.commit, checked_out, workflow)
 
 
 def _preload_reports() -> None:

@@ -21,8 +21,8 @@ from skill_evals.pipeline.drafting import drafted, drafting_task, starter
 from skill_evals.reports.templating import load_template
 from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.settings import CONFIG_FILES
+from skill_evals.suites.workflows import WORKFLOWS
 
-_WORKFLOWS = ".github/workflows"
 _LOCAL_DRAFT_TOKENS = 600
 
 
@@ -94,13 +94,13 @@ def _draft(project: Project, skill: Skill, settings: Settings) -> str:
 
 
 def _create_workflow(project: Project, settings: Settings) -> None:
-    for name in project.tree.names(_WORKFLOWS):
-        file = join(_WORKFLOWS, name)
+    for name in project.tree.names(WORKFLOWS):
+        file = join(WORKFLOWS, name)
         if project.tree.kind(file) == "file" and b"/skill-evals@" in project.tree.read(file):
             project.host.console.note(f"Kept {file}, which already runs the gate.")
             return
     template = load_template(Path(__file__).with_name("workflow.yml.j2"))
-    _create(project, join(_WORKFLOWS, "skill-evals.yml"), template.render(provider=settings.provider))
+    _create(project, join(WORKFLOWS, "skill-evals.yml"), template.render(provider=settings.provider))
 
 
 def _create(project: Project, file: str, text: str) -> None:

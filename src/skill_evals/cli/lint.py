@@ -38,7 +38,7 @@ def _as_json(repository: Repository, problems: list[Problem]) -> str:
 
 @click.command()
 @click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help="How to print.")
-@setting_options(["skills_dirs", "allow_write"])
+@setting_options(["skills_dirs", "allow_write", "allow_shell"])
 @click.pass_obj
 def lint(host: Host, /, layout: str, **flags: str | bool | None) -> int:
     """List every problem in skills, suites and reports, with no model. Exits 2 for errors."""

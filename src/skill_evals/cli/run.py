@@ -83,7 +83,7 @@ def record_results(
     result, runs = record(plan, engine, modes)
     halt = engine.caller.meter.halt
     if not halt or any(each.fresh for each in runs):
-        console.show(run_lines(result, modes))
+        console.show(run_lines(result, modes, narrowed=bool(fixtures)))
     for each, skill in zip(runs, result.skills, strict=True):
         if skill.unevaluated and not halt:
             console.note(f"{skill.name}: no report was written. {skill.unevaluated}")

@@ -69,6 +69,8 @@ class FixtureResult:
     base_trials: Score = Score()
     head_trials: Score = Score()
     taken_by: tuple[str, ...] = ()
+    # Whether the baseline has it as passing, if it says.
+    committed: bool | None = None
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,9 @@ class SkillResult:
     provider: str = ""
     model: str = ""
     answered_by: tuple[str, ...] = ()
+    # Only another skill changed. With `borrowed_only`, just the fixtures whose answers load that one were run.
     routing_only: bool = False
+    borrowed_only: bool = False
     recorded: bool = False
     fixtures: tuple[FixtureResult, ...] = ()
     broad_loss: bool = False

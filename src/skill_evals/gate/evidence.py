@@ -8,6 +8,9 @@ from skill_evals.core.result import Delta, Outcome, Verdict
 
 # The two modes pick suspects and measure the delta. `base` and `head` are the fresh pairs that confirm.
 Series = Literal["with_skill", "without_skill", "base", "head"]
+# How the version at the base compares with the one under test. With `none` it cannot be run, and its record stands
+# in for it; with `unknown` there is no current record either.
+Relation = Literal["differs", "same", "none", "unknown"]
 
 
 @dataclass(frozen=True)
@@ -19,8 +22,7 @@ class Case:
     known_failure: bool = False
     # Whether the baseline has it as passing; None when the baseline does not say.
     committed: bool | None = None
-    # How the version at the base compares with the one under test.
-    base: Literal["differs", "same", "none"] = "differs"
+    base: Relation = "differs"
     # Whether a failure on both versions would contradict the baseline.
     may_drift: bool = False
 

@@ -53,7 +53,7 @@ class _Pairs:
 def confirm(suspects: Sequence[Case], rules: Rules, evidence: Evidence) -> list[Request] | Findings:
     paired = [case for case in suspects if case.base == "differs"]
     unchanged = [case for case in suspects if case.base == "same"]
-    alone = [case for case in suspects if case.base == "none"]
+    alone = [case for case in suspects if case.base in ("none", "unknown")]
     steps = [
         _once(paired, evidence) if rules.deterministic else _bet(paired, rules, evidence),
         _drift_only(unchanged, rules, evidence),
@@ -141,11 +141,11 @@ def _in_a_row(suspects: Sequence[Case], rules: Rules, evidence: Evidence) -> lis
     requests: list[Request] = []
     outcomes: dict[str, Outcome] = {}
     for case in suspects:
-        seen = evidence[case.name]
+        seen, unknown = evidence[case.name], case.base == "unknown"
         if any(seen.head):
             outcomes[case.name] = "flaky"
-        elif len(seen.head) >= needed or not (case.committed or beyond_totals):
-            outcomes[case.name] = "regressed" if case.committed else "failing"
+        elif len(seen.head) >= needed or not (case.committed or beyond_totals or unknown):
+            outcomes[case.name] = "not_evaluated" if unknown else "regressed" if case.committed else "failing"
         elif "head" in seen.stuck:
             outcomes[case.name] = "not_evaluated"
         else:

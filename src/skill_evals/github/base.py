@@ -3,6 +3,7 @@
 import base64
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from skill_evals.suites.git import Git, GitError
 from skill_evals.suites.trees import CommitTree
 
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
+_DEPTHS = (20, 500, 20_000)
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class BaseFinder:
         git, commit = self.git, self._named(ref, head) if ref else self._of_event(head)
         if not commit:
             git, commit = self._of_branch(head)
+        elif not ref and self.event.pull_request and head == self.event.head_sha:
+            git, commit = self._fork_point(commit, head)
         elif not git.commit(commit):
             git, commit = self._fetch_base(commit, head)
         try:
@@ -83,8 +87,20 @@ class BaseFinder:
             if ref in known and (commit := self.git.ask("merge-base", ref, head)):
                 return self.git, commit
         if self.event.default_branch and self.event.name != "schedule":
-            return self._fetch(f"refs/heads/{self.event.default_branch}", head)
+            return self._fork_point(f"refs/heads/{self.event.default_branch}", head)
         return self.git, head
+
+    def _fork_point(self, target: str, head: str) -> tuple[Git, str]:
+        """The merge base, since what the target gained after the branch left it is not this change's loss."""
+        if found := self.git.ask("merge-base", target, head):
+            return self.git, found
+        git, tip = self._fetch(target, head)
+        with suppress(HaltError):
+            for depth in _DEPTHS:
+                if git.ask("merge-base", tip, head):
+                    break
+                self._fetch(tip, head, depth)
+        return git, git.ask("merge-base", tip, head) or tip
 
     def _fetch_base(self, commit: str, head: str) -> tuple[Git, str]:
         try:
@@ -92,11 +108,14 @@ class BaseFinder:
         except HaltError:
             # After a forced push, `before` may be gone for good.
             if self.event.name == "push" and self.event.default_branch:
-                return self._fetch(f"refs/heads/{self.event.default_branch}", head)
+                return self._fork_point(f"refs/heads/{self.event.default_branch}", head)
             raise
 
-    def _fetch(self, wanted: str, head: str) -> tuple[Git, str]:
-        """Into a scratch repository that borrows the checkout's objects, so the checkout is left as it was."""
+    def _fetch(self, wanted: str, head: str, depth: int = 1) -> tuple[Git, str]:
+        """Into a scratch repository that borrows the checkout's objects, so the checkout is left as it was.
+
+        A greater `depth` adds to an earlier fetch, and brings the head's history too.
+        """
         folder = self.processes.shared_folder() / "base.git"
         folder.mkdir(exist_ok=True)
         scratch = Git(folder, self.git.environ).configured(*self._credentials())
@@ -105,8 +124,10 @@ class BaseFinder:
         cause = "the checkout has no remote"
         for url in filter(None, urls):
             try:
-                self._borrow_objects(scratch, head)
-                scratch.run("fetch", "--quiet", "--no-tags", "--depth=1", "--", url, wanted)
+                if depth == 1:
+                    self._borrow_objects(scratch, head)
+                commits = [wanted] if depth == 1 else [wanted, head]
+                scratch.run("fetch", "--quiet", "--no-tags", f"--depth={depth}", "--", url, *commits)
                 return scratch, scratch.run("rev-parse", "FETCH_HEAD^{commit}")
             except GitError as error:
                 cause = one_line(str(error), 300)

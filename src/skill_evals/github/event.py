@@ -48,15 +48,19 @@ def read_event(environ: Mapping[str, str]) -> Event:
     base = _text(payload, "pull_request", "base", "sha") or _text(payload, "merge_group", "base_sha")
     head = _text(payload, "pull_request", "head", "sha") or _text(payload, "workflow_run", "head_sha")
     owner = _text(payload, "workflow_run", "head_repository", "full_name").partition("/")[0]
+    default_branch = _text(payload, "repository", "default_branch")
+    ref = _text(payload, "ref") or environ.get("GITHUB_REF", "")
+    # On another branch, a break would turn green with the next push.
+    to_default = name == "push" and (not (ref and default_branch) or ref == f"refs/heads/{default_branch}")
     return Event(
         name=name,
         repository=repository,
         server_url=(environ.get("GITHUB_SERVER_URL") or "https://github.com").rstrip("/"),
         api_url=(environ.get("GITHUB_API_URL") or "https://api.github.com").rstrip("/"),
         graphql_url=environ.get("GITHUB_GRAPHQL_URL", ""),
-        default_branch=_text(payload, "repository", "default_branch"),
+        default_branch=default_branch,
         pull_request=int(number) if number.isdigit() else None,
-        base_sha=_sha(base or (_text(payload, "before") if name == "push" else "")),
+        base_sha=_sha(base or (_text(payload, "before") if to_default else "")),
         head_sha=_sha(head),
         from_fork=bool(number) and _text(payload, "pull_request", "head", "repo", "full_name") != repository,
         head_label=f"{owner}:{_text(payload, 'workflow_run', 'head_branch')}" if owner else "",

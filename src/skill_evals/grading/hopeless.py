@@ -7,6 +7,7 @@ from itertools import permutations
 from skill_evals.core import limits
 from skill_evals.core.errors import TrialError
 from skill_evals.core.patterns import compile_pattern, search
+from skill_evals.core.settings import Settings
 from skill_evals.core.suite import WITH, Assertion, Fixture, Skill
 from skill_evals.core.transcript import Transcript
 from skill_evals.grading.grade import describe, grade
@@ -15,6 +16,10 @@ from skill_evals.grading.types import ASSERTION_TYPES
 
 _UNLIKE_ANSWERS = ("", "x", "Zq 9!\n\n- é_#", "0", "?" * 5000)
 _DEMANDS_TEXT = ("contains", "starts_with", "ends_with", "equals")
+_PERMISSIONS = {
+    **dict.fromkeys(("shell", "bash"), "allow_shell"),
+    **dict.fromkeys(("write_file", "write", "create", "edit"), "allow_write"),
+}
 
 
 def _matches_anything(assertion: Assertion) -> bool:
@@ -27,7 +32,16 @@ def _matches_anything(assertion: Assertion) -> bool:
     return False
 
 
-def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, may_write: bool) -> bool:
+def _may_write(settings: Settings) -> bool:
+    return settings.allow_write or settings.allow_shell or settings.provider == "command"
+
+
+def _holds_from_the_start(assertion: Assertion, fixture: Fixture) -> bool:
+    alone = replace(fixture, assertions=(assertion,))
+    return grade(alone, WITH, "", Transcript(), RememberingJudge("", {})).status == "pass"
+
+
+def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, settings: Settings) -> bool:
     if assertion.scope == "code_block":
         return False
     match assertion.type:
@@ -39,15 +53,15 @@ def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, may_writ
             return int(assertion.value) >= limits.ANSWER_CHARACTERS
         case "triggered":
             return not assertion.value and not skill.listed
-        case "file_exists":
-            return assertion.path in {**fixture.files, **fixture.staged} and not may_write
+        case "file_exists" | "file_contains":
+            return not _may_write(settings) and _holds_from_the_start(assertion, fixture)
     return False
 
 
-def never_passes(fixture: Fixture, skill: Skill, may_write: bool) -> str:
+def never_passes(fixture: Fixture, skill: Skill, settings: Settings) -> str:
     """The cause, or "" if none is found."""
     for assertion in fixture.assertions:
-        if cause := _impossible(assertion, fixture, skill, may_write):
+        if cause := _impossible(assertion, fixture, skill, settings):
             return cause
     mechanical = [each for each in fixture.assertions if not ASSERTION_TYPES[each.type].model_judged]
     for first, second in permutations(mechanical[:100], 2):
@@ -56,7 +70,7 @@ def never_passes(fixture: Fixture, skill: Skill, may_write: bool) -> str:
     return ""
 
 
-def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, may_write: bool) -> str:
+def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: Settings) -> str:
     text = str(assertion.value)
     if assertion.type == "triggered" and assertion.value and not skill.listed:
         return "the skill is not in the catalog"
@@ -66,8 +80,12 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, may_write:
         return "an answer never starts with white space"
     if assertion.type in ("contains", "starts_with") and assertion.scope == "first_line" and "\n" in text:
         return "a first line holds no line break"
-    if assertion.path and assertion.path not in {**fixture.files, **fixture.staged} and not may_write:
-        return f"the agent cannot write {assertion.path} unless the run has `allow-write`"
+    if assertion.path and not _may_write(settings) and not _holds_from_the_start(assertion, fixture):
+        return f"the agent cannot write {assertion.path} unless the run has allow-write"
+    if assertion.type == "tool_called" and settings.provider != "command":
+        needed = _PERMISSIONS.get(text.casefold(), "")
+        if needed and not getattr(settings, needed):
+            return f"the agent has no tool {text} unless the run has {needed.replace('_', '-')}"
     return ""
 
 

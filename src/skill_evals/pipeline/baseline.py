@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
+from skill_evals.core.result import Score
 from skill_evals.core.settings import Settings
-from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode
+from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode, Suite
 from skill_evals.core.transcript import Sample, majority
 from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
@@ -35,6 +36,11 @@ class Baseline:
         with_skill, without_skill = self.filed(WITH), self.filed(WITHOUT)
         pair = delta_between(with_skill.report, without_skill.report) if with_skill and without_skill else None
         return round(pair[0].rate - pair[1].rate, 9) if pair else None
+
+    def fits(self, suite: Suite) -> bool:
+        """Totals alone say nothing of a suite with another number of fixtures."""
+        filed = self.filed()
+        return not filed or bool(filed.report.details) or filed.report.total == len(suite.fixtures)
 
     def detail(self, fixture: Fixture, mode: Mode = WITH) -> Detail | None:
         if mode not in self._indexes:
@@ -70,16 +76,19 @@ class Baseline:
             statuses = [trial.status for trial in detail.trials]
             # A status that its own trials contradict was set by hand, and then it is what counts.
             if majority(statuses.count("pass"), len(statuses)) == (detail.status == "pass"):
-                return _regrade(detail, fixture, filed.report.skill or skill, judge)
+                score = self.regrade(fixture, skill, judge)
+                return majority(score.passed, score.total) if score else None
         before = self._earlier.get(fixture.name, fixture)
         if (before.digest, before.assertions) != (fixture.digest, fixture.assertions):
             return None
         return detail.status == "pass" if detail else None
 
-
-def _regrade(detail: Detail, fixture: Fixture, skill: str, judge: str) -> bool | None:
-    statuses = [
-        grade(fixture, WITH, skill, sample.transcript, RememberingJudge(judge, sample.judgements)).status
-        for sample in (trial.sample for trial in detail.trials)
-    ]
-    return None if "error" in statuses else majority(statuses.count("pass"), len(statuses))
+    def regrade(self, fixture: Fixture, skill: str, judge: str) -> Score | None:
+        """The recorded answers under today's assertions, if all of them can be graded."""
+        filed, detail = self.filed(), self.detail(fixture)
+        skill = (filed and filed.report.skill) or skill
+        statuses = [
+            grade(fixture, WITH, skill, sample.transcript, RememberingJudge(judge, sample.judgements)).status
+            for sample in (trial.sample for trial in (detail.trials if detail else ()))
+        ]
+        return None if "error" in statuses else Score(statuses.count("pass"), len(statuses))

@@ -3,12 +3,11 @@
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from typing import Literal
 
 from skill_evals.core.errors import InputError
 from skill_evals.core.suite import WITH, Fixture
 from skill_evals.core.text import literal, plural
-from skill_evals.gate.evidence import Case
+from skill_evals.gate.evidence import Case, Relation
 from skill_evals.pipeline.baseline import Baseline
 from skill_evals.pipeline.changes import Change
 from skill_evals.store.report import Report
@@ -27,14 +26,24 @@ def build_case(
     if committed is None and keyless and detail and detail.trials:
         # No judge can weigh a new criterion against the old answer, and adding one must not hide a regression.
         committed = detail.status == "pass"
-    relation: Literal["differs", "same", "none"] = "differs" if base and not keyless else "none"
-    # A break that is already on the default branch has no better version to run against, only its reports.
-    if on_base and detail and detail.trials and _outdated_here(change, fixture):
-        relation = "none"
-    elif change.is_same_for(fixture, edited):
-        relation = "same"
+    relation = _relation(change, fixture, edited, keyless, on_base)
     may_drift = bool(committed) and not keyless and _would_be_drift(change, fixture)
     return Case(fixture.name, fixture.in_delta, bool(fixture.known_failure), committed, relation, may_drift)
+
+
+def _relation(change: Change, fixture: Fixture, edited: set[str], keyless: bool, on_base: bool) -> Relation:
+    same, detail = change.is_same_for(fixture, edited), change.baseline.detail(fixture)
+    has_answers = bool(detail and detail.trials)
+    # Such a break has no better version to run against, only its reports.
+    if (on_base or (same and change.unrepeatable)) and has_answers and _outdated_here(change, fixture):
+        return "none"
+    if same or not change.base_side:
+        return "same" if same else "none"
+    if not keyless:
+        return "differs"
+    before = change.earlier.get(fixture.name)
+    reworded = not detail and before and (old := change.baseline.detail(before)) and old.status == "pass"
+    return "unknown" if reworded or (has_answers and not change.is_on_record(fixture)) else "none"
 
 
 def comparable_totals(change: Change, baseline: Baseline) -> Report | None:
@@ -90,11 +99,8 @@ def baseline_notes(change: Change, baseline: Baseline, repaired: str, routing_on
             yield _no_baseline(change)
     elif filed.report.provider not in ("", settings.provider):
         yield f"The baseline comes from provider `{filed.report.provider}`, so it gives no drift verdict."
-    elif change.base_side and change.base_side.settings.model != settings.model:
-        old_model = change.base_side.settings.model
-        yield f"The model changed: the base side ran the baseline's `{old_model}`, and the head `{settings.model}`."
     report = filed.report if (filed := baseline.filed()) else None
-    if report and not report.details and not comparable_totals(change, baseline):
+    if report and not baseline.fits(suite):
         counts = f"{plural(report.total, 'fixture')} and the suite has {len(suite.fixtures)}"
         yield f"Warning: the baseline holds only totals, for {counts}, so they are not compared."
     if suite.unrunnable:

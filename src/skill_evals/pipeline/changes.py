@@ -5,32 +5,17 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.settings import Settings
 from skill_evals.core.suite import MODES, WITH, Fixture
-from skill_evals.core.tree import FileTree, join
 from skill_evals.pipeline import loosening
 from skill_evals.pipeline.baseline import Baseline
 from skill_evals.pipeline.lineage import match_fixtures
 from skill_evals.pipeline.plan import Version
 from skill_evals.store.results import Results
-from skill_evals.suites.settings import SUITE_SETTINGS
-
-_WORKFLOWS = ".github/workflows"
-_DECIDING = "|".join(name.replace("_", "[-_]") for name in SUITE_SETTINGS if name != "timeout")
-_WORKFLOW_SETTING = re.compile(rf"(?:^|[{{,]) *(?:SKILL_EVALS_)?({_DECIDING}): *['\"]?([^#,}}'\"\r\n]*)", re.I | re.M)
-
-
-def workflow_settings(tree: FileTree) -> set[str]:
-    """Inputs reach both versions alike, so a change to them shows only in the workflow's text."""
-    found = set()
-    with suppress(InputError):
-        for name in tree.names(_WORKFLOWS):
-            if name.endswith((".yml", ".yaml")) and b"skill-evals" in (data := tree.read(join(_WORKFLOWS, name))):
-                lines = _WORKFLOW_SETTING.findall(data.decode("utf-8", "replace"))
-                found |= {f"{key}: {value.strip()}" for key, value in lines}
-    return found
+from skill_evals.suites.settings import DECIDING_SETTINGS
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +26,10 @@ class Change:
     old: Version | None
     before: Results | None
     after: Results
-    # The providers and models that the base's own config or workflows name.
-    named_at_base: frozenset[str]
+    # Whether the base already runs today's provider and model: named in its files, or through the same variable.
+    same_model: Literal["named", "variable", "no"] = "no"
+    # What changed, if it is something that the base side cannot be given as the base had it.
+    unrepeatable: str = ""
 
     @cached_property
     def earlier(self) -> dict[str, Fixture]:
@@ -108,8 +95,7 @@ class Change:
             return None
         then = (filed.report.provider or settings.provider, filed.report.model or settings.model)
         # If the base already runs today's model, the move was gated earlier and only the refresh is pending.
-        settled = {settings.provider, settings.model} - {""} <= self.named_at_base
-        return None if then == (settings.provider, settings.model) or settled else then
+        return None if then == (settings.provider, settings.model) or self.same_model == "named" else then
 
     def edit(self) -> str:
         """Why the whole suite must be gated, or "" when nothing of its own changed."""
@@ -118,23 +104,36 @@ class Change:
             return "the suite is new"
         if (head.suite.skill.name, head.suite.skill.digest) != (old.suite.skill.name, old.suite.skill.digest):
             return "the custom agent changed" if head.suite.skill.is_agent else "the skill changed"
+        if _preloaded(head) != _preloaded(old):
+            return "a skill that it preloads changed"
         if head.suite.fixtures != old.suite.fixtures:
             return "its fixtures changed"
         if _deciding(head.settings) != _deciding(old.settings):
             return "its settings changed"
-        return "the model is not the baseline's" if self.baseline_model else ""
+        # A variable moves the base too, and an author who touched nothing must not pay for that.
+        moved = self.baseline_model and self.same_model == "no"
+        return self.unrepeatable or ("the model is not the baseline's" if moved else "")
 
     def borrowers(self, edited: set[str]) -> frozenset[str]:
-        """The fixtures whose answers came from another skill, which was edited."""
-        suite = self.head.suite
-        if edited & set(suite.skill.preloads):
-            return frozenset(fixture.name for fixture in suite.fixtures)
-        filed = self.baseline.filed() if edited else None
-        if not filed or not any(edited.intersection(each.skills_loaded or ()) for each in filed.report.transcripts):
+        """The fixtures whose answers came from another skill, which was edited.
+
+        Where the record is older than the skill, it is enough that the skill mentions the edited one.
+        """
+        suite, filed = self.head.suite, self.baseline.filed() if edited else None
+        mentioned = not edited.isdisjoint(re.findall(r"[\w-]+", suite.skill.text))
+        transcripts = filed.report.transcripts if filed else []
+        if not mentioned and not any(edited.intersection(each.skills_loaded or ()) for each in transcripts):
             return frozenset()
         return frozenset(
-            fixture.name for fixture in suite.fixtures if not fixture.routing_only and edited & self.loaded_by(fixture)
+            fixture.name
+            for fixture in suite.fixtures
+            if not fixture.routing_only
+            and (edited & self.loaded_by(fixture) or (mentioned and not self.is_on_record(fixture)))
         )
+
+    def is_on_record(self, fixture: Fixture) -> bool:
+        """Whether the baseline holds the base version's own answers."""
+        return bool(self.base_side and self.baseline.samples(fixture, self.base_side.conditions[WITH]))
 
     def loaded_by(self, fixture: Fixture) -> set[str]:
         trials = detail.trials if (detail := self.baseline.detail(fixture)) else ()
@@ -160,9 +159,10 @@ class Change:
         mine, theirs = (
             (each.identity, each.conditions[WITH].routing, each.suite.skill.digest) for each in (head, base)
         )
-        known = self.baseline.detail(fixture)
-        borrowed = self.loaded_by(fixture) | set(head.suite.skill.preloads) if known and known.trials else edited
-        return mine == theirs and not edited & borrowed
+        if mine != theirs or not edited:
+            return mine == theirs
+        # A new answer may load any skill. Only one that is reused is known to have loaded none of the edited.
+        return not head.settings.fresh and self.baseline.describes(fixture, head.conditions[WITH])
 
     def loosened(self) -> Iterator[str]:
         if self.old is None:
@@ -175,5 +175,10 @@ class Change:
                 yield from loosening.loosened_reports(self.head.suite, self.baseline, self.committed)
 
 
+def _preloaded(version: Version) -> list[str]:
+    skills = version.roster.by_name
+    return [skills[name].digest for name in version.suite.skill.preloads if name in skills]
+
+
 def _deciding(settings: Settings) -> list[object]:
-    return [getattr(settings, name) for name in SUITE_SETTINGS if name != "timeout"]
+    return [getattr(settings, name) for name in DECIDING_SETTINGS]

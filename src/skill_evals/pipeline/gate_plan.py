@@ -2,18 +2,19 @@
 
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import permutations
+from typing import Literal
 
 from skill_evals.agents.providers import Agents, with_defaults
-from skill_evals.core.errors import MissingKeyError, Problems
+from skill_evals.core.errors import InputError, MissingKeyError, Problems
 from skill_evals.core.result import Result
 from skill_evals.core.suite import Suite
-from skill_evals.core.text import digest, plural
+from skill_evals.core.text import content_digest, digest, plural
 from skill_evals.gate.decide import share_false_alarms
 from skill_evals.gate.evidence import Rules
 from skill_evals.pipeline.cases import baseline_notes, build_case, comparable_totals
-from skill_evals.pipeline.changes import Change, workflow_settings
+from skill_evals.pipeline.changes import Change
 from skill_evals.pipeline.lineage import match_suites
 from skill_evals.pipeline.plan import (
     Plan,
@@ -28,6 +29,7 @@ from skill_evals.store.fingerprints import Roster
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.settings import SETTINGS, SUITE_SETTINGS
+from skill_evals.suites.workflows import WorkflowChange
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Base:
     commit: str
     # The working tree is a clean checkout of this very commit.
     checked_out: bool = False
+    workflow: WorkflowChange = WorkflowChange()
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,9 @@ def plan_gate(
     problems.raise_errors()
 
     loosened = tuple(planner.loosened(changes))
+    # With no key, a change that relaxed this itself would pass with nothing evaluated.
+    deciders = [settings, *([base.repository.settings()] if base and any(each.recorded for each in suites) else [])]
+    gated = [(each.name, each.skill.digest, len(each.fixtures), versions[each].identity) for each in scopes]
     outline = Result(
         format=1,
         base=base.commit if base else "",
@@ -81,10 +87,10 @@ def plan_gate(
         loosened=loosened,
         warnings=tuple(planner.warnings(problems)),
         touched=bool(scopes or loosened or planner.edited or any(each.changed_reports for each in changes.values())),
-        unevaluated_blocks=settings.on_unevaluated == "fail",
+        unevaluated_blocks=any(each.on_unevaluated == "fail" for each in deciders),
         profile=settings.profile,
         shard=settings.shard,
-        plan=digest(base and base.commit, [(s.name, s.skill.digest, len(s.fixtures), shares[s.name]) for s in scopes]),
+        plan=digest(base and base.commit, gated, shares),
     )
     return Plan(tuple(suites), outline, tuple(_flags(head, base)))
 
@@ -102,6 +108,18 @@ def _flags(head: Repository, base: Base | None) -> Iterator[str]:
             yield f'--{SETTINGS[name].flag} "${SETTINGS[name].variable}"'
 
 
+def _same_model(version: Version, ancestor: Suite | None, base: Base) -> Literal["named", "variable", "no"]:
+    """A flag's model cannot be told from a move to it, unless the base's config or workflow gives it too."""
+    now, own = version.settings, ancestor.settings if ancestor else {}
+    in_files = with_defaults(base.repository.config.resolve({"profile": now.profile}, own))
+    then = with_defaults(base.repository.settings(ancestor))
+    if (then.provider, then.model) != (now.provider, now.model):
+        return "no"
+    given = {name for name in ("provider", "model") if getattr(now, name) not in ("", getattr(in_files, name))}
+    unnamed = given - base.workflow.spelled_out
+    return "named" if not unnamed else "variable" if unnamed <= base.workflow.computed else "no"
+
+
 class _Planner:
     def __init__(self, head: Repository, base: Base | None, agents: Agents) -> None:
         self._head, self._base, self._agents = head, base, agents
@@ -111,20 +129,24 @@ class _Planner:
         self._old_versions = head_versions(old, agents) if base else {}
         before, after = ({skill.name: skill.digest for skill in each.skills} for each in (old, head))
         self.edited = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
-        self._old_inputs = workflow_settings(old.tree)
-        self._new_inputs = workflow_settings(head.tree)
 
     def change(self, version: Version) -> Change:
         after = Results(self._head.tree, version.suite, self._profile)
         if self._base is None:
-            return Change(version, None, after, after, frozenset())
+            return Change(version, None, after, after)
         old = self._base.repository
         ancestor = self._ancestors.get(version.suite)
         # A suite that could not be read at the base still has its reports there.
         before = Results(old.tree, ancestor or version.suite, self._profile)
-        in_files = with_defaults(old.config.resolve({"profile": self._profile}, ancestor.settings if ancestor else {}))
-        named = {in_files.provider, in_files.model} | {line.partition(": ")[2] for line in self._old_inputs}
-        return Change(version, self._old_version(version, ancestor), before, after, frozenset(named))
+        same_model, unrepeatable = _same_model(version, ancestor, self._base), self._unrepeatable(version, self._base)
+        return Change(version, self._old_version(version, ancestor), before, after, same_model, unrepeatable)
+
+    def _unrepeatable(self, version: Version, base: Base) -> str:
+        for word in version.settings.command if version.settings.provider == "command" else ():
+            with suppress(InputError):
+                if len({content_digest(each.tree.read(word)) for each in (base.repository, self._head)}) > 1:
+                    return "the command's script changed"
+        return "the workflow's settings changed" if base.workflow.unrepeatable else ""
 
     def _old_version(self, version: Version, ancestor: Suite | None) -> Version | None:
         if ancestor:
@@ -146,8 +168,6 @@ class _Planner:
             everything = "a fresh run was asked for"
         elif named:
             everything = "it was named"
-        elif self._old_inputs != self._new_inputs:
-            everything = "the workflow's settings changed"
         scopes = {}
         for suite, change in changes.items():
             if why := (self._base and change.edit()) or everything:
@@ -173,7 +193,8 @@ class _Planner:
             keyless = True
         baseline, repaired = change.usable_baseline()
         fixtures = suite.fixtures
-        if scope.routing_only and change.old and head.roster.catalog() == change.old.roster.catalog():
+        same_catalog = change.old is not None and head.roster.catalog() == change.old.roster.catalog()
+        if borrowed_only := scope.routing_only and same_catalog:
             fixtures = tuple(fixture for fixture in fixtures if fixture.name in scope.answers_needed)
         totals, on_base = comparable_totals(change, baseline), bool(self._base and self._base.checked_out)
         rules = Rules(
@@ -198,6 +219,7 @@ class _Planner:
             routing_only=scope.routing_only,
             answers_needed=scope.answers_needed,
             notes=tuple(baseline_notes(change, baseline, repaired, scope.routing_only)),
+            borrowed_only=borrowed_only,
         )
 
     def loosened(self, changes: dict[Suite, Change]) -> Iterator[str]:
@@ -205,14 +227,10 @@ class _Planner:
             return
         old, kept = self._base.repository, set(self._ancestors.values())
         if (old.settings().on_unevaluated, self._head.settings().on_unevaluated) == ("fail", "warn"):
-            yield f"{self._head.config.file}: on_unevaluated relaxed to warn"
+            yield f"{self._head.config.file}: on_unevaluated relaxed to warn (with no key, only once merged)"
         if old.settings().skills_dirs != self._head.settings().skills_dirs:
             yield f"{self._head.config.file}: skills_dirs changed to {', '.join(self._head.settings().skills_dirs)}"
-        if self._old_inputs and self._old_inputs != self._new_inputs:
-            was, now = (
-                ", ".join(sorted(a - b)) or "unset" for a, b in permutations((self._old_inputs, self._new_inputs))
-            )
-            yield f"workflow settings changed from [{was}] to [{now}]"
+        yield from self._base.workflow.edits
         for suite in old.suites:
             if suite not in kept:
                 yield f"{suite.name}: suite removed, with its {plural(len(suite.fixtures), 'fixture')}"

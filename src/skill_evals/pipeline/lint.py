@@ -4,8 +4,9 @@ from skill_evals.agents.harness import catalog_line
 from skill_evals.agents.providers import Agents
 from skill_evals.core import limits
 from skill_evals.core.errors import Problem, Problems
+from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Suite
-from skill_evals.core.text import plural, quoted
+from skill_evals.core.text import plural, quoted, suggest
 from skill_evals.core.tree import join
 from skill_evals.grading.hopeless import always_passes, never_passes
 from skill_evals.pipeline.plan import check_repository, check_versions, head_versions
@@ -28,7 +29,7 @@ def lint(repository: Repository, agents: Agents) -> list[Problem]:
             problems.extend(problem for problem in found if problem.line)
     _check_skills(repository, problems)
     for suite in repository.suites:
-        _check_suite(suite, repository.settings(suite).allow_write or repository.settings(suite).allow_shell, problems)
+        _check_suite(suite, repository.settings(suite), problems)
         for profile in ("", *repository.config.profiles):
             Results(repository.tree, suite, profile).check(problems)
     return sorted(problems, key=lambda problem: (problem.severity, problem.file, problem.line))
@@ -44,6 +45,11 @@ def _check_skills(repository: Repository, problems: Problems) -> None:
     for skill in repository.skills:
         if skill.folder.startswith(".claude/skills/") and skill.folder.count("/") > 2:
             problems.warn(skill.file, 1, "Claude Code does not list a skill inside a group", "move it up")
+    known = [skill.name for skill in repository.skills]
+    for agent in repository.agents:
+        for name in (name for name in agent.preloads if name not in known):
+            fix = suggest(name, known) if known else "remove it from `skills:`"
+            problems.warn(agent.file, 1, f"there is no skill {quoted(name)} for this agent to load", fix)
     listed, size = [skill for skill in repository.skills if skill.listed], 0
     for index, skill in enumerate(listed):
         if (size := size + len(catalog_line(skill))) > limits.CATALOG_CHARACTERS:
@@ -55,23 +61,23 @@ def _check_skills(repository: Repository, problems: Problems) -> None:
             break
 
 
-def _check_suite(suite: Suite, may_write: bool, problems: Problems) -> None:
+def _check_suite(suite: Suite, settings: Settings, problems: Problems) -> None:
     if suite.fixtures and suite.skill.listed and not any(fixture.must_not_fire for fixture in suite.fixtures):
         message = "no fixture checks that the skill stays silent, so it could fire on everything and pass"
         problems.warn(suite.file, 1, message, "add a must-not-fire case: a near miss with `triggered: false`")
     for fixture in suite.fixtures:
         name = quoted(fixture.name)
         if fixture.assertions and all(
-            always_passes(each, fixture, suite.skill, may_write) for each in fixture.assertions
+            always_passes(each, fixture, suite.skill, settings) for each in fixture.assertions
         ):
             message = f"fixture {name} cannot fail: any answer meets its assertions"
             problems.warn(fixture.file, fixture.line, message, "assert something that only a good answer has")
         else:
             for assertion in fixture.assertions:
-                if always_passes(assertion, fixture, suite.skill, may_write):
+                if always_passes(assertion, fixture, suite.skill, settings):
                     message = f"this `{assertion.type}` assertion of {name} cannot fail"
                     problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
-        if cause := never_passes(fixture, suite.skill, may_write):
+        if cause := never_passes(fixture, suite.skill, settings):
             problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", "correct its assertions")
     if drafts := [fixture for fixture in suite.fixtures if fixture.draft]:
         message = f"{plural(len(drafts), 'fixture')} still marked as drafts"

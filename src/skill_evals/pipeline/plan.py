@@ -56,6 +56,8 @@ class SuitePlan:
     # Only another skill changed. Then only `answers_needed` need more than a check of their routing.
     routing_only: bool = False
     answers_needed: frozenset[str] = frozenset()
+    # The catalog is as it was, so `fixtures` holds only those.
+    borrowed_only: bool = False
     notes: tuple[str, ...] = ()
 
     @property
@@ -94,9 +96,12 @@ def check_repository(repository: Repository, problems: Problems) -> None:
 
 def check_versions(repository: Repository, versions: Iterable[Version], problems: Problems) -> None:
     """Whether each suite can run on the provider that it has."""
+    unreadable = {each.file for each in repository.problems if "provider" in f"{each.message} {each.fix}"}
     for version in versions:
         suite, settings = version.suite, version.settings
-        check_settings(settings, suite.file if "provider" in suite.settings else repository.config.file, problems)
+        # A misspelt provider has its own error already, and is not a missing one.
+        if settings.provider or not unreadable & {repository.config.file, suite.file}:
+            check_settings(settings, suite.file if "provider" in suite.settings else repository.config.file, problems)
         if not settings.provider:
             continue
         if any(map(is_model_judged, suite.fixtures)):

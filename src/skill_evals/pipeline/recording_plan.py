@@ -55,6 +55,13 @@ def plan_recording(
     return Plan(tuple(suites), outline)
 
 
+def _may_have_passed(record: Baseline, fixture: Fixture) -> bool:
+    if detail := record.detail(fixture):
+        return detail.status == "pass"
+    # Totals do not say which fixtures passed.
+    return (filed := record.filed()) is not None and len(filed.report.details) < filed.report.total
+
+
 def _plan_suite(
     version: Version, fixtures: tuple[Fixture, ...], tree: FileTree, base: FileTree | None, settle: bool, filtered: bool
 ) -> SuitePlan:
@@ -67,7 +74,7 @@ def _plan_suite(
 
     def passed_before(fixture: Fixture) -> bool:
         with suppress(InputError):
-            return any((detail := record.detail(fixture)) and detail.status == "pass" for record in records)
+            return any(_may_have_passed(record, fixture) for record in records)
         return False
 
     # A filtered run records nothing, so it need not be sure.

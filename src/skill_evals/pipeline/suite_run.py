@@ -155,10 +155,12 @@ class SuiteRun:
         return _loaded(job.stored.sample.transcript) if job.stored else self._skills_before(job.fixture)
 
     def _skills_before(self, fixture: Fixture) -> frozenset[str] | None:
-        detail = self.plan.baseline.detail(fixture)
-        if detail and detail.trials:
-            return _loaded(detail.trials[0].sample.transcript)
-        subject = self.plan.suite.skill
+        """A trial that was routed wrongly is no standard, or repeating its mistake would pass."""
+        detail, subject = self.plan.baseline.detail(fixture), self.plan.suite.skill
+        for trial in detail.trials if detail else ():
+            loaded = _loaded(trial.sample.transcript)
+            if loaded is None or subject.is_agent or (subject.name in loaded) != fixture.must_not_fire:
+                return loaded
         return frozenset(subject.preloads if subject.is_agent or fixture.must_not_fire else (subject.name,))
 
     def _routes_as_before(self, job: Job, sample: Sample) -> bool:

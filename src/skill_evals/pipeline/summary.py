@@ -8,18 +8,20 @@ from skill_evals.core.result import Answer, FixtureResult, Outcome, Score, Skill
 from skill_evals.core.suite import WITH, WITHOUT, Fixture
 from skill_evals.core.text import estimate_tokens, literal, one_line, plural
 from skill_evals.core.transcript import Transcript, Trial, majority
-from skill_evals.gate.evidence import Decision
+from skill_evals.gate.evidence import Case, Decision
 from skill_evals.grading.grade import is_model_judged
+from skill_evals.grading.hopeless import never_passes
 from skill_evals.pipeline.suite_run import SuiteRun
 
 _PLOTTED_REPORTS = 120
+_EXPLAINED_FIXTURES = 10
 
 
 def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> SkillResult:
     plan, suite, settings = run.plan, run.plan.suite, run.plan.head.settings
     verdict, unevaluated = decision.verdict, ""
     if verdict == "not_evaluated":
-        unevaluated = _why_undecided(run)
+        unevaluated = _why_undecided(run, decision)
     elif verdict == "pass" and run.used_recorded and not settings.trust_recorded:
         verdict = "not_evaluated"
         unevaluated = (
@@ -28,6 +30,10 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         )
     samples = [trial.sample for (_, series), trials in run.trials.items() if series != "base" for trial in trials]
     filed = plan.baseline.filed()
+    fixtures = tuple(
+        _fixture(run, fixture, case, decision.outcomes[fixture.name])
+        for fixture, case in zip(plan.fixtures, plan.rules.cases, strict=True)
+    )
     return SkillResult(
         name=suite.name,
         verdict=verdict,
@@ -37,15 +43,16 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         model=settings.model,
         answered_by=tuple(sorted({sample.transcript.model for sample in samples if sample} - {""})),
         routing_only=plan.routing_only,
+        borrowed_only=plan.borrowed_only,
         recorded=run.used_recorded,
-        fixtures=tuple(_fixture(run, fixture, decision.outcomes[fixture.name]) for fixture in plan.fixtures),
+        fixtures=fixtures,
         broad_loss=decision.broad_loss,
         drift_blocks=plan.rules.drift_blocks,
         delta=decision.delta,
         min_delta=settings.min_delta,
-        base_delta=plan.baseline.delta,
+        base_delta=plan.baseline.delta if plan.baseline.fits(suite) else None,
         baseline=filed.file if filed else "",
-        notes=(*plan.notes, *_notes(run)),
+        notes=(*plan.notes, *_notes(run, decision)),
         unevaluated=unevaluated,
         catalog_tokens=estimate_tokens(catalog_line(suite.skill)) if suite.skill.listed else 0,
         body_tokens=estimate_tokens(suite.skill.body),
@@ -54,19 +61,35 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
     )
 
 
-def _notes(run: SuiteRun) -> Iterator[str]:
-    if run.base_model_retired:
-        yield "The provider no longer serves the baseline's model, so both sides ran the new one after all."
+def _notes(run: SuiteRun, decision: Decision) -> Iterator[str]:
+    plan, settings = run.plan, run.plan.head.settings
+    if plan.base and plan.base.settings.model != settings.model:
+        old, new = literal(plan.base.settings.model), literal(settings.model)
+        if run.base_model_retired:
+            drift = " The drift is that change of model." if "drifted" in decision.outcomes.values() else ""
+            yield f"The provider no longer serves the baseline's {old}, so both sides ran {new}.{drift}"
+        else:
+            yield f"The model changed: the base side ran the baseline's {old}, and the head {new}."
+    failing = [each for each in plan.fixtures if decision.outcomes[each.name] in ("failing", "regressed")]
+    for fixture in failing[:_EXPLAINED_FIXTURES]:
+        if cause := never_passes(fixture, plan.suite.skill, settings):
+            yield f"{literal(fixture.name)} cannot pass: {literal(cause)}."
     if drafts := sum(fixture.draft for fixture in run.plan.fixtures):
         yield f"{plural(drafts, 'fixture')} still marked `draft`: review each, then remove the mark."
 
 
-def _why_undecided(run: SuiteRun) -> str:
+def _why_undecided(run: SuiteRun, decision: Decision) -> str:
     plan = run.plan
     if plan.recorded is None:
         errors = [trial.error for trials in run.trials.values() for trial in trials if trial.error]
         return f"{plural(len(errors), 'trial')} could not be graded: {literal(one_line(errors[0], 500))}"
     first_round_complete = all(seen.with_skill for seen in run.evidence.values())
+    undecided = [case for case in plan.rules.cases if decision.outcomes[case.name] == "not_evaluated"]
+    if first_round_complete and (unknown := next((case for case in undecided if case.base == "unknown"), None)):
+        return (
+            f"{literal(unknown.name)} fails in the recorded answers, and the baseline has no current answer to compare "
+            "with. There is no key to run the base's skill, so mend the fixture or ask a maintainer for a live run."
+        )
     state = "are too thin to decide" if first_round_complete else "are missing or stale for these skills"
     profile = f" --profile {plan.head.settings.profile}" if plan.head.settings.profile else ""
     return (
@@ -90,7 +113,7 @@ def typical(trials: Sequence[Trial]) -> Trial | None:
     return next(trial for trial in graded if trial.status == status)
 
 
-def _fixture(run: SuiteRun, fixture: Fixture, outcome: Outcome) -> FixtureResult:
+def _fixture(run: SuiteRun, fixture: Fixture, case: Case, outcome: Outcome) -> FixtureResult:
     name, seen, plan = fixture.name, run.evidence[fixture.name], run.plan
     trials = [*run.trials[name, WITH], *run.trials[name, "head"]]
     wanted = {"passed": "pass", "fixed": "pass", "not_evaluated": "error"}.get(outcome, "fail")
@@ -100,6 +123,10 @@ def _fixture(run: SuiteRun, fixture: Fixture, outcome: Outcome) -> FixtureResult
         outcome = "flaky"
     without = typical(run.trials[name, WITHOUT])
     head = seen.head or (seen.with_skill if outcome == "flaky" or plan.rules.deterministic else [])
+    head_trials = Score(sum(head), len(head))
+    if outcome == "failing" and not head and (recorded := _replayed_passes(run, fixture)):
+        outcome, head_trials = "flaky", recorded
+    skill = plan.suite.skill
     return FixtureResult(
         name=name,
         outcome=outcome,
@@ -112,9 +139,19 @@ def _fixture(run: SuiteRun, fixture: Fixture, outcome: Outcome) -> FixtureResult
         without_skill=_answer(without) if without else None,
         before=before,
         base_trials=Score(sum(seen.base), len(seen.base)),
-        head_trials=Score(sum(head), len(head)),
-        taken_by=() if fixture.must_not_fire else _takers(trials, plan.suite.skill.name),
+        head_trials=head_trials,
+        taken_by=() if fixture.must_not_fire or skill.is_agent else _takers(trials, skill.name),
+        committed=case.committed,
     )
+
+
+def _replayed_passes(run: SuiteRun, fixture: Fixture) -> Score | None:
+    """Where the failure is one of the committed answers, the others may show that it is chance."""
+    head, baseline = run.plan.head, run.plan.baseline
+    if head.settings.fresh or not baseline.describes(fixture, head.conditions[WITH]):
+        return None
+    score = baseline.regrade(fixture, head.suite.skill.name, head.judge_identity)
+    return score if score and score.passed else None
 
 
 def _before(run: SuiteRun, fixture: Fixture) -> Answer | None:

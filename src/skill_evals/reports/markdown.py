@@ -65,11 +65,9 @@ def _cases(skills: Sequence[SkillResult]) -> list[_Case]:
 def _row(skill: SkillResult) -> list[str]:
     label = f"{_SIGNS[skill.verdict]} {cell(skill.name)}"
     context = f"{skill.catalog_tokens:,} + {skill.body_tokens:,}"
-    if skill.routing_only:
-        return [label, f"{wording.with_skill_score(skill)} (routing only)", "–", "–", "–", context]
     without = wording.score(skill.delta.without_skill if skill.delta else None)
     delta = wording.delta_text(skill.delta)
-    scores = [wording.score(wording.with_skill_score(skill)), without, f"**{delta}**" if skill.delta_failed else delta]
+    scores = [wording.with_skill_text(skill), without, f"**{delta}**" if skill.delta_failed else delta]
     return [label, *scores, wording.change_text(skill), context]
 
 

@@ -41,7 +41,7 @@ def _explain(answer: Answer, mode: str = "") -> Iterator[str]:
         yield style(f"    answer: {_plain(answer.transcript.answer, 300) or '(empty)'}", dim=True)
 
 
-def run_lines(result: Result, modes: Sequence[str]) -> Iterator[str]:
+def run_lines(result: Result, modes: Sequence[str], narrowed: bool) -> Iterator[str]:
     for skill in result.skills:
         yield style(_plain(skill.label), bold=True) + f"  {_plain(skill.provider)} {_plain(skill.model)}"
         rows = [["fixture", *(mode.replace("_", " ") for mode in modes), ""]]
@@ -58,21 +58,21 @@ def run_lines(result: Result, modes: Sequence[str]) -> Iterator[str]:
             other = fixture.without_skill
             if other and other is not first and other.error and other.error != (first and first.error):
                 yield from _explain(other, "without the skill: ")
-        yield from _run_totals(skill, len(modes) == 2)
+        yield from _run_totals(skill, len(modes) == 2, narrowed)
         yield ""
     yield wording.usage(result) + "."
 
 
-def _run_totals(skill: SkillResult, both_modes: bool) -> Iterator[str]:
+def _run_totals(skill: SkillResult, both_modes: bool, narrowed: bool) -> Iterator[str]:
     if delta := skill.delta:
         yield (
             f"  With the skill {delta.with_skill}, without {delta.without_skill}: "
             f"delta {style(wording.delta_text(delta), bold=True)}, threshold {wording.threshold(skill.min_delta)}."
         )
-        if skill.min_delta is not None and delta.value < skill.min_delta:
+        if not narrowed and skill.min_delta is not None and delta.value < skill.min_delta:
             line = wording.adoption_line(skill)
             yield f"  That is below the threshold. Improve the skill, or put `{line}` in the suite's fixtures.yml."
-    elif both_modes and not skill.unevaluated:
+    elif both_modes and not (narrowed or skill.unevaluated):
         yield "  No delta: every fixture tests routing alone."
     if lost := [each.name for each in skill.having("failing", "flaky") if each.before]:
         yield "  These passed in the last report, and now fail: " + _plain(wording.names(lost, 10))
@@ -94,12 +94,11 @@ def check_lines(result: Result) -> Iterator[str]:
     if skills:
         rows = [["suite", "verdict", "with", "without", "delta", "change from base"]]
         for skill in skills:
-            scope = " (routing only)" if skill.routing_only else ""
             rows.append(
                 [
                     _plain(skill.label, 60),
                     _coloured(skill.verdict.replace("_", " "), skill.verdict),
-                    wording.score(wording.with_skill_score(skill)) + scope,
+                    wording.with_skill_text(skill),
                     wording.score(skill.delta.without_skill if skill.delta else None),
                     wording.delta_text(skill.delta),
                     wording.change_text(skill),

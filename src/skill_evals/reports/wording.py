@@ -56,7 +56,16 @@ def with_skill_score(skill: SkillResult) -> Score:
     return Score(passed, len(skill.fixtures) if graded else 0)
 
 
+def with_skill_text(skill: SkillResult) -> str:
+    passes = with_skill_score(skill)
+    if not (skill.routing_only and passes.total):
+        return score(passes)
+    return f"{passes} ({'partial run' if skill.borrowed_only else 'routing only'})"
+
+
 def change_text(skill: SkillResult) -> str:
+    if skill.routing_only and skill.verdict == "pass":
+        return "no regression"
     if skill.delta is None or skill.base_delta is None:
         return "–"
     change = round(skill.delta.value - skill.base_delta, 3)
@@ -165,8 +174,20 @@ def advice(skill: SkillResult) -> Iterator[str]:
         yield (f"If this delta is what you expect, put `{adoption_line(skill)}` at the top of {literal(file)}.")
 
 
+def _how_failing(fixture: FixtureResult, skill: SkillResult) -> str:
+    if not skill.baseline or skill.broad_loss:
+        return "Failing"
+    if fixture.base_trials.total or fixture.committed is False:
+        return "Failing as at the base, not blocking"
+    if fixture.committed:
+        return "Failing, not blocking; the baseline's pass was recorded with other skills, settings or permissions"
+    return "Failing, not blocking"
+
+
 def remarks(skill: SkillResult) -> Iterator[str]:
     """What is worth knowing and does not decide the verdict."""
+    if skill.borrowed_only:
+        yield "Only the fixtures that load an edited skill were run."
     if skill.recorded:
         yield f"These answers were {RECORDED}."
     if fixed := skill.having("fixed"):
@@ -175,9 +196,10 @@ def remarks(skill: SkillResult) -> Iterator[str]:
         shown = [f"{name(each.name)} ({trial_counts(each)})" for each in flaky[:10]]
         more = f" and {len(flaky) - 10} more" if len(flaky) > 10 else ""
         yield f"Flaky{'' if skill.broad_loss else ', not blocking'}: {', '.join(shown)}{more}."
-    if failing := skill.having("failing"):
-        where = " as at the base, not blocking" if skill.baseline and not skill.broad_loss else ""
-        yield f"Failing{where}: {names([each.name for each in failing], 10)}."
+    failing: dict[str, list[str]] = {}
+    for fixture in skill.having("failing"):
+        failing.setdefault(_how_failing(fixture, skill), []).append(fixture.name)
+    yield from (f"{how}: {names(which, 10)}." for how, which in failing.items())
     if accepted := skill.having("known_failure"):
         yield f"Known failures: {names([each.name for each in accepted], 10)}."
     if judged := sum(fixture.model_judged for fixture in skill.fixtures):

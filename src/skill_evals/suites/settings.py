@@ -208,6 +208,7 @@ _TABLE = (
 )
 SETTINGS = {setting.name: setting for setting in _TABLE}
 SUITE_SETTINGS = tuple(setting.name for setting in _TABLE if setting.reach == "suite")
+DECIDING_SETTINGS = tuple(name for name in SUITE_SETTINGS if name != "timeout")
 CONFIG_SETTINGS = tuple(setting.name for setting in _TABLE if setting.reach != "caller")
 _NEVER_IN_FILES = {setting.name for setting in _TABLE if setting.reach == "caller"} | {"api_key"}
 
