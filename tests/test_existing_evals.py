@@ -62,6 +62,18 @@ def bare(repo):
                 "not_contains": "fail",
             },
         ),
+        ("evals/evals.json", {"task": "About these evals", "evals": [CASE]}, {"case-1": "pass"}),
+        (
+            "evals/evals.json",
+            [
+                {"id": "a", "prompt": "commit", "assertions": [{"type": "not_contains", "text": "done"}]},
+                {"id": "b", "prompt": "commit", "expected_skill": "Plugin:Committer"},
+                {"id": "c", "prompt": "commit", "assertions": ["The agent read committer/SKILL.md before acting."]},
+                {"id": "d", "prompt": "commit", "assertions": ["Does not read or activate the committer skill"]},
+                {"id": "e", "prompt": "hello", "assertions": ["The agent did not load the committer skill."]},
+            ],
+            {"a": "fail", "b": "pass", "c": "pass", "d": "fail", "e": "pass"},
+        ),
         ("evals/eval_queries.json", [{"query": "commit it", "should_trigger": True}], {"commit-it": "pass"}),
         ("trigger_eval.json", [{"query": "commit it", "should_trigger": False}], {"commit-it": "fail"}),
         ("evals/trigger-eval.json", {"should_trigger": ["hello"]}, {"hello": "fail"}),
@@ -90,6 +102,50 @@ def test_a_case_that_cannot_run_is_named_and_the_rest_run(repo):
     repo.cli("check", expect=0)
     assert len(repo.gate_report()["details"]) == 7
     assert all(said in repo.comment for said in ("mute", "no prompt", "vague", "nothing to check", "lost", "gone.csv"))
+
+
+@pytest.mark.parametrize(
+    ("content", "said"),
+    [
+        ([{"prompt": "x", "expected_skill": "committer-old"}], 'no skill here is named "committer-old"'),
+        ([{"prompt": "x", "should_trigger": True, "asertions": ["y"]}], "did you mean `assertions`"),
+        ({"should_trigger": ["x"], "shouldnt_trigger": ["y"]}, "did you mean `should_not_trigger`"),
+        ([{"prompt": "x", "assertions": ["The agent ran the script"]}], "the judge sees only its answer"),
+    ],
+)
+def test_what_would_be_misread_gets_a_warning(bare, content, said):
+    bare.write(f"{SKILL}/evals/evals.json", content)
+    assert said in bare.cli("lint", expect=0).out
+
+
+def test_the_evals_of_every_copy_are_read_once(bare):
+    for plugin, cases in (("a", [CASE]), ("b", [CASE]), ("c", [{**CASE, "id": 2, "files": ["evals/in.csv"]}])):
+        bare.skill(folder=f"plugins/{plugin}/skills")
+        bare.write(f"plugins/{plugin}/skills/committer/evals/evals.json", cases)
+    bare.write("plugins/c/skills/committer/evals/in.csv", "a,b")
+    bare.cli("run", expect=0)
+    assert bare.statuses() == {"case-1": "pass", "case-2": "pass"}
+
+
+def test_another_skill_of_the_same_name_is_tested_in_its_place(repo):
+    repo.skill(folder="plugins/b/skills", body="SAY its own way")
+    assert "init plugins/b/skills/committer" in repo.cli("lint", expect=0).out
+    repo.write("plugins/b/skills/committer/evals/evals.json", [{**CASE, "assertions": ["It says own"]}])
+    repo.record_baseline()
+    assert repo.statuses(suite="plugins-b-skills-committer") == {"case-1": "pass"}
+    assert repo.statuses("without", "plugins-b-skills-committer") == {"case-1": "fail"}
+    repo.skill(folder="plugins/b/skills", body=f"SAY {BAD}")
+    repo.cli("check", expect=1)
+    assert repo.only_skill["name"] == "plugins-b-skills-committer" and repo.only_skill["regressions"] == ["case-1"]
+
+
+def test_an_edit_to_a_copy_alone_is_named_as_untested(job, pr, github):
+    pr.git("checkout", "-q", "main")
+    pr.skill(folder="skills")
+    pr.start_branch()
+    pr.skill(folder="skills", body=f"SAY {BAD}")
+    job.pull_request(expect=0)
+    assert "No suite tests `skills/committer`" in github.comments[0]["body"]
 
 
 def test_a_cases_files_reach_the_workspace_and_the_checks_do_not(bare, model):

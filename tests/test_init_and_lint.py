@@ -50,6 +50,18 @@ def test_init_falls_back_to_the_starter_and_says_why(empty, trouble):
     empty.cli("run", expect=0)
 
 
+@pytest.mark.parametrize(
+    ("subject", "suite"),
+    [(".github/agents/committer.agent.md", "committer-agent"), ("skills/committer", "skills-committer")],
+)
+def test_init_tells_subjects_of_one_name_apart_and_their_first_check_passes(repo, subject, suite):
+    repo.write(".github/agents/committer.agent.md", "---\ndescription: Commits.\n---\nSAY hello")
+    repo.skill(folder="skills", body="SAY another")
+    repo.cli("init", subject, "--no-draft", expect=0)
+    repo.cli("check", suite, expect=0)
+    assert "is this skill's suite" in repo.cli("init", subject, expect=0).err
+
+
 def test_init_suggests_a_name(repo):
     assert "did you mean `committer`" in repo.cli("init", "comitter", expect=2).err
 
@@ -73,6 +85,7 @@ def test_a_clean_repository_has_no_problems_and_needs_no_provider(repo):
         ("a", "---\nname: a\ndescription: Use when: x\n---\n", ":3 warning Copilot drops"),
         ("a", f"---\nname: a\ndescription: {'x' * 1025}\n---\n", ":3 warning the description has 1,025"),
         ("a", "---\nname: b\ndescription: x\n---\n", ":2 warning the name"),
+        ("a", "---\nname: a\ndescription: Fix issue #12\n---\n", ":3 warning YAML drops"),
         ("a", "Just text.", ":1 warning the skill has no front matter"),
         ("a", "---\nname: a\ndescription: x\ndisable-model-invocation: true\n---\n", ":4 warning `disable-model"),
         ("_disabled-a", "---\nname: a\ndescription: x\n---\n", ":1 warning agents still load"),
@@ -111,6 +124,7 @@ def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
             [check("starts_with", "feat"), check("starts_with", "fix")],
             [check("equals", "abc"), check("matches", r"\d")],
             [check("file_exists", "out.txt")],
+            [check("tool_called", "shell")],
         ],
         "fine": [
             [check("contains", "abc"), check("not_contains", "abc", scope="first_line")],
@@ -124,6 +138,46 @@ def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
     found = problems(repo)
     for name, (kind, _) in named.items():
         assert [kind in each for each in found if f'"{name}"' in each] == ([] if kind == "fine" else [True]), name
+
+
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("type: contains\n    value: post it to #general", 'drops the text from ` #` on, as a comment: "#general"'),
+        ("{type: not_matches, pattern: /feat/i}", "the slashes around this pattern"),
+        ("{type: json_schema, schema: {items: {requried: [a]}}}", 'keyword "requried" checks nothing'),
+        ("{type: json_schema, schema: {properties: {a: {format: email}}}}", 'keyword "format" checks nothing'),
+        ("{type: file_contains, path: a.txt, value: old}", "cannot fail"),
+        ("{type: file_contains, path: a.txt, value: new}", "cannot pass"),
+        ("type: contains\n    value: feat # a comment", None),
+        ("{type: json_schema, schema: {properties: {format: {const: {any: 1}}}}}", None),
+    ],
+)
+def test_lint_warns_of_assertions_that_do_not_mean_what_they_seem_to(repo, typed, said):
+    repo.write(FILE, f"- name: a\n  prompt: b\n  files: {{a.txt: old}}\n  assertions:\n  - {typed}\n")
+    found = [each for each in problems(repo) if "stays silent" not in each]
+    assert [said in each for each in found] == ([True] if said else [])
+
+
+@pytest.mark.parametrize("folder", ["evals", "evals/group/committer", ".agents/skills/committer/evals"])
+def test_lint_names_a_suite_in_the_wrong_place(repo, folder):
+    repo.write(f"{folder}/fixtures.yml", repo.read(FILE))
+    assert f"{folder}/fixtures.yml:1 warning this file is not read" in problems(repo)
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "said"),
+    [
+        ("evals/config.yml", "provider: opnai\nmodel: m1\n", "did you mean `openai`"),
+        (".agents/skills/committer/SKILL.md", "---\nname: committer\n", "never closed"),
+        (FILE, "- name: a\n  prompt: b\n  assertions:\n  - type: matches\n    pattern: [A-Z]+\n", "single quotes"),
+        (FILE, "- name: a\n  prompt: it\n    closes #12\n  assertions: [{type: contains, value: b}]\n", "#12"),
+    ],
+)
+def test_one_mistake_gives_one_error(repo, file, text, said):
+    repo.write(file, text)
+    errors = repo.cli("check", expect=2).err
+    assert errors.count(": error: ") == 1 and said in errors
 
 
 def test_lint_exits_2_for_errors_reports_included(repo):

@@ -60,6 +60,43 @@ def test_writing_is_an_opt_in_and_written_files_are_graded_again(repo, model, fl
     assert repo.statuses() == {"a": status} and model.requests == []
 
 
+def test_a_direct_read_is_a_load_and_a_look_at_the_folder_is_not(repo, model):
+    file = ".agents/skills/committer/SKILL.md"
+    reads = {
+        "read": Call("read_file", {"path": file}),
+        "moved": Call("shell", {"command": "cd .agents/skills/committer && cat SKILL.md"}),
+        "glob": Call("shell", {"command": "cat .agents/skills/*/*"}),
+        "list": Call("shell", {"command": f"ls {file}"}),
+    }
+    repo.suite(fixtures=[fixture(name, FIRES) for name in reads])
+    model.brain = lambda seen: Say(GOOD) if seen.results else reads[seen.prompt.split()[-1]]
+    repo.cli("run", "--allow-shell", expect=0)
+    assert repo.statuses() == {"read": "pass", "moved": "pass", "glob": "pass", "list": "fail"}
+
+
+def test_an_agent_can_write_a_skill_and_run_a_fixtures_script(repo, model):
+    path, line = ".agents/skills/new/SKILL.md", './run.sh "a b"'
+    checks = [{"type": "file_exists", "path": path}, {"type": "tool_called", "value": "shell", "arguments": line}]
+    repo.suite(fixtures=[fixture("a", *checks, files={"run.sh": "#!/bin/sh\necho ran"})])
+    calls(model, Call("write_file", {"path": path, "content": "x"}), Call("shell", {"command": line}))
+    repo.cli("run", "--mode", "with", "--allow-write", "--allow-shell", expect=0)
+    (detail,) = repo.report()["details"]
+    assert detail["status"] == "pass" and detail["trials"][0]["files"] == {path: "x"}
+    assert model.requests[-1].results[1].startswith("ran")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252", "utf-8-sig"])
+def test_bundled_and_workspace_files_are_read_in_any_encoding(repo, model, encoding):
+    for file in (".agents/skills/committer/ref.md", "evals/committer/project/ref.md"):
+        repo.write(file, "café\r\n".encode(encoding))
+    repo.suite(fixtures=[fixture("a", files="project", staged={"é.txt": "x"})])
+    both = [Call(tool, {"name": "committer", "path": "ref.md"}) for tool in ("read_skill_file", "read_file")]
+    calls(model, *both, Call("staged_diff"))
+    repo.cli("run", "--mode", "with", expect=0)
+    *texts, diff = model.requests[-1].results
+    assert texts == ["café\n"] * 2 and "b/é.txt" in diff
+
+
 def test_no_tool_reaches_outside_the_workspace_and_the_shell_gets_no_key(repo, model, tmp_path):
     (tmp_path / "private").write_text("PRIVATE")
     repo.suite(fixtures=[fixture("a", STARTS)])
@@ -150,6 +187,8 @@ def test_a_command_gets_the_prompt_a_staged_workspace_and_few_variables(repo):
 def test_plain_output_is_the_answer_but_cannot_show_a_trigger(repo):
     flags = command(repo, "print('feat: plain')")
     assert "skills_loaded" in repo.cli("run", *flags, expect=3).out
+    repo.suite(fixtures=[fixture("a", {"type": "tool_called", "value": "search"})])
+    assert "tools_called" in repo.cli("run", *flags, expect=3).out
     repo.suite(fixtures=[fixture("a", STARTS)])
     repo.cli("run", *flags, expect=0)
     assert repo.statuses() == {"a": "pass"}

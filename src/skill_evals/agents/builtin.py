@@ -13,6 +13,7 @@ from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
 from skill_evals.models.chat import Chat, ChatModel, Message, Reply, Turn, refused
+from skill_evals.suites.encoding import readable
 
 _SHELL_SECONDS = 120.0
 _SKILLS_FOLDER = ".agents/skills"
@@ -120,7 +121,7 @@ def _system_prompt(task: Task, loaded: Sequence[Skill]) -> str:
 def _describe(task: Task, workspace: Workspace) -> Iterator[str]:
     """A model without tools cannot look at the workspace, so it is shown all of it."""
     for path, data in task.files.items():
-        if path not in task.staged and b"\0" not in data:
-            yield f"{path}:\n{data.decode('utf-8', 'replace')}"
+        if path not in task.staged and (text := readable(data)) is not None:
+            yield f"{path}:\n{text}"
     if task.staged:
         yield f"git diff --cached:\n{workspace.staged_diff()}"

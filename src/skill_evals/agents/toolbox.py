@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 
 from skill_evals.agents import harness
 from skill_evals.agents.processes import Finished
+from skill_evals.agents.reading import skills_read
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core import limits
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import shorten
 from skill_evals.core.transcript import ToolUse
 from skill_evals.models.chat import Tool, ToolCall, ToolResult
+from skill_evals.suites.encoding import readable
 
 
 class Toolbox:
@@ -50,9 +52,6 @@ class Toolbox:
     def offer_shell(self, run: Callable[[str], Finished]) -> None:
         def shell(command: str) -> str:
             done = run(command)
-            for name in self._skills:
-                if done.code == 0 and f"/{name}/SKILL.md" in command:
-                    self._load_skill(name)
             return f"{done.stdout}{done.stderr}\n(exit code {done.code})"
 
         self._offer(harness.SHELL, shell)
@@ -63,7 +62,11 @@ class Toolbox:
             text, failed = self._perform(call), False
         except (ValueError, OSError) as error:
             text, failed = f"Error: {getattr(error, 'strerror', None) or error}", True
-        self.used.append(ToolUse(call.name, json.dumps(call.arguments, ensure_ascii=False), not failed))
+        use = ToolUse(call.name, json.dumps(call.arguments, ensure_ascii=False), not failed)
+        self.used.append(use)
+        if call.name in (harness.READ_FILE.name, harness.SHELL.name):
+            for skill in skills_read(self._skills.values(), use.arguments, text, use.succeeded):
+                self._mark_loaded(skill)
         return ToolResult(call.id, shorten(text, limits.TOOL_RESULT_CHARACTERS) or "(empty)", failed)
 
     def _perform(self, call: ToolCall) -> str:
@@ -98,6 +101,6 @@ class Toolbox:
 
 
 def _as_text(data: bytes) -> str:
-    if b"\0" in data:
+    if (text := readable(data)) is None:
         raise ValueError("that file is not text")
-    return data.decode("utf-8", "replace").replace("\r\n", "\n")
+    return text

@@ -9,7 +9,9 @@ from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, TrialError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize
+from skill_evals.suites.encoding import readable
 from skill_evals.suites.git import Git, GitError
+from skill_evals.suites.skills import AGENT_SUFFIX, AGENTS_FOLDER
 
 # Fixed, so that commit ids cannot differ between the modes.
 _GIT_IDENTITY = {
@@ -34,6 +36,8 @@ class Workspace:
             "LANG": "C.UTF-8",
         }
         self._git = Git(self.root, {**self.environ, **_GIT_IDENTITY, "GIT_CONFIG_NOSYSTEM": "1"})
+        # What was staged for the agent is neither listed to it nor counted as its work.
+        self._hidden: set[str] = set()
         self._initial = {**task.files, **task.staged}
         try:
             self._fill(task)
@@ -53,7 +57,7 @@ class Workspace:
 
     def _stage(self, files: Mapping[str, bytes]) -> None:
         for path, data in files.items():
-            self.put(path, data)
+            self.put(path, data, executable=data.startswith(b"#!"))
         self._git.run("add", "--all", "--force")
 
     def put(self, path: str, data: bytes, executable: bool = False) -> None:
@@ -65,9 +69,14 @@ class Workspace:
 
     def add_skills(self, folder: str, skills: Iterable[Skill]) -> None:
         for skill in skills:
+            self._hidden.add(f"{folder}/{skill.name}")
             self.put(f"{folder}/{skill.name}/SKILL.md", skill.text.encode())
             for path, file in skill.files.items():
                 self.put(f"{folder}/{skill.name}/{path}", file.read(), file.executable)
+
+    def add_agent(self, agent: Skill) -> None:
+        self._hidden.add(path := f"{AGENTS_FOLDER}/{agent.name}{AGENT_SUFFIX}")
+        self.put(path, agent.text.encode())
 
     def locate(self, path: str) -> Path:
         """Raises ValueError for a path that leaves the workspace, through a link too."""
@@ -80,15 +89,17 @@ class Workspace:
         found: list[str] = []
         for folder, inner, names in os.walk(self.root):
             here = Path(folder).relative_to(self.root)
-            inner[:] = [name for name in inner if name != ".git" and (here / name).as_posix() not in _AGENT_FOLDERS]
+            inner[:] = [name for name in inner if name != ".git" and (here / name).as_posix() not in self._hidden]
             files = (Path(folder, name) for name in names)
             found += [(here / file.name).as_posix() for file in files if file.is_file() and not file.is_symlink()]
             if len(found) > limits.FOLDER_FILES:
                 raise TrialError(f"the workspace holds more than the limit of {limits.FOLDER_FILES:,} files")
-        return sorted(found)
+        return sorted(set(found) - self._hidden)
 
     def staged_diff(self) -> str:
-        return self._git.ask("diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv")
+        return self._git.configured(("core.quotePath", "false")).ask(
+            "diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv"
+        )
 
     def changes(self) -> dict[str, str | None]:
         """The text of each file that the agent wrote; None for one that it deleted."""
@@ -99,7 +110,7 @@ class Workspace:
             with (self.root / path).open("rb") as file:
                 data = file.read(limits.FILE_BYTES + 1)
             if data != self._initial.get(path):
-                text = "" if b"\0" in data else normalize(data.decode("utf-8", "replace"))
+                text = readable(data) or ""
                 changed[normalize(path)] = text
                 if (room := room - len(text)) < 0:
                     limit = f"{limits.ANSWER_CHARACTERS:,} characters"

@@ -15,7 +15,7 @@ from skill_evals.cli.project import Project
 from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Skill
-from skill_evals.core.text import normalize, quoted, suggest
+from skill_evals.core.text import normalize, quoted, slug, suggest
 from skill_evals.core.tree import join
 from skill_evals.pipeline.drafting import drafted, drafting_task, starter
 from skill_evals.reports.templating import load_template
@@ -41,14 +41,15 @@ def init(host: Host, /, skill: str, draft: bool, **flags: str | bool | None) -> 
         check_settings(settings, "command line", problems)
     problems.raise_errors()
 
-    folder = join("evals", subject.name)
+    name, heading = _suite_name(project, subject)
+    folder = join("evals", name)
     existing = [suite.file for suite in project.head.suites if suite.skill is subject]
     existing += [join(folder, name) for name in FIXTURE_FILES if name in project.tree.names(folder)]
     if existing:
         host.console.note(f"Kept {existing[0]}, which is this skill's suite.")
     else:
         text = _draft(project, subject, settings) if draft and settings.provider else ""
-        _create(project, join(folder, FIXTURE_FILES[0]), text or starter(subject))
+        _create(project, join(folder, FIXTURE_FILES[0]), heading + (text or starter(subject)))
     names = [name for name in ("provider", "model", "routing", "skills_dirs") if name in project.given]
     if names and not project.tree.kind(CONFIG_FILES[1]):
         lines = [f"{name}: {json.dumps(project.given[name], ensure_ascii=False)}\n" for name in names]
@@ -57,13 +58,13 @@ def init(host: Host, /, skill: str, draft: bool, **flags: str | bool | None) -> 
     first = "" if settings.provider else f"write {CONFIG_FILES[0]} with `provider:` and `model:`, "
     host.console.note(
         f"Next: {first}review the fixtures (one at least must check the answer, or only routing is tested), "
-        f"run `skill-evals run {shlex.quote(subject.name)}`, and commit it all."
+        f"run `skill-evals run {shlex.quote(name)}`, and commit it all."
     )
 
 
 def _find(project: Project, written: str) -> Skill:
     name = normalize(written).removeprefix("./").rstrip("/")
-    subjects = (*project.head.skills, *project.head.agents)
+    subjects = (*project.head.skills, *project.head.namesakes, *project.head.agents)
     for subject in subjects:
         if name in (subject.name, subject.file, subject.folder, subject.folder.rpartition("/")[2]):
             return subject
@@ -72,6 +73,15 @@ def _find(project: Project, written: str) -> Skill:
     problems.raise_errors()
     fix = suggest(name, [each.name for each in subjects]) if subjects else f"create .agents/skills/{name}/SKILL.md"
     raise bad_input("command line", 0, f"there is no skill {quoted(name)}", fix)
+
+
+def _suite_name(project: Project, subject: Skill) -> tuple[str, str]:
+    """The suite's folder, and the line that names its subject where another has the same name."""
+    if subject in project.head.namesakes:
+        return slug(subject.folder), f"skill: {json.dumps(subject.folder, ensure_ascii=False)}\n"
+    if subject.is_agent and any(skill.name == subject.name for skill in project.head.skills):
+        return f"{subject.name}-agent", f"agent: {json.dumps(subject.name, ensure_ascii=False)}\n"
+    return subject.name, ""
 
 
 def _draft(project: Project, skill: Skill, settings: Settings) -> str:

@@ -12,6 +12,15 @@ if TYPE_CHECKING:
 
 _TOKEN = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|\{\s*(\d+)[\s,\d]*\}|.", re.DOTALL)
 
+_DIALECT = re.compile(
+    r"\\k<(?P<group>\w+)>|\\[pPN]\{[^}]*\}|\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|(?P<brace>\{)(?![\s,\d]*\})", re.DOTALL
+)
+
+
+def _as_in_other_engines(token: re.Match[str]) -> str:
+    """Ours would read `/users/{id}` as fuzzy matching, and does not know `\\k<name>`."""
+    return f"(?P={token['group']})" if token["group"] else r"\{" if token["brace"] else token[0]
+
 
 def _expanded_size(pattern: str) -> int:
     """The engine unrolls counted repeats, so `(a{9999}){9999}` would fill memory while compiling."""
@@ -47,7 +56,7 @@ def compile_pattern(pattern: str, ignore_case: bool = False, multiline: bool = F
         raise ValueError(f"its counted repeats multiply past the limit of {limits.REGEX_REPEATS:,}")
     flags = (regex.IGNORECASE if ignore_case else 0) | (regex.MULTILINE if multiline else 0)
     try:
-        return regex.compile(pattern, flags)
+        return regex.compile(_DIALECT.sub(_as_in_other_engines, pattern), flags)
     except Exception as error:  # Besides regex.error, odd patterns raise several built-in errors.
         raise ValueError(str(error) or type(error).__name__) from error
 

@@ -48,10 +48,10 @@ def slug(text: str) -> str:
     return re.sub(r"[^a-z0-9.]+", "-", text.lower()).strip("-.")
 
 
-def closest(word: str, choices: Iterable[str]) -> str | None:
+def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
     import difflib
 
-    return next(iter(difflib.get_close_matches(word[:100], list(choices), n=1, cutoff=0.7)), None)
+    return next(iter(difflib.get_close_matches(word[:100], list(choices), n=1, cutoff=cutoff)), None)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -29,6 +29,7 @@ class Transcript:
     # None when the agent does not say.
     skills_loaded: tuple[str, ...] | None = None
     tools: tuple[ToolUse, ...] = ()
+    tools_unknown: bool = False
     # What the agent changed in its workspace; None is a deleted file.
     files: Mapping[str, str | None] = field(default_factory=dict)
     truncated: bool = False

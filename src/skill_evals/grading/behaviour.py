@@ -1,9 +1,11 @@
 """Assertions on what the agent did: skills, tools and files."""
 
+import json
+
 from skill_evals.core.checks import Finding, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import Assertion
-from skill_evals.core.text import normalize
+from skill_evals.suites.encoding import readable
 
 
 def triggered(assertion: Assertion, seen: Observation) -> Finding:
@@ -20,10 +22,14 @@ def triggered(assertion: Assertion, seen: Observation) -> Finding:
 
 
 def tool_called(assertion: Assertion, seen: Observation) -> Finding:
+    if seen.transcript.tools_unknown:
+        raise TrialError('the command did not say which tools it called. Have it print "tools_called": [...] too')
     uses = [use for use in seen.transcript.tools if use.succeeded]
-    name = str(assertion.value).casefold()
-    found = any(use.name.casefold() == name and assertion.arguments in use.arguments for use in uses)
-    called = ", ".join(dict.fromkeys(use.name for use in uses)) or "no tool"
+    named = [use for use in uses if use.name.casefold() == str(assertion.value).casefold()]
+    # Arguments are stored as JSON, where a quote or a line break is escaped.
+    spellings = (assertion.arguments, json.dumps(assertion.arguments, ensure_ascii=False)[1:-1])
+    found = any(spelling in use.arguments for use in named for spelling in spellings)
+    called = "it with other arguments" if named else ", ".join(dict.fromkeys(use.name for use in uses)) or "no tool"
     return Finding(found or (None if seen.transcript.routing_open else False), f"the agent called {called}")
 
 
@@ -31,7 +37,7 @@ def _file(assertion: Assertion, seen: Observation) -> str | None:
     if assertion.path in seen.transcript.files:
         return seen.transcript.files[assertion.path]
     data = {**seen.fixture.files, **seen.fixture.staged}.get(assertion.path)
-    return None if data is None else normalize(data.decode("utf-8", "replace"))
+    return None if data is None else readable(data) or ""
 
 
 def file_exists(assertion: Assertion, seen: Observation) -> Finding:

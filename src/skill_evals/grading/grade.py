@@ -10,7 +10,7 @@ from skill_evals.core.text import quoted
 from skill_evals.core.transcript import Failure, Transcript, Trial
 from skill_evals.grading.types import ASSERTION_TYPES
 
-_OPENING_FENCE = re.compile(r"^ {0,3}(?:(`{3,})[^`\n]*|(~{3,})[^\n]*)$", re.MULTILINE)
+_OPENING_FENCE = re.compile(r"^( *(?:(?:[-*+]|\d{1,3}[.)]) +)?)(?:(`{3,})[^`\n]*|(~{3,})[^\n]*)$", re.MULTILINE)
 
 
 def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judge: Judge) -> Trial:
@@ -61,7 +61,8 @@ def _narrow(whole: Observation, scope: Scope) -> Observation | None:
         return replace(whole, text=line.rstrip(), cut=whole.cut and not ended)
     if not (opening := _OPENING_FENCE.search(whole.text)):
         return None
-    fence, rest = opening[1] or opening[2], whole.text[opening.end() :]
+    # In a list, the whole block is indented as far as its fence.
+    fence, rest = opening[2] or opening[3], re.sub(f"(?m)^ {{0,{len(opening[1])}}}", "", whole.text[opening.end() :])
     closing = re.search(rf"^ {{0,3}}{fence[0]}{{{len(fence)},}}[ \t]*$", rest, re.MULTILINE)
     return replace(whole, text=rest[: closing.start() if closing else None].strip(), cut=whole.cut and not closing)
 

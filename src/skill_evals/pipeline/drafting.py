@@ -65,9 +65,12 @@ def _near_miss(skill: Skill) -> list[Draft]:
 
 def starter(skill: Skill) -> str:
     prompt = f"I need help with this: {one_line(skill.description, 300) or skill.name}"
-    assertions = _fires(skill, True) or [{"type": "min_length", "value": 1}]
-    return (
-        _document([{"name": "fires", "prompt": prompt, "assertions": assertions}, *_near_miss(skill)]) + _STARTER_HINT
+    if skill.listed:
+        fires = {"name": "fires", "prompt": prompt, "assertions": _fires(skill, True)}
+        return _document([fires, *_near_miss(skill)]) + _STARTER_HINT
+    answers = {"name": "answers", "prompt": prompt, "assertions": [{"type": "min_length", "value": 1}]}
+    return "min_delta: off # remove this once a fixture asserts what only these instructions bring\n" + _document(
+        [answers]
     )
 
 

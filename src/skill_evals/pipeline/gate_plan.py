@@ -83,7 +83,7 @@ def plan_gate(
         format=1,
         base=base.commit if base else "",
         left_out=tuple(suite.name for suite in head.select(names) if suite not in scopes),
-        untested=tuple(skill.name for skill in head.untested),
+        untested=tuple(map(head.label, head.untested)),
         loosened=loosened,
         warnings=tuple(planner.warnings(problems)),
         touched=bool(scopes or loosened or planner.edited or any(each.changed_reports for each in changes.values())),
@@ -127,7 +127,9 @@ class _Planner:
         old = base.repository if base else head
         self._ancestors = match_suites(head.suites, old.suites) if base else {}
         self._old_versions = head_versions(old, agents) if base else {}
-        before, after = ({skill.name: skill.digest for skill in each.skills} for each in (old, head))
+        before, after = (
+            {each.label(skill): skill.digest for skill in (*each.skills, *each.namesakes)} for each in (old, head)
+        )
         self.edited = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
 
     def change(self, version: Version) -> Change:
@@ -153,11 +155,12 @@ class _Planner:
             return self._old_versions[ancestor]
         assert self._base
         old, skill = self._base.repository, version.suite.skill
-        for subject in old.agents if skill.is_agent else old.skills:
+        in_its_folder = [each for each in old.namesakes if each.folder == skill.folder]
+        for subject in old.agents if skill.is_agent else (*in_its_folder, *old.skills):
             if subject.name == skill.name:
                 # A new suite for an old skill.
                 suite = replace(version.suite, skill=subject, fixtures=())
-                return replace(version, suite=suite, roster=Roster(old.skills))
+                return replace(version, suite=suite, roster=Roster(old.skills_around(subject)))
         return None
 
     def scopes(self, changes: dict[Suite, Change], named: bool) -> dict[Suite, _Scope]:

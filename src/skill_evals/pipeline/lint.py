@@ -11,6 +11,8 @@ from skill_evals.core.tree import join
 from skill_evals.grading.hopeless import always_passes, never_passes
 from skill_evals.pipeline.plan import check_repository, check_versions, head_versions
 from skill_evals.store.results import Results
+from skill_evals.suites.fixtures import FIXTURE_FILES
+from skill_evals.suites.prose_checks import is_about_a_deed
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skills import SKILL_FILE
 
@@ -28,6 +30,8 @@ def lint(repository: Repository, agents: Agents) -> list[Problem]:
             check_versions(repository, [version], found)
             problems.extend(problem for problem in found if problem.line)
     _check_skills(repository, problems)
+    with problems.collect():
+        _check_stray_suites(repository, problems)
     for suite in repository.suites:
         _check_suite(suite, repository.settings(suite), problems)
         for profile in ("", *repository.config.profiles):
@@ -41,7 +45,9 @@ def _check_skills(repository: Repository, problems: Problems) -> None:
         problems.warn(join(folder, SKILL_FILE), 1, message, "delete it, or move it out of the skills folder")
     if not any(problem.severity == "error" for problem in repository.problems):
         for skill in repository.untested:
-            problems.warn(skill.file, 1, "no suite tests this skill", f"run `skill-evals init {skill.name}`")
+            problems.warn(
+                skill.file, 1, "no suite tests this skill", f"run `skill-evals init {repository.label(skill)}`"
+            )
     for skill in repository.skills:
         if skill.folder.startswith(".claude/skills/") and skill.folder.count("/") > 2:
             problems.warn(skill.file, 1, "Claude Code does not list a skill inside a group", "move it up")
@@ -59,6 +65,15 @@ def _check_skills(repository: Repository, problems: Problems) -> None:
             )
             problems.warn(skill.file, 1, message, "shorten the descriptions, or install fewer skills together")
             break
+
+
+def _check_stray_suites(repository: Repository, problems: Problems) -> None:
+    tree, suites = repository.tree, {suite.folder for suite in repository.suites}
+    groups = [folder for name in tree.names("evals") if (folder := join("evals", name)) not in suites]
+    folders = ["evals", *(join(group, name) for group in groups for name in tree.names(group))]
+    folders += [join(skill.folder, "evals") for skill in repository.skills if skill.folder]
+    for file in (join(folder, name) for folder in folders for name in FIXTURE_FILES if name in tree.names(folder)):
+        problems.warn(file, 1, "this file is not read", "move it to evals/SKILL/ at the repository's root")
 
 
 def _check_suite(suite: Suite, settings: Settings, problems: Problems) -> None:
@@ -79,6 +94,10 @@ def _check_suite(suite: Suite, settings: Settings, problems: Problems) -> None:
                     problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
         if cause := never_passes(fixture, suite.skill, settings):
             problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", "correct its assertions")
+    judged = [(fixture, each) for fixture in suite.fixtures for each in fixture.assertions if each.type == "judge"]
+    if deeds := [(fixture.file, each.line) for fixture, each in judged if is_about_a_deed(str(each.value))]:
+        message = f"{plural(len(deeds), 'check')} here on what the agent did, while the judge sees only its answer"
+        problems.warn(*deeds[0], message, "describe the answer, or use `triggered` or `tool_called`")
     if drafts := [fixture for fixture in suite.fixtures if fixture.draft]:
         message = f"{plural(len(drafts), 'fixture')} still marked as drafts"
         problems.warn(drafts[0].file, drafts[0].line, message, "review each, then remove its `draft`")

@@ -76,8 +76,10 @@ class Plan:
 
 def head_versions(repository: Repository, agents: Agents) -> dict[Suite, Version]:
     roster = Roster(repository.skills)
+    own = {skill: Roster(repository.skills_around(skill)) for skill in repository.namesakes}
     return {
-        suite: Version(suite, with_defaults(repository.settings(suite)), roster, agents) for suite in repository.suites
+        suite: Version(suite, with_defaults(repository.settings(suite)), own.get(suite.skill, roster), agents)
+        for suite in repository.suites
     }
 
 

@@ -37,25 +37,7 @@ def parse_document(text: str, file: str) -> Node:
             except InputError:
                 fix = "check the commas, quotes, backslashes and brackets, and remove any comment"
                 raise bad_input(file, error.lineno, f"invalid JSON: {error.msg}", fix) from None
-    root = parse_yaml(text, file)
-    _refuse_lost_numbers(text, root)
-    return root
-
-
-def _refuse_lost_numbers(text: str, root: Node) -> None:
-    """In `prompt: closes #12`, YAML takes the number for a comment, and nothing would show it."""
-    lines = text.split("\n") if re.search(r" #\d", text) else []
-    pending = [root] if lines else []
-    while pending:
-        node = pending.pop()
-        if not isinstance(node.value, str):
-            pending += node.value.values() if isinstance(node.value, dict) else node.value
-        elif (
-            node.plain
-            and node.value
-            and re.search(re.escape(node.value) + r" #\d", "".join(lines[node.line - 1 : node.line]))
-        ):
-            raise node.error("YAML drops the text from ` #` on, as a comment", "put the text in quotes")
+    return parse_yaml(text, file)
 
 
 def _refuse_pasted_diff(text: str, file: str) -> None:

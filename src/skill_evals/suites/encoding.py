@@ -2,7 +2,7 @@
 
 import codecs
 
-from skill_evals.core.errors import bad_input
+from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.text import normalize
 
 _MARKS = (
@@ -38,3 +38,11 @@ def decode_text(data: bytes, file: str) -> str:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise bad_input(file, line, "the file holds a NUL byte, so it is not text", "save it as UTF-8 text")
     return normalize(text.lstrip("\ufeff"))
+
+
+def readable(data: bytes) -> str | None:
+    """For a file that may be anything: its text as well as it can be read, or None if it is binary."""
+    try:
+        return decode_text(data, "")
+    except InputError:
+        return None if b"\0" in data else normalize(data.decode("utf-8", "replace"))

@@ -1,16 +1,19 @@
 """Reads the `evals.json` files and trigger sets that a skill already has, where they lie."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import Assertion, Fixture, Skill
-from skill_evals.core.text import one_line, quoted, slug
+from skill_evals.core.text import closest, one_line, quoted, slug
 from skill_evals.core.tree import FileTree, join
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.context import check_layout, copy_files, workspace_path
 from skill_evals.suites.documents import read_document
 from skill_evals.suites.fixtures import check_count
-from skill_evals.suites.nodes import Node
+from skill_evals.suites.nodes import Node, canonical
+from skill_evals.suites.prose_checks import skill_load
 
 IMPORTED_FILES = (
     "evals.json",
@@ -22,8 +25,10 @@ IMPORTED_FILES = (
     "triggers.yaml",
 )
 _PROMPT_KEYS = ("prompt", "question", "task", "query", "text")
-_CHECK_KEYS = ("assertions", "expectations", "expected_behavior")
+_CHECK_KEYS = ("assertions", "expectations", "expected_behavior", "expected_behaviour")
 _TRIGGER_LISTS = {"should_trigger": True, "should_not_trigger": False}
+_CASE_LISTS: dict[str, bool | None] = {"evals": None, "cases": None, **_TRIGGER_LISTS}
+_CASE_KEYS = (*_CHECK_KEYS, "prompt", "must_not", "expected_output", "ground_truth", "should_trigger", "expected_skill")
 
 
 @dataclass(frozen=True)
@@ -41,16 +46,22 @@ def find_imported(tree: FileTree, *folders: str) -> list[str]:
     return list(found.values())
 
 
-def read_imported(tree: FileTree, files: list[str], skill: Skill, taken: set[str], problems: Problems) -> Imported:
-    """`taken` holds the fixture names that the suite has already."""
+def read_imported(
+    tree: FileTree, files: list[str], skill: Skill, others: Collection[str], taken: set[str], problems: Problems
+) -> Imported:
+    """`others` names the repository's skills, and `taken` the fixtures that the suite has already."""
     fixtures, unrunnable, taken = [], [], set(taken)
     for file in files:
         with problems.collect():
-            cases = _cases(read_document(tree, file))
+            cases = _cases(read_document(tree, file), problems)
             check_count([node for node, _ in cases])
             for number, (node, fires) in enumerate(cases, 1):
                 name = _unique(_name(node, number), taken)
+                _warn_of_typos(node, _CASE_KEYS, problems)
                 try:
+                    _warn_of_unknown_skill(node, skill, others, problems)
+                    for typed in _present(node).values() if isinstance(node.value, dict) else [node]:
+                        typed.check_whole(problems, only_warn=True)
                     fixtures.append(replace(_fixture(node, fires, tree, skill), name=name))
                 except InputError as error:
                     cause = error.problems[0]
@@ -69,17 +80,32 @@ def _first(keys: dict[str, Node], *names: str) -> Node | None:
     return next((keys[name] for name in names if name in keys), None)
 
 
-def _cases(root: Node) -> list[tuple[Node, bool | None]]:
+def _warn_of_typos(node: Node, known: Collection[str], problems: Problems) -> None:
+    """Other keys are common and harmless, unless one stands in for a key that is missing."""
+    keys = _present(node)
+    for key in keys.keys() - set(known):
+        if near := _meant(key, tuple(name for name in known if name not in keys)):
+            message = f"the key {quoted(key)} is not read"
+            problems.warn(node.file, keys[key].key_line, message, f"did you mean `{near}`?")
+
+
+@lru_cache(maxsize=1024)
+def _meant(key: str, missing: tuple[str, ...]) -> str | None:
+    return closest(canonical(key), missing, cutoff=0.88)
+
+
+def _cases(root: Node, problems: Problems) -> list[tuple[Node, bool | None]]:
     """Each case, with whether the list that it stands in says that it must fire."""
     if isinstance(root.value, list):
         return [(node, None) for node in root.value]
     keys = root.mapping("the file")
-    if any(key in keys for key in _PROMPT_KEYS):
+    lists = [key for key in _CASE_LISTS if key in keys]
+    if keys.keys() & set(_PROMPT_KEYS) and not any(isinstance(keys[key].value, list) for key in lists):
         return [(root, None)]
-    lists: dict[str, bool | None] = {"evals": None, "cases": None, **_TRIGGER_LISTS}
-    if not any(key in keys for key in lists):
+    if not lists:
         raise root.error("the file holds no cases that can be read", 'write a list, or `{"evals": [...]}`')
-    return [(node, fires) for key, fires in lists.items() if key in keys for node in keys[key].items(f"`{key}`")]
+    _warn_of_typos(root, _CASE_LISTS, problems)
+    return [(node, _CASE_LISTS[key]) for key in lists for node in keys[key].items(f"`{key}`")]
 
 
 def _name(node: Node, number: int) -> str:
@@ -106,13 +132,13 @@ def _fixture(node: Node, fires: bool | None, tree: FileTree, skill: Skill) -> Fi
     prompt = node if isinstance(node.value, str) and not node.is_null else _first(keys, *_PROMPT_KEYS)
     if prompt is None:
         raise node.error("it has no prompt", "add `prompt`")
-    assertions = [_check(item) for key in _CHECK_KEYS for item in _listed(keys.get(key))]
+    assertions = [_check(item, skill) for key in _CHECK_KEYS for item in _listed(keys.get(key))]
     assertions += [
         Assertion("judge", f"The answer does not do this: {_criterion(item)}", line=item.line)
         for item in _listed(keys.get("must_not"))
     ]
     expected = _first(keys, "expected_output", "ground_truth")
-    if expected and not assertions:
+    if expected and all(each.type == "triggered" for each in assertions):
         criterion = f"The answer agrees with this expected result: {expected.text('the expected text')}"
         assertions.append(Assertion("judge", criterion, line=expected.line))
     if (fires := _fires(node, skill) if fires is None else fires) is not None:
@@ -124,11 +150,28 @@ def _fixture(node: Node, fires: bool | None, tree: FileTree, skill: Skill) -> Fi
         files |= _input_files(item, tree, skill)
     check_layout(files, node)
     text = prompt.filled_text("the prompt").strip()
-    return Fixture("", text, tuple(assertions), files=files, file=node.file, line=node.line)
+    return Fixture("", text, tuple(dict.fromkeys(assertions)), files=files, file=node.file, line=node.line)
 
 
 def _listed(node: Node | None) -> list[Node]:
     return [] if node is None else node.value if isinstance(node.value, list) else [node]
+
+
+def _own_names(skill: Skill) -> set[str]:
+    return {skill.name, skill.folder.rpartition("/")[2]} - {""}
+
+
+def _skill_names(node: Node | None) -> set[str]:
+    """Without the `plugin:` that an agent puts before a plugin's skill."""
+    return {item.text("a skill's name").strip().lower().rpartition(":")[2] for item in _listed(node)}
+
+
+def _warn_of_unknown_skill(case: Node, skill: Skill, others: Collection[str], problems: Problems) -> None:
+    """A name left over from a rename would turn the case into its opposite."""
+    if (node := _present(case).get("expected_skill")) and _fires(case, skill) is False:
+        for name in sorted(_skill_names(node) - {"none", *map(str.lower, others)}):
+            message = f"no skill here is named {quoted(name)}, so this case demands that {skill.name} does not fire"
+            problems.warn(node.file, node.line, message, f"write `{skill.name}` if it should, or null if not")
 
 
 def _fires(node: Node, skill: Skill) -> bool | None:
@@ -137,9 +180,8 @@ def _fires(node: Node, skill: Skill) -> bool | None:
         return keys["should_trigger"].boolean("`should_trigger`")
     if not isinstance(node.value, dict) or "expected_skill" not in node.value:
         return None
-    accepted = [*_listed(keys.get("expected_skill")), *_listed(keys.get("acceptable_skills"))]
-    names = {item.text("`expected_skill`").strip() for item in accepted}
-    own = {skill.name, skill.folder.rpartition("/")[2]}
+    names = _skill_names(keys.get("expected_skill")) | _skill_names(keys.get("acceptable_skills"))
+    own = {name.lower() for name in _own_names(skill)}
     # Where another skill would do as well, loading this one is neither right nor wrong.
     return None if names & own and names - own else bool(names & own)
 
@@ -151,22 +193,26 @@ def _criterion(node: Node) -> str:
     return text.filled_text("a check").strip()
 
 
-def _check(node: Node) -> Assertion:
+def _check(node: Node, skill: Skill) -> Assertion:
     keys = _present(node)
     kind = keys["type"].text("`type`") if "type" in keys else ""
     if kind in ("contains_pattern", "not_contains_pattern") and "pattern" in keys:
         name = "matches" if kind == "contains_pattern" else "not_matches"
         return Assertion(name, read_pattern(keys["pattern"], "`pattern`"), line=node.line)
-    phrase = _first(keys, "phrase", "value")
+    phrase = _first(keys, "phrase", "value", "text")
     if kind in ("contains", "contains_phrase", "not_contains", "not_contains_phrase") and phrase:
         return Assertion(kind.removesuffix("_phrase"), phrase.text("`phrase`"), line=node.line)
+    if (loads := skill_load(_criterion(node), _own_names(skill))) is not None:
+        return Assertion("triggered", loads, line=node.line)
     return Assertion("judge", _criterion(node), line=node.line)
 
 
 def _input_files(node: Node, tree: FileTree, skill: Skill) -> dict[str, bytes]:
     """Only the named files are copied, to the path that the case gives, which its prompt may quote."""
     path = workspace_path(node.filled_text("an entry of `files`"), node)
-    for folder in (skill.folder, node.file.rpartition("/")[0]):
+    beside = node.file.rpartition("/")[0]
+    # The first is for the evals of a copy of the skill.
+    for folder in (beside.removesuffix("/evals") if beside.endswith("/evals") else skill.folder, beside):
         if tree.kind(join(folder, path)):
             return copy_files(tree, join(folder, path), path, node)
     raise node.error(f"its file {quoted(path)} is missing", "add the file under the skill's folder")

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.patterns import compile_pattern
 from skill_evals.core.text import quoted, suggest
 
 _NULLS = ("", "~", "null", "Null", "NULL")
@@ -27,13 +28,17 @@ def parse_boolean(text: str) -> bool | None:
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """`plain` marks a scalar written without quotes; `key_line` is the line of its key in a map."""
+    """`plain` marks a scalar written without quotes; `key_line` is the line of its key in a map.
+
+    `dropped` is a comment right after it that reads like more of it, as in `closes #12`.
+    """
 
     value: "str | list[Node] | dict[str, Node]"
     file: str
     line: int
     plain: bool = False
     key_line: int = 0
+    dropped: str = ""
 
     def error(self, message: str, fix: str) -> InputError:
         return bad_input(self.file, self.line, message, fix)
@@ -52,6 +57,20 @@ class Node:
         if not self.text(what).strip():
             raise self.error(f"{what} is empty", "write a value; quote it if it begins with `#`")
         return self.text(what)
+
+    def check_whole(self, problems: Problems, only_warn: bool = False) -> None:
+        if self.dropped:
+            # No comment begins with a number.
+            report = problems.error if self.dropped[1].isdigit() and not only_warn else problems.warn
+            message = f"YAML drops the text from ` #` on, as a comment: {quoted(self.dropped, 40)}"
+            report(self.file, self.line, message, "put the text in quotes, or a space after a comment's `#`")
+
+    def check_pattern(self, pattern: str) -> None:
+        try:
+            compile_pattern(pattern)
+        except ValueError as error:
+            message = f"the pattern {quoted(pattern)} is not a valid regular expression: {error}"
+            raise self.error(message, "correct it; a literal `(`, `[` or `*` needs a backslash") from None
 
     def boolean(self, what: str) -> bool:
         value = parse_boolean(self.text(what))
@@ -125,4 +144,4 @@ def put_entry(entries: dict[str, Node], key: Node, value: Node) -> None:
     if name in entries:
         message = f"duplicate key {quoted(name)}, first used on line {entries[name].key_line}"
         raise key.error(message, "keep one of them; if this starts a new item, put `- ` before it")
-    entries[name] = Node(value.value, value.file, value.line, value.plain, key.line)
+    entries[name] = Node(value.value, value.file, value.line, value.plain, key.line, value.dropped)

@@ -6,12 +6,13 @@ from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
 from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Skill, Suite
-from skill_evals.core.text import closest, normalize, quoted, suggest
+from skill_evals.core.text import closest, normalize, quoted, slug, suggest
 from skill_evals.core.tree import FileTree, join
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.suites.imported import find_imported, read_imported
 from skill_evals.suites.settings import Config, Values, read_config
-from skill_evals.suites.skills import DISABLED_PREFIX, find_agents, find_skills
+from skill_evals.suites.skills import find_agents, find_skills
+from skill_evals.suites.subjects import Subjects
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,8 @@ class Repository:
     config: Config
     given: Values
     skills: tuple[Skill, ...]
+    # Other skills with the name of one of those. Each is tested in its place.
+    namesakes: tuple[Skill, ...]
     agents: tuple[Skill, ...]
     disabled: tuple[str, ...]
     suites: tuple[Suite, ...]
@@ -31,7 +34,15 @@ class Repository:
     @property
     def untested(self) -> list[Skill]:
         tested = {suite.skill for suite in self.suites}
-        return [skill for skill in self.skills if skill not in tested]
+        return [skill for skill in (*self.skills, *self.namesakes) if skill not in tested]
+
+    def label(self, skill: Skill) -> str:
+        return skill.folder if skill in self.namesakes else skill.name
+
+    def skills_around(self, subject: Skill) -> tuple[Skill, ...]:
+        if subject not in self.namesakes:
+            return self.skills
+        return tuple(subject if skill.name == subject.name else skill for skill in self.skills)
 
     def select(self, names: tuple[str, ...]) -> list[Suite]:
         """The suites that the names mean: each a suite, a skill or the path of either."""
@@ -64,29 +75,26 @@ class RepositoryLoader:
         """Never raises for bad input: what could be read is returned, beside the problems."""
         problems = Problems()
         config = read_config(tree, problems)
-        skills, disabled = find_skills(tree, config.resolve(self._given).skills_dirs, problems)
+        found = find_skills(tree, config.resolve(self._given).skills_dirs, problems)
         agents: list[Skill] = []
         suites = []
         with problems.collect():
             agents = find_agents(tree, problems)
-        subjects = _Subjects(skills, agents, disabled)
-        claimed: set[str] = set()
+        subjects = Subjects(tree, found, agents)
         with problems.collect():
             for name in tree.names("evals"):
                 with problems.collect():
-                    suites += self._own_suite(tree, name, subjects, claimed, problems)
-        for skill in skills:
-            if skill.name not in claimed:
-                with problems.collect():
-                    if files := _imported_files(tree, skill):
-                        suites += _build(tree, skill.name, skill, FixtureFile(), "", files, problems)
+                    suites += self._own_suite(tree, name, subjects, problems)
+        for skill in (*found.catalog, *found.namesakes):
+            with problems.collect():
+                if files := subjects.claim_imported(skill):
+                    name = slug(skill.folder) if skill in found.namesakes else skill.name
+                    suites += _build(subjects, name, skill, FixtureFile(), "", files, problems)
         suites.sort(key=lambda suite: suite.name)
-        found = (tuple(skills), tuple(agents), tuple(disabled), tuple(suites), tuple(problems))
-        return Repository(tree, config, self._given, *found)
+        defined = (found.catalog, found.namesakes, tuple(agents), found.disabled, tuple(suites))
+        return Repository(tree, config, self._given, *defined, tuple(problems))
 
-    def _own_suite(
-        self, tree: FileTree, name: str, subjects: "_Subjects", claimed: set[str], problems: Problems
-    ) -> list[Suite]:
+    def _own_suite(self, tree: FileTree, name: str, subjects: Subjects, problems: Problems) -> list[Suite]:
         folder = join("evals", name)
         entries = tree.names(folder)
         own = [join(folder, entry) for entry in FIXTURE_FILES if entry in entries]
@@ -100,10 +108,8 @@ class RepositoryLoader:
             return []
         parsed = self._parse(tree, own[0], problems) if own else FixtureFile()
         skill = subjects.find(normalize(name), parsed, (own or imported)[0])
-        if not skill.is_agent and skill.name not in claimed:
-            claimed.add(skill.name)
-            imported = _imported_files(tree, skill, folder)
-        return _build(tree, name, skill, parsed, own[0] if own else "", imported, problems)
+        imported = subjects.claim_imported(skill, folder)
+        return _build(subjects, name, skill, parsed, own[0] if own else "", imported, problems)
 
     def _parse(self, tree: FileTree, file: str, problems: Problems) -> FixtureFile:
         key = (file, tree.read(file))
@@ -115,14 +121,12 @@ class RepositoryLoader:
         return parsed
 
 
-def _imported_files(tree: FileTree, skill: Skill, *more: str) -> list[str]:
-    return find_imported(tree, *more, join(skill.folder, "evals"), skill.folder)
-
-
 def _build(
-    tree: FileTree, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
+    subjects: Subjects, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
 ) -> list[Suite]:
-    imported = read_imported(tree, files, skill, {fixture.name for fixture in own.fixtures}, problems)
+    imported = read_imported(
+        subjects.tree, files, skill, subjects.names, {each.name for each in own.fixtures}, problems
+    )
     fixtures = own.fixtures + imported.fixtures
     if not (file or fixtures or imported.unrunnable):
         # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.
@@ -137,29 +141,3 @@ def _build(
                 message = "`triggered` means nothing for a custom agent, which is chosen and never fires"
                 problems.error(fixture.file, assertion.line, message, "remove the assertion")
     return [Suite(name, skill, fixtures, file or files[0], own.settings, imported.unrunnable)]
-
-
-class _Subjects:
-    """Finds the skill or custom agent that a suite tests."""
-
-    def __init__(self, skills: list[Skill], agents: list[Skill], disabled: list[str]) -> None:
-        by_folder = {normalize(skill.folder.rpartition("/")[2]): skill for skill in skills}
-        self._skills = by_folder | {skill.name: skill for skill in skills}
-        self._agents = {agent.name: agent for agent in agents}
-        self._disabled = disabled
-
-    def find(self, folder_name: str, parsed: FixtureFile, file: str) -> Skill:
-        name = parsed.agent or parsed.skill or folder_name
-        skill = None if parsed.agent else self._skills.get(name)
-        if found := skill or (None if parsed.skill else self._agents.get(name)):
-            return found
-        fix = f"create .agents/skills/{name}/SKILL.md, set `skills_dirs` in evals/config.yml, or delete the suite"
-        if parsed.agent:
-            fix = f"create .github/agents/{name}.agent.md"
-        if near := closest(name, [*self._skills, *self._agents]):
-            fix = f"did you mean `{near}`? Rename the suite's folder, or add `skill: {near}`"
-        for folder in self._disabled:
-            if folder.rpartition("/")[2] == DISABLED_PREFIX + name:
-                fix = f"rename {folder} back to {name}. No renaming is needed: both modes are run for you"
-        noun = "custom agent" if parsed.agent else "skill"
-        raise bad_input(file, 1, f"the {noun} {quoted(name)} that this suite tests is missing", fix)

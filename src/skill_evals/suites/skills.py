@@ -1,7 +1,8 @@
 """Finds and reads skills and custom agents."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -28,26 +29,49 @@ def is_folder_name(name: str) -> bool:
     return bool(re.fullmatch(r"[^/\\\x00-\x1f.][^/\\\x00-\x1f]{0,119}", name))
 
 
-def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) -> tuple[list[Skill], list[str]]:
-    """The skills, and the `_disabled-*` folders that were left out."""
+@dataclass(frozen=True)
+class FoundSkills:
+    """`catalog` holds the first skill of each name. A later one is a namesake, or only a copy if it is the same."""
+
+    catalog: tuple[Skill, ...]
+    namesakes: tuple[Skill, ...]
+    copies: Mapping[Skill, list[Skill]]
+    disabled: tuple[str, ...]
+    # Folders whose skill cannot be read, which the problems explain.
+    unreadable: tuple[str, ...]
+
+
+def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) -> FoundSkills:
     folders: dict[str, str] = {}
     for pattern in skills_dirs:
         with problems.collect():
             for folder in _skill_folders(tree, pattern, problems):
                 folders.setdefault(tree.resolve(folder), folder)
-    skills: dict[str, Skill] = {}
-    disabled = []
+    by_name: dict[str, list[Skill]] = {}
+    copies: dict[Skill, list[Skill]] = {}
+    disabled, unreadable = [], []
     for folder in folders.values():
         if any(part.startswith(DISABLED_PREFIX) for part in folder.split("/")):
             disabled.append(folder)
             continue
-        with problems.collect():
+        try:
             skill = _read_skill(tree, folder, set(folders), problems)
-            first = skills.setdefault(skill.name, skill)
-            if first is not skill and first.digest != skill.digest:
-                message = f"{first.file} is also named {quoted(skill.name)}, so this copy is not tested"
-                problems.warn(skill.file, 1, message, "rename one, or make one a link to the other")
-    return sorted(skills.values(), key=lambda skill: skill.name), disabled
+            named = by_name.setdefault(skill.name, [])
+            same = next((each for each in named if each.digest == skill.digest), None)
+        except InputError as error:
+            problems.extend(error.problems)
+            unreadable.append(folder)
+            continue
+        if same:
+            copies.setdefault(same, []).append(skill)
+            continue
+        if named:
+            message = f"{named[0].file} is also named {quoted(skill.name)}, and an agent that sees both loads only one"
+            problems.warn(skill.file, 1, message, "rename one, or make one a link to the other")
+        named.append(skill)
+    groups = [named for _, named in sorted(by_name.items())]
+    namesakes = tuple(skill for named in groups for skill in named[1:])
+    return FoundSkills(tuple(named[0] for named in groups), namesakes, copies, tuple(disabled), tuple(unreadable))
 
 
 def _skill_folders(tree: FileTree, pattern: str, problems: Problems) -> Iterator[str]:
@@ -184,6 +208,8 @@ def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, proble
         problems.warn(file, keys[key].key_line if key in keys else 1, message, fix)
 
     name, description = _text(keys, "name"), _text(keys, "description")
+    if "description" in keys:
+        keys["description"].check_whole(problems, only_warn=True)
     if not name or not description:
         missing = "front matter" if not keys else "`description`" if name else "`name`"
         fix = "begin the file with `name:` and `description:` between `---` lines"

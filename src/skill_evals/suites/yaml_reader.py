@@ -15,6 +15,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # What YAML makes of regular-expression escapes such as "\b" inside double quotes.
 _ESCAPES = {"\b": "b", "\a": "a", "\f": "f", "\v": "v", "\0": "0", "\x85": "N", "\u2028": "L", "\u2029": "P"}
 _ESCAPED = re.compile(f"[{''.join(_ESCAPES)}]")
+_GLUED_COMMENT = re.compile(r" {1,2}(#\w.*)")
 _QUOTES_FIX = "use single quotes, in which a backslash is just a backslash"
 
 
@@ -25,7 +26,7 @@ def pasted_diff(file: str, line: int) -> InputError:
 def parse_yaml(text: str, file: str, first_line: int = 1) -> Node:
     loader = _LOADER(text)
     try:
-        return _YamlReader(loader, file, first_line).document()
+        return _YamlReader(loader, text, file, first_line).document()
     except yaml.YAMLError as error:
         raise _explain(error, text, file, first_line) from None
     except UnicodeError:
@@ -45,8 +46,9 @@ class _Anchor:
 class _YamlReader:
     """Builds nodes from parser events, counting what aliases would expand to instead of expanding them."""
 
-    def __init__(self, loader: Any, file: str, first_line: int) -> None:
+    def __init__(self, loader: Any, text: str, file: str, first_line: int) -> None:
         self._next = loader.get_event
+        self._lines = text.split("\n") if _GLUED_COMMENT.search(text) else []
         self._file = file
         self._first_line = first_line
         self._anchors: dict[str, _Anchor] = {}
@@ -94,6 +96,10 @@ class _YamlReader:
     def _scalar(self, event: Any, line: int) -> Node:
         text = event.value
         self._characters += len(text)
+        if self._lines and text and not event.style:
+            end = event.end_mark
+            if comment := _GLUED_COMMENT.match("".join(self._lines[end.line : end.line + 1]), end.column):
+                return Node(text, self._file, line, True, dropped=comment[1])
         if event.style != '"':
             return Node(text, self._file, line, not event.style)
         if escaped := _ESCAPED.search(text):
@@ -156,6 +162,9 @@ def _explain(error: yaml.YAMLError, text: str, file: str, first_line: int) -> In
     if "mapping values are not allowed" in problem:
         fix = "quote text that holds `: `, and line the key up with its neighbours"
         return bad_input(file, index + first_line, "invalid YAML: a `: ` where no key can start", fix)
+    if special := re.match(r"[ -]*(?:value|pattern|prompt|criterion): +([][*@`%&!|>{])", lines[index]):
+        message = f"invalid YAML: an unquoted value cannot begin with {quoted(special[1])}"
+        return bad_input(file, index + first_line, message, "put the text in single quotes")
     if "end of stream" in problem or "expected ':'" in problem:
         index = opened
     fix = "check the indentation, and that quotes and brackets are closed"

@@ -46,13 +46,14 @@ class Command:
             reply = json.loads(done.stdout)
         # Other JSON is an answer like any other, as for a skill that writes JSON.
         if not isinstance(reply, dict) or "answer" not in reply:
-            return Transcript(done.stdout)
+            return Transcript(done.stdout, tools_unknown=True)
         loaded, tools = reply.get("skills_loaded"), reply.get("tools_called") or []
         if not isinstance(reply["answer"], str) or not _is_names(loaded or []) or not _is_names(tools):
             raise TrialError(
                 "the command's `answer` must be text, and `skills_loaded` and `tools_called` lists of names"
             )
-        return Transcript(reply["answer"], None if loaded is None else tuple(loaded), tuple(map(ToolUse, tools)))
+        loaded = None if loaded is None else tuple(loaded)
+        return Transcript(reply["answer"], loaded, tuple(map(ToolUse, tools)), "tools_called" not in reply)
 
 
 def _is_names(value: object) -> bool:

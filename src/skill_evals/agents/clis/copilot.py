@@ -48,7 +48,7 @@ class Copilot:
         argv += [f"--reasoning-effort={settings.reasoning_effort}"] if settings.reasoning_effort else []
         if task.persona:
             (persona,) = staged([task.persona], may_run)
-            workspace.put(f".github/agents/{persona.name}.agent.md", persona.text.encode())
+            workspace.add_agent(persona)
             argv += [f"--agent={persona.name}"]
         environ = {**self._base_environ, **({"COPILOT_MODEL": settings.model} if settings.model else {})}
         if settings.base_url:

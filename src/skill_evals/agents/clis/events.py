@@ -8,6 +8,7 @@ from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.processes import Finished
+from skill_evals.agents.reading import skills_read
 from skill_evals.core.errors import OutageError, SkillDroppedError, TrialError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import one_line
@@ -62,12 +63,7 @@ class Activity:
             self._loaded[name] = None
 
     def use(self, tool: str, arguments: object, succeeded: bool, output: str = "") -> None:
-        """A direct read raises no skill event. It counts when the skill's own text came back."""
         written = json.dumps(arguments, ensure_ascii=False)
         self.tools.append(ToolUse(tool, written, succeeded))
-        for name, skill in self._skills.items() if "SKILL.md" in written else ():
-            opening = next((line.strip() for line in skill.body.splitlines() if line.strip()), "")
-            named = f"/{name}/" in written or f"/{name} " in written or f"name: {name}\n" in output
-            # Even from a command that failed later on, as `cat SKILL.md missing.md` does.
-            if named and (opening in output if opening else succeeded):
-                self.load(name)
+        for skill in skills_read(self._skills.values(), written, output, succeeded):
+            self.load(skill.name)

@@ -1,0 +1,71 @@
+"""Reads the schema of a `json_schema` assertion."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from skill_evals.core.errors import Problems
+from skill_evals.core.text import closest, one_line, quoted
+from skill_evals.suites.documents import parse_document
+from skill_evals.suites.nodes import Node
+
+_HOLD_ONE = (
+    *("items", "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties"),
+    *("not", "if", "then", "else"),
+)
+_HOLD_A_LIST = ("allOf", "anyOf", "oneOf", "prefixItems")
+_HOLD_A_MAP = ("properties", "dependentSchemas", "$defs", "definitions")
+_HARMLESS = (
+    *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"),
+    *("minContains", "maxContains", "$schema", "$id", "$anchor", "$dynamicAnchor", "$comment"),
+)
+_INSTEAD = {
+    "format": "use `pattern`",
+    "dependencies": "use `dependentRequired` or `dependentSchemas`",
+    "additionalItems": "use `prefixItems` with `items`",
+}
+
+
+def read_schema(node: Node, problems: Problems) -> str:
+    """The schema as canonical JSON, which keeps assertions hashable and comparable."""
+    from jsonschema import Draft202012Validator
+    from jsonschema.exceptions import best_match
+
+    schema = node.data()
+    if isinstance(schema, str) and schema.lstrip().startswith("{"):
+        schema = parse_document("\n" * (node.line - 1) + schema, node.file).data()
+    if not isinstance(schema, dict):
+        raise node.error("the schema must be a map", "write it inline, such as `{type: object}`")
+    if error := best_match(Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema)):
+        raise node.error(f"invalid JSON Schema: {one_line(error.message)}", "follow draft 2020-12")
+    _keep_in_bounds(schema, node)
+    known = {*Draft202012Validator.VALIDATORS, *_HOLD_ONE, *_HOLD_A_MAP, *_HARMLESS} - _INSTEAD.keys()
+    for keyword in _keywords(schema):
+        if keyword not in known:
+            near = closest(keyword, known)
+            fix = _INSTEAD.get(keyword) or (f"did you mean `{near}`?" if near else "follow draft 2020-12")
+            problems.warn(node.file, node.line, f"the schema's keyword {quoted(keyword)} checks nothing", fix)
+    return json.dumps(schema, sort_keys=True, ensure_ascii=False)
+
+
+def _keywords(schema: Any) -> Iterator[str]:
+    for keyword, value in schema.items() if isinstance(schema, dict) else ():
+        yield keyword
+        inner = value.values() if keyword in _HOLD_A_MAP else value if keyword in _HOLD_A_LIST else ()
+        for each in [value] if keyword in _HOLD_ONE else inner:
+            yield from _keywords(each)
+
+
+def _keep_in_bounds(part: object, node: Node) -> None:
+    """Keeps validation offline and its patterns under the time limit. A `$ref` can reach any part, so all are read."""
+    if isinstance(part, dict):
+        if isinstance(part.get("$schema"), str):
+            del part["$schema"]  # It would swap in a validator that lacks the time limit.
+        if isinstance(pattern := part.get("pattern"), str):
+            node.check_pattern(pattern)
+        if isinstance(reference := part.get("$ref"), str) and not reference.startswith("#"):
+            raise node.error(f"`$ref` points outside the schema: {quoted(reference)}", "move it under `$defs`")
+        if "patternProperties" in part:
+            raise node.error("`patternProperties` is not supported", "use `propertyNames` with a `pattern`")
+    for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
+        _keep_in_bounds(inner, node)

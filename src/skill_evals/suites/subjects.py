@@ -1,0 +1,55 @@
+"""Finds the skill or custom agent that a suite tests, and the evals that it already has."""
+
+from skill_evals.core.errors import InputError, bad_input
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import closest, content_digest, normalize, quoted, slug
+from skill_evals.core.tree import FileTree, join
+from skill_evals.suites.fixtures import FixtureFile
+from skill_evals.suites.imported import find_imported
+from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
+
+
+class Subjects:
+    def __init__(self, tree: FileTree, found: FoundSkills, agents: list[Skill]) -> None:
+        self.tree = tree
+        by_folder = {normalize(skill.folder.rpartition("/")[2]): skill for skill in found.catalog}
+        self.names = by_folder | {skill.name: skill for skill in found.catalog}
+        self._by_path = {
+            key: skill
+            for skill in (*found.catalog, *found.namesakes)
+            for each in (skill, *found.copies.get(skill, ()))
+            for key in (each.folder, slug(each.folder))
+        }
+        self._agents = {agent.name: agent for agent in agents}
+        self._found = found
+        self._claimed: set[Skill] = set()
+
+    def claim_imported(self, skill: Skill, *folders: str) -> list[str]:
+        """The files in `folders`; and for a skill's first suite, those in its own folder and its copies'."""
+        if not skill.is_agent and skill not in self._claimed:
+            self._claimed.add(skill)
+            for each in (skill, *self._found.copies.get(skill, ())):
+                folders += (join(each.folder, "evals"), each.folder)
+        files = find_imported(self.tree, *folders)
+        if skill not in self._found.copies:
+            return files
+        first = {content_digest(self.tree.read(file)): file for file in reversed(files)}
+        return [file for file in files if file in first.values()]
+
+    def find(self, folder_name: str, parsed: FixtureFile, file: str) -> Skill:
+        name = parsed.agent or parsed.skill or folder_name
+        skill = None if parsed.agent else self.names.get(name) or self._by_path.get(name.strip("/"))
+        if found := skill or (None if parsed.skill else self._agents.get(name)):
+            return found
+        if any(folder.rpartition("/")[2] == name for folder in self._found.unreadable):
+            raise InputError()  # The skill is there, and what is wrong with it is listed already.
+        fix = f"create .agents/skills/{name}/SKILL.md, set `skills_dirs` in evals/config.yml, or delete the suite"
+        if parsed.agent:
+            fix = f"create .github/agents/{name}.agent.md"
+        if near := closest(name, [*self.names, *self._agents]):
+            fix = f"did you mean `{near}`? Rename the suite's folder, or add `skill: {near}`"
+        for folder in self._found.disabled:
+            if folder.rpartition("/")[2] == DISABLED_PREFIX + name:
+                fix = f"rename {folder} back to {name}. No renaming is needed: both modes are run for you"
+        noun = "custom agent" if parsed.agent else "skill"
+        raise bad_input(file, 1, f"the {noun} {quoted(name)} that this suite tests is missing", fix)
