@@ -63,6 +63,7 @@ announce-download:
 .tools/system-ready:
 	apt-get update -qq
 	apt-get install -qq -y --no-install-recommends buildah mmdebstrap debian-archive-keyring iproute2 time \
-		chromium fonts-liberation fonts-noto-color-emoji
+		fonts-liberation fonts-noto-color-emoji
+	command -v chromium >/dev/null || apt-get install -qq -y --no-install-recommends chromium
 	command -v npm >/dev/null || apt-get install -qq -y --no-install-recommends npm
 	mkdir -p .tools && touch $@

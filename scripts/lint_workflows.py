@@ -23,7 +23,7 @@ def workflows():
         blocks = re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
         yield from ((f"{page.stem}-{index}", text) for index, text in enumerate(blocks) if "uses:" in text)
     template = load_template(ROOT / "src/skill_evals/cli/workflow.yml.j2")
-    yield from ((f"init-{provider}", template.render(provider=provider)) for provider in ("", *PROVIDERS))
+    yield from ((f"init-{provider}", template.render(provider=provider, command="")) for provider in ("", *PROVIDERS))
 
 
 def main():

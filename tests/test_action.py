@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 
@@ -77,8 +78,10 @@ def test_a_break_on_a_branch_stays_red_after_another_push(job, pr):
     job.run("push", {"before": before, "ref": "refs/heads/change"}, "change", expect=1)
 
 
-@pytest.mark.parametrize("name", ["push", "workflow_dispatch", "pull_request"])
-def test_a_shallow_branch_is_not_blamed_for_what_main_gained_since(job, pr, model, name):
+@pytest.mark.parametrize(
+    ("name", "base"), [("push", ""), ("workflow_dispatch", ""), ("pull_request", ""), ("workflow_dispatch", "main")]
+)
+def test_a_shallow_branch_is_not_blamed_for_what_main_gained_since(job, pr, model, name, base):
     fork_point = pr.base
     pr.write("README.md", "hello")
     head = pr.commit()
@@ -86,7 +89,7 @@ def test_a_shallow_branch_is_not_blamed_for_what_main_gained_since(job, pr, mode
     pr.skill(body=EDITED)
     tip = [pr.commit() for _ in range(25)][-1]
     event = {"push": {"before": "0" * 40}, "pull_request": pull_request_event(tip, head)}.get(name, {})
-    job.run(name, event, "change", expect=0)
+    job.run(name, event, "change", expect=0, base=base)
     assert json.loads(job.workspace.read(".skill-evals/out/result.json"))["base"] == fork_point
     assert model.requests == [] and job.workspace.git("rev-list", "--all", "--count") == "1"
 
@@ -95,6 +98,51 @@ def test_a_shallow_branch_is_not_blamed_for_what_main_gained_since(job, pr, mode
 def test_the_default_branch_itself_is_gated(job, name, calls):
     job.run(name, {}, "main", expect=0)
     assert (job.workspace.summary["calls"], job.outputs["lowest-delta"]) == (calls, "1.0")
+
+
+@pytest.mark.parametrize(
+    ("name", "ref", "code"),
+    [("pull_request_target", "main", 2), ("pull_request", "main", 3), ("pull_request", "refs/pull/7/merge", 3)],
+)
+def test_a_checkout_without_the_pull_requests_newest_commit_is_never_a_pass(job, pr, name, ref, code):
+    merge_pull_request(pr)
+    pr.git("update-ref", "refs/heads/main", "refs/pull/7/merge")
+    pr.break_fixture()
+    event = pull_request_event(pr.base, pr.commit())
+    assert "does not hold the pull request" in job.run(name, event, ref, expect=code).err
+
+
+@pytest.mark.parametrize(("newest", "comments"), [("2" * 40, 0), (None, 1)])
+def test_an_older_pushs_run_leaves_the_comment_alone(job, pr, github, newest, comments):
+    pr.break_fixture()
+    event = pull_request_event(pr.base, head := merge_pull_request(pr))
+    event["pull_request"]["updated_at"] = "2026-01-01T10:00:00Z"
+    github.pulls = [{"number": 7, "head": {"sha": newest or head}, "updated_at": "2026-01-01T10:05:00Z"}]
+    job.run("pull_request", event, "refs/pull/7/merge", expect=1)
+    assert len(github.comments) == comments
+
+
+def test_gates_on_two_folders_keep_a_comment_each(job, pr, github):
+    pr.git("checkout", "-q", "main")
+    for part in (".agents", "evals"):
+        shutil.copytree(pr.root / part, pr.root / "other" / part)
+    pr.start_branch()
+    pr.break_fixture()
+    job.pull_request(expect=1)
+    job.pull_request(expect=0, path="other")
+    assert ["failed" in each["body"] for each in github.comments] == [True]
+    pr.skill(body=EDITED, folder="other/.agents/skills")
+    job.pull_request(expect=0, path="other")
+    assert ["failed" in each["body"] for each in github.comments] == [True, False]
+
+
+def test_a_fork_gets_no_variables_so_a_missing_address_is_a_missing_key(job, pr):
+    nothing = {"provider": "openai-compatible", "base_url": "", "api_key": ""}
+    pr.skill(body=EDITED)
+    job.pull_request(expect=2, **nothing)
+    job.pull_request(expect=3, head_repository="fork/skills", **nothing)
+    pr.cli("run", "--provider", "openai-compatible", expect=0)
+    job.pull_request(expect=0, head_repository="fork/skills", trust_recorded="true", **nothing)
 
 
 def test_a_base_that_cannot_be_fetched_is_never_no_baseline(job, pr):
@@ -208,6 +256,7 @@ def test_a_saved_result_is_posted_as_untrusted_data(job, github, artifact):
     (folder / "comment.md").write_text("@everyone forged")
     saved = json.loads((folder / "result.json").read_text())
     saved["skills"][0]["notes"] = ["@everyone <img src=x> [a](https://example.invalid)"]
+    saved["skills"][0]["flags"].append("--command forged")
     (folder / "result.json").write_text(json.dumps({**saved, "pull_request": 99}))
     job.run("workflow_run", event, "main", expect=0, task="comment", results=folder)
     (comment,) = github.comments

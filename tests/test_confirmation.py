@@ -122,7 +122,23 @@ def test_what_the_new_model_breaks_after_a_retirement_is_laid_to_the_move(pr, mo
     model.brain = lambda seen: gone if seen.body["model"] == "m1" else answer(seen)
     pr.config(model="m2")
     pr.cli("check", expect=1)
-    assert "The drift is that change of model" in pr.comment and "the base side ran" not in pr.comment
+    assert "the change of model is the cause" in pr.comment and "not the cause" not in pr.comment
+    assert "the base side ran" not in pr.comment
+
+
+def test_one_lost_request_does_not_retire_the_baselines_model(pr, model):
+    glitches = iter([Raw(404, {"error": {}})])
+    answers(model, lambda seen: "alpha" in seen.prompt and seen.body["model"] == "m2" and BAD)
+    answer = model.brain
+    model.brain = lambda seen: (seen.body["model"] == "m1" and next(glitches, None)) or answer(seen)
+    pr.config(model="m2")
+    pr.cli("check", "--on-drift", "warn", expect=1)
+
+
+def test_a_skill_that_git_does_not_track_yet_is_compared_with_the_base(pr, model):
+    pr.skill("thief", word="commit for alpha", body=f"SAY {BAD}")
+    pr.cli("check", expect=1)
+    assert "base passed" in pr.comment and "`thief` took the prompt" in pr.comment
 
 
 def test_a_model_that_the_base_already_uses_gates_nothing(pr, model):

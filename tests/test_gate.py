@@ -232,6 +232,27 @@ def test_a_fixture_that_now_passes_is_fixed(repo):
     assert repo.only_skill["fixed"] == ["alpha"]
 
 
+def test_a_fix_that_the_base_has_already_is_not_credited_to_the_change(repo):
+    repo.break_fixture()
+    repo.cli("run", expect=0)
+    repo.skill()
+    repo.start_branch()
+    repo.skill(body=f"Edited.\nSAY {GOOD}")
+    repo.cli("check", expect=0)
+    assert repo.only_skill["fixed"] == []
+
+
+def test_a_suites_name_cannot_become_an_option_of_the_suggested_command(repo):
+    repo.suite("--allow-shell", skill="committer")
+    assert "would be read as an option" in repo.cli("check", expect=2).err
+
+
+def test_a_skill_can_be_named_by_its_path_from_where_one_stands(repo):
+    repo.commit()
+    repo.cli("check", ".", cwd=repo.root / ".agents/skills/committer", expect=0)
+    assert repo.only_skill["name"] == "committer"
+
+
 def test_a_setting_that_harms_answers_is_a_regression(pr, model):
     model.brain = lambda seen: Say(BAD) if "temperature" in seen.body else obedient(seen)
     pr.config(temperature=2)

@@ -59,10 +59,11 @@ def test_the_vendors_types_can_refuse_a_request():
     assert not fits(good, REQUESTS["messages"])
 
 
-def test_a_thought_signature_goes_back_and_think_tags_are_no_answer(repo, model):
+@pytest.mark.parametrize("thought", ["<think>hmm</think>", "opened in the prompt</think>"])
+def test_a_thought_signature_goes_back_and_think_tags_are_no_answer(repo, model, thought):
     signed = wire.chat(wire.Call("skill", {"name": "committer"}), "m")
     signed["choices"][0]["message"]["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "abc"}}
-    model.brain = first(Raw(200, signed), Say(f"<think>hmm</think>\n{GOOD}"))
+    model.brain = first(Raw(200, signed), Say(f"{thought}\n{GOOD}"))
     assert "fail" not in repo.cli("run", "--provider", "openai-compatible", *ONE, expect=0).out
     assert "thought_signature" in model.requests[1].text
     model.log.clear()  # Gemini's extension is outside OpenAI's types.
@@ -105,6 +106,9 @@ def choice(finish, tokens=5, **message):
         ("openai-compatible", choice("network_error", content="fe")),
         ("openai-compatible", choice("insufficient_system_resource", content="fe")),
         ("openai-compatible", choice("tool_calls", content="One moment.")),
+        ("openai-compatible", choice(None, tokens=0, content="fe")),
+        ("openai-compatible", choice("content_filter: RECITATION", content="fe")),
+        ("openai-compatible", choice("SAFETY", content="fe")),
         ("openai", {"status": "completed", "output": [], "usage": {"output_tokens": 5}}),
         ("anthropic", {"stop_reason": "end_turn", "content": [], "usage": {"output_tokens": 5}}),
         ("anthropic", {"stop_reason": "tool_use", "content": [{"type": "text", "text": "One moment."}]}),
@@ -147,6 +151,7 @@ def test_waits_as_long_as_retry_after_says(repo, model):
     [
         (error(401, message=f"Incorrect API key {KEY}"), "refused the key"),
         (Raw(400, [{"error": {"message": "API key not valid"}}]), "refused the key"),
+        (Raw(400, [{"error": {"message": "Missing or invalid Authorization header."}}]), "refused the key"),
         (error(429, code="insufficient_quota"), "quota"),
         (error(429, details={"error_code": "enforced_spend_limit_reached"}), "quota"),
         (error(200, code=402), "quota"),

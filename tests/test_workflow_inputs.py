@@ -1,5 +1,7 @@
 """Settings that a change makes in the workflow, which reach both versions alike."""
 
+import shutil
+
 import pytest
 
 from tests.doubles.model import obedient
@@ -39,7 +41,72 @@ def test_an_option_that_harms_answers_is_a_regression(job, pr, model, way):
     workflow(pr, way, model="m1", reasoning_effort="low")
     job.pull_request(expect=1, model="m1", reasoning_effort="low")
     assert job.workspace.only_skill["regressions"] == ["alpha"]
-    assert "reasoning-effort changed from unset to low" in job.step_summary
+
+
+def gate(on="pull_request", env=None, **inputs):
+    return {"on": on, "env": env or {}, "jobs": {"gate": {"steps": [{"uses": "org/skill-evals@v1", "with": inputs}]}}}
+
+
+def caller(model):
+    return {"on": "pull_request", "jobs": {"call": {"uses": "./.github/workflows/a.yml", "with": {"model": model}}}}
+
+
+def change_workflows(pr, before, after):
+    pr.git("checkout", "-q", "main")
+    for files in (before, after):
+        shutil.rmtree(pr.root / ".github", ignore_errors=True)
+        for name, content in files.items():
+            pr.write(f".github/workflows/{name}.yml", content)
+        if files is before:
+            pr.start_branch()
+
+
+REUSABLE = gate("workflow_call", model="${{ inputs.model }}")
+FALLBACK = "${{ vars.MODEL || env.DEFAULT }}"
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "inputs"),
+    [
+        ({"a": REUSABLE, "b": caller("m1")}, {"a": REUSABLE, "b": caller("m2")}, {"model": "m2"}),
+        (*({"a": gate(env={"DEFAULT": each}, model=FALLBACK)} for each in ("m1", "m2")), {"model": "m2"}),
+        (*({"a": gate(env={"T": each}, temperature="${{ env.T }}")} for each in ("0", "2")), {"temperature": 2}),
+        ({"a": gate()}, {"b": gate(temperature=2), "c": gate("workflow_dispatch", model="x")}, {"temperature": 2}),
+    ],
+    ids=["reusable", "fallback", "variable", "renamed"],
+)
+def test_a_setting_is_followed_through_the_workflow(job, pr, model, before, after, inputs):
+    breaks_alpha(model, lambda seen: seen.body["model"] == "m2" or seen.body.get("temperature"))
+    change_workflows(pr, before, after)
+    job.pull_request(expect=1, **inputs)
+    assert job.workspace.only_skill["regressions"] == ["alpha"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "inputs"),
+    [
+        ({"nightly": gate("schedule", model="big")}, {"nightly": gate("schedule")}, {}),
+        ({"a": gate(), "b": gate(model="big")}, {"a": gate(), "b": gate()}, {}),
+        (*({"a": gate(env={"NODE": each}, model=FALLBACK)} for each in ("20", "22")), {"model": "m1"}),
+        ({"a": gate(**{"min-delta": "30%"})}, {"a": gate(**{"min-delta": 0.3})}, {"min_delta": 0.3}),
+        ({"a": gate(**{"trust-recorded": True})}, {"a": gate()}, {}),
+    ],
+    ids=["another event", "another step", "another variable", "respelt", "tightened"],
+)
+def test_what_does_not_touch_this_run_gates_and_lists_nothing(job, pr, github, before, after, inputs):
+    change_workflows(pr, before, after)
+    job.pull_request(expect=0, **inputs)
+    assert job.workspace.summary["skills"] == [] and github.comments == []
+
+
+def test_the_workflow_is_found_from_a_folder_and_a_new_profile_is_gated(job, pr):
+    pr.git("checkout", "-q", "main")
+    pr.config(profiles={"next": {"model": "m2"}})
+    (pr.root / "pkg").mkdir()
+    pr.git("mv", ".agents", "evals", "pkg")
+    change_workflows(pr, {"a": gate(path="pkg")}, {"a": gate(path="pkg", profile="next")})
+    job.pull_request(expect=0, path="pkg", profile="next")
+    assert "profile changed from unset to next" in job.step_summary and job.outputs["lowest-delta"] == "1.0"
 
 
 def test_a_move_to_the_judges_model_is_still_a_move(job, pr, model):
@@ -90,7 +157,6 @@ def test_a_permission_taken_away_is_red_and_named_and_the_base_does_not_get_it(j
     pr.skill(body=f"Edited.\nSAY {GOOD}")
     pr.cli("check", expect=0)
     assert "unless the run has allow-write" in pr.comment
-    pr.skill()
     workflow(pr)
     job.pull_request(expect=1)
     assert "unless the run has allow-write" in job.step_summary

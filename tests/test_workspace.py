@@ -208,6 +208,11 @@ def test_a_commands_failure_is_an_error(repo):
     assert "exit code 1: boom" in repo.cli("run", *command(repo, "print('feat'); sys.exit('boom')"), expect=3).text
 
 
+def test_a_key_in_a_programs_error_is_hidden_before_that_is_shortened(repo):
+    flags = command(repo, "sys.exit(os.environ['SKILL_EVALS_API_KEY'] + '.' * 580)")
+    assert KEY[-15:] not in repo.cli("check", *flags, expect=3).text + repo.read(".skill-evals/out/result.json")
+
+
 @pytest.mark.parametrize("how", ["time-out", "interrupt"])
 def test_the_whole_process_group_is_killed(repo, tmp_path, how):
     mark = tmp_path / "pid"
@@ -250,4 +255,4 @@ def test_in_the_action_copilot_gets_the_workflows_token_and_no_other_input(job, 
     )
     seen = (tmp_path / "seen").read_text()
     assert "COPILOT_GITHUB_TOKEN=ghs_" in seen and "INPUT_" not in seen and "ACTIONS_" not in seen
-    assert "copilot-requests: write" in ran.out
+    assert "copilot-requests: write" in ran.out and f"GH_HOST=127.0.0.1:{job.github.server_port}" in seen

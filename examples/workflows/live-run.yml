@@ -44,7 +44,7 @@ jobs:
           base: ${{ steps.pull.outputs.base }}
           pull-request: ${{ inputs.pull-request }}
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
-          # Inputs beat the commit's own config, so it cannot choose where the key goes or what the run costs.
+          # Inputs beat the commit's own config, so it cannot choose where the key goes or which model it pays for.
           provider: anthropic
           model: claude-haiku-5-5
           judge-provider: anthropic

@@ -2,6 +2,9 @@
 name: skill-evals
 on: [pull_request, merge_group]
 permissions: {}
+concurrency:
+  group: skill-evals-${{ github.ref }}
+  cancel-in-progress: true
 jobs:
   shard:
     runs-on: ubuntu-latest
@@ -17,12 +20,12 @@ jobs:
         with:
           persist-credentials: false
       - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
-        continue-on-error: true # the merge gives the verdict
         with:
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
           shard: ${{ matrix.shard }}/4
           profile: ${{ matrix.profile }}
-      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: shard-${{ matrix.profile }}-${{ matrix.shard }}
           path: .skill-evals/out

@@ -42,6 +42,8 @@ class GitHubServer(LoopbackServer):
             return FORBIDDEN if self.login.endswith("[bot]") else Raw(200, {"login": self.login})
         if url.path == "/api/v3/repos/acme/skills/pulls":
             return Raw(200, [each for each in self.pulls if each["head"]["label"] == parse_qs(url.query)["head"][0]])
+        if found := re.fullmatch(r"/api/v3/repos/acme/skills/pulls/(\d+)", url.path):
+            return next((Raw(200, each) for each in self.pulls if each["number"] == int(found[1])), Raw(404, {}))
         if body and len(body["body"]) > 65536:
             return Raw(422, {"message": "Body is too long (maximum is 65536 characters)"})
         if found := re.fullmatch(r"/api/v3/repos/acme/skills/issues/comments/(\d+)", url.path):

@@ -1,5 +1,6 @@
 """One contract, through each maker's real program, against the scripted model."""
 
+import ctypes
 import os
 import re
 import shutil
@@ -17,6 +18,7 @@ from tests.e2e.network import loopback_only
 from tests.repo import FIRES, GOOD, KEY, SILENT, STARTS, Repo, fixture
 
 BODY = "Follow the house rules for messages."
+PR_CAPBSET_DROP = 24
 PROGRAMS = {"copilot": install.COPILOT, "claude-code": install.CLAUDE, "codex": install.CODEX}
 
 
@@ -203,6 +205,20 @@ def test_a_skill_cannot_grant_itself_a_shell_or_the_files_outside(tmp_path, mode
     repo.cli("run", expect=0)
     assert repo.statuses() == {"alpha": "pass"} and len(model.requests) == 4
     assert not mark.exists() and "PRIVATE TEXT" not in model.requests[-1].text
+
+
+def test_codex_where_its_sandbox_cannot_start_is_no_failure_of_the_skill(tmp_path, model, programs):
+    def drop_capabilities():
+        for capability in range(41):
+            ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, capability, 0, 0, 0)
+
+    repo, agent = repository(tmp_path, model, programs, "codex"), Dialect("codex")
+    script(model, alpha=lambda seen: [agent.load(seen, "committer")])
+    repo.suite(fixtures=[fixture("alpha", FIRES)])
+    assert "cannot start its sandbox" in repo.cli("run", preexec_fn=drop_capabilities, expect=3).err
+    assert model.requests == []
+    repo.cli("run", "--allow-write", "--allow-shell", preexec_fn=drop_capabilities, expect=0)
+    assert repo.statuses() == {"alpha": "pass"}
 
 
 def test_copilot_says_why_it_dropped_a_skill(tmp_path, model, programs):

@@ -16,7 +16,6 @@ from skill_evals.models.chat import Chat, ChatModel, Message, Reply, Turn, refus
 from skill_evals.suites.encoding import readable
 
 _SHELL_SECONDS = 120.0
-_SKILLS_FOLDER = ".agents/skills"
 
 
 class BuiltinAgent:
@@ -86,7 +85,7 @@ class BuiltinAgent:
         if self._settings.allow_write:
             toolbox.offer_writing(workspace)
         if self._settings.allow_shell:
-            workspace.add_skills(_SKILLS_FOLDER, task.skills)
+            workspace.add_skills(task.skills)
             toolbox.offer_shell(
                 lambda command: self._processes.run(
                     ["/bin/sh", "-c", command], workspace.root, workspace.environ, _SHELL_SECONDS

@@ -67,7 +67,7 @@ class Workspace:
         if executable:
             file.chmod(0o755)
 
-    def add_skills(self, folder: str, skills: Iterable[Skill]) -> None:
+    def add_skills(self, skills: Iterable[Skill], folder: str = ".agents/skills") -> None:
         for skill in skills:
             self._hidden.add(f"{folder}/{skill.name}")
             self.put(f"{folder}/{skill.name}/SKILL.md", skill.text.encode())

@@ -4,10 +4,11 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import click
 
-from skill_evals.agents.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE
+from skill_evals.agents.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 from skill_evals.cli.check import gate, report_stop
 from skill_evals.cli.comment import connect_github, github_token, post_saved
 from skill_evals.cli.host import Host
@@ -18,7 +19,7 @@ from skill_evals.core.errors import HaltError, InputError, Problems
 from skill_evals.core.result import Result
 from skill_evals.core.text import quoted, suggest
 from skill_evals.github.client import GitHubError
-from skill_evals.github.comments import explain_refusal, post_comment
+from skill_evals.github.comments import explain_refusal, is_superseded, post_comment
 from skill_evals.github.event import Event, read_event
 from skill_evals.github.runner import Runner, read_input
 from skill_evals.reports.markdown import render_comment
@@ -77,8 +78,11 @@ def _environment(host: Host, event: Event, workspace: Path) -> dict[str, str]:
         if key := read_input(host.environ, name):
             environ[variable] = key
     # The workflow's token is Copilot's key, except on a fork, where it cannot have that permission.
-    if not event.from_fork and not environ.get("COPILOT_GITHUB_TOKEN"):
-        environ["COPILOT_GITHUB_TOKEN"] = github_token(host)
+    variables = PROVIDERS["copilot"].key_variables
+    if not event.from_fork and not any(map(environ.get, variables)):
+        environ[variables[0]] = github_token(host)
+        # An enterprise's token must not be sent to github.com.
+        environ.setdefault("GH_HOST", urlsplit(event.server_url).netloc)
     return environ
 
 
@@ -100,7 +104,7 @@ def action(host: Host) -> int:
         if inputs.task == "merge":
             result = merge_folders(project, inputs.results)
         elif inputs.task == "run":
-            result = record_results(project, inputs.skills, settle=True)
+            result = record_results(project, inputs.skills, settle=True, token=github_token(host))
         else:
             result = gate(project, inputs.skills, inputs.base, github_token(host))
     except (InputError, HaltError) as error:
@@ -111,7 +115,7 @@ def action(host: Host) -> int:
 
 def _publish(project: Project, result: Result, inputs: _Inputs, workspace: Path) -> None:
     host, event = project.host, project.event
-    runner = Runner(host.environ, host.console.verbatim, project.git.ask("rev-parse", "--show-prefix"))
+    runner = Runner(host.environ, host.console.verbatim, project.prefix)
     folder = project.folder("output_dir")
     # Later steps run on the host, where the container's own paths mean nothing.
     runner.write_outputs(result, str(folder.relative_to(workspace) if folder.is_relative_to(workspace) else folder))
@@ -124,6 +128,9 @@ def _publish(project: Project, result: Result, inputs: _Inputs, workspace: Path)
     # A shard knows only its part; the merge posts the whole.
     if number and inputs.comment and not project.settings.shard:
         try:
-            post_comment(connect_github(host, event), number, body, create=result.touched)
+            if is_superseded(github := connect_github(host, event)):
+                host.console.note("The pull request has a newer commit, so the comment is left to that one's run.")
+            else:
+                post_comment(github, number, body, create=result.touched)
         except GitHubError as error:
             runner.warn(explain_refusal(error, event.from_fork))

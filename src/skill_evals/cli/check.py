@@ -16,7 +16,9 @@ from skill_evals.core.result import Result
 from skill_evals.core.text import literal
 from skill_evals.pipeline.gate_plan import Base, plan_gate
 from skill_evals.pipeline.loop import run_gate
-from skill_evals.suites.workflows import compare_workflows
+from skill_evals.pipeline.workflow_change import Occasion, WorkflowChange, compare_workflows
+from skill_evals.suites.trees import CommitTree, FolderTree
+from skill_evals.suites.workflows import Workflows
 
 
 @click.command()
@@ -28,6 +30,7 @@ from skill_evals.suites.workflows import compare_workflows
 def check(host: Host, /, skills: tuple[str, ...], base: str, dry_run: bool, **flags: str | bool | None) -> int:
     """The gate: fail on a regression or a low delta. Never writes to results/."""
     project = Project(host, flags)
+    skills = project.from_root(skills)
     if not dry_run:
         return gate(project, skills, base).exit_code
     from skill_evals.cli.dry_run import dry_run_lines
@@ -43,8 +46,18 @@ def _load_base(project: Project, ref: str, token: str) -> Base | None:
         return None
     git = project.git
     checked_out = git.commit("HEAD") == tree.commit and not git.ask("status", "--porcelain", "--untracked-files=no")
-    workflow = compare_workflows(tree, project.tree, project.given, project.environ.get("GITHUB_ACTIONS") == "true")
+    workflow = _workflow_change(project, tree)
     return Base(replace(project.loader.load(tree), given=workflow.base_given), tree.commit, checked_out, workflow)
+
+
+def _workflow_change(project: Project, base: CommitTree) -> WorkflowChange:
+    head, event, folder = project.tree, project.event, base.prefix
+    if folder:
+        # Workflows lie at the top of the repository, whichever folder holds the skills.
+        head, base = FolderTree(project.root.parents[folder.count("/")]), base.at("")
+        project.host.cleanup.callback(base.close)
+    occasion = Occasion(project.given, folder, event.name, event.workflow)
+    return compare_workflows(Workflows(base).steps, Workflows(head).steps, occasion)
 
 
 def _preload_reports() -> None:
@@ -62,7 +75,7 @@ def gate(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -
         head, base = project.head, _load_base(project, ref, token)
         project.writer.make_ignored_folder(project.folder("output_dir"))
         agents, engine = project.connect()
-        plan = plan_gate(head, base, skills, agents)
+        plan = plan_gate(head, base, skills, agents, withheld=project.event.gets_no_secrets)
         for warning in plan.outline.warnings:
             console.note(f"warning: {warning}")
         _preload_reports()
@@ -75,6 +88,7 @@ def gate(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -
     from skill_evals.cli.output import write_result
     from skill_evals.reports.terminal import check_lines
 
+    result = replace(result, folder=project.prefix)
     folder = write_result(project, result, runs)
     console.show(check_lines(result))
     console.note(f"Details: {os.path.relpath(folder / 'report.html')}")
@@ -86,11 +100,12 @@ def report_stop(project: Project, error: InputError | HaltError) -> Result:
 
     if isinstance(error, InputError):
         project.host.console.problems(error.problems)
-        result = Result(1, problems=error.problems, profile=project.settings.profile)
+        result = Result(1, problems=error.problems)
     else:
         cause = project.host.redact(str(error))
         project.host.console.note(f"Could not evaluate: {cause}.")
-        result = Result(1, gaps=(literal(cause),), profile=project.settings.profile)
+        result = Result(1, gaps=(literal(cause),))
+    result = replace(result, profile=project.settings.profile, folder=project.prefix)
     with suppress(InputError):
         write_result(project, result)
     return result

@@ -1,11 +1,14 @@
 """`skill-evals comment`."""
 
+import re
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from skill_evals.cli.host import Host
 from skill_evals.core.errors import ExitCode, bad_input
+from skill_evals.core.result import Result
 from skill_evals.github.client import GitHub, GitHubError
 from skill_evals.github.comments import explain_refusal, post_comment, pull_request_of_run
 from skill_evals.github.event import Event, read_event
@@ -36,9 +39,16 @@ def connect_github(host: Host, event: Event) -> GitHub:
     return GitHub(event, github_token(host), open_session(1), host.sleep)
 
 
+def _with_safe_commands(result: Result) -> Result:
+    """A maintainer may paste the command that reproduces it, so of its flags only the base is kept."""
+    is_base = re.compile("--base [0-9a-f]+").fullmatch
+    skills = tuple(replace(skill, flags=tuple(filter(is_base, skill.flags))) for skill in result.skills)
+    return replace(result, skills=skills)
+
+
 def post_saved(host: Host, folder: Path, number: int | None) -> int:
     """Only `result.json` is read, and the comment is rendered anew from it. The folder has no say in where it goes."""
-    result, event = load_result(folder), read_event(host.environ)
+    result, event = _with_safe_commands(load_result(folder)), read_event(host.environ)
     number = number or event.pull_request
     if not (github_token(host) and event.repository):
         raise bad_input("environment", 0, "there is no token or repository", "set GITHUB_TOKEN and GITHUB_REPOSITORY")

@@ -1,4 +1,4 @@
-"""What a command gets from the machine. Nothing below the CLI reads the environment or the clock itself."""
+"""What a command gets from the machine. Nothing below the CLI reads the environment or the date itself."""
 
 import time
 from collections.abc import Mapping

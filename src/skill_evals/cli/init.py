@@ -34,7 +34,7 @@ _LOCAL_DRAFT_TOKENS = 600
 def init(host: Host, /, skill: str, draft: bool, **flags: str | bool | None) -> None:
     """Write a first suite for SKILL, and the workflow. Overwrites nothing."""
     project = Project(host, flags)
-    subject, settings = _find(project, skill), project.settings
+    subject, settings = _find(project, *project.from_root([skill])), project.settings
     problems = Problems()
     problems.extend(problem for problem in project.head.problems if problem.file in CONFIG_FILES)
     if "provider" in project.given:
@@ -109,8 +109,9 @@ def _create_workflow(project: Project, settings: Settings) -> None:
         if project.tree.kind(file) == "file" and b"/skill-evals@" in project.tree.read(file):
             project.host.console.note(f"Kept {file}, which already runs the gate.")
             return
+    command = json.dumps(shlex.join(settings.command), ensure_ascii=False) if settings.command else ""
     template = load_template(Path(__file__).with_name("workflow.yml.j2"))
-    _create(project, join(WORKFLOWS, "skill-evals.yml"), template.render(provider=settings.provider))
+    _create(project, join(WORKFLOWS, "skill-evals.yml"), template.render(provider=settings.provider, command=command))
 
 
 def _create(project: Project, file: str, text: str) -> None:

@@ -1,8 +1,7 @@
 """Wires one repository to the pipeline."""
 
 import os
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from skill_evals.cli.options import Flags
 from skill_evals.core.errors import Problems
 from skill_evals.core.files import Writer
 from skill_evals.core.meter import Meter
+from skill_evals.core.secrets import secrets_among
 from skill_evals.core.settings import Settings
 from skill_evals.github.base import BaseFinder
 from skill_evals.github.event import Event, read_event
@@ -88,6 +88,11 @@ class Project:
             self.check_flags()
         return repository
 
+    @cached_property
+    def prefix(self) -> str:
+        """The way from the top of the checkout to the root, with a `/` after it."""
+        return "" if (self.root / ".git").exists() else self.git.ask("rev-parse", "--show-prefix")
+
     def check_flags(self) -> None:
         self._problems.raise_errors()
 
@@ -103,9 +108,18 @@ class Project:
         start = self._start if setting in self.given else self.root
         return Path(os.path.normpath(start / getattr(self.settings, setting)))
 
+    def from_root(self, names: Iterable[str]) -> tuple[str, ...]:
+        """Skills as they were named, but with a path such as `.` or `../x` starting from the root."""
+        paths = {name: Path(os.path.normpath(self._start / name)) for name in names}
+        return tuple(
+            path.relative_to(self.root).as_posix()
+            if name.startswith((".", "/")) and self.root in path.parents and os.path.lexists(path)
+            else name
+            for name, path in paths.items()
+        )
+
     def connect(self) -> tuple[Agents, Engine]:
-        secret = [name for name in self.settings.pass_env if re.search("KEY|TOKEN|SECRET|PASSWORD", name.upper())]
-        self.host.redact.add(self.environ.get(name, "") for name in secret)
+        self.host.redact.add(secrets_among(self.settings.pass_env, self.environ))
         meter = Meter(self.settings.max_calls)
         agents = Agents(self.root, self.environ, meter, self.host.processes, self.host.clock, self._installs_agents)
         caller = Caller(agents, meter, self.host.redact)

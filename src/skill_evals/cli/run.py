@@ -54,6 +54,7 @@ def run(
 ) -> int:
     """Run the fixtures, show the scores and write results/. Exits 0 whatever the scores."""
     project = Project(host, flags)
+    skills = project.from_root(skills)
     if dry_run:
         agents, engine = project.connect()
         plan = plan_recording(project.head, None, skills, fixture, settle, agents)
@@ -68,12 +69,13 @@ def record_results(
     modes: tuple[Mode, ...] = MODES,
     fixtures: tuple[str, ...] = (),
     settle: bool = False,
+    token: str = "",
 ) -> Result:
     console, head = project.host.console, project.head
     base: FileTree | None = None
     # The base only tells which failures deserve repeats, so a run goes on without it.
     with suppress(InputError, HaltError):
-        base = project.base_tree()
+        base = project.base_tree(token=token)
     agents, engine = project.connect()
     plan = plan_recording(head, base, skills, fixtures, settle, agents)
     for warning in plan.outline.warnings:

@@ -98,6 +98,8 @@ class SkillResult:
     fixtures: tuple[FixtureResult, ...] = ()
     broad_loss: bool = False
     drift_blocks: bool = True
+    # The baseline's model is gone, so drift is the change of model.
+    model_retired: bool = False
     delta: Delta | None = None
     min_delta: float | None = None
     base_delta: float | None = None
@@ -152,6 +154,8 @@ class Result:
     tokens: Tokens = Tokens()
     unevaluated_blocks: bool = True
     profile: str = ""
+    # The folder of the repository that holds the skills, if not its top.
+    folder: str = ""
     shard: Shard | None = None
     # The same in all shards of one run.
     plan: str = ""

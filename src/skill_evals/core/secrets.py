@@ -1,9 +1,14 @@
 """Keeps keys out of everything that is shown or stored."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 
 # Placeholders such as "dummy" or "ollama" are ordinary words, and hiding them would corrupt answers.
 _SHORTEST_SECRET = 8
+
+
+def secrets_among(names: Iterable[str], environ: Mapping[str, str]) -> list[str]:
+    return [environ.get(name, "") for name in names if re.search("KEY|TOKEN|SECRET|PASSWORD", name.upper())]
 
 
 class Redactor:

@@ -32,13 +32,7 @@ class BaseFinder:
         if not head:
             self._refuse_to_go_without(ref)
             return None
-        git, commit = self.git, self._named(ref, head) if ref else self._of_event(head)
-        if not commit:
-            git, commit = self._of_branch(head)
-        elif not ref and self.event.pull_request and head == self.event.head_sha:
-            git, commit = self._fork_point(commit, head)
-        elif not git.commit(commit):
-            git, commit = self._fetch_base(commit, head)
+        git, commit = self._named(ref, head) if ref else self._of_event(head)
         try:
             return CommitTree(git, commit, name, self.git.run("rev-parse", "--show-prefix"))
         except GitError as error:
@@ -55,28 +49,43 @@ class BaseFinder:
             if (self.git.folder / ".git").exists():
                 raise bad_input(".git", 0, f"git cannot read it ({one_line(str(error))})", "fix that first") from None
 
-    def _named(self, ref: str, head: str) -> str:
+    def _named(self, ref: str, head: str) -> tuple[Git, str]:
         if commit := self.git.commit(ref) or self.git.commit(f"origin/{ref}"):
-            # If the branch has moved on since, its newer work is not this change's loss.
-            return self.git.ask("merge-base", commit, head) or commit
-        if self.event.repository and len(ref) in (40, 64) and not ref.strip("0123456789abcdef"):
-            return ref
+            with suppress(HaltError):
+                return self._fork_point(commit, head)
+            return self.git, commit
+        if self.event.repository and not ref.startswith("-"):
+            return self._fork_point(ref, head)
         raise bad_input("--base", 0, f"git knows no commit {quoted(ref)}", "fetch it, or name another")
 
-    def _of_event(self, head: str) -> str:
+    def _of_event(self, head: str) -> tuple[Git, str]:
+        commit = self.event.base_sha or self.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", "")
+        if not commit:
+            return self._of_branch(head)
+        if self.event.pull_request and not (commit := self._merged_into(head)):
+            return self._fork_point(self.event.base_sha, head)
+        return (self.git, commit) if self.git.commit(commit) else self._fetch_base(commit, head)
+
+    def _merged_into(self, head: str) -> str:
+        """The other parent of GitHub's test merge, which cannot lag behind as `base.sha` can. "" for a branch."""
         event = self.event
-        if event.pull_request and event.base_sha:
-            # `base.sha` can lag behind; the first parent of GitHub's test merge cannot.
-            # A shallow clone hides parents from `log` but not from `cat-file`.
-            header = self.git.ask("cat-file", "-p", head).partition("\n\n")[0]
-            parents = [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
-            if len(parents) == 2 and head != event.head_sha:
-                return parents[0]
-            if event.name == "pull_request_target" and head != event.head_sha:
-                fix = "use the `pull_request` event"
-                raise bad_input("workflow", 0, "this checkout does not hold the pull request", fix)
-            return self.git.ask("merge-base", event.base_sha, head) or event.base_sha
-        return event.base_sha or self.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", "")
+        if head == event.head_sha:
+            return ""
+        # A shallow clone hides parents from `log` but not from `cat-file`.
+        header = self.git.ask("cat-file", "-p", head).partition("\n\n")[0]
+        parents = [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
+        if len(parents) == 2 and event.head_sha in (*parents, ""):
+            return parents[parents[0] == event.head_sha]
+        if event.name == "pull_request_target":
+            raise bad_input("workflow", 0, "this checkout does not hold the pull request", "use `pull_request`")
+        is_the_base = head == event.base_sha and not self.git.ask("status", "--porcelain", "--untracked-files=no")
+        holds_it = self.git.ask("merge-base", event.head_sha, head) == event.head_sha
+        if (len(parents) == 2 or is_the_base) and not holds_it:
+            raise HaltError(
+                "this checkout does not hold the pull request's newest commit. Leave the checkout's `ref` unset; "
+                "if it is, GitHub's test merge is stale, so close and reopen the pull request"
+            )
+        return ""
 
     def _of_branch(self, head: str) -> tuple[Git, str]:
         default = self.event.default_branch or self.environ.get("CI_DEFAULT_BRANCH", "")
@@ -94,6 +103,8 @@ class BaseFinder:
         """The merge base, since what the target gained after the branch left it is not this change's loss."""
         if found := self.git.ask("merge-base", target, head):
             return self.git, found
+        if self.git.commit(target) and self.git.ask("rev-parse", "--is-shallow-repository") != "true":
+            return self.git, self.git.commit(target)
         git, tip = self._fetch(target, head)
         with suppress(HaltError):
             for depth in _DEPTHS:

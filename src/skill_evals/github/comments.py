@@ -5,7 +5,6 @@ from typing import Any
 from urllib.parse import urlencode
 
 from skill_evals.github.client import GitHub, GitHubError
-from skill_evals.reports.markdown import MARKER
 
 _WORKFLOW_LOGIN = "github-actions[bot]"
 _AUTHORSHIP = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on IssueComment { id viewerDidAuthor } } }"
@@ -14,7 +13,10 @@ Comment = dict[str, Any]
 
 
 def post_comment(github: GitHub, number: int, body: str, create: bool) -> bool:
-    """Without `create`, only a comment that exists is brought up to date. Returns whether one now stands."""
+    """Returns whether a comment now stands. The body's first line marks it as ours.
+
+    Without `create`, only one that exists is brought up to date.
+    """
     try:
         return _update_or_create(github, number, body, create)
     except GitHubError as error:
@@ -26,7 +28,8 @@ def post_comment(github: GitHub, number: int, body: str, create: bool) -> bool:
 
 def _update_or_create(github: GitHub, number: int, body: str, create: bool) -> bool:
     url = f"{github.repository_url}/issues/{number}/comments"
-    marked = [each for each in github.pages(f"{url}?per_page=100") if str(each.get("body")).startswith(MARKER)]
+    marker = body.partition("\n")[0]
+    marked = [each for each in github.pages(f"{url}?per_page=100") if str(each.get("body")).startswith(marker)]
     if ours := _written_by_us(github, marked):
         if ours[0]["body"] != body:
             github.call("PATCH", f"{github.repository_url}/issues/comments/{ours[0]['id']}", {"body": body})
@@ -58,6 +61,16 @@ def _by_graphql(github: GitHub, marked: list[Comment]) -> list[Comment]:
         reply = github.call("POST", github.event.graphql_url, {"query": _AUTHORSHIP, "variables": {"ids": ids}})
         ours |= {node["id"] for node in reply["data"]["nodes"] if node and node["viewerDidAuthor"]}
     return [comment for comment in marked if comment["node_id"] in ours]
+
+
+def is_superseded(github: GitHub) -> bool:
+    """Red takes longer than green, so an older push's run can end last. In doubt, it is not."""
+    event = github.event
+    with suppress(GitHubError, LookupError, TypeError):
+        if event.pull_request and event.updated_at:
+            pull = github.call("GET", f"{github.repository_url}/pulls/{event.pull_request}")
+            return bool(pull["head"]["sha"] != event.head_sha and pull["updated_at"] > event.updated_at)
+    return False
 
 
 def pull_request_of_run(github: GitHub) -> int | None:

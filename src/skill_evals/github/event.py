@@ -20,7 +20,11 @@ class Event:
     pull_request: int | None = None
     base_sha: str = ""
     head_sha: str = ""
+    updated_at: str = ""
     from_fork: bool = False
+    gets_no_secrets: bool = False
+    # The name of the workflow's file.
+    workflow: str = ""
     # Of the run that a `workflow_run` event reports on, as `owner:branch`.
     head_label: str = ""
 
@@ -52,6 +56,7 @@ def read_event(environ: Mapping[str, str]) -> Event:
     ref = _text(payload, "ref") or environ.get("GITHUB_REF", "")
     # On another branch, a break would turn green with the next push.
     to_default = name == "push" and (not (ref and default_branch) or ref == f"refs/heads/{default_branch}")
+    from_fork = bool(number) and _text(payload, "pull_request", "head", "repo", "full_name") != repository
     return Event(
         name=name,
         repository=repository,
@@ -62,6 +67,9 @@ def read_event(environ: Mapping[str, str]) -> Event:
         pull_request=int(number) if number.isdigit() else None,
         base_sha=_sha(base or (_text(payload, "before") if to_default else "")),
         head_sha=_sha(head),
-        from_fork=bool(number) and _text(payload, "pull_request", "head", "repo", "full_name") != repository,
+        updated_at=_text(payload, "pull_request", "updated_at"),
+        from_fork=from_fork,
+        gets_no_secrets=from_fork or environ.get("GITHUB_ACTOR") == "dependabot[bot]",
+        workflow=environ.get("GITHUB_WORKFLOW_REF", "").partition("@")[0].rpartition("/")[2],
         head_label=f"{owner}:{_text(payload, 'workflow_run', 'head_branch')}" if owner else "",
     )

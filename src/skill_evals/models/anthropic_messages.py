@@ -19,7 +19,7 @@ _VERSION = "2026-10-21"
 # The current version refuses sampling parameters on every model.
 _VERSION_WITH_SAMPLING = "2023-06-01"
 _DEFAULT_MAX_TOKENS = 16_000
-_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _CUT = ("max_tokens", "model_context_window_exceeded")
 _FINISHED = ("end_turn", "tool_use", "stop_sequence", "refusal", *_CUT)
 
@@ -87,6 +87,6 @@ def _parse(body: Json, chat: Chat) -> Reply:
         truncated=stop in _CUT,
         refusal="stop reason refusal" if stop == "refusal" else "",
         model=str(body.get("model") or ""),
-        tokens=read_tokens(body.get("usage"), _INPUT_TOKENS, "output_tokens"),
+        tokens=read_tokens(body.get("usage"), INPUT_TOKENS, "output_tokens"),
         wire=blocks,
     )

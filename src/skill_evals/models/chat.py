@@ -98,7 +98,10 @@ def only_set(**parameters: object) -> Json:
 
 
 def without_reasoning(text: str) -> str:
-    """Some servers leave a model's thinking at the start of its content."""
+    """Some servers leave a model's thinking at the start of its content, and some templates open it in the prompt."""
+    thought, closed, answer = text.partition("</think>")
+    if closed and "<think>" not in thought:
+        return answer
     return re.sub(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)", "", text, flags=re.DOTALL)
 
 

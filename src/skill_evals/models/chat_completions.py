@@ -21,6 +21,7 @@ from skill_evals.models.endpoint import Endpoint
 
 # Servers have their own words for a good end, so only the bad ones are known.
 _BROKEN_OFF = re.compile("error|abort|insufficient|fail|time_?out|cancel|overload|malformed", re.IGNORECASE)
+_FILTERED = re.compile("content_filter|safety|recitation|prohibited|blocklist|spii", re.IGNORECASE)
 
 
 class ChatCompletions:
@@ -74,11 +75,14 @@ def _parse(body: Json) -> Reply:
             for call in message.get("tool_calls") or ()
         ),
         truncated=finish == "length",
-        refusal=str(message.get("refusal") or ("content filter" if finish == "content_filter" else "")),
+        refusal=str(message.get("refusal") or (finish if _FILTERED.search(str(finish)) else "")),
         model=str(body.get("model") or ""),
         tokens=read_tokens(body.get("usage"), ["prompt_tokens"], "completion_tokens"),
         wire=message,
     )
     if reply.is_blank and (message.get("content") is None or not finish):
         raise no_answer()
+    # Some servers give no finish reason at all. A null one, with no token counted, is a stream that broke.
+    if choice.get("finish_reason", "") is None and not (reply.calls or reply.refusal or reply.tokens.output):
+        raise OutageError("the answer was never finished")
     return reply

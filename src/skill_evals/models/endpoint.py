@@ -91,7 +91,7 @@ class Endpoint:
         except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
             raise timed_out from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
-            raise OutageError(f"the connection to {self.url.netloc} failed: {_root_cause(error)}") from None
+            raise OutageError(f"the connection to the endpoint failed: {_root_cause(error)}") from None
 
     def _interpret(self, response: requests.Response, data: bytes, parse: Callable[[Json], Reply]) -> Reply:
         text = self._redact(data.decode("utf-8", "replace"))

@@ -12,7 +12,9 @@ _SPENT = re.compile(
     "insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)"
     "|organization_usage_limit_exceeded|credit balance is too low|billing_error"
 )
-_BAD_KEY = re.compile("API_KEY_INVALID|API key not valid|invalid_api_key|authentication_error")
+_BAD_KEY = re.compile(
+    "API_KEY_INVALID|API key not valid|valid API key|invalid Authorization header|invalid_api_key|authentication_error"
+)
 _NO_SUCH_MODEL = re.compile(
     r"model_(not_found|decommissioned|not_supported)|not a valid model|(invalid|unknown|unsupported) model\b"
     r"|(no|not have) access to (the )?model|\bmodel \S+ (does not exist|has been (deprecated|decommissioned|retired))",

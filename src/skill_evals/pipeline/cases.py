@@ -26,6 +26,9 @@ def build_case(
     if committed is None and keyless and detail and detail.trials:
         # No judge can weigh a new criterion against the old answer, and adding one must not hide a regression.
         committed = detail.status == "pass"
+    if committed is False and base and detail and detail.trials and not change.is_on_record(fixture):
+        # It may have been mended since, and not by this change.
+        committed = None
     relation = _relation(change, fixture, edited, keyless, on_base)
     may_drift = bool(committed) and not keyless and _would_be_drift(change, fixture)
     return Case(fixture.name, fixture.in_delta, bool(fixture.known_failure), committed, relation, may_drift)
@@ -35,7 +38,7 @@ def _relation(change: Change, fixture: Fixture, edited: set[str], keyless: bool,
     same, detail = change.is_same_for(fixture, edited), change.baseline.detail(fixture)
     has_answers = bool(detail and detail.trials)
     # Such a break has no better version to run against, only its reports.
-    if (on_base or (same and change.unrepeatable)) and has_answers and _outdated_here(change, fixture):
+    if (on_base or change.unrepeatable) and has_answers and _outdated_here(change, fixture):
         return "none"
     if same or not change.base_side:
         return "same" if same else "none"
@@ -100,6 +103,8 @@ def baseline_notes(change: Change, baseline: Baseline, repaired: str, routing_on
     elif filed.report.provider not in ("", settings.provider):
         yield f"The baseline comes from provider `{filed.report.provider}`, so it gives no drift verdict."
     report = filed.report if (filed := baseline.filed()) else None
+    if report and change.unrepeatable:
+        yield f"The base cannot be run as it was, since {change.unrepeatable}. Its reports stand in for it."
     if report and not baseline.fits(suite):
         counts = f"{plural(report.total, 'fixture')} and the suite has {len(suite.fixtures)}"
         yield f"Warning: the baseline holds only totals, for {counts}, so they are not compared."

@@ -25,18 +25,18 @@ from skill_evals.pipeline.plan import (
     head_versions,
     take_shard,
 )
+from skill_evals.pipeline.workflow_change import WorkflowChange
 from skill_evals.store.fingerprints import Roster
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.settings import SETTINGS, SUITE_SETTINGS
-from skill_evals.suites.workflows import WorkflowChange
 
 
 @dataclass(frozen=True)
 class Base:
     repository: Repository
     commit: str
-    # The working tree is a clean checkout of this very commit.
+    # The tracked files are a clean checkout of this very commit.
     checked_out: bool = False
     workflow: WorkflowChange = WorkflowChange()
 
@@ -49,14 +49,26 @@ class _Scope:
 
 
 def plan_gate(
-    head: Repository, base: Base | None, names: tuple[str, ...], agents: Agents, keyless: bool = False
+    head: Repository,
+    base: Base | None,
+    names: tuple[str, ...],
+    agents: Agents,
+    keyless: bool = False,
+    withheld: bool = False,
 ) -> Plan:
-    """`keyless` is for an endpoint that turned out to want a key."""
+    """`keyless` is for an endpoint that turned out to want a key.
+
+    With `withheld` the run gets no secrets or variables, so a missing address is no mistake but a missing key.
+    """
     problems = Problems()
     check_repository(head, problems)
     versions = head_versions(head, agents)
-    check_versions(head, versions.values(), problems)
+    found = Problems()
+    check_versions(head, versions.values(), found)
+    excused = [problem for problem in found if withheld and problem.file.startswith("--")]
+    problems.extend(problem for problem in found if problem not in excused)
     problems.raise_errors()
+    keyless = keyless or bool(excused)
     planner = _Planner(head, base, agents)
     changes = {suite: planner.change(version) for suite, version in versions.items()}
     for change in changes.values():
@@ -77,7 +89,8 @@ def plan_gate(
 
     loosened = tuple(planner.loosened(changes))
     # With no key, a change that relaxed this itself would pass with nothing evaluated.
-    deciders = [settings, *([base.repository.settings()] if base and any(each.recorded for each in suites) else [])]
+    has_key = all(not each.recorded and agents.credential(each.head.settings).value for each in suites)
+    deciders = [settings, *([] if has_key or not base else [base.repository.settings()])]
     gated = [(each.name, each.skill.digest, len(each.fixtures), versions[each].identity) for each in scopes]
     outline = Result(
         format=1,
@@ -131,6 +144,8 @@ class _Planner:
             {each.label(skill): skill.digest for skill in (*each.skills, *each.namesakes)} for each in (old, head)
         )
         self.edited = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+        # A skill that git does not track yet is a change too.
+        self._on_base = bool(base and base.checked_out and not self.edited)
 
     def change(self, version: Version) -> Change:
         after = Results(self._head.tree, version.suite, self._profile)
@@ -177,7 +192,7 @@ class _Planner:
                 scopes[suite] = _Scope(why)
             elif scope := self._neighbour(change):
                 scopes[suite] = scope
-        if not scopes and self._base and self._base.checked_out:
+        if not scopes and self._on_base:
             return dict.fromkeys(changes, _Scope("this is the base commit itself"))
         return scopes
 
@@ -199,9 +214,9 @@ class _Planner:
         same_catalog = change.old is not None and head.roster.catalog() == change.old.roster.catalog()
         if borrowed_only := scope.routing_only and same_catalog:
             fixtures = tuple(fixture for fixture in fixtures if fixture.name in scope.answers_needed)
-        totals, on_base = comparable_totals(change, baseline), bool(self._base and self._base.checked_out)
+        totals = comparable_totals(change, baseline)
         rules = Rules(
-            cases=tuple(build_case(change, baseline, each, self.edited, keyless, on_base) for each in fixtures),
+            cases=tuple(build_case(change, baseline, each, self.edited, keyless, self._on_base) for each in fixtures),
             trials=1 if scope.routing_only else settings.trials,
             min_delta=settings.min_delta,
             measures_delta=not scope.routing_only,
@@ -233,7 +248,7 @@ class _Planner:
             yield f"{self._head.config.file}: on_unevaluated relaxed to warn (with no key, only once merged)"
         if old.settings().skills_dirs != self._head.settings().skills_dirs:
             yield f"{self._head.config.file}: skills_dirs changed to {', '.join(self._head.settings().skills_dirs)}"
-        yield from self._base.workflow.edits
+        yield from self._base.workflow.loosened
         for suite in old.suites:
             if suite not in kept:
                 yield f"{suite.name}: suite removed, with its {plural(len(suite.fixtures), 'fixture')}"

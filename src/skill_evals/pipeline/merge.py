@@ -34,6 +34,7 @@ def merge(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
         problems=_joined(part.problems for part in parts),
         gaps=_joined([tuple(gaps), *(part.gaps for part in parts)]),
         touched=bool(gaps) or any(part.touched for part in parts),
+        folder=next((part.folder for part in parts), ""),
         calls=sum(part.calls for part in parts),
         reused=sum(part.reused for part in parts),
         tokens=sum((part.tokens for part in parts), Tokens()),

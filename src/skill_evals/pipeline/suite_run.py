@@ -1,6 +1,7 @@
 """One suite while it runs: turns the gate's requests into trials, and trials into evidence."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Literal
@@ -18,6 +19,7 @@ from skill_evals.pipeline.stock import NO_ANSWER, Stock, Stored
 from skill_evals.store.cache import Cache
 
 NOT_RECORDED = "no answer is on record"
+_TRIES_OF_THE_OLD_MODEL = 3
 
 
 @dataclass(frozen=True)
@@ -143,11 +145,11 @@ class SuiteRun:
     def _call(self, version: Version, task: Task, expected: frozenset[str] | None) -> Transcript | None:
         head = self.plan.head.settings
         if version.settings.model != head.model and not self.base_model_retired:
-            try:
-                return self._caller.probe(version.settings, task, expected)
-            except UnknownModelError:
-                # A team often moves because the old model is gone. That must not block the move.
-                self.base_model_retired = True
+            for _ in range(_TRIES_OF_THE_OLD_MODEL):
+                with suppress(UnknownModelError):
+                    return self._caller.probe(version.settings, task, expected)
+            # A team often moves because the old model is gone. That must not block the move.
+            self.base_model_retired = True
         settings = version.settings if version is self.plan.head else replace(version.settings, model=head.model)
         return self._caller.probe(settings, task, expected)
 

@@ -48,6 +48,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         fixtures=fixtures,
         broad_loss=decision.broad_loss,
         drift_blocks=plan.rules.drift_blocks,
+        model_retired=run.base_model_retired,
         delta=decision.delta,
         min_delta=settings.min_delta,
         base_delta=plan.baseline.delta if plan.baseline.fits(suite) else None,
@@ -66,8 +67,7 @@ def _notes(run: SuiteRun, decision: Decision) -> Iterator[str]:
     if plan.base and plan.base.settings.model != settings.model:
         old, new = literal(plan.base.settings.model), literal(settings.model)
         if run.base_model_retired:
-            drift = " The drift is that change of model." if "drifted" in decision.outcomes.values() else ""
-            yield f"The provider no longer serves the baseline's {old}, so both sides ran {new}.{drift}"
+            yield f"The provider no longer serves the baseline's {old}, so both sides ran {new}."
         else:
             yield f"The model changed: the base side ran the baseline's {old}, and the head {new}."
     failing = [each for each in plan.fixtures if decision.outcomes[each.name] in ("failing", "regressed")]

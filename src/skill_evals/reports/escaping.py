@@ -1,4 +1,7 @@
-"""Untrusted text in Markdown. GitHub finds mentions and links in any text outside code, so it all goes in code."""
+"""Untrusted text in logs and in Markdown.
+
+GitHub finds mentions and links in any text outside code, so in Markdown it all goes in code.
+"""
 
 import html
 import re

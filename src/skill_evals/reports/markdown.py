@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
-from skill_evals.core.text import plural
+from skill_evals.core.text import digest, plural
 from skill_evals.reports import wording
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
 from skill_evals.reports.templating import TEMPLATES, load_template
@@ -44,6 +44,13 @@ class _Case:
     @property
     def kind(self) -> str:
         return {"regressed": "Regressed", "drifted": "Drifted"}.get(self.fixture.outcome, "Failed")
+
+
+def marker(result: Result) -> str:
+    """Gates on other folders or profiles of one pull request each keep their own comment."""
+    if not (result.folder or result.profile):
+        return MARKER
+    return MARKER.replace(" -->", f" {digest(result.folder, result.profile)} -->")
 
 
 def _cut(items: Sequence[T], most: int) -> tuple[Sequence[T], int]:
@@ -118,7 +125,7 @@ def render_comment(result: Result, origin: str = "") -> str:
     recorded = f" ({wording.RECORDED})" if any(skill.recorded for skill in skills) else ""
     for room in _ROOMS:
         text = template.render(
-            marker=MARKER,
+            marker=marker(result),
             title=f"{_SIGNS[result.verdict]} {wording.title(result)}{recorded}",
             reasons=_cut(wording.reasons(result), min(room.lines, 5)),
             problems=_cut(result.problems, room.lines),

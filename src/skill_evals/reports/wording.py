@@ -87,6 +87,10 @@ def by_importance(skills: Sequence[SkillResult]) -> list[SkillResult]:
     return sorted(skills, key=rank)
 
 
+def _drift_cause(skill: SkillResult) -> str:
+    return "the change of model is the cause" if skill.model_retired else "this edit is not the cause"
+
+
 def causes(skill: SkillResult) -> Iterator[str]:
     """Why this suite is red."""
     subject = name(skill.label)
@@ -97,7 +101,7 @@ def causes(skill: SkillResult) -> Iterator[str]:
     if skill.broad_loss:
         yield f"{subject} shows a broad loss: it got worse overall, though no single fixture stands out."
     if skill.drift_blocks and (drifted := skill.having("drifted")):
-        yield f"{subject} drifted on {names([fixture.name for fixture in drifted])}; this edit is not the cause."
+        yield f"{subject} drifted on {names([fixture.name for fixture in drifted])}; {_drift_cause(skill)}."
     if skill.delta_failed and skill.delta:
         yield (
             f"{subject} has a delta of {points(skill.delta.value)} points, "
@@ -165,7 +169,7 @@ def advice(skill: SkillResult) -> Iterator[str]:
         refresh = literal(f"skill-evals run {shlex.quote(skill.name)} --fresh{profile}")
         yield (
             "Drift: committed as passing, and now failing every time on the base version too. "
-            f"This edit is not the cause. To clear it, run {refresh} and commit the reports.{blocking}"
+            f"{_drift_cause(skill).capitalize()}. To clear it, run {refresh} and commit the reports.{blocking}"
         )
     # After a regression, the way out is to mend the skill.
     if skill.delta_failed and not (skill.broad_loss or skill.having("regressed")):
@@ -231,4 +235,5 @@ def reproduce(result: Result) -> str:
         return ""
     suites = [shlex.quote(skill.name) for skill in failed if skill.flags == failed[0].flags]
     # Without names the gate finds the same suites by itself.
-    return " ".join(["skill-evals check", *(suites if len(suites) <= 5 else []), *failed[0].flags])
+    named = len(suites) <= 5 and not any(each.lstrip("'").startswith("-") for each in suites)
+    return " ".join(["skill-evals check", *(suites if named else []), *failed[0].flags])

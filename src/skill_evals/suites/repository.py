@@ -124,6 +124,9 @@ class RepositoryLoader:
 def _build(
     subjects: Subjects, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
 ) -> list[Suite]:
+    if name.startswith("-"):
+        message = f"the suite's name {quoted(name)} would be read as an option in the commands that we suggest"
+        raise bad_input(file or files[0], 1, message, "begin it with a letter or a digit")
     imported = read_imported(
         subjects.tree, files, skill, subjects.names, {each.name for each in own.fixtures}, problems
     )

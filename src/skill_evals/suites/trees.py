@@ -146,12 +146,12 @@ class CommitTree(_LinkedTree):
     def __init__(self, git: Git, commit: str, name: str, prefix: str = "") -> None:
         super().__init__(name)
         self.commit = commit
+        self.prefix = prefix.strip("/")
         self._git = git
-        self._prefix = prefix.strip("/")
         self._folders: dict[str, dict[str, _Entry]] = {}
         self._blobs: dict[str, tuple[str, str]] = {}
-        listing = git.run("ls-tree", "-rtz", "--full-tree", commit, *filter(None, [self._prefix]))
-        inside = f"{self._prefix}/" if self._prefix else ""
+        listing = git.run("ls-tree", "-rtz", "--full-tree", commit, *filter(None, [self.prefix]))
+        inside = f"{self.prefix}/" if self.prefix else ""
         for row in listing.split("\0"):
             head, _, path = row.partition("\t")
             if not path or not path.startswith(inside):
@@ -196,7 +196,11 @@ class CommitTree(_LinkedTree):
 
     def last_change(self, path: str) -> str:
         top = self._git.ask("rev-parse", "--show-cdup")
-        return self._git.ask("log", "-1", "--format=%cI", self.commit, "--", top + join(self._prefix, path))
+        return self._git.ask("log", "-1", "--format=%cI", self.commit, "--", top + join(self.prefix, path))
+
+    def at(self, prefix: str) -> "CommitTree":
+        """The same commit from another folder. It is closed on its own."""
+        return CommitTree(self._git, self.commit, self.name, prefix)
 
     def close(self) -> None:
         self._batch.kill()

@@ -1,142 +1,135 @@
-"""The settings that a repository's workflows give the gate.
-
-Inputs reach a run as flags do, the same for both versions. Only the workflows' text shows what the base would have got.
-"""
+"""The steps of a repository's workflows that run the gate, and the settings that they give it."""
 
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.text import digest
-from skill_evals.core.tree import FileTree, join
+from skill_evals.core.tree import FileTree
 from skill_evals.suites.encoding import decode_text
 from skill_evals.suites.nodes import Node, canonical
-from skill_evals.suites.settings import DECIDING_SETTINGS, SETTINGS, Values, parse_setting
+from skill_evals.suites.settings import SETTINGS, parse_setting
 from skill_evals.suites.yaml_reader import parse_yaml
 
 WORKFLOWS = ".github/workflows"
-# The base is never run with these as it had them: only today's caller grants a permission or names a program.
-_CALLERS_OWN = ("allow_write", "allow_shell", "command", "skills_dirs")
-_WATCHED = (*DECIDING_SETTINGS, *_CALLERS_OWN, "on_unevaluated", "trust_recorded")
+_PREFIX = "SKILL_EVALS_"
 _FLAG = re.compile(r"--([a-z-]+)(?:[ =]+(\$\{\{.*?\}\}|\"[^\"]*\"|'[^']*'|[^-\s\\]\S*))?")
+_ONE_VARIABLE = re.compile(r"\$\{\{\s*env\.(\w+)\s*\}\}|\$\{?(\w+)\}?")
+_FROM_THE_RUN = re.compile(r"\b(steps|needs|github)\.|\$\(")
 
 
 @dataclass(frozen=True)
-class _Step:
-    """One step that runs the gate. `context` stands for what its expressions can read from the file."""
+class Typed:
+    """A setting in a workflow: a plain `value`, or an expression with a digest of all that it `reads` there."""
 
+    text: str = "unset"
+    value: object = None
+    reads: str = ""
+
+    @property
+    def meaning(self) -> object:
+        return (self.text, self.reads) if self.reads else (self.text != "unset", self.value)
+
+    @property
+    def differs_by_run(self) -> bool:
+        return bool(_FROM_THE_RUN.search(self.text))
+
+
+@dataclass(frozen=True)
+class Step:
     file: str
-    settings: Mapping[str, str]
-    context: str
+    job: str
+    # Among the job's steps that run the gate.
+    number: int
+    events: frozenset[str]
+    folder: str
+    settings: Mapping[str, Typed]
 
-    def typed(self, name: str) -> tuple[str, str]:
-        text = self.settings.get(name, "")
-        return text, self.context if _is_computed(text) and not re.search(r"\b(vars|secrets)\.", text) else ""
+    @property
+    def place(self) -> tuple[str, str, int]:
+        return self.file, self.job, self.number
 
-    def could_give(self, given: Values, in_workflow: bool) -> bool:
-        return all(
-            in_workflow if _is_computed(text) else _parsed(name, text).items() <= given.items()
-            for name, text in self.settings.items()
-        )
-
-
-@dataclass(frozen=True)
-class WorkflowChange:
-    """`base_given` is what the base's workflow gives in place of this run's inputs."""
-
-    base_given: Values = field(default_factory=dict)
-    # Something changed that the base side cannot be given.
-    unrepeatable: bool = False
-    # The settings that both versions spell out alike, and those that both compute alike.
-    spelled_out: frozenset[str] = frozenset()
-    computed: frozenset[str] = frozenset()
-    edits: tuple[str, ...] = ()
+    def typed(self, name: str) -> Typed:
+        return self.settings.get(name, Typed())
 
 
-def compare_workflows(base: FileTree, head: FileTree, given: Values, in_workflow: bool) -> WorkflowChange:
-    base_given, unrepeatable, edits = dict(given), False, []
-    alike: dict[bool, set[str]] = {True: set(), False: set()}
-    for old, new in _pairs(_gate_steps(base), _gate_steps(head)):
-        changed = [name for name in _WATCHED if old.typed(name) != new.typed(name)]
-        for name in changed:
-            was, now = (step.settings.get(name, "unset") for step in (old, new))
-            if was != now:
-                edits.append(f"{new.file}: {SETTINGS[name].flag} changed from {was} to {now}")
-        if not new.could_give(given, in_workflow):
-            continue
-        for name in new.settings.keys() - set(changed):
-            alike[_is_computed(new.settings[name])].add(name)
-        for name in changed:
-            text = old.settings.get(name, "")
-            if name in _CALLERS_OWN or (name in DECIDING_SETTINGS and _is_computed(text)):
-                unrepeatable = True
-            elif name in DECIDING_SETTINGS:
-                base_given = {key: value for key, value in base_given.items() if key != name} | _parsed(name, text)
-    return WorkflowChange(base_given, unrepeatable, frozenset(alike[False]), frozenset(alike[True]), tuple(edits))
+class Workflows:
+    """One that cannot be read is GitHub's to refuse."""
 
+    def __init__(self, tree: FileTree) -> None:
+        self._texts: dict[str, str] = {}
+        with suppress(InputError):
+            for name in (name for name in tree.names(WORKFLOWS) if name.endswith((".yml", ".yaml"))):
+                with suppress(InputError):
+                    self._texts[name] = decode_text(tree.read(f"{WORKFLOWS}/{name}"), name)
 
-def _is_computed(text: str) -> bool:
-    return "$" in text
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [step for workflow in self._mentioning("skill-evals") for step in self._steps_of(workflow)]
 
-
-def _parsed(name: str, text: str) -> dict[str, object]:
-    return parse_setting(name, text, "", 0, Problems())
-
-
-def _pairs(old: dict[str, _Step], new: dict[str, _Step]) -> list[tuple[_Step, _Step]]:
-    pairs = [(old.pop(place), new.pop(place)) for place in list(new) if place in old]
-    renamed = len(old) == len(new) == 1
-    return pairs + (list(zip(old.values(), new.values(), strict=True)) if renamed else [])
-
-
-def _gate_steps(tree: FileTree) -> dict[str, _Step]:
-    """A workflow that cannot be read is GitHub's to refuse."""
-    steps: dict[str, _Step] = {}
-    with suppress(InputError):
-        for file in (join(WORKFLOWS, name) for name in tree.names(WORKFLOWS) if name.endswith((".yml", ".yaml"))):
+    def _mentioning(self, word: str) -> Iterator[Node]:
+        for name, text in self._texts.items():
             with suppress(InputError):
-                if b"skill-evals" in (data := tree.read(file)):
-                    steps |= _steps_of(parse_yaml(decode_text(data, file), file))
-    return steps
+                if word in text:
+                    yield parse_yaml(text, name)
 
+    def _steps_of(self, workflow: Node) -> Iterator[Step]:
+        events = frozenset(_entries(workflow, "on") or map(_text, _items(workflow, "on")))
+        for name, job in _entries(workflow, "jobs").items():
+            for number, step in enumerate(filter(_runs_the_gate, _items(job, "steps"))):
+                variables = _entries(workflow, "env") | _entries(job, "env") | _entries(step, "env")
+                inputs = _entries(step, "with")
+                texts = [
+                    *((key.removeprefix(_PREFIX), _text(each)) for key, each in variables.items() if _PREFIX in key),
+                    *((key, _text(each)) for key, each in inputs.items()),
+                    *((flag, text.strip("\"'") or "true") for flag, text in _FLAG.findall(_command_line(step))),
+                ]
+                settings = {
+                    canonical(key): self._typed(canonical(key), text, workflow, job, variables)
+                    for key, text in texts
+                    if text and canonical(key) in SETTINGS
+                }
+                yield Step(workflow.file, name, number, events, _text(inputs.get("path")).strip("./"), settings)
 
-def _steps_of(workflow: Node) -> Iterator[tuple[str, _Step]]:
-    for name, job in _entries(workflow, "jobs").items():
-        listed = job.mapping("a job").get("steps")
-        for number, step in enumerate(filter(_runs_the_gate, listed.items("`steps`") if listed else ())):
-            variables = _entries(workflow, "env") | _entries(job, "env") | _entries(step, "env")
-            typed = [
-                *((key.removeprefix("SKILL_EVALS_"), _text(each)) for key, each in variables.items() if _is_ours(key)),
-                *((key, _text(each)) for key, each in _entries(step, "with").items()),
-                *((flag, text.strip("\"'") or "true") for flag, text in _FLAG.findall(_command_line(step))),
-            ]
-            settings = {canonical(key): text for key, text in typed if text and canonical(key) in _WATCHED}
-            context = [
-                {key: each.data() for key, each in part.items()} for part in (variables, _entries(job, "strategy"))
-            ]
-            yield f"{workflow.file} {name} {number}", _Step(workflow.file, settings, digest(context))
-
-
-def _is_ours(variable: str) -> bool:
-    return variable.startswith("SKILL_EVALS_")
+    def _typed(self, name: str, text: str, workflow: Node, job: Node, variables: dict[str, Node]) -> Typed:
+        if alone := _ONE_VARIABLE.fullmatch(text):
+            text = _text(variables.get(alone[1] or alone[2])) or text
+        if "$" not in text and (parsed := parse_setting(name, text, "", 0, Problems())):
+            return Typed(text, parsed[name])
+        read = [each for key, each in variables.items() if key in re.findall(r"\w+", text)]
+        if "matrix." in text:
+            read += _entries(job, "strategy").values()
+        if "inputs." in text:
+            jobs = (each for caller in self._mentioning(workflow.file) for each in _entries(caller, "jobs").values())
+            read += [each for caller in jobs for each in _entries(caller, "with").values()]
+            read += _entries(workflow, "on").values()
+        return Typed(text, reads=digest([each.data() for each in read]))
 
 
 def _runs_the_gate(step: Node) -> bool:
-    uses = _text(step.mapping("a step").get("uses"))
+    uses = _text(_child(step, "uses"))
     is_action = "skill-evals" in uses or uses == "./"
     return bool(_command_line(step)) or (is_action and _text(_entries(step, "with").get("task")) in ("", "check"))
 
 
 def _command_line(step: Node) -> str:
-    script = _text(step.mapping("a step").get("run")).replace("\\\n", " ")
+    script = _text(_child(step, "run")).replace("\\\n", " ")
     return found[1] if (found := re.search(r"skill-evals (check\b.*)", script)) else ""
 
 
+def _child(node: Node, key: str) -> Node | None:
+    return node.value.get(key) if isinstance(node.value, dict) else None
+
+
 def _entries(node: Node, key: str) -> dict[str, Node]:
-    inner = node.mapping("this").get(key)
-    return inner.value if inner and isinstance(inner.value, dict) else {}
+    return inner.value if (inner := _child(node, key)) and isinstance(inner.value, dict) else {}
+
+
+def _items(node: Node, key: str) -> list[Node]:
+    return [] if not (inner := _child(node, key)) else inner.value if isinstance(inner.value, list) else [inner]
 
 
 def _text(node: Node | None) -> str:

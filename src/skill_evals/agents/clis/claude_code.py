@@ -12,10 +12,10 @@ from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
 from skill_evals.core.transcript import Transcript
+from skill_evals.models.anthropic_messages import INPUT_TOKENS
 from skill_evals.models.chat import read_tokens
 
 _READING = ("Skill", "Read", "Grep", "Glob")
-_INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _SUBSCRIPTION_PREFIX = "sk-ant-oat"
 _SWITCHES = {
     "DISABLE_AUTOUPDATER": "1",
@@ -38,7 +38,7 @@ class ClaudeCode:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         setup, settings = self._setup, self._setup.settings
         may_write, may_run = setup.may_write(task), setup.may_run(task)
-        workspace.add_skills(".claude/skills", staged(task.skills, may_run))
+        workspace.add_skills(staged(task.skills, may_run), ".claude/skills")
         tools = [*_READING, *(("Write", "Edit") if may_write else ()), *(("Bash",) if may_run else ())]
         # Reading needs no rule inside the workspace, and a rule would allow it everywhere.
         allowed = ["Skill", *(["Edit(./**)"] if may_write else []), *(["Bash"] if may_run else [])]
@@ -88,7 +88,7 @@ class ClaudeCode:
         # Its opening event lists only the skills that a user may call.
         if not (task.subject and task.subject.front_matter.get("user-invocable") is False):
             check_catalog("Claude Code", task, catalog, lambda _: "")
-        tokens = read_tokens(result.get("usage"), _INPUT_TOKENS, "output_tokens")
+        tokens = read_tokens(result.get("usage"), INPUT_TOKENS, "output_tokens")
         return Transcript(str(result["result"]), activity.loaded, tuple(activity.tools), model=model, tokens=tokens)
 
 

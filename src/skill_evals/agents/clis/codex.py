@@ -32,6 +32,7 @@ _CONFIG: dict[str, object] = {
     "sandbox_workspace_write.exclude_slash_tmp": True,
 }
 _TOKEN_VARIABLE = "CODEX_ACCESS_TOKEN"
+_SANDBOX_SECONDS = 60.0
 
 
 class Codex:
@@ -40,11 +41,12 @@ class Codex:
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         self._program = locate(CODEX, setup)
+        self._sandbox_starts = False
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         setup, settings = self._setup, self._setup.settings
         may_write, may_run = setup.may_write(task), setup.may_run(task)
-        workspace.add_skills(".agents/skills", staged(task.skills, may_run))
+        workspace.add_skills(staged(task.skills, may_run))
         config = _CONFIG | only_set(model=settings.model, model_reasoning_effort=settings.reasoning_effort)
         variable = _TOKEN_VARIABLE if setup.key_variable == _TOKEN_VARIABLE else "CODEX_API_KEY"
         if settings.base_url:
@@ -55,8 +57,21 @@ class Codex:
         lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in config.items()]
         (workspace.home / ".codex/config.toml").write_text("".join(lines), encoding="utf-8")
         sandbox = "read-only" if not may_write else "danger-full-access" if may_run else "workspace-write"
+        if not (self._sandbox_starts or task.plain or sandbox == "danger-full-access"):
+            self._try_sandbox(workspace)
         argv = [self._program, "exec", "--json", "--ephemeral", f"--sandbox={sandbox}", "-"]
         return Launch(argv, {variable: setup.key} if setup.key else {}, task.prompt)
+
+    def _try_sandbox(self, workspace: Workspace) -> None:
+        """Where it cannot start, no skill can be read. A trial would not show that: Codex omits such a command."""
+        argv = [self._program, "sandbox", "--", "true"]
+        done = self._setup.processes.run(argv, workspace.root, workspace.environ, _SANDBOX_SECONDS)
+        if done.code and (cause := re.search("(bwrap|sandbox-exec):.*|panicked at.*\n.*", done.stderr)):
+            raise HaltError(
+                f"Codex cannot start its sandbox here ({one_line(cause[0], 120)}). Run it outside a container, "
+                "or grant both `allow-write` and `allow-shell`, which turns the sandbox off"
+            )
+        self._sandbox_starts = True
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
         activity, answer, error = Activity(task), "", ""
@@ -74,7 +89,6 @@ class Codex:
                 answer = str(item["text"])
             elif kind == "item.completed" and item["type"] == "command_execution":
                 output = str(item.get("aggregated_output", ""))
-                _check_sandbox(item, output)
                 activity.use("exec_command", {"cmd": item["command"]}, item.get("exit_code") == 0, output)
             elif kind == "item.completed" and item["type"] == "file_change":
                 activity.use("apply_patch", item.get("changes"), item.get("status") == "completed")
@@ -83,12 +97,3 @@ class Codex:
             raise failure("Codex", done, error, status and int(status[1]), bool(self._setup.key))
         tokens = read_tokens(finished.get("usage"), ["input_tokens"], "output_tokens")
         return Transcript(answer, activity.loaded, tuple(activity.tools), tokens=tokens)
-
-
-def _check_sandbox(item: dict[str, Any], output: str) -> None:
-    """Where the sandbox cannot start, no skill can be read, and that is not the skill's failure."""
-    if item.get("exit_code") and re.match(r"\s*(bwrap:|thread 'main'.*sandbox)", output):
-        raise HaltError(
-            f"Codex cannot start its sandbox here ({one_line(output)}). "
-            "Run it outside a container, or grant both `allow-write` and `allow-shell`, which turns the sandbox off"
-        )

@@ -28,7 +28,7 @@ class Command:
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         setup, settings = self._setup, self._setup.settings
-        workspace.add_skills(".agents/skills", task.skills)
+        workspace.add_skills(task.skills)
         environ = only_set(
             SKILL_EVALS_API_KEY=setup.key,
             SKILL_EVALS_MODEL=settings.model,

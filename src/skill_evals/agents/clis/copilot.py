@@ -36,7 +36,7 @@ class Copilot:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         setup, settings = self._setup, self._setup.settings
         may_write, may_run = setup.may_write(task), setup.may_run(task)
-        workspace.add_skills(".agents/skills", staged(task.skills, may_run))
+        workspace.add_skills(staged(task.skills, may_run))
         (workspace.home / ".copilot").mkdir()
         (workspace.home / ".copilot/settings.json").write_text(json.dumps({"disabledSkills": _BUILT_IN_SKILLS}))
         tools = [*_READING, *(_WRITING if may_write else ()), *(_SHELL if may_run else ())]

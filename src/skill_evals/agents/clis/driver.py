@@ -9,6 +9,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.processes import Finished, Processes
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
+from skill_evals.core.secrets import Redactor, secrets_among
 from skill_evals.core.settings import Settings
 from skill_evals.core.transcript import Transcript
 from skill_evals.models.chat import no_answer
@@ -60,6 +61,7 @@ class Adapter(Protocol):
 class Driver:
     def __init__(self, adapter: Adapter, setup: Setup, retrier: Retrier) -> None:
         self._adapter, self._setup, self._retrier = adapter, setup, retrier
+        self._redact = Redactor([setup.key, *secrets_among(setup.settings.pass_env, setup.environ)])
 
     def run(self, task: Task) -> Transcript:
         transcript = self._retrier.call(lambda: self._attempt(task))
@@ -79,6 +81,8 @@ class Driver:
             environ = {**passed_on, **workspace.environ, **launch.environ}
             timeout = setup.settings.timeout or DEFAULT_TIMEOUT
             done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
+            # Before anything is shortened, since half a key is no longer recognised.
+            done = Finished(done.code, self._redact(done.stdout), self._redact(done.stderr))
             try:
                 transcript = self._adapter.read(done, task, workspace)
             except (LookupError, TypeError, AttributeError) as error:

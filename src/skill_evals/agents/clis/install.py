@@ -7,6 +7,7 @@ from pathlib import Path
 
 from skill_evals.agents.clis.driver import NETWORK_VARIABLES, Setup
 from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.core.files import Writer
 from skill_evals.core.text import content_digest, one_line
 
 PINS = Path(__file__).with_name("pins")
@@ -34,11 +35,19 @@ def locate(program: Program, setup: Setup) -> str:
         raise HaltError(f"`{program.command}` is not on the PATH. Install it with `npm install -g {program.package}`")
     pins = PINS / program.command
     home = Path(setup.environ.get("HOME") or tempfile.gettempdir())
+    home.mkdir(parents=True, exist_ok=True)
     folder = (
         home / ".cache/skill-evals" / f"{program.command}-{content_digest((pins / 'package-lock.json').read_bytes())}"
     )
     if not (folder / "ready").exists():
-        _install(pins, folder, setup)
+        # A self-hosted runner clears this home as its own user.
+        writer = Writer(home)
+        writer.make_folder(folder)
+        try:
+            _install(pins, folder, setup)
+        finally:
+            for path in folder.rglob("*"):
+                writer.hand_over(path)
     binaries = sorted(folder.glob(f"node_modules/{program.binary}"))
     if not binaries:
         raise HaltError(f"{program.package} has no build for this machine")
@@ -50,7 +59,8 @@ def _install(pins: Path, folder: Path, setup: Setup) -> None:
     shutil.copytree(pins, folder, dirs_exist_ok=True)
     mirrors = [name for name in setup.environ if name.lower().startswith("npm_config_")]
     environ = {**setup.inherited("PATH", "HOME", *NETWORK_VARIABLES, *mirrors), "DEBIAN_FRONTEND": "noninteractive"}
-    steps = [["npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]]
+    cache = f"--cache={setup.processes.shared_folder() / 'npm'}"
+    steps = [["npm", "ci", cache, "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]]
     if not shutil.which("npm", path=environ.get("PATH", "")):
         steps[:0] = [
             ["apt-get", "update", "-qq"],
