@@ -10,7 +10,7 @@ from benchmarks import noise
 from skill_evals.gate.decide import share_false_alarms
 from tests.doubles.http import DROP, Raw
 from tests.doubles.model import obedient
-from tests.doubles.wire import Say
+from tests.doubles.wire import Call, Say
 from tests.repo import BAD, FIRES, GOOD, NAMES, STARTS, fixture
 
 EDITED = f"Edited.\nSAY {GOOD}"
@@ -30,8 +30,32 @@ def test_a_slip_is_flaky_and_only_the_suspect_is_run_again(pr, model):
     answers(model, lambda seen: "alpha" in seen.prompt and next(slips, None))
     pr.skill(body=EDITED)
     pr.cli("check", "--min-delta", "off", expect=0)
-    assert pr.only_skill["flaky"] == ["alpha"] and "(base passed 3/3, head passed 3/3)" in pr.comment
+    assert (
+        pr.only_skill["flaky"] == ["alpha"] and "failed at first, then base passed 3/3, head passed 3/3" in pr.comment
+    )
     assert (len(asked(model, "alpha")), len(asked(model, "bravo"))) == (7, 1)
+
+
+def test_a_stray_first_trial_is_not_shown_as_the_cause(repo, model):
+    repo.skill("bystander", word="nothing", body="SAY stray")
+    repo.record_baseline()
+    strays = iter([Call("skill", {"name": "bystander"})])
+    model.brain = lambda seen: ("alpha" in seen.prompt and next(strays, None)) or obedient(seen)
+    repo.break_fixture()
+    repo.cli("check", expect=1)
+    assert f"\n{BAD}\n" in repo.comment and "took" not in repo.comment and "stray" not in repo.comment
+
+
+@pytest.mark.parametrize(("later", "status", "trials"), [(BAD, "fail", 3), (GOOD, "pass", 3)])
+def test_one_lucky_pass_is_not_recorded_as_a_fix(repo, model, later, status, trials):
+    repo.break_fixture()
+    repo.cli("run", expect=0)
+    luck = iter([GOOD])
+    answers(model, lambda seen: "alpha" in seen.prompt and next(luck, later))
+    repo.skill(body=EDITED)
+    repo.cli("run", expect=0)
+    detail = repo.report()["details"][0]
+    assert (detail["status"], len(detail["trials"])) == (status, trials)
 
 
 def test_pairs_are_fresh_every_time_and_run_the_bases_skill(pr, model):

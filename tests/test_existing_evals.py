@@ -71,8 +71,11 @@ def bare(repo):
                 {"id": "c", "prompt": "commit", "assertions": ["The agent read committer/SKILL.md before acting."]},
                 {"id": "d", "prompt": "commit", "assertions": ["Does not read or activate the committer skill"]},
                 {"id": "e", "prompt": "hello", "assertions": ["The agent did not load the committer skill."]},
+                {"id": "f", "prompt": "commit", "assertions": ["The committer skill was loaded"]},
+                {"id": "g", "prompt": "commit", "must_not": ["Load the committer skill"]},
+                {"id": "h", "prompt": "commit", "assertions": [{"type": "contains", "text": "It says done"}]},
             ],
-            {"a": "fail", "b": "pass", "c": "pass", "d": "fail", "e": "pass"},
+            {"a": "fail", "b": "pass", "c": "pass", "d": "fail", "e": "pass", "f": "pass", "g": "fail", "h": "pass"},
         ),
         ("evals/eval_queries.json", [{"query": "commit it", "should_trigger": True}], {"commit-it": "pass"}),
         ("trigger_eval.json", [{"query": "commit it", "should_trigger": False}], {"commit-it": "fail"}),
@@ -111,6 +114,7 @@ def test_a_case_that_cannot_run_is_named_and_the_rest_run(repo):
         ([{"prompt": "x", "should_trigger": True, "asertions": ["y"]}], "did you mean `assertions`"),
         ({"should_trigger": ["x"], "shouldnt_trigger": ["y"]}, "did you mean `should_not_trigger`"),
         ([{"prompt": "x", "assertions": ["The agent ran the script"]}], "the judge sees only its answer"),
+        ([{"prompt": "x", "assertions": ["Runs scripts/check.py"]}], "the judge sees only its answer"),
     ],
 )
 def test_what_would_be_misread_gets_a_warning(bare, content, said):
@@ -119,7 +123,7 @@ def test_what_would_be_misread_gets_a_warning(bare, content, said):
 
 
 def test_the_evals_of_every_copy_are_read_once(bare):
-    for plugin, cases in (("a", [CASE]), ("b", [CASE]), ("c", [{**CASE, "id": 2, "files": ["evals/in.csv"]}])):
+    for plugin, cases in (("a", [CASE]), ("b", [CASE]), ("c", [CASE, {**CASE, "id": 2, "files": ["evals/in.csv"]}])):
         bare.skill(folder=f"plugins/{plugin}/skills")
         bare.write(f"plugins/{plugin}/skills/committer/evals/evals.json", cases)
     bare.write("plugins/c/skills/committer/evals/in.csv", "a,b")
@@ -129,6 +133,7 @@ def test_the_evals_of_every_copy_are_read_once(bare):
 
 def test_another_skill_of_the_same_name_is_tested_in_its_place(repo):
     repo.skill(folder="plugins/b/skills", body="SAY its own way")
+    repo.suite(skill=SKILL)
     assert "init plugins/b/skills/committer" in repo.cli("lint", expect=0).out
     repo.write("plugins/b/skills/committer/evals/evals.json", [{**CASE, "assertions": ["It says own"]}])
     repo.record_baseline()
@@ -139,11 +144,26 @@ def test_another_skill_of_the_same_name_is_tested_in_its_place(repo):
     assert repo.only_skill["name"] == "plugins-b-skills-committer" and repo.only_skill["regressions"] == ["case-1"]
 
 
-def test_an_edit_to_a_copy_alone_is_named_as_untested(job, pr, github):
+def test_a_new_skill_of_the_same_name_does_not_take_over_a_baseline(bare):
+    (bare.root / "plugins/b").mkdir(parents=True)
+    (bare.root / ".agents/skills").rename(bare.root / "plugins/b/skills")
+    bare.write("plugins/b/skills/committer/evals/evals.json", [CASE])
+    bare.record_baseline()
+    bare.skill(folder="plugins/a/skills")
+    bare.write("plugins/a/skills/committer/evals/evals.json", [{**CASE, "prompt": "commit that"}])
+    bare.skill(folder="plugins/b/skills", body=f"SAY {BAD}")
+    bare.cli("check", expect=1)
+    regressions = {skill["name"]: skill["regressions"] for skill in bare.summary["skills"]}
+    assert regressions == {"committer": [], "plugins-b-skills-committer": ["case-1"]}
+
+
+def test_an_edit_to_one_copy_alone_is_refused_until_the_suite_says_which_it_tests(job, pr, github):
     pr.git("checkout", "-q", "main")
     pr.skill(folder="skills")
     pr.start_branch()
     pr.skill(folder="skills", body=f"SAY {BAD}")
+    assert "make them the same" in job.pull_request(expect=2).err
+    pr.suite(skill=SKILL)
     job.pull_request(expect=0)
     assert "No suite tests `skills/committer`" in github.comments[0]["body"]
 

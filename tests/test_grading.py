@@ -21,6 +21,7 @@ WHOLE = [
     ("ends_with", {"value": "y"}, FENCED, "fail"),
     ("equals", {"value": "a\n b", "scope": "code_block"}, "1. Run:\n\n    ```sh\n    a\n     b\n    ```\nDone", "pass"),
     ("equals", {"value": "a\nb", "scope": "code_block"}, "- ```\n  a\n  b\n  ```", "pass"),
+    ("equals", {"value": "a", "scope": "code_block"}, "x\n    f(y)\n    ~~~^^^\n\t```\n\ta\n\t```", "pass"),
     ("matches", {"pattern": r"^/{d}/{id}/x{2}[{]\p{Lu}$"}, "/{d}/{id}/xx{A", "pass"),
     ("matches", {"pattern": r"(?<quote>['_])a\k<quote>"}, "_a_", "pass"),
     ("equals", {"value": "ok\n"}, " ok ", "pass"),

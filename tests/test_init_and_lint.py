@@ -57,6 +57,7 @@ def test_init_falls_back_to_the_starter_and_says_why(empty, trouble):
 def test_init_tells_subjects_of_one_name_apart_and_their_first_check_passes(repo, subject, suite):
     repo.write(".github/agents/committer.agent.md", "---\ndescription: Commits.\n---\nSAY hello")
     repo.skill(folder="skills", body="SAY another")
+    repo.suite(skill=".agents/skills/committer")
     repo.cli("init", subject, "--no-draft", expect=0)
     repo.cli("check", suite, expect=0)
     assert "is this skill's suite" in repo.cli("init", subject, expect=0).err
@@ -144,6 +145,7 @@ def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
     ("typed", "said"),
     [
         ("type: contains\n    value: post it to #general", 'drops the text from ` #` on, as a comment: "#general"'),
+        ("type: matches\n    pattern: Closes #[0-9]+", "drops the text from ` #` on"),
         ("{type: not_matches, pattern: /feat/i}", "the slashes around this pattern"),
         ("{type: json_schema, schema: {items: {requried: [a]}}}", 'keyword "requried" checks nothing'),
         ("{type: json_schema, schema: {properties: {a: {format: email}}}}", 'keyword "format" checks nothing'),
@@ -168,6 +170,7 @@ def test_lint_names_a_suite_in_the_wrong_place(repo, folder):
 @pytest.mark.parametrize(
     ("file", "text", "said"),
     [
+        ("evals/committer/evals.json", '// mine\n{"evals": []}', "JSON has no comments"),
         ("evals/config.yml", "provider: opnai\nmodel: m1\n", "did you mean `openai`"),
         (".agents/skills/committer/SKILL.md", "---\nname: committer\n", "never closed"),
         (FILE, "- name: a\n  prompt: b\n  assertions:\n  - type: matches\n    pattern: [A-Z]+\n", "single quotes"),

@@ -69,6 +69,11 @@ def test_a_thought_signature_goes_back_and_think_tags_are_no_answer(repo, model,
     model.log.clear()  # Gemini's extension is outside OpenAI's types.
 
 
+def test_an_answer_may_speak_of_a_think_tag(repo, model):
+    model.brain = first(wire.Call("skill", {"name": "committer"}), Say("feat: strip the </think> tag"))
+    assert "fail" not in repo.cli("run", "--provider", "openai-compatible", *ONE, expect=0).out
+
+
 @pytest.mark.parametrize(
     "fault",
     [

@@ -140,7 +140,7 @@ def test_a_neighbour_is_not_gated_on_its_delta(repo):
     repo.record_baseline()
     repo.skill("stranger", word="weather")
     repo.cli("check", expect=0)
-    assert repo.summary["calls"] == 6
+    assert repo.summary["calls"] == 6 and repo.only_skill["fixed"] == []
 
 
 def test_an_answer_that_came_from_another_skill_follows_that_skills_edit(repo):

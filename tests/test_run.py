@@ -148,6 +148,8 @@ def test_the_readme_block_is_replaced_and_the_rest_kept(repo):
     readme.write_bytes(readme.read_bytes() + b"More.\r\n")
     repo.break_fixture()
     repo.cli("run", expect=0)
+    repo.skill()
+    repo.cli("run", "--model", "tried-out", expect=0)
     text = readme.read_bytes().decode()
     assert text.startswith("Mine.\r\n") and text.endswith("More.\r\n")
     assert "| 5/6 | 0/6 | +5 " in text and "6/6" not in text

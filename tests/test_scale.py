@@ -77,6 +77,10 @@ def test_profiles_have_their_own_baselines_and_merge_into_one_table(repo, model)
     repo.cli("merge", "../out", expect=1)
     assert "| Skill | `next` | `now` |" in repo.comment and "--profile next" in repo.comment
     assert [(each["profile"], each["delta"]) for each in repo.summary["skills"]] == [("next", 0), ("now", 1)]
+    for profile, code in (("now", 0), ("next", 1)):
+        repo.cli("merge", f"../out/{profile}", "--output-dir", f"../merged/{profile}", expect=code)
+    repo.cli("merge", "../merged", expect=1)
+    assert "| Skill | `next` | `now` |" in repo.comment
     assert "did you mean `next`" in repo.cli("check", "--profile", "nxt", expect=2).err
 
 

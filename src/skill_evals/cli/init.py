@@ -77,8 +77,9 @@ def _find(project: Project, written: str) -> Skill:
 
 def _suite_name(project: Project, subject: Skill) -> tuple[str, str]:
     """The suite's folder, and the line that names its subject where another has the same name."""
-    if subject in project.head.namesakes:
-        return slug(subject.folder), f"skill: {json.dumps(subject.folder, ensure_ascii=False)}\n"
+    if not subject.is_agent and any(skill.name == subject.name for skill in project.head.namesakes):
+        name = slug(subject.folder) if subject in project.head.namesakes else subject.name
+        return name, f"skill: {json.dumps(subject.folder, ensure_ascii=False)}\n"
     if subject.is_agent and any(skill.name == subject.name for skill in project.head.skills):
         return f"{subject.name}-agent", f"agent: {json.dumps(subject.name, ensure_ascii=False)}\n"
     return subject.name, ""

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import click
 
+from skill_evals.agents.providers import with_defaults
 from skill_evals.cli.dry_run import dry_run_lines
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
@@ -112,7 +113,9 @@ def _write(project: Project, suite_run: SuiteRun, skill: SkillResult, modes: tup
         file = baseline.results.path_for(report)
         project.writer.write(project.root / file, dump_report(report))
         console.note(f"Wrote {file}")
-    if modes == MODES and not skill.profile:
+    # The README speaks of the team's own model, not of one that a flag tries out.
+    usual = with_defaults(project.head.config.resolve({}, suite_run.plan.suite.settings)).model
+    if modes == MODES and not skill.profile and usual in ("", skill.model):
         folder = suite_run.plan.suite.folder
         project.writer.write(
             project.root / folder / "README.md", _readme(project, folder, render_readme_block(skill, today))

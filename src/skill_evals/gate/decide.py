@@ -59,5 +59,5 @@ def _first_outcome(case: Case, rules: Rules, seen: Observed) -> Outcome:
     if len(first) < rules.trials:
         return "not_evaluated"
     if majority(sum(first), len(first)):
-        return "fixed" if case.committed is False else "passed"
+        return "fixed" if case.committed is False and case.base != "same" else "passed"
     return "known_failure" if case.known_failure else "failing"

@@ -8,16 +8,21 @@ from skill_evals.gate.evidence import Evidence, Request, Rules, wanted
 from skill_evals.gate.regressions import FAILURES_IN_A_ROW
 
 _TRIALS_WHEN_MIXED = 7
+_PASSES_IN_A_ROW = 3
 
 
 def repeats(rules: Rules, evidence: Evidence) -> list[Request]:
-    """A pass turns into a fail on record only after repeats: enough of them for a gate with no key."""
+    """A record changes only after repeats.
+
+    A fail needs enough of them for a gate with no key. A lucky pass of a hard fixture would later look like drift.
+    """
     requests = []
     for case in rules.cases:
         seen = evidence[case.name].with_skill
-        if rules.deterministic or case.known_failure or not case.committed or majority(sum(seen), len(seen)):
+        if rules.deterministic or case.known_failure or case.committed in (None, majority(sum(seen), len(seen))):
             continue
-        enough = _TRIALS_WHEN_MIXED if any(seen) else rules.trials + FAILURES_IN_A_ROW
+        in_a_row = _PASSES_IN_A_ROW if all(seen) else rules.trials + FAILURES_IN_A_ROW
+        enough = _TRIALS_WHEN_MIXED if len(set(seen)) > 1 else in_a_row
         requests += wanted(evidence, case.name, (WITH,), min(len(seen) + 2, enough))
     return requests
 

@@ -10,7 +10,7 @@ from skill_evals.core.text import quoted
 from skill_evals.core.transcript import Failure, Transcript, Trial
 from skill_evals.grading.types import ASSERTION_TYPES
 
-_OPENING_FENCE = re.compile(r"^( *(?:(?:[-*+]|\d{1,3}[.)]) +)?)(?:(`{3,})[^`\n]*|(~{3,})[^\n]*)$", re.MULTILINE)
+_OPENING_FENCE = re.compile(r"^([ \t]*(?:(?:[-*+]|\d{1,3}[.)]) +)?)(?:(`{3,})[^`\n]*|(~{3,})[^~^\n]*)$", re.MULTILINE)
 
 
 def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judge: Judge) -> Trial:
@@ -62,7 +62,10 @@ def _narrow(whole: Observation, scope: Scope) -> Observation | None:
     if not (opening := _OPENING_FENCE.search(whole.text)):
         return None
     # In a list, the whole block is indented as far as its fence.
-    fence, rest = opening[2] or opening[3], re.sub(f"(?m)^ {{0,{len(opening[1])}}}", "", whole.text[opening.end() :])
+    fence, rest = (
+        opening[2] or opening[3],
+        re.sub(rf"(?m)^[ \t]{{0,{len(opening[1])}}}", "", whole.text[opening.end() :]),
+    )
     closing = re.search(rf"^ {{0,3}}{fence[0]}{{{len(fence)},}}[ \t]*$", rest, re.MULTILINE)
     return replace(whole, text=rest[: closing.start() if closing else None].strip(), cut=whole.cut and not closing)
 

@@ -100,7 +100,8 @@ def only_set(**parameters: object) -> Json:
 def without_reasoning(text: str) -> str:
     """Some servers leave a model's thinking at the start of its content, and some templates open it in the prompt."""
     thought, closed, answer = text.partition("</think>")
-    if closed and "<think>" not in thought:
+    # After a space or a quote, the tag is something that the answer talks about.
+    if closed and "<think>" not in thought and not thought.endswith((" ", "`", "'", '"')):
         return answer
     return re.sub(r"\A\s*<(think|thinking)>.*?(</\1>|\Z)", "", text, flags=re.DOTALL)
 

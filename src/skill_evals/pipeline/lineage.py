@@ -7,7 +7,10 @@ from skill_evals.core.suite import Fixture, Suite
 
 def match_suites(head: Sequence[Suite], base: Sequence[Suite]) -> dict[Suite, Suite]:
     gone = {suite.name: suite for suite in base}
-    matched = {suite: gone.pop(suite.name) for suite in head if suite.name in gone}
+    # By its file first: a new skill of the same name can take over the name of a suite that has no folder of its own.
+    by_file = {suite.file: suite.name for suite in base}
+    matched = {suite: gone.pop(by_file.pop(suite.file)) for suite in head if suite.file in by_file}
+    matched |= {suite: gone.pop(suite.name) for suite in head if suite not in matched and suite.name in gone}
     for suite in head:
         if suite not in matched and gone:
             likeness, name = max((_likeness(suite, old), name) for name, old in gone.items())

@@ -13,14 +13,21 @@ T = TypeVar("T")
 def merge(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
     """`missing` names folders that should have held a result."""
     profiles: dict[str, list[Result]] = {}
-    for result in sorted(results, key=lambda each: (each.profile, each.shard.index if each.shard else 0)):
-        profiles.setdefault(result.profile, []).append(result)
+    for result in sorted(results, key=lambda each: (each.profile, _index(each))):
+        # A result that was merged before names its profiles only in its skills.
+        profile = result.profile or "+".join(sorted({skill.profile for skill in result.skills}))
+        profiles.setdefault(profile, []).append(result)
     gaps = [f"`{folder}` holds no result." for folder in missing]
     gaps += [gap for profile, parts in profiles.items() for gap in _gaps(profile, parts)]
     if len({result.base for result in results if not result.problems}) > 1:
         gaps.append("The results were made against different base commits.")
-    # A repeated shard is a gap, and counting it twice would also double its rows.
-    parts = list({(each.profile, each.shard): each for group in profiles.values() for each in group}.values())
+    # A repeated shard is a gap, and counting it twice would also double its rows. A failure in either copy stands.
+    distinct = {
+        (profile, each.shard): each
+        for profile, group in profiles.items()
+        for each in sorted(group, key=lambda each: each.verdict == "fail")
+    }
+    parts = [each for _, each in sorted(distinct.items(), key=lambda entry: (entry[0][0], _index(entry[1])))]
     skills = sorted((skill for part in parts for skill in part.skills), key=lambda each: (each.name, each.profile))
     gated = {skill.name for skill in skills}
     return Result(
@@ -42,6 +49,10 @@ def merge(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
     )
 
 
+def _index(result: Result) -> int:
+    return result.shard.index if result.shard else 1
+
+
 def _joined(groups: Iterable[tuple[T, ...]]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(item for group in groups for item in group))
 
@@ -54,7 +65,7 @@ def _gaps(profile: str, parts: Sequence[Result]) -> Iterator[str]:
     if len(counts) > 1 or len({part.plan for part in parts}) > 1:
         yield f"The shards{of} come from different runs. Run them all again on one commit."
         return
-    count, seen = min(counts.pop(), 1000), Counter(part.shard.index if part.shard else 1 for part in parts)
+    count, seen = min(counts.pop(), 1000), Counter(map(_index, parts))
     for index in range(1, count + 1):
         if seen[index] != 1:
             state = "is missing. Run its job again" if not seen[index] else "was given more than once"

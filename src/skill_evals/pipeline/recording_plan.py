@@ -72,14 +72,15 @@ def _plan_suite(
     # The base counts too: after one `run` the disk says "fail", and the gate will still compare with "pass".
     records = [on_disk, *([Baseline(Results(base, suite, settings.profile), settings, {})] if base else [])]
 
-    def passed_before(fixture: Fixture) -> bool:
+    def passed_before(fixture: Fixture) -> bool | None:
         with suppress(InputError):
-            return any(_may_have_passed(record, fixture) for record in records)
-        return False
+            if any(_may_have_passed(record, fixture) for record in records):
+                return True
+        return False if (detail := on_disk.detail(fixture)) and detail.status == "fail" else None
 
     # A filtered run records nothing, so it need not be sure.
     cases = tuple(
-        Case(each.name, each.in_delta, bool(each.known_failure), (not filtered and passed_before(each)) or None)
+        Case(each.name, each.in_delta, bool(each.known_failure), None if filtered else passed_before(each))
         for each in fixtures
     )
     min_delta = settings.min_delta if settle else None

@@ -1,6 +1,7 @@
 """A finished suite as the result that reports show."""
 
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skill_evals.agents.harness import catalog_line
@@ -113,11 +114,23 @@ def typical(trials: Sequence[Trial]) -> Trial | None:
     return next(trial for trial in graded if trial.status == status)
 
 
+def _commonest(trials: Sequence[Trial]) -> Trial | None:
+    """The first of those that fail in the most usual way. The very first may be a stray."""
+    ways = [tuple(failure.assertion for failure in trial.failures) for trial in trials]
+    return trials[ways.index(max(ways, key=ways.count))] if trials else None
+
+
 def _fixture(run: SuiteRun, fixture: Fixture, case: Case, outcome: Outcome) -> FixtureResult:
     name, seen, plan = fixture.name, run.evidence[fixture.name], run.plan
     trials = [*run.trials[name, WITH], *run.trials[name, "head"]]
     wanted = {"passed": "pass", "fixed": "pass", "not_evaluated": "error"}.get(outcome, "fail")
-    shown = next((trial for trial in (*trials, *run.trials[name, "base"]) if trial.status == wanted), typical(trials))
+    fitting = [trial for trial in trials if trial.status == wanted]
+    shown = _commonest(fitting or [each for each in run.trials[name, "base"] if each.status == wanted]) or typical(
+        trials
+    )
+    if outcome == "fixed" and not fitting:
+        # Only its routing was checked.
+        outcome = "passed"
     before = None if wanted == "pass" else _before(run, fixture)
     if outcome == "failing" and any(seen.with_skill):
         outcome = "flaky"
@@ -165,6 +178,7 @@ def _before(run: SuiteRun, fixture: Fixture) -> Answer | None:
 
 
 def _takers(trials: Sequence[Trial], skill: str) -> tuple[str, ...]:
-    """The skills that loaded in this one's place."""
+    """The skills that loaded in this one's place, if that is how it usually fails."""
     loads = [trial.sample.transcript.skills_loaded or () for trial in trials if trial.status == "fail" and trial.sample]
-    return tuple(dict.fromkeys(name for loaded in loads if skill not in loaded for name in loaded))
+    takers = Counter(name for loaded in loads if skill not in loaded for name in loaded)
+    return tuple(name for name, count in takers.most_common() if 2 * count >= len(loads))

@@ -147,7 +147,8 @@ def reasons(result: Result) -> list[str]:
 
 def trial_counts(fixture: FixtureResult) -> str:
     sides = (("base", fixture.base_trials), ("head", fixture.head_trials))
-    return ", ".join(f"{side} passed {trials}" for side, trials in sides if trials.total)
+    counts = ", ".join(f"{side} passed {trials}" for side, trials in sides if trials.total)
+    return f"failed at first, then {counts}" if fixture.outcome == "flaky" and fixture.head_trials.rate == 1 else counts
 
 
 def free_passes(skill: SkillResult) -> list[str]:
@@ -184,7 +185,7 @@ def _how_failing(fixture: FixtureResult, skill: SkillResult) -> str:
     if fixture.base_trials.total or fixture.committed is False:
         return "Failing as at the base, not blocking"
     if fixture.committed:
-        return "Failing, not blocking; the baseline's pass was recorded with other skills, settings or permissions"
+        return "Failed, not blocking and not re-run; the baseline's pass had other skills, settings or permissions"
     return "Failing, not blocking"
 
 
@@ -195,7 +196,7 @@ def remarks(skill: SkillResult) -> Iterator[str]:
     if skill.recorded:
         yield f"These answers were {RECORDED}."
     if fixed := skill.having("fixed"):
-        yield f"Fixed: {names([each.name for each in fixed], 10)}."
+        yield f"Fixed (not re-run to confirm): {names([each.name for each in fixed], 10)}."
     if flaky := skill.having("flaky"):
         shown = [f"{name(each.name)} ({trial_counts(each)})" for each in flaky[:10]]
         more = f" and {len(flaky) - 10} more" if len(flaky) > 10 else ""

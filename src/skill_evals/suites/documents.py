@@ -27,7 +27,9 @@ def parse_document(text: str, file: str) -> Node:
     _refuse_pasted_diff(text, file)
     if text.lstrip().startswith("```"):
         raise bad_input(file, 1, "the text was pasted with its Markdown fence", "remove the ``` lines")
-    if file.endswith(".json") and text.lstrip().startswith(("{", "[", "//")):
+    if file.endswith(".json") and (comment := re.match(r"\s*/[/*]", text)):
+        raise bad_input(file, comment[0].count("\n") + 1, "JSON has no comments", "remove it")
+    if file.endswith(".json") and text.lstrip().startswith(("{", "[")):
         try:
             return JsonReader(text, file).document()
         except json.JSONDecodeError as error:

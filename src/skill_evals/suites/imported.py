@@ -51,18 +51,22 @@ def read_imported(
 ) -> Imported:
     """`others` names the repository's skills, and `taken` the fixtures that the suite has already."""
     fixtures, unrunnable, taken = [], [], set(taken)
+    source: dict[object, str] = {}
     for file in files:
         with problems.collect():
             cases = _cases(read_document(tree, file), problems)
             check_count([node for node, _ in cases])
             for number, (node, fires) in enumerate(cases, 1):
-                name = _unique(_name(node, number), taken)
+                name = _name(node, number)
                 _warn_of_typos(node, _CASE_KEYS, problems)
                 try:
                     _warn_of_unknown_skill(node, skill, others, problems)
                     for typed in _present(node).values() if isinstance(node.value, dict) else [node]:
                         typed.check_whole(problems, only_warn=True)
-                    fixtures.append(replace(_fixture(node, fires, tree, skill), name=name))
+                    fixture = _fixture(node, fires, tree, skill)
+                    # Copies of a skill repeat each other's cases.
+                    if source.setdefault((fixture.digest, fixture.assertions), file) == file:
+                        fixtures.append(replace(fixture, name=_unique(name, taken)))
                 except InputError as error:
                     cause = error.problems[0]
                     unrunnable.append(f"{name} ({file}:{node.line}): {cause.message}")
@@ -133,10 +137,7 @@ def _fixture(node: Node, fires: bool | None, tree: FileTree, skill: Skill) -> Fi
     if prompt is None:
         raise node.error("it has no prompt", "add `prompt`")
     assertions = [_check(item, skill) for key in _CHECK_KEYS for item in _listed(keys.get(key))]
-    assertions += [
-        Assertion("judge", f"The answer does not do this: {_criterion(item)}", line=item.line)
-        for item in _listed(keys.get("must_not"))
-    ]
+    assertions += [_prohibition(item, skill) for item in _listed(keys.get("must_not"))]
     expected = _first(keys, "expected_output", "ground_truth")
     if expected and all(each.type == "triggered" for each in assertions):
         criterion = f"The answer agrees with this expected result: {expected.text('the expected text')}"
@@ -199,12 +200,21 @@ def _check(node: Node, skill: Skill) -> Assertion:
     if kind in ("contains_pattern", "not_contains_pattern") and "pattern" in keys:
         name = "matches" if kind == "contains_pattern" else "not_matches"
         return Assertion(name, read_pattern(keys["pattern"], "`pattern`"), line=node.line)
-    phrase = _first(keys, "phrase", "value", "text")
+    phrase = _first(keys, "phrase", "value")
+    # `text` is the check as a sentence, unless it is a single word.
+    if not phrase and "text" in keys and len(_criterion(node).split()) == 1:
+        phrase = keys["text"]
     if kind in ("contains", "contains_phrase", "not_contains", "not_contains_phrase") and phrase:
         return Assertion(kind.removesuffix("_phrase"), phrase.text("`phrase`"), line=node.line)
     if (loads := skill_load(_criterion(node), _own_names(skill))) is not None:
         return Assertion("triggered", loads, line=node.line)
     return Assertion("judge", _criterion(node), line=node.line)
+
+
+def _prohibition(node: Node, skill: Skill) -> Assertion:
+    if skill_load(_criterion(node), _own_names(skill)):
+        return Assertion("triggered", False, line=node.line)
+    return Assertion("judge", f"The answer does not do this: {_criterion(node)}", line=node.line)
 
 
 def _input_files(node: Node, tree: FileTree, skill: Skill) -> dict[str, bytes]:

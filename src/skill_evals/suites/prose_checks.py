@@ -3,20 +3,30 @@
 import re
 from collections.abc import Collection
 
-_AGENT = r"(?:(?:the )?(?:agent|assistant|model) )?"
-_LOADS = r"(?:read|load|activate|invoke|trigger)(?:s|d|ed)?"
-_DEED = re.compile(rf"{_AGENT}(?:reads?|loaded|ran|executed|called|invoked|activated)\b", re.IGNORECASE)
+_AGENT = r"(?:(?:the )?(?:agent|assistant|model) )"
+_LOAD = r"(?:read|load|activate|invoke|trigger|use)(?:s|d|ed)?"
+_LOADS = rf"{_LOAD}(?: or {_LOAD}| \({_LOAD}\))?"
+_WHEN_OR_WHY = r"(?: (?:first|(?:before|in response to|to understand) [\w -]+))?"
+_DOES = r"(?:reads?|load(?:s|ed)|r[au]ns?|execute[sd]|call(?:s|ed)|invoke[sd]|activate[sd])\b"
+_THING = r"\b(?:skill|script|command|tool|API|file)\b|\w\.(?:md|py|sh)\b"
+_DEED = re.compile(rf"{_AGENT}{_DOES}|{_DOES}.*(?:{_THING})", re.IGNORECASE)
 
 
 def skill_load(criterion: str, names: Collection[str]) -> bool | None:
     """What the sentence demands, if all that it says is that this skill is loaded, or is not."""
+    if "skill" not in criterion.lower():
+        return None
     name = "|".join(map(re.escape, names))
-    skill = rf"(?:the |its |this )?`?(?:(?:\S+/)?(?:{name})`?(?:/| |'s )`?)?(?:skill(?:'s)? )?(?:SKILL\.md|skill)`?"
-    if re.fullmatch(rf"{_AGENT}{_LOADS} {skill}(?: (?:first|before [\w ]+))?\.?", criterion, re.IGNORECASE):
-        # Without the skill's name, "a skill" could be another one.
-        return True if re.search(rf"{name}|SKILL\.md", criterion) else None
-    denial = rf"{_AGENT}(?:did|does|must|should) not {_LOADS}(?: or {_LOADS})? {skill}\.?"
-    return False if re.fullmatch(denial, criterion, re.IGNORECASE) and re.search(name, criterion) else None
+    owner = rf"(?:\S+/)?(?:{name})`?(?:/| |'s )`?"
+    skill = rf"(?:the |its |this )?`?(?:{owner}(?:skill(?:'s)? )?(?:SKILL\.md|skill)|SKILL\.md)`?"
+    sentences = {
+        True: rf"{_AGENT}?{_LOADS} {skill}|{skill} (?:is|was) {_LOADS}",
+        False: rf"{_AGENT}?(?:did|does|must|should) not {_LOADS} {skill}|{skill} (?:is|was) not {_LOADS}",
+    }
+    for loads, sentence in sentences.items():
+        if re.fullmatch(rf"(?:{sentence}){_WHEN_OR_WHY}\.?", criterion, re.IGNORECASE):
+            return loads
+    return None
 
 
 def is_about_a_deed(criterion: str) -> bool:

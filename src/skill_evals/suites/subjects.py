@@ -2,7 +2,7 @@
 
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.suite import Skill
-from skill_evals.core.text import closest, content_digest, normalize, quoted, slug
+from skill_evals.core.text import closest, normalize, quoted, slug
 from skill_evals.core.tree import FileTree, join
 from skill_evals.suites.fixtures import FixtureFile
 from skill_evals.suites.imported import find_imported
@@ -21,6 +21,7 @@ class Subjects:
             for key in (each.folder, slug(each.folder))
         }
         self._agents = {agent.name: agent for agent in agents}
+        self._namesakes = {skill.name: skill for skill in found.namesakes}
         self._found = found
         self._claimed: set[Skill] = set()
 
@@ -30,15 +31,16 @@ class Subjects:
             self._claimed.add(skill)
             for each in (skill, *self._found.copies.get(skill, ())):
                 folders += (join(each.folder, "evals"), each.folder)
-        files = find_imported(self.tree, *folders)
-        if skill not in self._found.copies:
-            return files
-        first = {content_digest(self.tree.read(file)): file for file in reversed(files)}
-        return [file for file in files if file in first.values()]
+        return find_imported(self.tree, *folders)
 
     def find(self, folder_name: str, parsed: FixtureFile, file: str) -> Skill:
         name = parsed.agent or parsed.skill or folder_name
         skill = None if parsed.agent else self.names.get(name) or self._by_path.get(name.strip("/"))
+        if skill and name in self.names and (other := self._namesakes.get(skill.name)):
+            # To pick one would move the suite, baseline and all, when a folder is added or a copy is edited.
+            message = f"{skill.folder} and {other.folder} hold different skills named {quoted(skill.name)}"
+            fix = f"make them the same, or say which one this suite tests, such as `skill: {skill.folder}`"
+            raise bad_input(file, 1, message, fix)
         if found := skill or (None if parsed.skill else self._agents.get(name)):
             return found
         if any(folder.rpartition("/")[2] == name for folder in self._found.unreadable):

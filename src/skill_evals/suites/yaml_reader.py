@@ -15,7 +15,7 @@ _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # What YAML makes of regular-expression escapes such as "\b" inside double quotes.
 _ESCAPES = {"\b": "b", "\a": "a", "\f": "f", "\v": "v", "\0": "0", "\x85": "N", "\u2028": "L", "\u2029": "P"}
 _ESCAPED = re.compile(f"[{''.join(_ESCAPES)}]")
-_GLUED_COMMENT = re.compile(r" {1,2}(#\w.*)")
+_GLUED_COMMENT = re.compile(r" {1,2}(#[^\s#].*)")
 _QUOTES_FIX = "use single quotes, in which a backslash is just a backslash"
 
 
