@@ -1,6 +1,6 @@
 """skill-evals beside promptfoo, on one scripted server, in one run.
 
-    python -m benchmarks.speed [--repeats 5]
+    python -m benchmarks.speed [--repeats 9]
 
 Needs root, micromamba and GNU time: both tools run with an empty environment where loopback is the whole network.
 Each figure is the median of the repeats. Exits 1 if a row misses its target.
@@ -149,7 +149,7 @@ def install_peer():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=9)
     repeats = parser.parse_args().repeats
     program = install_peer()
     # As an install would have done.

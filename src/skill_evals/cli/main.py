@@ -27,6 +27,8 @@ def main() -> None:
         signal.signal(number, _interrupt)
     # Nearly all that we allocate lives to the end, so frequent collections would find nothing.
     gc.set_threshold(100_000)
+    # A worker whose reply has come needs the interpreter often and briefly, and should not queue 5 ms each time.
+    sys.setswitchinterval(0.001)
     try:
         code = execute(sys.argv[1:], os.environ)
     except KeyboardInterrupt:

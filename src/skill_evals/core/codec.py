@@ -12,6 +12,7 @@ from skill_evals.core.text import normalize
 T = TypeVar("T")
 _Reader = Callable[[Any], Any]
 _LARGEST_NUMBER = 2**53
+_PLAIN = frozenset({str, int, float, bool, type(None)})
 
 
 class ShapeError(ValueError):
@@ -30,18 +31,19 @@ def _defaults(kind: type) -> dict[str, object]:
     }
 
 
-def encode(value: Any) -> Any:
+def encode(value: Any, leaving_out: str = "") -> Any:
     """Plain JSON values. Fields at their default are left out, which keeps files and diffs small."""
-    if value is None or isinstance(value, str | int | float):
+    kind: type = type(value)
+    if kind in _PLAIN:
         return value
-    if isinstance(value, tuple | list):
+    if kind is tuple or kind is list:
         return [encode(item) for item in value]
-    if isinstance(value, Mapping):
+    if not hasattr(kind, "__dataclass_fields__"):
         return {key: encode(value[key]) for key in sorted(value)}
     return {
-        name: encode(item)
-        for name, default in _defaults(value.__class__).items()
-        if (item := getattr(value, name)) != default
+        name: item if type(item) in _PLAIN else encode(item)
+        for name, default in _defaults(kind).items()
+        if name != leaving_out and (item := getattr(value, name)) != default
     }
 
 

@@ -116,7 +116,7 @@ def dump_report(report: Report) -> str:
     details = []
     for detail in report.details:
         entry: dict[str, object] = {"fixture": detail.fixture, "status": detail.status, "reason": detail.reason}
-        entry |= encode(replace(detail, trials=()))
+        entry |= encode(detail, leaving_out="trials")
         if detail.trials:
             entry["trials"] = [{"status": each.status, **encode_sample(each.sample)} for each in detail.trials]
         details.append(entry)
