@@ -45,7 +45,7 @@ def _load_base(project: Project, ref: str, token: str) -> Base | None:
     if not (tree := project.base_tree(ref, token)):
         return None
     git = project.git
-    checked_out = git.commit("HEAD") == tree.commit and not git.ask("status", "--porcelain", "--untracked-files=no")
+    checked_out = git.commit("HEAD") == tree.commit and git.is_clean()
     workflow = _workflow_change(project, tree)
     return Base(replace(project.loader.load(tree), given=workflow.base_given), tree.commit, checked_out, workflow)
 

@@ -64,7 +64,7 @@ def init(host: Host, /, skill: str, draft: bool, **flags: str | bool | None) -> 
 
 def _find(project: Project, written: str) -> Skill:
     name = normalize(written).removeprefix("./").rstrip("/")
-    subjects = (*project.head.skills, *project.head.namesakes, *project.head.agents)
+    subjects = (*project.head.all_skills, *project.head.agents)
     for subject in subjects:
         if name in (subject.name, subject.file, subject.folder, subject.folder.rpartition("/")[2]):
             return subject

@@ -19,7 +19,7 @@ from skill_evals.suites.repository import Repository
 def _as_json(repository: Repository, problems: list[Problem]) -> str:
     skills = [
         {"name": skill.name, "file": skill.file, "description": skill.description, "listed": skill.listed}
-        for skill in (*repository.skills, *repository.namesakes)
+        for skill in repository.all_skills
     ]
     suites = [
         {
@@ -50,11 +50,7 @@ def lint(host: Host, /, layout: str, **flags: str | bool | None) -> int:
         host.console.verbatim(_as_json(repository, problems))
     else:
         fixtures = sum(len(suite.fixtures) for suite in repository.suites)
-        counts = {
-            "skill": len(repository.skills + repository.namesakes),
-            "suite": len(repository.suites),
-            "fixture": fixtures,
-        }
+        counts = {"skill": len(repository.all_skills), "suite": len(repository.suites), "fixture": fixtures}
         read = ", ".join(plural(count, noun) for noun, count in counts.items())
         found = f"{plural(errors, 'error')}, {plural(len(problems) - errors, 'warning')}"
         host.console.show([*(defuse(describe_problem(problem)) for problem in problems), f"{read}: {found}."])

@@ -78,7 +78,7 @@ class BaseFinder:
             return parents[parents[0] == event.head_sha]
         if event.name == "pull_request_target":
             raise bad_input("workflow", 0, "this checkout does not hold the pull request", "use `pull_request`")
-        is_the_base = head == event.base_sha and not self.git.ask("status", "--porcelain", "--untracked-files=no")
+        is_the_base = head == event.base_sha and self.git.is_clean()
         holds_it = self.git.ask("merge-base", event.head_sha, head) == event.head_sha
         if (len(parents) == 2 or is_the_base) and not holds_it:
             raise HaltError(
@@ -103,8 +103,8 @@ class BaseFinder:
         """The merge base, since what the target gained after the branch left it is not this change's loss."""
         if found := self.git.ask("merge-base", target, head):
             return self.git, found
-        if self.git.commit(target) and self.git.ask("rev-parse", "--is-shallow-repository") != "true":
-            return self.git, self.git.commit(target)
+        if (known := self.git.commit(target)) and self.git.ask("rev-parse", "--is-shallow-repository") != "true":
+            return self.git, known
         git, tip = self._fetch(target, head)
         with suppress(HaltError):
             for depth in _DEPTHS:

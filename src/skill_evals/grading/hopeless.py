@@ -9,7 +9,7 @@ from skill_evals.core.errors import TrialError
 from skill_evals.core.patterns import compile_pattern, search
 from skill_evals.core.settings import Settings
 from skill_evals.core.suite import WITH, Assertion, Fixture, Skill
-from skill_evals.core.transcript import Transcript
+from skill_evals.core.transcript import Status, Transcript
 from skill_evals.grading.grade import describe, grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.grading.types import ASSERTION_TYPES
@@ -36,9 +36,13 @@ def _may_write(settings: Settings) -> bool:
     return settings.allow_write or settings.allow_shell or settings.provider == "command"
 
 
-def _holds_from_the_start(assertion: Assertion, fixture: Fixture) -> bool:
+def _status_alone(assertion: Assertion, fixture: Fixture, answer: str) -> Status:
     alone = replace(fixture, assertions=(assertion,))
-    return grade(alone, WITH, "", Transcript(), RememberingJudge("", {})).status == "pass"
+    return grade(alone, WITH, "", Transcript(answer), RememberingJudge("", {})).status
+
+
+def _holds_from_the_start(assertion: Assertion, fixture: Fixture) -> bool:
+    return _status_alone(assertion, fixture, "") == "pass"
 
 
 def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, settings: Settings) -> bool:
@@ -100,8 +104,7 @@ def _contradict(first: Assertion, second: Assertion, fixture: Fixture) -> bool:
             return False
         one, other = one.casefold(), other.casefold()
     if first.type == "equals" and first.scope == second.scope and "scope" in ASSERTION_TYPES[second.type].options:
-        alone = replace(fixture, assertions=(replace(second, scope="answer"),))
-        return grade(alone, WITH, "", Transcript(str(first.value).strip()), RememberingJudge("", {})).status == "fail"
+        return _status_alone(replace(second, scope="answer"), fixture, str(first.value).strip()) == "fail"
     if second.type == "max_length":
         least = int(first.value) if first.type == "min_length" else len(one) if first.type in _DEMANDS_TEXT else 0
         return least > int(second.value)

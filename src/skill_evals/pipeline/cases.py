@@ -95,14 +95,14 @@ def _no_baseline(change: Change) -> str:
 
 def baseline_notes(change: Change, baseline: Baseline, repaired: str, routing_only: bool) -> Iterator[str]:
     suite, settings = change.head.suite, change.head.settings
+    report = filed.report if (filed := baseline.filed()) else None
     if repaired:
         yield f"The baseline `{repaired}` cannot be read at the base, and this change repairs or removes it."
-    elif not (filed := baseline.filed()):
+    elif not report:
         if not routing_only:
             yield _no_baseline(change)
-    elif filed.report.provider not in ("", settings.provider):
-        yield f"The baseline comes from provider `{filed.report.provider}`, so it gives no drift verdict."
-    report = filed.report if (filed := baseline.filed()) else None
+    elif report.provider not in ("", settings.provider):
+        yield f"The baseline comes from provider `{report.provider}`, so it gives no drift verdict."
     if report and change.unrepeatable:
         yield f"The base cannot be run as it was, since {change.unrepeatable}. Its reports stand in for it."
     if report and not baseline.fits(suite):

@@ -119,7 +119,9 @@ class Change:
 
         Where the record is older than the skill, it is enough that the skill mentions the edited one.
         """
-        suite, filed = self.head.suite, self.baseline.filed() if edited else None
+        if not edited:
+            return frozenset()
+        suite, filed = self.head.suite, self.baseline.filed()
         mentioned = not edited.isdisjoint(re.findall(r"[\w-]+", suite.skill.text))
         transcripts = filed.report.transcripts if filed else []
         if not mentioned and not any(edited.intersection(each.skills_loaded or ()) for each in transcripts):

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from skill_evals.agents.providers import Agents, with_defaults
@@ -46,6 +47,7 @@ class _Scope:
     why: str
     routing_only: bool = False
     answers_needed: frozenset[str] = frozenset()
+    borrowed_only: bool = False
 
 
 def plan_gate(
@@ -140,9 +142,7 @@ class _Planner:
         old = base.repository if base else head
         self._ancestors = match_suites(head.suites, old.suites) if base else {}
         self._old_versions = head_versions(old, agents) if base else {}
-        before, after = (
-            {each.label(skill): skill.digest for skill in (*each.skills, *each.namesakes)} for each in (old, head)
-        )
+        before, after = ({each.label(skill): skill.digest for skill in each.all_skills} for each in (old, head))
         self.edited = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
         # A skill that git does not track yet is a change too.
         self._on_base = bool(base and base.checked_out and not self.edited)
@@ -159,11 +159,19 @@ class _Planner:
         return Change(version, self._old_version(version, ancestor), before, after, same_model, unrepeatable)
 
     def _unrepeatable(self, version: Version, base: Base) -> str:
-        for word in version.settings.command if version.settings.provider == "command" else ():
-            with suppress(InputError):
-                if len({content_digest(each.tree.read(word)) for each in (base.repository, self._head)}) > 1:
-                    return "the command's script changed"
+        if version.settings.provider == "command" and self._script_changed:
+            return "the command's script changed"
         return "the workflow's settings changed" if base.workflow.unrepeatable else ""
+
+    @cached_property
+    def _script_changed(self) -> bool:
+        """Only the caller names the command, so it is the same for every suite."""
+        assert self._base
+        for word in self._head.settings().command:
+            with suppress(InputError):
+                if len({content_digest(each.tree.read(word)) for each in (self._base.repository, self._head)}) > 1:
+                    return True
+        return False
 
     def _old_version(self, version: Version, ancestor: Suite | None) -> Version | None:
         if ancestor:
@@ -201,7 +209,9 @@ class _Planner:
         borrowers = change.borrowers(self.edited)
         if change.head.roster.catalog() != change.old.roster.catalog():
             return _Scope("the catalog changed", True, borrowers)
-        return _Scope("a skill that its answers load changed", True, borrowers) if borrowers else None
+        return (
+            _Scope("a skill that its answers load changed", True, borrowers, borrowed_only=True) if borrowers else None
+        )
 
     def suite(self, change: Change, scope: _Scope, false_alarm: float, keyless: bool) -> SuitePlan:
         head, suite, settings = change.head, change.head.suite, change.head.settings
@@ -211,8 +221,7 @@ class _Planner:
             keyless = True
         baseline, repaired = change.usable_baseline()
         fixtures = suite.fixtures
-        same_catalog = change.old is not None and head.roster.catalog() == change.old.roster.catalog()
-        if borrowed_only := scope.routing_only and same_catalog:
+        if scope.borrowed_only:
             fixtures = tuple(fixture for fixture in fixtures if fixture.name in scope.answers_needed)
         totals = comparable_totals(change, baseline)
         rules = Rules(
@@ -237,7 +246,7 @@ class _Planner:
             routing_only=scope.routing_only,
             answers_needed=scope.answers_needed,
             notes=tuple(baseline_notes(change, baseline, repaired, scope.routing_only)),
-            borrowed_only=borrowed_only,
+            borrowed_only=scope.borrowed_only,
         )
 
     def loosened(self, changes: dict[Suite, Change]) -> Iterator[str]:

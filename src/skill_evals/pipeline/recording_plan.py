@@ -50,8 +50,7 @@ def plan_recording(
             with problems.collect():
                 suites.append(_plan_suite(versions[suite], fixtures, repository.tree, base, settle, bool(wanted)))
     problems.raise_errors()
-    untested = tuple(map(repository.label, repository.untested))
-    outline = Result(1, untested=untested, warnings=tuple(map(str, problems)), profile=settings.profile)
+    outline = Result(1, warnings=tuple(map(str, problems)), profile=settings.profile)
     return Plan(tuple(suites), outline)
 
 

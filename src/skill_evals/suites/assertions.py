@@ -34,7 +34,7 @@ def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Ass
         if given:
             typed = fields[given[0]]
             _warn_of_typing(typed, key, problems)
-            values[key.field] = _value(fields[given[0]], key, f"`{given[0]}` of `{name}`", problems)
+            values[key.field] = _value(typed, key, f"`{given[0]}` of `{name}`", problems)
         elif key.required:
             raise node.error(f"the `{name}` assertion has no `{key.spellings[0]}`", f"add `{key.spellings[0]}:`")
     for option in kind.options:

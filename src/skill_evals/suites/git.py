@@ -43,6 +43,10 @@ class Git:
     def commit(self, ref: str) -> str:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
+    def is_clean(self) -> bool:
+        """Whether the tracked files are as committed."""
+        return not self.ask("status", "--porcelain", "--untracked-files=no")
+
     def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
         return subprocess.Popen(
             self._command(arguments),

@@ -87,7 +87,7 @@ def _first(keys: dict[str, Node], *names: str) -> Node | None:
 def _warn_of_typos(node: Node, known: Collection[str], problems: Problems) -> None:
     """Other keys are common and harmless, unless one stands in for a key that is missing."""
     keys = _present(node)
-    for key in keys.keys() - set(known):
+    for key in sorted(keys.keys() - set(known)):
         if near := _meant(key, tuple(name for name in known if name not in keys)):
             message = f"the key {quoted(key)} is not read"
             problems.warn(node.file, keys[key].key_line, message, f"did you mean `{near}`?")

@@ -127,6 +127,11 @@ class Node:
         return self.value
 
 
+def text_of(node: Node | None) -> str:
+    """For files that are not ours to refuse: "" for whatever is missing or is not text."""
+    return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
+
+
 def too_deep(file: str, line: int) -> InputError:
     return bad_input(file, line, f"nesting is deeper than the limit of {limits.NESTING} levels", "flatten it")
 

@@ -32,9 +32,13 @@ class Repository:
         return self.config.resolve(self.given, suite.settings if suite else None)
 
     @property
+    def all_skills(self) -> tuple[Skill, ...]:
+        return self.skills + self.namesakes
+
+    @property
     def untested(self) -> list[Skill]:
         tested = {suite.skill for suite in self.suites}
-        return [skill for skill in (*self.skills, *self.namesakes) if skill not in tested]
+        return [skill for skill in self.all_skills if skill not in tested]
 
     def label(self, skill: Skill) -> str:
         return skill.folder if skill in self.namesakes else skill.name

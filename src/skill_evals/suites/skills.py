@@ -13,7 +13,7 @@ from skill_evals.core.text import normalize, one_line, quoted
 from skill_evals.core.tree import FileTree, join
 from skill_evals.suites.encoding import decode_text
 from skill_evals.suites.imported import IMPORTED_FILES
-from skill_evals.suites.nodes import Node, parse_boolean
+from skill_evals.suites.nodes import Node, parse_boolean, text_of
 from skill_evals.suites.trees import walk
 from skill_evals.suites.yaml_reader import parse_yaml
 
@@ -103,12 +103,12 @@ def _read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: 
     text = decode_text(tree.read(file), file)
     keys, body = _split(text, file, problems)
     folder_name = normalize(folder.rpartition("/")[2] or tree.name)
-    name = _text(keys, "name") or folder_name
+    name = text_of(keys.get("name")) or folder_name
     if not is_folder_name(name):
         line = keys["name"].line if "name" in keys else 1
         raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")
-    description = _text(keys, "description") or _first_paragraph(body)
-    listed = not parse_boolean(_text(keys, "disable-model-invocation"))
+    description = text_of(keys.get("description")) or _first_paragraph(body)
+    listed = not parse_boolean(text_of(keys.get("disable-model-invocation")))
     _warn_of_metadata(keys, file, folder_name if folder else name, problems)
 
     def hidden(path: str) -> bool:
@@ -142,7 +142,7 @@ def find_agents(tree: FileTree, problems: Problems) -> list[Skill]:
             agents.append(
                 Skill(
                     name=name,
-                    description=_text(keys, "description"),
+                    description=text_of(keys.get("description")),
                     body=body,
                     file=file,
                     folder=AGENTS_FOLDER,
@@ -162,11 +162,6 @@ def _names(node: Node | None) -> tuple[str, ...]:
     if isinstance(node.value, str):
         return tuple(name.strip() for name in node.value.split(",") if name.strip())
     return tuple(item.text("a skill's name") for item in node.items("`skills`"))
-
-
-def _text(keys: dict[str, Node], key: str) -> str:
-    node = keys.get(key)
-    return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
 
 
 def _split(text: str, file: str, problems: Problems) -> tuple[dict[str, Node], str]:
@@ -207,7 +202,7 @@ def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, proble
     def warn(key: str, message: str, fix: str) -> None:
         problems.warn(file, keys[key].key_line if key in keys else 1, message, fix)
 
-    name, description = _text(keys, "name"), _text(keys, "description")
+    name, description = text_of(keys.get("name")), text_of(keys.get("description"))
     if "description" in keys:
         keys["description"].check_whole(problems, only_warn=True)
     if not name or not description:
@@ -225,6 +220,6 @@ def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, proble
             f"and Copilot drops a skill with more than {limits.DESCRIPTION_CHARACTERS:,}"
         )
         warn("description", message, "shorten it")
-    if parse_boolean(_text(keys, "disable-model-invocation")):
+    if parse_boolean(text_of(keys.get("disable-model-invocation"))):
         message = "`disable-model-invocation` keeps this skill out of the catalog, so it never fires"
         warn("disable-model-invocation", message, "remove the key if the agent should choose the skill")

@@ -10,7 +10,7 @@ from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.text import digest
 from skill_evals.core.tree import FileTree
 from skill_evals.suites.encoding import decode_text
-from skill_evals.suites.nodes import Node, canonical
+from skill_evals.suites.nodes import Node, canonical, text_of
 from skill_evals.suites.settings import SETTINGS, parse_setting
 from skill_evals.suites.yaml_reader import parse_yaml
 
@@ -77,14 +77,14 @@ class Workflows:
                     yield parse_yaml(text, name)
 
     def _steps_of(self, workflow: Node) -> Iterator[Step]:
-        events = frozenset(_entries(workflow, "on") or map(_text, _items(workflow, "on")))
+        events = frozenset(_entries(workflow, "on") or map(text_of, _items(workflow, "on")))
         for name, job in _entries(workflow, "jobs").items():
             for number, step in enumerate(filter(_runs_the_gate, _items(job, "steps"))):
                 variables = _entries(workflow, "env") | _entries(job, "env") | _entries(step, "env")
                 inputs = _entries(step, "with")
                 texts = [
-                    *((key.removeprefix(_PREFIX), _text(each)) for key, each in variables.items() if _PREFIX in key),
-                    *((key, _text(each)) for key, each in inputs.items()),
+                    *((key.removeprefix(_PREFIX), text_of(each)) for key, each in variables.items() if _PREFIX in key),
+                    *((key, text_of(each)) for key, each in inputs.items()),
                     *((flag, text.strip("\"'") or "true") for flag, text in _FLAG.findall(_command_line(step))),
                 ]
                 settings = {
@@ -92,11 +92,11 @@ class Workflows:
                     for key, text in texts
                     if text and canonical(key) in SETTINGS
                 }
-                yield Step(workflow.file, name, number, events, _text(inputs.get("path")).strip("./"), settings)
+                yield Step(workflow.file, name, number, events, text_of(inputs.get("path")).strip("./"), settings)
 
     def _typed(self, name: str, text: str, workflow: Node, job: Node, variables: dict[str, Node]) -> Typed:
         if alone := _ONE_VARIABLE.fullmatch(text):
-            text = _text(variables.get(alone[1] or alone[2])) or text
+            text = text_of(variables.get(alone[1] or alone[2])) or text
         if "$" not in text and (parsed := parse_setting(name, text, "", 0, Problems())):
             return Typed(text, parsed[name])
         read = [each for key, each in variables.items() if key in re.findall(r"\w+", text)]
@@ -110,13 +110,13 @@ class Workflows:
 
 
 def _runs_the_gate(step: Node) -> bool:
-    uses = _text(_child(step, "uses"))
+    uses = text_of(_child(step, "uses"))
     is_action = "skill-evals" in uses or uses == "./"
-    return bool(_command_line(step)) or (is_action and _text(_entries(step, "with").get("task")) in ("", "check"))
+    return bool(_command_line(step)) or (is_action and text_of(_entries(step, "with").get("task")) in ("", "check"))
 
 
 def _command_line(step: Node) -> str:
-    script = _text(_child(step, "run")).replace("\\\n", " ")
+    script = text_of(_child(step, "run")).replace("\\\n", " ")
     return found[1] if (found := re.search(r"skill-evals (check\b.*)", script)) else ""
 
 
@@ -130,7 +130,3 @@ def _entries(node: Node, key: str) -> dict[str, Node]:
 
 def _items(node: Node, key: str) -> list[Node]:
     return [] if not (inner := _child(node, key)) else inner.value if isinstance(inner.value, list) else [inner]
-
-
-def _text(node: Node | None) -> str:
-    return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
