@@ -13,12 +13,12 @@ from pathlib import Path
 
 import yaml
 
-from skill_evals.core.settings import Settings
 from skill_evals.core.transcript import Sample, Tokens, Transcript
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.settings.table import SETTINGS
+from skill_evals.settings.values import Settings
 from skill_evals.store.report import FORMAT, Detail, Report, StoredTrial
 from skill_evals.suites.schemas import DIALECT, config_schema, fixtures_schema
-from skill_evals.suites.settings import SETTINGS
 
 ROOT = Path(__file__).parent.parent
 _SCALARS = {str: "string", int: "integer", bool: "boolean", type(None): "null"}

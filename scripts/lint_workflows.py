@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 
 from skill_evals.reports.templating import load_template
-from skill_evals.suites.settings import PROVIDERS
+from skill_evals.settings.table import PROVIDERS
 
 ROOT = Path(__file__).parent.parent
 TOOLS = Path(sys.executable).parent

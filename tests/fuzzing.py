@@ -11,11 +11,11 @@ import tempfile
 from pathlib import Path
 
 from skill_evals.core.errors import Problems
-from skill_evals.grading.hopeless import never_passes
+from skill_evals.files.trees import FolderTree
+from skill_evals.grading.static_checks import never_passes
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import RepositoryLoader
-from skill_evals.suites.trees import FolderTree
 
 _TRIAL = {"status": "pass", "answer": "x", "skills_loaded": ["s"], "judgements": {"k": {"passed": True, "reason": "r"}}}
 _REPORT = {

@@ -16,10 +16,10 @@ from skill_evals.core.errors import Problem
 from skill_evals.core.result import Answer, Delta, FixtureResult, Result, Score, SkillResult
 from skill_evals.core.text import normalize
 from skill_evals.core.transcript import Failure, Judgement, Sample, ToolUse, Transcript
+from skill_evals.files.documents import parse_document
 from skill_evals.reports.junit import render_junit
 from skill_evals.reports.markdown import render_comment
 from skill_evals.store.report import Detail, Report, StoredTrial, dump_report, parse_report
-from skill_evals.suites.documents import parse_document
 from tests.fuzzing import fuzz
 
 TEXT = st.text(max_size=30).map(normalize)

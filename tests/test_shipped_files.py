@@ -16,12 +16,12 @@ from scripts.generate import generated_files
 from skill_evals.agents.providers import PROVIDERS
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError
-from skill_evals.core.settings import Settings
+from skill_evals.files.trees import FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.settings import table as settings
+from skill_evals.settings.values import Settings
 from skill_evals.store.report import parse_report
-from skill_evals.suites import settings
 from skill_evals.suites.repository import RepositoryLoader
-from skill_evals.suites.trees import FolderTree
 from tests.doubles.model import obedient
 from tests.doubles.wire import Say
 from tests.repo import BAD, FIRES, ROOT, STARTS, Repo, fixture

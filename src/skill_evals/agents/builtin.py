@@ -9,11 +9,11 @@ from skill_evals.agents.processes import Processes
 from skill_evals.agents.toolbox import Toolbox
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.files.encoding import readable
 from skill_evals.models.chat import Chat, ChatModel, Message, Reply, Turn, refused
-from skill_evals.suites.encoding import readable
+from skill_evals.settings.values import Settings
 
 _SHELL_SECONDS = 120.0
 

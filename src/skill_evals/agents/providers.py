@@ -13,14 +13,14 @@ from skill_evals.agents.builtin import BuiltinAgent
 from skill_evals.agents.processes import Processes
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, MissingKeyError, Problems
-from skill_evals.core.files import file_named
 from skill_evals.core.meter import Meter
-from skill_evals.core.settings import Settings
 from skill_evals.core.text import content_digest, digest
+from skill_evals.files.writing import file_named
 from skill_evals.models.chat import ChatModel
 from skill_evals.models.retrying import Retrier
 from skill_evals.models.throttle import Throttle
-from skill_evals.suites.settings import PROVIDERS as PROVIDER_NAMES
+from skill_evals.settings.table import PROVIDERS as PROVIDER_NAMES
+from skill_evals.settings.values import Settings
 
 if TYPE_CHECKING:
     import requests

@@ -11,8 +11,8 @@ from skill_evals.core import limits
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import shorten
 from skill_evals.core.transcript import ToolUse
+from skill_evals.files.encoding import readable
 from skill_evals.models.chat import Tool, ToolCall, ToolResult
-from skill_evals.suites.encoding import readable
 
 
 class Toolbox:

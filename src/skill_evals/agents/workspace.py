@@ -9,8 +9,8 @@ from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, TrialError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize
-from skill_evals.suites.encoding import readable
-from skill_evals.suites.git import Git, GitError
+from skill_evals.files.encoding import readable
+from skill_evals.files.git import Git, GitError
 from skill_evals.suites.skills import AGENT_SUFFIX, AGENTS_FOLDER
 
 # Fixed, so that commit ids cannot differ between the modes.

@@ -18,14 +18,14 @@ from skill_evals.cli.run import record_results
 from skill_evals.core.errors import HaltError, InputError, Problems
 from skill_evals.core.result import Result
 from skill_evals.core.text import quoted, suggest
+from skill_evals.files.git import Git
+from skill_evals.files.nodes import parse_boolean
 from skill_evals.github.client import GitHubError
 from skill_evals.github.comments import explain_refusal, is_superseded, post_comment
 from skill_evals.github.event import Event, read_event
 from skill_evals.github.runner import Runner, read_input
 from skill_evals.reports.markdown import render_comment
-from skill_evals.suites.git import Git
-from skill_evals.suites.nodes import parse_boolean
-from skill_evals.suites.settings import SETTINGS
+from skill_evals.settings.table import SETTINGS
 
 _TASKS = ("check", "run", "merge", "comment")
 

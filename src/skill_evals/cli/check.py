@@ -8,17 +8,17 @@ from importlib import import_module
 
 import click
 
+from skill_evals.changes.workflow_change import Occasion, WorkflowChange, compare_workflows
+from skill_evals.changes.workflows import Workflows
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.cli.project import Project
 from skill_evals.core.errors import HaltError, InputError, MissingKeyError
 from skill_evals.core.result import Result
 from skill_evals.core.text import literal
+from skill_evals.files.trees import CommitTree, FolderTree
 from skill_evals.pipeline.gate_plan import Base, plan_gate
 from skill_evals.pipeline.loop import run_gate
-from skill_evals.pipeline.workflow_change import Occasion, WorkflowChange, compare_workflows
-from skill_evals.suites.trees import CommitTree, FolderTree
-from skill_evals.suites.workflows import Workflows
 
 
 @click.command()

@@ -4,11 +4,11 @@ from pathlib import Path
 
 import click
 
+from skill_evals.authoring import compare as comparing
 from skill_evals.cli.host import Host
 from skill_evals.core import limits
 from skill_evals.core.errors import Problems, bad_input
 from skill_evals.core.text import one_line, plural
-from skill_evals.pipeline import compare as comparing
 from skill_evals.reports.escaping import defuse
 from skill_evals.store.report import Report, parse_report
 

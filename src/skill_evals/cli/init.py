@@ -9,19 +9,19 @@ from pathlib import Path
 import click
 
 from skill_evals.agents.providers import check_settings, with_defaults
+from skill_evals.authoring.drafting import drafted, drafting_task, starter
+from skill_evals.changes.workflows import WORKFLOWS
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.cli.project import Project
 from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize, quoted, slug, suggest
-from skill_evals.core.tree import join
-from skill_evals.pipeline.drafting import drafted, drafting_task, starter
+from skill_evals.files.tree import join
 from skill_evals.reports.templating import load_template
+from skill_evals.settings.table import CONFIG_FILES
+from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
-from skill_evals.suites.settings import CONFIG_FILES
-from skill_evals.suites.workflows import WORKFLOWS
 
 _LOCAL_DRAFT_TOKENS = 600
 

@@ -5,13 +5,13 @@ from dataclasses import asdict
 
 import click
 
+from skill_evals.authoring import lint as linting
 from skill_evals.cli.console import describe_problem
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.cli.project import Project
 from skill_evals.core.errors import ExitCode, Problem
 from skill_evals.core.text import plural
-from skill_evals.pipeline import lint as linting
 from skill_evals.reports.escaping import defuse
 from skill_evals.suites.repository import Repository
 

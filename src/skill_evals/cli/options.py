@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import click
 
-from skill_evals.suites.settings import BOOLEAN, SETTINGS
+from skill_evals.settings.table import BOOLEAN, SETTINGS
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flags = Mapping[str, str | bool | None]

@@ -6,23 +6,23 @@ from functools import cached_property
 from pathlib import Path
 
 from skill_evals.agents.providers import Agents
+from skill_evals.changes.base import BaseFinder
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import Flags
 from skill_evals.core.errors import Problems
-from skill_evals.core.files import Writer
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import secrets_among
-from skill_evals.core.settings import Settings
-from skill_evals.github.base import BaseFinder
+from skill_evals.files.git import Git
+from skill_evals.files.trees import CommitTree, FolderTree
+from skill_evals.files.writing import Writer
 from skill_evals.github.event import Event, read_event
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.pipeline.caller import Caller
 from skill_evals.pipeline.loop import Engine
+from skill_evals.settings.table import SETTINGS, parse_setting, read_config, read_variables
+from skill_evals.settings.values import Settings
 from skill_evals.store.cache import Cache
-from skill_evals.suites.git import Git
 from skill_evals.suites.repository import Repository, RepositoryLoader
-from skill_evals.suites.settings import SETTINGS, parse_setting, read_config, read_variables
-from skill_evals.suites.trees import CommitTree, FolderTree
+from skill_evals.trials.caller import Caller
 
 
 def find_root(start: Path) -> Path:

@@ -13,16 +13,16 @@ from skill_evals.cli.project import Project
 from skill_evals.core.errors import ExitCode, HaltError, InputError
 from skill_evals.core.result import Result, SkillResult
 from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
-from skill_evals.core.tree import FileTree, join
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.tree import FileTree, join
 from skill_evals.pipeline.recording import build_report, record, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.reports.markdown import render_readme_block
 from skill_evals.reports.terminal import run_lines
+from skill_evals.settings.table import SETTINGS
 from skill_evals.store.readme import with_block
 from skill_evals.store.report import dump_report
-from skill_evals.suites.encoding import decode_text
-from skill_evals.suites.settings import SETTINGS
 
 _MODES: dict[str, tuple[Mode, ...]] = {"both": MODES, "with_skill": (WITH,), "without_skill": (WITHOUT,)}
 _GATE_ONLY = ("on_drift", "on_unevaluated", "trust_recorded", "output_dir")

@@ -3,30 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from skill_evals.core.errors import bad_input
-
-
-@dataclass(frozen=True)
-class Event:
-    name: str = ""
-    repository: str = ""
-    server_url: str = ""
-    api_url: str = ""
-    graphql_url: str = ""
-    default_branch: str = ""
-    pull_request: int | None = None
-    base_sha: str = ""
-    head_sha: str = ""
-    updated_at: str = ""
-    from_fork: bool = False
-    gets_no_secrets: bool = False
-    # The name of the workflow's file.
-    workflow: str = ""
-    # Of the run that a `workflow_run` event reports on, as `owner:branch`.
-    head_label: str = ""
+from skill_evals.core.event import Event
 
 
 def _text(payload: object, *path: str) -> str:

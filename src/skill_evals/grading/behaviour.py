@@ -5,7 +5,7 @@ import json
 from skill_evals.core.checks import Finding, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import Assertion
-from skill_evals.suites.encoding import readable
+from skill_evals.files.encoding import readable
 
 
 def triggered(assertion: Assertion, seen: Observation) -> Finding:

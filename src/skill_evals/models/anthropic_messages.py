@@ -1,7 +1,6 @@
 """Anthropic's Messages API."""
 
 from skill_evals.core.errors import OutageError
-from skill_evals.core.settings import Settings
 from skill_evals.models.chat import (
     Chat,
     Json,
@@ -14,6 +13,7 @@ from skill_evals.models.chat import (
     read_tokens,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.settings.values import Settings
 
 _VERSION = "2026-10-21"
 # The current version refuses sampling parameters on every model.

@@ -3,7 +3,6 @@
 import re
 
 from skill_evals.core.errors import OutageError
-from skill_evals.core.settings import Settings
 from skill_evals.core.text import one_line
 from skill_evals.models.chat import (
     Chat,
@@ -18,6 +17,7 @@ from skill_evals.models.chat import (
     without_reasoning,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.settings.values import Settings
 
 # Servers have their own words for a good end, so only the bad ones are known.
 _BROKEN_OFF = re.compile("error|abort|insufficient|fail|time_?out|cancel|overload|malformed", re.IGNORECASE)

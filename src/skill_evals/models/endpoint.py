@@ -14,10 +14,10 @@ from skill_evals import __version__
 from skill_evals.core import limits
 from skill_evals.core.errors import OutageError, TrialError
 from skill_evals.core.secrets import Redactor
-from skill_evals.core.settings import Settings
 from skill_evals.models.chat import Json, Reply, no_answer
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
 from skill_evals.models.retrying import Retrier
+from skill_evals.settings.values import Settings
 
 DEFAULT_TIMEOUT = 300.0
 _CONNECT_SECONDS = 15.0

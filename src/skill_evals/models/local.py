@@ -10,10 +10,10 @@ from typing import Any
 
 from skill_evals.core.errors import HaltError, TrialError, UnknownModelError
 from skill_evals.core.meter import Meter
-from skill_evals.core.settings import Settings
 from skill_evals.core.text import one_line
 from skill_evals.core.transcript import Tokens
 from skill_evals.models.chat import Chat, Message, Reply, only_set, without_reasoning
+from skill_evals.settings.values import Settings
 
 _DEFAULT_MAX_TOKENS = 256
 _DEFAULT_TIMEOUT = 900.0

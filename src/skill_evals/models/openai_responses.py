@@ -1,7 +1,6 @@
 """OpenAI's Responses API."""
 
 from skill_evals.core.errors import OutageError
-from skill_evals.core.settings import Settings
 from skill_evals.models.chat import (
     Chat,
     Json,
@@ -14,6 +13,7 @@ from skill_evals.models.chat import (
     read_tokens,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.settings.values import Settings
 
 
 class OpenAIResponses:

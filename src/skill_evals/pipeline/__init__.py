@@ -1,1 +1,1 @@
-"""Plan what to run, run it, and ask the gate."""
+"""The use cases: check, record and merge. It wires the lower packages together, and prints nothing."""

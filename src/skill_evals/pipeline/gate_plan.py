@@ -8,15 +8,16 @@ from functools import cached_property
 from typing import Literal
 
 from skill_evals.agents.providers import Agents, with_defaults
+from skill_evals.changes.cases import baseline_notes, build_case, comparable_totals
+from skill_evals.changes.change import Change
+from skill_evals.changes.lineage import match_suites
+from skill_evals.changes.workflow_change import WorkflowChange
 from skill_evals.core.errors import InputError, MissingKeyError, Problems
 from skill_evals.core.result import Result
 from skill_evals.core.suite import Suite
 from skill_evals.core.text import content_digest, digest, plural
 from skill_evals.gate.decide import share_false_alarms
 from skill_evals.gate.evidence import Rules
-from skill_evals.pipeline.cases import baseline_notes, build_case, comparable_totals
-from skill_evals.pipeline.changes import Change
-from skill_evals.pipeline.lineage import match_suites
 from skill_evals.pipeline.plan import (
     Plan,
     SuitePlan,
@@ -26,11 +27,10 @@ from skill_evals.pipeline.plan import (
     head_versions,
     take_shard,
 )
-from skill_evals.pipeline.workflow_change import WorkflowChange
+from skill_evals.settings.table import SETTINGS, SUITE_SETTINGS
 from skill_evals.store.fingerprints import Roster
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
-from skill_evals.suites.settings import SETTINGS, SUITE_SETTINGS
 
 
 @dataclass(frozen=True)

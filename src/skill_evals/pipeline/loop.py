@@ -8,12 +8,12 @@ from skill_evals.core.result import Result
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.decide import first_round, next_step
 from skill_evals.gate.evidence import Decision, Request
-from skill_evals.pipeline.caller import Caller
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.suite_run import Job, SuiteRun
 from skill_evals.pipeline.summary import summarize
-from skill_evals.pipeline.workers import run_all
 from skill_evals.store.cache import Cache
+from skill_evals.trials.caller import Caller
+from skill_evals.trials.workers import run_all
 
 
 class Progress(Protocol):

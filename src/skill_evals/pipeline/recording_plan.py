@@ -7,9 +7,8 @@ from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES, Fixture
 from skill_evals.core.text import normalize, quoted, suggest
-from skill_evals.core.tree import FileTree
+from skill_evals.files.tree import FileTree
 from skill_evals.gate.evidence import Case, Rules
-from skill_evals.pipeline.baseline import Baseline
 from skill_evals.pipeline.plan import (
     Plan,
     SuitePlan,
@@ -19,6 +18,7 @@ from skill_evals.pipeline.plan import (
     head_versions,
     take_shard,
 )
+from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 

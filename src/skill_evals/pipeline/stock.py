@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from skill_evals.core.suite import Fixture, Mode
 from skill_evals.core.transcript import Sample
 from skill_evals.grading.grade import is_model_judged
-from skill_evals.pipeline.baseline import Baseline
 from skill_evals.pipeline.plan import SuitePlan
+from skill_evals.store.baseline import Baseline
 from skill_evals.store.cache import Cache, Entry
 
 # Marks a cached check of routing that stopped before there was an answer.

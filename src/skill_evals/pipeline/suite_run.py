@@ -13,10 +13,10 @@ from skill_evals.core.transcript import Sample, Transcript, Trial
 from skill_evals.gate.evidence import Observed, Request, Series
 from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
-from skill_evals.pipeline.caller import Caller
 from skill_evals.pipeline.plan import SuitePlan, Version
 from skill_evals.pipeline.stock import NO_ANSWER, Stock, Stored
 from skill_evals.store.cache import Cache
+from skill_evals.trials.caller import Caller
 
 NOT_RECORDED = "no answer is on record"
 _TRIES_OF_THE_OLD_MODEL = 3

@@ -11,7 +11,7 @@ from skill_evals.core.text import estimate_tokens, literal, one_line, plural
 from skill_evals.core.transcript import Transcript, Trial, majority
 from skill_evals.gate.evidence import Case, Decision
 from skill_evals.grading.grade import is_model_judged
-from skill_evals.grading.hopeless import never_passes
+from skill_evals.grading.static_checks import never_passes
 from skill_evals.pipeline.suite_run import SuiteRun
 
 _PLOTTED_REPORTS = 120

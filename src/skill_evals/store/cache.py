@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skill_evals.core import limits
-from skill_evals.core.files import Writer
 from skill_evals.core.text import digest
 from skill_evals.core.transcript import Sample
+from skill_evals.files.writing import Writer
 from skill_evals.store.report import decode_sample, encode_sample
 
 _SUITE_BYTES = 32 * limits.MIB

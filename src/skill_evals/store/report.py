@@ -11,9 +11,9 @@ from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.result import Score
 from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
 from skill_evals.core.transcript import Sample, Status, Tokens, Transcript
-from skill_evals.suites.documents import parse_document
-from skill_evals.suites.encoding import decode_text
-from skill_evals.suites.nodes import Node, canonical
+from skill_evals.files.documents import parse_document
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.nodes import Node, canonical
 
 FORMAT = 1
 _DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")

@@ -1,1 +1,1 @@
-"""Skills, fixtures and settings as frozen dataclasses, from a folder or a commit alike."""
+"""Skills and their fixtures as frozen dataclasses, from a folder or a commit alike."""

@@ -6,8 +6,8 @@ from typing import Any
 
 from skill_evals.core.errors import Problems
 from skill_evals.core.text import closest, one_line, quoted
-from skill_evals.suites.documents import parse_document
-from skill_evals.suites.nodes import Node
+from skill_evals.files.documents import parse_document
+from skill_evals.files.nodes import Node
 
 _HOLD_ONE = (
     *("items", "contains", "additionalProperties", "propertyNames", "unevaluatedItems", "unevaluatedProperties"),

@@ -7,9 +7,9 @@ from skill_evals.core.checks import AssertionTypes, Key
 from skill_evals.core.errors import Problems
 from skill_evals.core.suite import SCOPES, Assertion
 from skill_evals.core.text import quoted, suggest
+from skill_evals.files.nodes import Node, canonical
 from skill_evals.suites.answer_schema import read_schema
 from skill_evals.suites.context import workspace_path
-from skill_evals.suites.nodes import Node, canonical
 
 
 def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Assertion:

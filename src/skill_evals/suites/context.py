@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError
 from skill_evals.core.text import normalize, quoted
-from skill_evals.core.tree import FileTree, join
-from skill_evals.suites.nodes import Node
-from skill_evals.suites.trees import walk
+from skill_evals.files.nodes import Node
+from skill_evals.files.tree import FileTree, join
+from skill_evals.files.trees import walk
 
 # Agents take hooks, servers and skills from these, which would let a fixture run programs or spoil a mode.
 _AGENT_SETUP = re.compile(

@@ -8,12 +8,12 @@ from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problems
 from skill_evals.core.suite import Fixture
 from skill_evals.core.text import one_line, quoted
-from skill_evals.core.tree import FileTree
+from skill_evals.files.documents import read_document
+from skill_evals.files.nodes import Node, parse_boolean
+from skill_evals.files.tree import FileTree
+from skill_evals.settings.table import SUITE_SETTINGS, read_section
 from skill_evals.suites.assertions import read_assertion
 from skill_evals.suites.context import check_layout, read_files
-from skill_evals.suites.documents import read_document
-from skill_evals.suites.nodes import Node, parse_boolean
-from skill_evals.suites.settings import SUITE_SETTINGS, read_section
 
 FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
 SUITE_KEYS = ("fixtures", "skill", "agent", "description")

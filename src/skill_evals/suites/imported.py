@@ -7,12 +7,12 @@ from functools import lru_cache
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import Assertion, Fixture, Skill
 from skill_evals.core.text import closest, one_line, quoted, slug
-from skill_evals.core.tree import FileTree, join
+from skill_evals.files.documents import read_document
+from skill_evals.files.nodes import Node, canonical
+from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.context import check_layout, copy_files, workspace_path
-from skill_evals.suites.documents import read_document
 from skill_evals.suites.fixtures import check_count
-from skill_evals.suites.nodes import Node, canonical
 from skill_evals.suites.prose_checks import skill_load
 
 IMPORTED_FILES = (

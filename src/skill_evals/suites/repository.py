@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Skill, Suite
 from skill_evals.core.text import closest, normalize, quoted, slug, suggest
-from skill_evals.core.tree import FileTree, join
+from skill_evals.files.tree import FileTree, join
+from skill_evals.settings.table import Config, Values, read_config
+from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.suites.imported import find_imported, read_imported
-from skill_evals.suites.settings import Config, Values, read_config
 from skill_evals.suites.skills import find_agents, find_skills
 from skill_evals.suites.subjects import Subjects
 

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from skill_evals.core.checks import AssertionType, AssertionTypes
 from skill_evals.core.suite import SCOPES
+from skill_evals.settings.table import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
 from skill_evals.suites.fixtures import FIXTURE_KEYS, SUITE_KEYS
-from skill_evals.suites.settings import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
 
 Schema = dict[str, object]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}

@@ -10,12 +10,12 @@ from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.suite import BundledFile, Skill
 from skill_evals.core.text import normalize, one_line, quoted
-from skill_evals.core.tree import FileTree, join
-from skill_evals.suites.encoding import decode_text
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.nodes import Node, parse_boolean, text_of
+from skill_evals.files.tree import FileTree, join
+from skill_evals.files.trees import walk
+from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.suites.imported import IMPORTED_FILES
-from skill_evals.suites.nodes import Node, parse_boolean, text_of
-from skill_evals.suites.trees import walk
-from skill_evals.suites.yaml_reader import parse_yaml
 
 SKILL_FILE = "SKILL.md"
 AGENTS_FOLDER = ".github/agents"

@@ -3,7 +3,7 @@
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import closest, normalize, quoted, slug
-from skill_evals.core.tree import FileTree, join
+from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.fixtures import FixtureFile
 from skill_evals.suites.imported import find_imported
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills

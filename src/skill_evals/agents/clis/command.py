@@ -10,8 +10,8 @@ from skill_evals.agents.clis.events import failure
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError, TrialError
-from skill_evals.core.files import file_named
 from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.files.writing import file_named
 from skill_evals.models.chat import only_set
 
 

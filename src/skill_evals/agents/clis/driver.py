@@ -10,10 +10,10 @@ from skill_evals.agents.processes import Finished, Processes
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
 from skill_evals.core.secrets import Redactor, secrets_among
-from skill_evals.core.settings import Settings
 from skill_evals.core.transcript import Transcript
 from skill_evals.models.chat import no_answer
 from skill_evals.models.retrying import Retrier
+from skill_evals.settings.values import Settings
 
 DEFAULT_TIMEOUT = 600.0
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")

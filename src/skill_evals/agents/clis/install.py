@@ -7,8 +7,8 @@ from pathlib import Path
 
 from skill_evals.agents.clis.driver import NETWORK_VARIABLES, Setup
 from skill_evals.core.errors import HaltError, TrialError
-from skill_evals.core.files import Writer
 from skill_evals.core.text import content_digest, one_line
+from skill_evals.files.writing import Writer
 
 PINS = Path(__file__).with_name("pins")
 _INSTALL_SECONDS = 900.0

@@ -9,7 +9,7 @@ import yaml
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.text import normalize, quoted
-from skill_evals.suites.nodes import Node, put_entry, too_deep, too_many
+from skill_evals.files.nodes import Node, put_entry, too_deep, too_many
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # What YAML makes of regular-expression escapes such as "\b" inside double quotes.

@@ -4,12 +4,12 @@ from skill_evals.agents.harness import catalog_line
 from skill_evals.agents.providers import Agents
 from skill_evals.core import limits
 from skill_evals.core.errors import Problem, Problems
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Suite
 from skill_evals.core.text import plural, quoted, suggest
-from skill_evals.core.tree import join
-from skill_evals.grading.hopeless import always_passes, never_passes
+from skill_evals.files.tree import join
+from skill_evals.grading.static_checks import always_passes, never_passes
 from skill_evals.pipeline.plan import check_repository, check_versions, head_versions
+from skill_evals.settings.values import Settings
 from skill_evals.store.results import Results
 from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.prose_checks import is_about_a_deed

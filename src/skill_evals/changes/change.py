@@ -7,15 +7,15 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from skill_evals.changes import loosening
+from skill_evals.changes.lineage import match_fixtures
 from skill_evals.core.errors import InputError, Problems
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import MODES, WITH, Fixture
-from skill_evals.pipeline import loosening
-from skill_evals.pipeline.baseline import Baseline
-from skill_evals.pipeline.lineage import match_fixtures
 from skill_evals.pipeline.plan import Version
+from skill_evals.settings.table import DECIDING_SETTINGS
+from skill_evals.settings.values import Settings
+from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
-from skill_evals.suites.settings import DECIDING_SETTINGS
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,9 +12,9 @@ from skill_evals.agents.agent import Task
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize, one_line, printable, shorten, slug
+from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.suites.assertions import read_assertion
-from skill_evals.suites.yaml_reader import parse_yaml
 
 Draft = dict[str, Any]
 _MOST_DRAFTS = 20

@@ -8,11 +8,11 @@ from functools import cached_property
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.text import digest
-from skill_evals.core.tree import FileTree
-from skill_evals.suites.encoding import decode_text
-from skill_evals.suites.nodes import Node, canonical, text_of
-from skill_evals.suites.settings import SETTINGS, parse_setting
-from skill_evals.suites.yaml_reader import parse_yaml
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.nodes import Node, canonical, text_of
+from skill_evals.files.tree import FileTree
+from skill_evals.files.yaml_reader import parse_yaml
+from skill_evals.settings.table import SETTINGS, parse_setting
 
 WORKFLOWS = ".github/workflows"
 _PREFIX = "SKILL_EVALS_"

@@ -9,9 +9,9 @@ from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, TrialError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
-from skill_evals.core.settings import Settings
 from skill_evals.core.text import normalize, shorten
 from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.settings.values import Settings
 
 _ERRORS_IN_A_ROW = 8
 _ARGUMENT_CHARACTERS = 4000

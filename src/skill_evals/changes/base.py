@@ -9,10 +9,10 @@ from pathlib import Path
 
 from skill_evals.agents.processes import Processes
 from skill_evals.core.errors import HaltError, bad_input
+from skill_evals.core.event import Event
 from skill_evals.core.text import one_line, quoted
-from skill_evals.github.event import Event
-from skill_evals.suites.git import Git, GitError
-from skill_evals.suites.trees import CommitTree
+from skill_evals.files.git import Git, GitError
+from skill_evals.files.trees import CommitTree
 
 _USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 _DEPTHS = (20, 500, 20_000)

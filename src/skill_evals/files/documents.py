@@ -5,11 +5,11 @@ import re
 from functools import lru_cache
 
 from skill_evals.core.errors import InputError, bad_input
-from skill_evals.core.tree import FileTree
-from skill_evals.suites.encoding import decode_text
-from skill_evals.suites.json_reader import JsonReader
-from skill_evals.suites.nodes import Node
-from skill_evals.suites.yaml_reader import parse_yaml, pasted_diff
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.json_reader import JsonReader
+from skill_evals.files.nodes import Node
+from skill_evals.files.tree import FileTree
+from skill_evals.files.yaml_reader import parse_yaml, pasted_diff
 
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 

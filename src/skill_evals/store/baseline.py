@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from functools import cached_property
 
 from skill_evals.core.result import Score
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode, Suite
 from skill_evals.core.transcript import Sample, majority
 from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
+from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions
 from skill_evals.store.report import Detail, delta_between
 from skill_evals.store.results import Filed, Results

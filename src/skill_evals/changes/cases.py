@@ -4,12 +4,12 @@ import shlex
 from collections.abc import Iterator
 from contextlib import suppress
 
+from skill_evals.changes.change import Change
 from skill_evals.core.errors import InputError
 from skill_evals.core.suite import WITH, Fixture
 from skill_evals.core.text import literal, plural
 from skill_evals.gate.evidence import Case, Relation
-from skill_evals.pipeline.baseline import Baseline
-from skill_evals.pipeline.changes import Change
+from skill_evals.store.baseline import Baseline
 from skill_evals.store.report import Report
 
 

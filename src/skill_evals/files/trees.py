@@ -10,8 +10,8 @@ from typing import Literal
 
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, InputError, bad_input
-from skill_evals.core.tree import FileTree, Kind, join
-from skill_evals.suites.git import Git
+from skill_evals.files.git import Git
+from skill_evals.files.tree import FileTree, Kind, join
 
 _Entry = Literal["file", "folder", "link"]
 _MAX_LINKS = 40

@@ -5,7 +5,7 @@ import re
 
 from skill_evals.core import limits
 from skill_evals.core.text import normalize
-from skill_evals.suites.nodes import Node, put_entry, too_deep, too_many
+from skill_evals.files.nodes import Node, put_entry, too_deep, too_many
 
 
 class JsonReader:

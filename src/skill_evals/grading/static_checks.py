@@ -7,12 +7,12 @@ from itertools import permutations
 from skill_evals.core import limits
 from skill_evals.core.errors import TrialError
 from skill_evals.core.patterns import compile_pattern, search
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import WITH, Assertion, Fixture, Skill
 from skill_evals.core.transcript import Status, Transcript
 from skill_evals.grading.grade import describe, grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.settings.values import Settings
 
 _UNLIKE_ANSWERS = ("", "x", "Zq 9!\n\n- é_#", "0", "?" * 5000)
 _DEMANDS_TEXT = ("contains", "starts_with", "ends_with", "equals")

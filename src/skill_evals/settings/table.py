@@ -11,11 +11,11 @@ from urllib.parse import urlsplit
 from skill_evals.core import limits
 from skill_evals.core.errors import Problems
 from skill_evals.core.result import Shard
-from skill_evals.core.settings import Settings
 from skill_evals.core.text import quoted, suggest
-from skill_evals.core.tree import FileTree
-from skill_evals.suites.documents import read_document
-from skill_evals.suites.nodes import Node, canonical, parse_boolean
+from skill_evals.files.documents import read_document
+from skill_evals.files.nodes import Node, canonical, parse_boolean
+from skill_evals.files.tree import FileTree
+from skill_evals.settings.values import Settings
 
 CONFIG_FILES = ("evals/config.yml", "evals/config.yaml")
 PROVIDERS = ("openai", "anthropic", "openai-compatible", "local", "copilot", "claude-code", "codex", "command")

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from skill_evals.core.settings import Settings
 from skill_evals.core.suite import Fixture, Suite
 from skill_evals.core.text import quoted
 from skill_evals.grading.grade import describe
-from skill_evals.pipeline.baseline import Baseline
+from skill_evals.settings.values import Settings
+from skill_evals.store.baseline import Baseline
 
 
 def _threshold(value: float | None) -> str:

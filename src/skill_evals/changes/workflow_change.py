@@ -6,9 +6,9 @@ Inputs reach a run as flags do, the same for both versions. Only the workflows' 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from skill_evals.core.settings import Settings
-from skill_evals.suites.settings import DECIDING_SETTINGS, SETTINGS, Values
-from skill_evals.suites.workflows import WORKFLOWS, Step, Typed
+from skill_evals.changes.workflows import WORKFLOWS, Step, Typed
+from skill_evals.settings.table import DECIDING_SETTINGS, SETTINGS, Values
+from skill_evals.settings.values import Settings
 
 _REPEATABLE = (*DECIDING_SETTINGS, "profile")
 # The base is never run with these as it had them: only today's caller grants a permission or names a program.
