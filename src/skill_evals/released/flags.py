@@ -1,0 +1,48 @@
+"""Lets old callers pass by position the parameters that are keyword-only now.
+
+Such a function may still be where it was, or be a method of an object that today's code returns, so no old path
+tells that it is wanted. It is therefore changed as its module loads. mypy still holds the source to the keywords.
+"""
+
+from types import FunctionType, ModuleType
+
+# Today's module, a function, method or class in it, and its first keyword-only parameters, in their released order.
+POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {}
+
+
+def accept_flags_by_position(module: ModuleType) -> None:
+    rows = POSITIONAL.get(module.__name__.removeprefix("skill_evals."), {})
+    for path, names in rows.items():
+        function = find_function(module, path)
+        # A stale row is for the tests to report, and must not stop the program.
+        if function is not None and keyword_only(function)[: len(names)] == names:
+            _make_positional(function, names)
+
+
+def find_function(module: ModuleType, path: str) -> FunctionType | None:
+    """The plain function behind `name`, `Class` or `Class.method`."""
+    found: object = module
+    for name in path.split("."):
+        found = getattr(found, name, None)
+    if isinstance(found, type):
+        found = vars(found).get("__init__")
+    found = getattr(found, "__func__", found)
+    found = getattr(found, "__wrapped__", found)
+    return found if isinstance(found, FunctionType) else None
+
+
+def keyword_only(function: FunctionType) -> tuple[str, ...]:
+    code = function.__code__
+    return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+
+
+def _make_positional(function: FunctionType, names: tuple[str, ...]) -> None:
+    """Moves the `*` of the signature past `names`. Unlike a wrapper, this adds nothing to a call or a traceback."""
+    code = function.__code__
+    keyword_defaults = dict(function.__kwdefaults__ or {})
+    moved_defaults = [keyword_defaults.pop(name) for name in names if name in keyword_defaults]
+    function.__code__ = code.replace(
+        co_argcount=code.co_argcount + len(names), co_kwonlyargcount=code.co_kwonlyargcount - len(names)
+    )
+    function.__defaults__ = (*(function.__defaults__ or ()), *moved_defaults)
+    function.__kwdefaults__ = keyword_defaults
