@@ -13,11 +13,11 @@ from pathlib import Path
 
 import yaml
 
-from skill_evals.core.transcript import Sample, Tokens, Transcript
+from skill_evals.core.transcript import Sample, Tokens, Transcript, Trial
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
-from skill_evals.store.report import FORMAT, Detail, Report, StoredTrial
+from skill_evals.store.report import FORMAT, Detail, Report
 from skill_evals.suites.schemas import DIALECT, config_schema, fixtures_schema
 
 ROOT = Path(__file__).parent.parent
@@ -38,9 +38,11 @@ def _schema(kind):
         return {"type": "array", "items": _schema(arguments[0])}
     if origin is Mapping:
         return {"type": "object", "additionalProperties": _schema(arguments[1])}
-    # In the file, a trial holds the keys of its sample and its transcript directly.
-    parts = (StoredTrial, Transcript, Sample) if kind is StoredTrial else (kind,)
-    hints = {name: hint for part in parts for name, hint in typing.get_type_hints(part).items() if hint not in parts}
+    hints = typing.get_type_hints(kind)
+    if kind is Trial:
+        # In the file, a trial holds its status, and the keys of its sample and its transcript directly.
+        hints = {"status": hints["status"], **typing.get_type_hints(Transcript), **typing.get_type_hints(Sample)}
+        del hints["transcript"]
     required = [
         field.name
         for field in dataclasses.fields(kind)

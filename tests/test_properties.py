@@ -15,11 +15,12 @@ from skill_evals.core.codec import decode, encode
 from skill_evals.core.errors import Problem
 from skill_evals.core.result import Answer, Delta, FixtureResult, Result, Score, SkillResult
 from skill_evals.core.text import normalize
-from skill_evals.core.transcript import Failure, Judgement, Sample, ToolUse, Transcript
+from skill_evals.core.transcript import Failure, Judgement, Sample, ToolUse, Transcript, Trial
 from skill_evals.files.documents import parse_document
 from skill_evals.reports.junit import render_junit
 from skill_evals.reports.markdown import render_comment
-from skill_evals.store.report import Detail, Report, StoredTrial, dump_report, parse_report
+from skill_evals.store.report import Detail, Report, dump_report
+from skill_evals.store.report_reader import parse_report
 from tests.fuzzing import fuzz
 
 TEXT = st.text(max_size=30).map(normalize)
@@ -93,7 +94,7 @@ SAMPLES = st.builds(
 )
 STATUS = st.sampled_from(["pass", "fail", "skip", "error"])
 DETAILS = st.builds(
-    Detail, TEXT, STATUS, TEXT, trials=st.lists(st.builds(StoredTrial, STATUS, SAMPLES), max_size=2).map(tuple)
+    Detail, TEXT, STATUS, TEXT, trials=st.lists(st.builds(Trial, STATUS, SAMPLES), max_size=2).map(tuple)
 )
 
 

@@ -20,7 +20,7 @@ from skill_evals.files.trees import FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings import table as settings
 from skill_evals.settings.values import Settings
-from skill_evals.store.report import parse_report
+from skill_evals.store.report_reader import parse_report
 from skill_evals.suites.repository import RepositoryLoader
 from tests.doubles.model import obedient
 from tests.doubles.wire import Say

@@ -139,7 +139,7 @@ class Change:
 
     def loaded_by(self, fixture: Fixture) -> set[str]:
         trials = detail.trials if (detail := self.baseline.detail(fixture)) else ()
-        return {name for trial in trials for name in trial.sample.transcript.skills_loaded or ()}
+        return {name for trial in trials if trial.sample for name in trial.sample.transcript.skills_loaded or ()}
 
     @cached_property
     def base_side(self) -> Version | None:

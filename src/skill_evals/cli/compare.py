@@ -10,7 +10,8 @@ from skill_evals.core import limits
 from skill_evals.core.errors import Problems, bad_input
 from skill_evals.core.text import one_line, plural
 from skill_evals.reports.escaping import defuse
-from skill_evals.store.report import Report, parse_report
+from skill_evals.store.report import Report
+from skill_evals.store.report_reader import parse_report
 
 
 def _read(file: str) -> Report:

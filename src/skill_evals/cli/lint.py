@@ -1,7 +1,6 @@
 """`skill-evals lint`."""
 
 import json
-from dataclasses import asdict
 
 import click
 
@@ -31,7 +30,8 @@ def _as_json(repository: Repository, problems: list[Problem]) -> str:
         }
         for suite in repository.suites
     ]
-    text = json.dumps({"skills": skills, "suites": suites, "problems": list(map(asdict, problems))}, indent=2)
+    found = [{key: getattr(each, key) for key in ("file", "line", "message", "fix", "severity")} for each in problems]
+    text = json.dumps({"skills": skills, "suites": suites, "problems": found}, indent=2)
     # The same JSON, but no workflow command if it lands in a runner's log.
     return text.replace("##[", "##\\u005b")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal
 
@@ -18,13 +18,17 @@ class ExitCode(IntEnum):
 
 @dataclass(frozen=True)
 class Problem:
-    """Something wrong in a file or a setting. `line` is 0 where the source has no lines."""
+    """Something wrong in a file or a setting.
+
+    `line` is 0 where the source has no lines. `setting` names the setting that the problem is about, if there is one.
+    """
 
     file: str
     line: int
     message: str
     fix: str
     severity: Literal["error", "warning"] = "error"
+    setting: str = ""
 
     @property
     def place(self) -> str:
@@ -58,19 +62,19 @@ class Problems:
     def extend(self, problems: Iterable[Problem]) -> None:
         self._found.update(dict.fromkeys(problems))
 
-    def error(self, file: str, line: int, message: str, fix: str) -> None:
-        self.extend([Problem(file, line, message, fix)])
+    def error(self, file: str, line: int, message: str, fix: str, *, setting: str = "") -> None:
+        self.extend([Problem(file, line, message, fix, setting=setting)])
 
     def warn(self, file: str, line: int, message: str, fix: str) -> None:
         self.extend([Problem(file, line, message, fix, "warning")])
 
     @contextmanager
-    def collect(self) -> Iterator[None]:
-        """Record an InputError raised in the block and carry on after it."""
+    def collect(self, *, setting: str = "") -> Iterator[None]:
+        """Record an InputError raised in the block, as being about `setting` if that is given, and carry on."""
         try:
             yield
         except InputError as error:
-            self.extend(error.problems)
+            self.extend(replace(problem, setting=setting or problem.setting) for problem in error.problems)
 
     def raise_errors(self) -> None:
         if errors := [problem for problem in self if problem.severity == "error"]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.patterns import compile_pattern
-from skill_evals.core.text import quoted, suggest
+from skill_evals.core.text import closest, quoted, suggest
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -98,14 +98,21 @@ class Node:
             raise self.error(f"{what} must be a map of keys to values", "write each as `key: value`")
         return self.value
 
-    def fields(self, what: str, known: Collection[str], problems: Problems) -> "dict[str, Node]":
-        """The known keys in their canonical spelling. Every other one is reported."""
+    def fields(
+        self, what: str, known: Collection[str], problems: Problems, *, settings: Collection[str] = ()
+    ) -> "dict[str, Node]":
+        """The known keys in their canonical spelling. Every other one is reported.
+
+        `settings` says which known keys are settings, so that the problem of a misspelt one can name it.
+        """
         found: dict[str, Node] = {}
         for written, node in self.mapping(what).items():
             key = canonical(written)
             if key not in known:
                 message = f"unknown key {quoted(written)} in {what}"
-                problems.error(self.file, node.key_line, message, suggest(key, known))
+                meant = closest(key, known) or ""
+                setting = meant if meant in settings else ""
+                problems.error(self.file, node.key_line, message, suggest(key, known), setting=setting)
             elif key in found:
                 problems.error(self.file, node.key_line, f"duplicate key `{key}` in {what}", "keep one of them")
             else:

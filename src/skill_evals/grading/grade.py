@@ -1,16 +1,14 @@
 """Grades one transcript against a fixture."""
 
-import re
 from dataclasses import replace
 
 from skill_evals.core.checks import Finding, Judge, Observation
 from skill_evals.core.errors import TrialError
-from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode, Scope
+from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode
 from skill_evals.core.text import quoted
 from skill_evals.core.transcript import Failure, Transcript, Trial
+from skill_evals.grading.scopes import narrow, starts_with_fence
 from skill_evals.grading.types import ASSERTION_TYPES
-
-_OPENING_FENCE = re.compile(r"^([ \t]*(?:(?:[-*+]|\d{1,3}[.)]) +)?)(?:(`{3,})[^`\n]*|(~{3,})[^~^\n]*)$", re.MULTILINE)
 
 
 def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judge: Judge) -> Trial:
@@ -49,25 +47,10 @@ def describe(assertion: Assertion) -> str:
 
 
 def _check(assertion: Assertion, whole: Observation) -> Finding:
-    seen = whole if assertion.scope == "answer" else _narrow(whole, assertion.scope)
+    seen = narrow(whole, assertion.scope)
     if seen is None:
         return Finding(None if whole.cut else False, "the answer has no code block")
     return ASSERTION_TYPES[assertion.type].check(assertion, seen)
-
-
-def _narrow(whole: Observation, scope: Scope) -> Observation | None:
-    if scope == "first_line":
-        line, ended, _ = whole.text.partition("\n")
-        return replace(whole, text=line.rstrip(), cut=whole.cut and not ended)
-    if not (opening := _OPENING_FENCE.search(whole.text)):
-        return None
-    # In a list, the whole block is indented as far as its fence.
-    fence, rest = (
-        opening[2] or opening[3],
-        re.sub(rf"(?m)^[ \t]{{0,{len(opening[1])}}}", "", whole.text[opening.end() :]),
-    )
-    closing = re.search(rf"^ {{0,3}}{fence[0]}{{{len(fence)},}}[ \t]*$", rest, re.MULTILINE)
-    return replace(whole, text=rest[: closing.start() if closing else None].strip(), cut=whole.cut and not closing)
 
 
 def _scope_hint(assertion: Assertion, whole: Observation) -> str:
@@ -75,7 +58,7 @@ def _scope_hint(assertion: Assertion, whole: Observation) -> str:
     if "scope" not in ASSERTION_TYPES[assertion.type].options or assertion.type.startswith("not_"):
         return ""
     for scope in reversed(SCOPES):
-        if scope == assertion.scope or (scope == "first_line" and _OPENING_FENCE.match(whole.text)):
+        if scope == assertion.scope or (scope == "first_line" and starts_with_fence(whole.text)):
             continue
         try:
             if _check(replace(assertion, scope=scope), whole).passed:

@@ -98,7 +98,7 @@ def check_repository(repository: Repository, problems: Problems) -> None:
 
 def check_versions(repository: Repository, versions: Iterable[Version], problems: Problems) -> None:
     """Whether each suite can run on the provider that it has."""
-    unreadable = {each.file for each in repository.problems if "provider" in f"{each.message} {each.fix}"}
+    unreadable = {each.file for each in repository.problems if each.setting == "provider"}
     for version in versions:
         suite, settings = version.suite, version.settings
         # A misspelt provider has its own error already, and is not a missing one.

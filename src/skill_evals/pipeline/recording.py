@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from skill_evals.core.result import Outcome, Result
 from skill_evals.core.suite import MODES, WITH, Fixture, Mode
+from skill_evals.core.transcript import Trial
 from skill_evals.gate.delta import measure
 from skill_evals.gate.evidence import Decision, Request, wanted
 from skill_evals.gate.recording import next_recording_step
@@ -12,7 +13,7 @@ from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.summary import typical
-from skill_evals.store.report import Detail, Fingerprint, Report, StoredTrial
+from skill_evals.store.report import Detail, Fingerprint, Report
 
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failing"}
 
@@ -70,5 +71,5 @@ def _detail(run: SuiteRun, fixture: Fixture, mode: Mode) -> Detail:
         reason=shown.reason,
         fingerprint=Fingerprint(fixture.digest, run.plan.head.conditions[mode].routing),
         model_judged=is_model_judged(fixture),
-        trials=tuple(StoredTrial(each.status, each.sample) for each in trials if each.sample and not each.error),
+        trials=tuple(Trial(each.status, each.sample) for each in trials if each.sample and not each.error),
     )

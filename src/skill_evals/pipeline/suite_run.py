@@ -160,7 +160,7 @@ class SuiteRun:
         """A trial that was routed wrongly is no standard, or repeating its mistake would pass."""
         detail, subject = self.plan.baseline.detail(fixture), self.plan.suite.skill
         for trial in detail.trials if detail else ():
-            loaded = _loaded(trial.sample.transcript)
+            loaded = _loaded(trial.sample.transcript) if trial.sample else None
             if loaded is None or subject.is_agent or (subject.name in loaded) != fixture.must_not_fire:
                 return loaded
         return frozenset(subject.preloads if subject.is_agent or fixture.must_not_fire else (subject.name,))

@@ -174,7 +174,7 @@ def _before(run: SuiteRun, fixture: Fixture) -> Answer | None:
             return _answer(trial)
     detail = run.plan.baseline.detail(fixture)
     passes = [trial for trial in detail.trials if trial.status == "pass"] if detail else []
-    return Answer("pass", passes[0].sample.transcript) if passes else None
+    return Answer("pass", passes[0].sample.transcript) if passes and passes[0].sample else None
 
 
 def _takers(trials: Sequence[Trial], skill: str) -> tuple[str, ...]:

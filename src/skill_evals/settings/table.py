@@ -223,7 +223,7 @@ def parse_setting(name: str, text: str, file: str, line: int, problems: Problems
     except ValueError as error:
         # A refused address or command may hold a password.
         shown = "not valid" if name.endswith(("url", "command", "env")) else quoted(text)
-        problems.error(file, line, f"`{name}` is {shown}", str(error))
+        problems.error(file, line, f"`{name}` is {shown}", str(error), setting=name)
         return {}
 
 
@@ -250,12 +250,12 @@ def read_section(
             problems.error(node.file, value.key_line, message, f"move it to the top of {CONFIG_FILES[0]}")
         else:
             allowed[key] = value
-    fields = Node(allowed, node.file, node.line).fields(what, (*others, *settings), problems)
+    fields = Node(allowed, node.file, node.line).fields(what, (*others, *settings), problems, settings=settings)
     values: dict[str, object] = {}
     for name, value in fields.items():
         if name in others or value.is_null:
             continue
-        with problems.collect():
+        with problems.collect(setting=name):
             items = value.value if name == "skills_dirs" and isinstance(value.value, list) else [value]
             text = "\n".join(item.text(f"`{name}`") for item in items)
             if name.endswith("_dir") and not _is_inside(text.strip()):

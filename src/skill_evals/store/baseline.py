@@ -58,7 +58,7 @@ class Baseline:
     def samples(self, fixture: Fixture, conditions: Conditions) -> list[Sample]:
         """All of the fixture's answers or none: keeping just those that an edit spared would bias the rest."""
         detail = self.detail(fixture, conditions.mode)
-        samples = [trial.sample for trial in detail.trials] if detail else []
+        samples = detail.samples if detail else []
         return samples if all(conditions.still_gives(fixture, sample) for sample in samples) else []
 
     def describes(self, fixture: Fixture, conditions: Conditions) -> bool:
@@ -89,6 +89,6 @@ class Baseline:
         skill = (filed and filed.report.skill) or skill
         statuses = [
             grade(fixture, WITH, skill, sample.transcript, RememberingJudge(judge, sample.judgements)).status
-            for sample in (trial.sample for trial in (detail.trials if detail else ()))
+            for sample in (detail.samples if detail else ())
         ]
         return None if "error" in statuses else Score(statuses.count("pass"), len(statuses))

@@ -1,51 +1,45 @@
-"""The report file: one mode of one suite. We write it as JSON, and read what people write by hand too."""
+"""The report, which holds one mode of one suite, and how it is written as JSON."""
 
 import json
-import re
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any
 
-from skill_evals.core.codec import ShapeError, decode, encode
-from skill_evals.core.errors import InputError, bad_input
+from skill_evals.core.codec import decode, encode
 from skill_evals.core.result import Score
-from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
-from skill_evals.core.transcript import Sample, Status, Tokens, Transcript
-from skill_evals.files.documents import parse_document
-from skill_evals.files.encoding import decode_text
-from skill_evals.files.nodes import Node, canonical
+from skill_evals.core.suite import Mode
+from skill_evals.core.transcript import Sample, Status, Tokens, Transcript, Trial
 
 FORMAT = 1
-_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
-_STATUSES = {"passed": "pass", "failed": "fail", "skipped": "skip", "ok": "pass", "errored": "error"}
-_COUNTS = ("format", "total", "passed", "failed")
-_TEXTS = ("provider", "model", "skill", "fixture", "reason")
 
 
 @dataclass(frozen=True)
 class Fingerprint:
+    """Digests of what a fixture was run with: its prompt and files, and what the agent chose a skill from."""
+
     fixture: str = ""
     routing: str = ""
 
 
 @dataclass(frozen=True)
-class StoredTrial:
-    status: Status
-    sample: Sample
-
-
-@dataclass(frozen=True)
 class Detail:
+    """One fixture's entry in a report. Of each trial, the file keeps only the status and the sample."""
+
     fixture: str
     status: Status
     reason: str = ""
     fingerprint: Fingerprint = Fingerprint()
     model_judged: bool = False
-    trials: tuple[StoredTrial, ...] = ()
+    trials: tuple[Trial, ...] = ()
+
+    @property
+    def samples(self) -> list[Sample]:
+        return [trial.sample for trial in self.trials if trial.sample]
 
 
 @dataclass(frozen=True)
 class Report:
+    """The results of one suite in one mode. A hand-written report may have totals and no details."""
+
     run: Mode
     total: int
     passed: int
@@ -58,6 +52,7 @@ class Report:
 
     @classmethod
     def of(cls, run: Mode, details: tuple[Detail, ...], **header: str) -> "Report":
+        """A report whose totals are counted from its details."""
         statuses = [detail.status for detail in details]
         total = len(statuses) - statuses.count("skip")
         return cls(run, total, statuses.count("pass"), statuses.count("fail"), details=details, **header)
@@ -68,58 +63,55 @@ class Report:
 
     @property
     def transcripts(self) -> list[Transcript]:
-        return [trial.sample.transcript for detail in self.details for trial in detail.trials]
+        return [sample.transcript for detail in self.details for sample in detail.samples]
 
 
 def delta_between(with_skill: Report, without_skill: Report) -> tuple[Score, Score] | None:
     """Both scores over the fixtures that ran in both modes, counting only the rounds that all of them had."""
-    if not (with_skill.details and without_skill.details):
-        comparable = with_skill.total == without_skill.total > 0
-        return (with_skill.score, without_skill.score) if comparable else None
-    outcomes = [
-        {
-            detail.fixture: [trial.status for trial in detail.trials] or [detail.status]
-            for detail in report.details
-            if detail.status in ("pass", "fail")
-        }
-        for report in (with_skill, without_skill)
-    ]
-    shared = outcomes[0].keys() & outcomes[1].keys()
+    if not with_skill.details or not without_skill.details:
+        if with_skill.total == 0 or with_skill.total != without_skill.total:
+            return None
+        return with_skill.score, without_skill.score
+    with_statuses = _statuses(with_skill)
+    without_statuses = _statuses(without_skill)
+    shared = with_statuses.keys() & without_statuses.keys()
     if not shared:
         return None
-    rounds = min(len(each[name]) for each in outcomes for name in shared)
-    scores = [
-        Score(sum(each[name][:rounds].count("pass") for name in shared), rounds * len(shared)) for each in outcomes
-    ]
-    return scores[0], scores[1]
+    with_rows = [with_statuses[name] for name in shared]
+    without_rows = [without_statuses[name] for name in shared]
+    rounds = min(len(row) for row in with_rows + without_rows)
+    return _score(with_rows, rounds), _score(without_rows, rounds)
 
 
-def date_in(name: str) -> str:
-    return found[0] if (found := _DATE.search(name)) else ""
+def _statuses(report: Report) -> dict[str, list[Status]]:
+    """The status of each trial, for every fixture that passed or failed."""
+    statuses = {}
+    for detail in report.details:
+        if detail.status in ("pass", "fail"):
+            statuses[detail.fixture] = [trial.status for trial in detail.trials] or [detail.status]
+    return statuses
 
 
-def mode_in(name: str) -> Mode | None:
-    found = re.search(r"with(out)?[-_ ]?skill", name.lower())
-    return None if not found else WITHOUT if found[1] else WITH
+def _score(rows: list[list[Status]], rounds: int) -> Score:
+    passed = sum(row[:rounds].count("pass") for row in rows)
+    return Score(passed, rounds * len(rows))
 
 
 def encode_sample(sample: Sample) -> dict[str, Any]:
+    """A sample as it is stored: one map, which holds the keys of its transcript too."""
     data = encode(sample)
-    return {"answer": "", **data.pop("transcript"), **data}
+    transcript = data.pop("transcript")
+    return {"answer": "", **transcript, **data}
 
 
 def decode_sample(data: dict[str, Any]) -> Sample:
-    return replace(decode(Sample, {**data, "transcript": {}}), transcript=decode(Transcript, data))
+    """The reverse of `encode_sample`."""
+    sample = decode(Sample, {**data, "transcript": {}})
+    return replace(sample, transcript=decode(Transcript, data))
 
 
 def dump_report(report: Report) -> str:
-    details = []
-    for detail in report.details:
-        entry: dict[str, object] = {"fixture": detail.fixture, "status": detail.status, "reason": detail.reason}
-        entry |= encode(detail, leaving_out="trials")
-        if detail.trials:
-            entry["trials"] = [{"status": each.status, **encode_sample(each.sample)} for each in detail.trials]
-        details.append(entry)
+    """The text of a report's file."""
     transcripts = report.transcripts
     tokens = sum((transcript.tokens for transcript in transcripts), Tokens())
     data = {
@@ -132,114 +124,17 @@ def dump_report(report: Report) -> str:
         "skill": report.skill,
         "provider": report.provider,
         "model": report.model,
-        "answered_by": sorted({transcript.model for transcript in transcripts} - {""}),
+        "answered_by": sorted({transcript.model for transcript in transcripts if transcript.model}),
         "tokens": {"input": tokens.input, "output": tokens.output},
-        "details": details,
+        "details": [_encode_detail(detail) for detail in report.details],
     }
     return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
 
 
-def parse_report(content: bytes, file: str) -> Report:
-    text = decode_text(content, file)
-    with suppress(ValueError, RecursionError):
-        # The quick way, for what we wrote ourselves. It knows no lines, so any doubt takes the other.
-        data = json.loads(text, object_pairs_hook=_without_duplicates)
-        if isinstance(data, dict) and "answered_by" in data:
-            return _from_data(data, file)
-    root = parse_document(text, file)
-    try:
-        return _from_data(_as_typed(root), file)
-    except ShapeError as error:
-        raise _locate(error, root) from None
-
-
-def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    entries = dict(pairs)
-    if len(entries) != len(pairs):
-        raise ValueError("duplicate key")
-    return entries
-
-
-def _as_typed(node: Node) -> dict[str, object]:
-    """A hand-written map, with `total: "10"` read as a number and `fixture: 007` as text."""
-    data: dict[str, object] = {}
-    for written, value in node.mapping("a report and each of its details").items():
-        key = canonical(written)
-        if value.is_null:
-            continue
-        if key in _COUNTS:
-            data[key] = value.count(f"`{key}`")
-        elif key == "date":
-            data[key] = re.sub(r"^(\d{4})[/.](\d\d)[/.]", r"\1-\2-", value.text("`date`").strip())
-            if data[key] and not date_in(str(data[key])):
-                raise value.error(
-                    "the date's order is unclear, and it decides which report is newest", "write YYYY-MM-DD"
-                )
-        elif key in _TEXTS:
-            data[key] = value.text(f"`{key}`").strip()
-        elif key in ("run", "status"):
-            word = canonical(value.text(f"`{key}`"))
-            data[key] = _STATUSES.get(word, word)
-        else:
-            data[key] = [_as_typed(item) for item in value.items("`details`")] if key == "details" else value.data()
-    return data
-
-
-@dataclass(frozen=True)
-class _Header:
-    run: Literal["with_skill", "without_skill"]
-    format: int = FORMAT
-    total: int | None = None
-    passed: int | None = None
-    failed: int | None = None
-    date: str = ""
-    skill: str = ""
-    provider: str = ""
-    model: str = ""
-    details: tuple[Detail, ...] = ()
-
-
-def _from_data(data: dict[str, Any], file: str) -> Report:
-    if isinstance(data.get("format"), int) and data["format"] > FORMAT:
-        message = f"the report has format {data['format']}, and this version reads up to {FORMAT}"
-        raise bad_input(file, 1, message, "upgrade skill-evals")
-    named = mode_in(file.rpartition("/")[2])
-    if named and data.get("run") in MODES and data["run"] != named:
-        raise ShapeError("the file's name says the other mode", ("run",))
-    for entry in data["details"] if isinstance(data.get("details"), list) else ():
-        if isinstance(entry, dict) and isinstance(entry.get("trials"), list):
-            entry["trials"] = [
-                {"status": trial.get("status"), "sample": {**trial, "transcript": trial}}
-                if isinstance(trial, dict)
-                else trial
-                for trial in entry["trials"]
-            ]
-    header = decode(_Header, {"run": named, **data} if named else data)
-    texts = {name: getattr(header, name) for name in ("date", "skill", "provider", "model")}
-    if header.details:
-        seen: set[str] = set()
-        for index, detail in enumerate(header.details):
-            if detail.fixture in seen:
-                raise ShapeError("this fixture is listed twice", ("details", index))
-            seen.add(detail.fixture)
-        report = Report.of(header.run, header.details, **texts)
-        # People also list only the failures, under the totals of the whole suite.
-        if header.total is None or header.passed is None or header.total <= len(header.details):
-            return report
-    if header.passed is None or (header.total is None and header.failed is None):
-        raise ShapeError("it has neither `details` nor `total` and `passed`")
-    total = header.passed + (header.failed or 0) if header.total is None else header.total
-    if not 0 <= header.passed <= total:
-        raise ShapeError("more fixtures passed than there are", ("passed",))
-    return Report(header.run, total, header.passed, total - header.passed, details=header.details, **texts)
-
-
-def _locate(error: ShapeError, node: Node) -> InputError:
-    for step in error.path:
-        if isinstance(node.value, dict) and isinstance(step, str):
-            node = node.value.get(step, node)
-        elif isinstance(node.value, list) and isinstance(step, int):
-            node = node.value[step]
-    where = f" at `{error.path[-1]}`" if error.path and isinstance(error.path[-1], str) else ""
-    fix = "correct it, or delete it and record a new one with `skill-evals run`"
-    return node.error(f"the report is not valid{where}: {error}", fix)
+def _encode_detail(detail: Detail) -> dict[str, object]:
+    entry: dict[str, object] = {"fixture": detail.fixture, "status": detail.status, "reason": detail.reason}
+    entry |= encode(detail, leaving_out="trials")
+    trials = [{"status": trial.status, **encode_sample(trial.sample)} for trial in detail.trials if trial.sample]
+    if trials:
+        entry["trials"] = trials
+    return entry

@@ -13,7 +13,8 @@ from skill_evals.core.result import HistoryPoint
 from skill_evals.core.suite import WITH, WITHOUT, Mode, Suite
 from skill_evals.core.text import content_digest, slug
 from skill_evals.files.tree import FileTree, join
-from skill_evals.store.report import Report, date_in, delta_between, mode_in, parse_report
+from skill_evals.store.report import Report, delta_between
+from skill_evals.store.report_reader import date_in, mode_in, parse_report
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import partial
 
@@ -98,61 +98,79 @@ def _skill_folders(tree: FileTree, pattern: str, problems: Problems) -> Iterator
                 pending += [(join(folder, name), depth + 1) for name in reversed(inner)]
 
 
+def with_text(skill: Skill, text: str) -> Skill:
+    """A variant of a skill or a custom agent, held in memory.
+
+    It keeps its name, folder and bundled files, and all else is read from `text`. Raises InputError if that fails.
+    """
+    variant, _ = _from_text(skill, normalize(text), Problems())
+    return variant
+
+
+def _from_text(skill: Skill, text: str, problems: Problems) -> tuple[Skill, dict[str, Node]]:
+    """The skill with every field that follows from its text, and the nodes of its front matter."""
+    keys, body = _split(text, skill.file, problems)
+    front_matter = {key: node.data() for key, node in keys.items()}
+    description = text_of(keys.get("description"))
+    skill = replace(skill, text=text, body=body, front_matter=front_matter)
+    if skill.is_agent:
+        return replace(skill, description=description, listed=False, preloads=_names(keys.get("skills"))), keys
+    listed = not parse_boolean(text_of(keys.get("disable-model-invocation")))
+    return replace(skill, description=description or _first_paragraph(body), listed=listed), keys
+
+
+def _read_file(tree: FileTree, blank: Skill, problems: Problems) -> tuple[Skill, dict[str, Node]]:
+    text = decode_text(tree.read(blank.file), blank.file)
+    return _from_text(blank, text, problems)
+
+
 def _read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems) -> Skill:
     file = join(folder, SKILL_FILE)
-    text = decode_text(tree.read(file), file)
-    keys, body = _split(text, file, problems)
+    blank = Skill(name="", description="", body="", file=file, folder=folder, text="")
+    skill, keys = _read_file(tree, blank, problems)
     folder_name = normalize(folder.rpartition("/")[2] or tree.name)
     name = text_of(keys.get("name")) or folder_name
     if not is_folder_name(name):
         line = keys["name"].line if "name" in keys else 1
         raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")
-    description = text_of(keys.get("description")) or _first_paragraph(body)
-    listed = not parse_boolean(text_of(keys.get("disable-model-invocation")))
     _warn_of_metadata(keys, file, folder_name if folder else name, problems)
+    return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders))
 
-    def hidden(path: str) -> bool:
-        real = tree.resolve(path)
-        inside = real.removeprefix(tree.resolve(folder)).strip("/")
-        is_evals = inside in IMPORTED_FILES or "evals" in inside.split("/") or real.startswith("evals/")
+
+def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str]) -> dict[str, BundledFile]:
+    """The files beside a SKILL.md that an agent may read. Evals are left out, since they hold expected answers."""
+    at_root = not folder
+
+    def is_left_out(path: str) -> bool:
         # A skill at the root would otherwise bundle the repository's tooling and its other skills.
-        return is_evals or (not folder and real in skill_folders)
-
-    def skip(path: str) -> bool:
-        return path == file or (not folder and path.startswith(".")) or hidden(path)
+        if path == join(folder, SKILL_FILE) or (at_root and path.startswith(".")):
+            return True
+        real = tree.resolve(path)
+        if at_root and real in skill_folders:
+            return True
+        inside = real.removeprefix(tree.resolve(folder)).strip("/")
+        return inside in IMPORTED_FILES or "evals" in inside.split("/") or real.startswith("evals/")
 
     files = {}
-    for inner in sorted(walk(tree, folder, skip)):
+    for inner in sorted(walk(tree, folder, is_left_out)):
         path = join(folder, inner)
         read = partial(tree.read, path, limits.BUNDLED_FILE_BYTES)
-        files[normalize(inner)] = BundledFile(read, tree.is_executable(path))
-    front_matter = {key: node.data() for key, node in keys.items()}
-    return Skill(name, description, body, file, folder, text, front_matter, files, listed)
+        files[normalize(inner)] = BundledFile(read, executable=tree.is_executable(path))
+    return files
 
 
 def find_agents(tree: FileTree, problems: Problems) -> list[Skill]:
+    """The repository's custom agents."""
     agents = []
     for entry in tree.names(AGENTS_FOLDER):
-        name, file = normalize(entry.removesuffix(AGENT_SUFFIX)), join(AGENTS_FOLDER, entry)
+        name = normalize(entry.removesuffix(AGENT_SUFFIX))
         if not entry.endswith(AGENT_SUFFIX) or not is_folder_name(name):
             continue
+        file = join(AGENTS_FOLDER, entry)
+        blank = Skill(name=name, description="", body="", file=file, folder=AGENTS_FOLDER, text="", is_agent=True)
         with problems.collect():
-            text = decode_text(tree.read(file), file)
-            keys, body = _split(text, file, problems)
-            agents.append(
-                Skill(
-                    name=name,
-                    description=text_of(keys.get("description")),
-                    body=body,
-                    file=file,
-                    folder=AGENTS_FOLDER,
-                    text=text,
-                    front_matter={key: node.data() for key, node in keys.items()},
-                    listed=False,
-                    is_agent=True,
-                    preloads=_names(keys.get("skills")),
-                )
-            )
+            agent, _ = _read_file(tree, blank, problems)
+            agents.append(agent)
     return agents
 
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 import yaml
 
 from skill_evals.core.suite import Skill
+from skill_evals.suites.skills import with_text
 
 # With these a skill could grant itself tools or start programs, which only the caller may allow.
 _GRANTS = {"allowed-tools", "hooks", "mcp-servers", "mcpServers"}
@@ -20,7 +21,7 @@ def without_grants(skill: Skill) -> Skill:
         return replace(skill, files=files)
     kept = {key: value for key, value in skill.front_matter.items() if key not in _GRANTS}
     front_matter = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, width=1 << 20)
-    return replace(skill, files=files, text=f"---\n{front_matter}---\n{skill.body}\n")
+    return with_text(replace(skill, files=files), f"---\n{front_matter}---\n{skill.body}\n")
 
 
 def staged(skills: Iterable[Skill], may_run: bool) -> list[Skill]:
