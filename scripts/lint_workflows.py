@@ -8,7 +8,8 @@ import tempfile
 from pathlib import Path
 
 from skill_evals.reports.templating import load_template
-from skill_evals.settings.table import PROVIDERS
+from skill_evals.settings.providers import PROVIDERS, provider_of
+from skill_evals.settings.values import Settings
 
 ROOT = Path(__file__).parent.parent
 TOOLS = Path(sys.executable).parent
@@ -23,7 +24,8 @@ def workflows():
         blocks = re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
         yield from ((f"{page.stem}-{index}", text) for index, text in enumerate(blocks) if "uses:" in text)
     template = load_template(ROOT / "src/skill_evals/cli/workflow.yml.j2")
-    yield from ((f"init-{provider}", template.render(provider=provider, command="")) for provider in ("", *PROVIDERS))
+    for name in ("", *PROVIDERS):
+        yield f"init-{name}", template.render(provider=provider_of(Settings(provider=name)), command="")
 
 
 def main():

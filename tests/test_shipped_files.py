@@ -13,12 +13,12 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from scripts.generate import generated_files
-from skill_evals.agents.providers import PROVIDERS
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError
 from skill_evals.files.trees import FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings import table as settings
+from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 from skill_evals.store.report_reader import parse_report
 from skill_evals.suites.repository import RepositoryLoader
@@ -50,7 +50,8 @@ def test_generated_files_are_up_to_date():
 def test_the_action_the_settings_and_the_docs_agree():
     assert set(settings.SETTINGS) == {field.name for field in dataclasses.fields(Settings)}
     assert {*ACTION["inputs"], *ACTION["outputs"]} <= first_column("settings.md")
-    assert tuple(PROVIDERS) == settings.PROVIDERS and set(PROVIDERS) <= first_column("providers.md")
+    assert list(PROVIDERS) == settings.SETTINGS["provider"].type.schema["enum"]
+    assert set(PROVIDERS) <= first_column("providers.md")
     assert set(ASSERTION_TYPES) <= first_column("fixtures.md")
     stated = (ROOT / "docs/fixtures.md").read_text()
     assert all(f"{limit:,}" in stated for limit in (limits.FIXTURES, limits.YAML_NODES, limits.ANSWER_CHARACTERS))

@@ -14,7 +14,7 @@ from pathlib import Path
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
-from skill_evals.agents.providers import EMBEDDED_MODEL
+from skill_evals.settings.providers import EMBEDDED_MODEL
 from tests.e2e.browser import chromium
 from tests.e2e.container import Image
 from tests.e2e.gitea import free_port, gitea, wait_until_up

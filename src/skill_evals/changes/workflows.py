@@ -12,7 +12,8 @@ from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, canonical, text_of
 from skill_evals.files.tree import FileTree
 from skill_evals.files.yaml_reader import parse_yaml
-from skill_evals.settings.table import SETTINGS, parse_setting
+from skill_evals.settings.reading import parse_setting
+from skill_evals.settings.table import SETTINGS
 
 WORKFLOWS = ".github/workflows"
 _PREFIX = "SKILL_EVALS_"
@@ -22,7 +23,7 @@ _FROM_THE_RUN = re.compile(r"\b(steps|needs|github)\.|\$\(")
 
 
 @dataclass(frozen=True)
-class Typed:
+class WorkflowValue:
     """A setting in a workflow: a plain `value`, or an expression with a digest of all that it `reads` there."""
 
     text: str = "unset"
@@ -46,14 +47,14 @@ class Step:
     number: int
     events: frozenset[str]
     folder: str
-    settings: Mapping[str, Typed]
+    settings: Mapping[str, WorkflowValue]
 
     @property
     def place(self) -> tuple[str, str, int]:
         return self.file, self.job, self.number
 
-    def typed(self, name: str) -> Typed:
-        return self.settings.get(name, Typed())
+    def typed(self, name: str) -> WorkflowValue:
+        return self.settings.get(name, WorkflowValue())
 
 
 class Workflows:
@@ -94,11 +95,11 @@ class Workflows:
                 }
                 yield Step(workflow.file, name, number, events, text_of(inputs.get("path")).strip("./"), settings)
 
-    def _typed(self, name: str, text: str, workflow: Node, job: Node, variables: dict[str, Node]) -> Typed:
+    def _typed(self, name: str, text: str, workflow: Node, job: Node, variables: dict[str, Node]) -> WorkflowValue:
         if alone := _ONE_VARIABLE.fullmatch(text):
             text = text_of(variables.get(alone[1] or alone[2])) or text
         if "$" not in text and (parsed := parse_setting(name, text, "", 0, Problems())):
-            return Typed(text, parsed[name])
+            return WorkflowValue(text, parsed[name])
         read = [each for key, each in variables.items() if key in re.findall(r"\w+", text)]
         if "matrix." in text:
             read += _entries(job, "strategy").values()
@@ -106,7 +107,7 @@ class Workflows:
             jobs = (each for caller in self._mentioning(workflow.file) for each in _entries(caller, "jobs").values())
             read += [each for caller in jobs for each in _entries(caller, "with").values()]
             read += _entries(workflow, "on").values()
-        return Typed(text, reads=digest([each.data() for each in read]))
+        return WorkflowValue(text, reads=digest([each.data() for each in read]))
 
 
 def _runs_the_gate(step: Node) -> bool:

@@ -8,7 +8,6 @@ from urllib.parse import urlsplit
 
 import click
 
-from skill_evals.agents.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 from skill_evals.cli.check import gate, report_stop
 from skill_evals.cli.comment import connect_github, github_token, post_saved
 from skill_evals.cli.host import Host
@@ -25,6 +24,7 @@ from skill_evals.github.comments import explain_refusal, is_superseded, post_com
 from skill_evals.github.event import Event, read_event
 from skill_evals.github.runner import Runner, read_input
 from skill_evals.reports.markdown import render_comment
+from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 from skill_evals.settings.table import SETTINGS
 
 _TASKS = ("check", "run", "merge", "comment")

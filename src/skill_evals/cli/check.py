@@ -8,7 +8,7 @@ from importlib import import_module
 
 import click
 
-from skill_evals.changes.workflow_change import Occasion, WorkflowChange, compare_workflows
+from skill_evals.changes.workflow_change import RunContext, WorkflowChange, compare_workflows
 from skill_evals.changes.workflows import Workflows
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
@@ -56,7 +56,7 @@ def _workflow_change(project: Project, base: CommitTree) -> WorkflowChange:
         # Workflows lie at the top of the repository, whichever folder holds the skills.
         head, base = FolderTree(project.root.parents[folder.count("/")]), base.at("")
         project.host.cleanup.callback(base.close)
-    occasion = Occasion(project.given, folder, event.name, event.workflow)
+    occasion = RunContext(project.given, folder, event.name, event.workflow)
     return compare_workflows(Workflows(base).steps, Workflows(head).steps, occasion)
 
 

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 
 from skill_evals.agents.processes import Processes
-from skill_evals.agents.providers import SECRET_VARIABLES
 from skill_evals.cli.console import Console
 from skill_evals.core.secrets import Redactor
 from skill_evals.github.runner import read_input
+from skill_evals.settings.providers import SECRET_VARIABLES
 
 SECRET_INPUTS = ("api-key", "judge-api-key", "github-token")
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import click
 
-from skill_evals.agents.providers import check_settings, with_defaults
 from skill_evals.authoring.drafting import drafted, drafting_task, starter
 from skill_evals.changes.workflows import WORKFLOWS
 from skill_evals.cli.host import Host
@@ -19,7 +18,8 @@ from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize, quoted, slug, suggest
 from skill_evals.files.tree import join
 from skill_evals.reports.templating import load_template
-from skill_evals.settings.table import CONFIG_FILES
+from skill_evals.settings.providers import check_settings, provider_of, with_defaults
+from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
 
@@ -112,7 +112,8 @@ def _create_workflow(project: Project, settings: Settings) -> None:
             return
     command = json.dumps(shlex.join(settings.command), ensure_ascii=False) if settings.command else ""
     template = load_template(Path(__file__).with_name("workflow.yml.j2"))
-    _create(project, join(WORKFLOWS, "skill-evals.yml"), template.render(provider=settings.provider, command=command))
+    text = template.render(provider=provider_of(settings), command=command)
+    _create(project, join(WORKFLOWS, "skill-evals.yml"), text)
 
 
 def _create(project: Project, file: str, text: str) -> None:

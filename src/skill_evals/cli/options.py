@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import click
 
-from skill_evals.settings.table import BOOLEAN, SETTINGS
+from skill_evals.settings.table import SETTINGS
+from skill_evals.settings.value_types import BOOLEAN
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 Flags = Mapping[str, str | bool | None]

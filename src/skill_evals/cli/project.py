@@ -18,7 +18,8 @@ from skill_evals.files.writing import Writer
 from skill_evals.github.event import Event, read_event
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.pipeline.loop import Engine
-from skill_evals.settings.table import SETTINGS, parse_setting, read_config, read_variables
+from skill_evals.settings.reading import parse_setting, read_config, read_variables
+from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
 from skill_evals.store.cache import Cache
 from skill_evals.suites.repository import Repository, RepositoryLoader
@@ -121,7 +122,9 @@ class Project:
     def connect(self) -> tuple[Agents, Engine]:
         self.host.redact.add(secrets_among(self.settings.pass_env, self.environ))
         meter = Meter(self.settings.max_calls)
-        agents = Agents(self.root, self.environ, meter, self.host.processes, self.host.clock, self._installs_agents)
+        agents = Agents(
+            self.root, self.environ, meter, self.host.processes, self.host.clock, installs=self._installs_agents
+        )
         caller = Caller(agents, meter, self.host.redact)
         return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console)
 

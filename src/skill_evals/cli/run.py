@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import click
 
-from skill_evals.agents.providers import with_defaults
 from skill_evals.cli.dry_run import dry_run_lines
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
@@ -20,6 +19,7 @@ from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.reports.markdown import render_readme_block
 from skill_evals.reports.terminal import run_lines
+from skill_evals.settings.providers import with_defaults
 from skill_evals.settings.table import SETTINGS
 from skill_evals.store.readme import with_block
 from skill_evals.store.report import dump_report

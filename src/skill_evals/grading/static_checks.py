@@ -12,6 +12,7 @@ from skill_evals.core.transcript import Status, Transcript
 from skill_evals.grading.grade import describe, grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.settings.providers import provider_of
 from skill_evals.settings.values import Settings
 
 _UNLIKE_ANSWERS = ("", "x", "Zq 9!\n\n- é_#", "0", "?" * 5000)
@@ -33,7 +34,7 @@ def _matches_anything(assertion: Assertion) -> bool:
 
 
 def _may_write(settings: Settings) -> bool:
-    return settings.allow_write or settings.allow_shell or settings.provider == "command"
+    return settings.allow_write or settings.allow_shell or provider_of(settings).runs_own_script
 
 
 def _status_alone(assertion: Assertion, fixture: Fixture, answer: str) -> Status:
@@ -86,7 +87,7 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
         return "a first line holds no line break"
     if assertion.path and not _may_write(settings) and not _holds_from_the_start(assertion, fixture):
         return f"the agent cannot write {assertion.path} unless the run has allow-write"
-    if assertion.type == "tool_called" and settings.provider != "command":
+    if assertion.type == "tool_called" and not provider_of(settings).runs_own_script:
         needed = _PERMISSIONS.get(text.casefold(), "")
         if needed and not getattr(settings, needed):
             return f"the agent has no tool {text} unless the run has {needed.replace('_', '-')}"

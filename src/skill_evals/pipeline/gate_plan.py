@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
-from skill_evals.agents.providers import Agents, with_defaults
+from skill_evals.agents.providers import Agents
 from skill_evals.changes.cases import baseline_notes, build_case, comparable_totals
 from skill_evals.changes.change import Change
 from skill_evals.changes.lineage import match_suites
@@ -27,6 +27,7 @@ from skill_evals.pipeline.plan import (
     head_versions,
     take_shard,
 )
+from skill_evals.settings.providers import with_defaults
 from skill_evals.settings.table import SETTINGS, SUITE_SETTINGS
 from skill_evals.store.fingerprints import Roster
 from skill_evals.store.results import Results

@@ -4,13 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from skill_evals.agents.providers import PROVIDERS, Agents, check_settings, judge_settings, with_defaults
+from skill_evals.agents.providers import Agents
 from skill_evals.core.errors import Problems
 from skill_evals.core.result import Result, Shard
 from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode, Suite
 from skill_evals.core.text import suggest
 from skill_evals.gate.evidence import Rules
 from skill_evals.grading.grade import is_model_judged
+from skill_evals.settings.providers import PROVIDERS, check_settings, judge_settings, with_defaults
 from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.fingerprints import Conditions, Roster

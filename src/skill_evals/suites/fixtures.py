@@ -11,7 +11,8 @@ from skill_evals.core.text import one_line, quoted
 from skill_evals.files.documents import read_document
 from skill_evals.files.nodes import Node, parse_boolean
 from skill_evals.files.tree import FileTree
-from skill_evals.settings.table import SUITE_SETTINGS, read_section
+from skill_evals.settings.reading import read_section
+from skill_evals.settings.table import SUITE_SETTINGS
 from skill_evals.suites.assertions import read_assertion
 from skill_evals.suites.context import check_layout, read_files
 

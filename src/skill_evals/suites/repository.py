@@ -7,7 +7,7 @@ from skill_evals.core.errors import Problem, Problems, bad_input
 from skill_evals.core.suite import Skill, Suite
 from skill_evals.core.text import closest, normalize, quoted, slug, suggest
 from skill_evals.files.tree import FileTree, join
-from skill_evals.settings.table import Config, Values, read_config
+from skill_evals.settings.reading import Config, Values, read_config
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.suites.imported import find_imported, read_imported

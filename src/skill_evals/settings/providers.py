@@ -1,0 +1,197 @@
+"""The table of providers, and what each needs of the settings.
+
+A new provider is a row here and the class that the row names.
+"""
+
+from dataclasses import dataclass, replace
+
+from skill_evals.core.errors import Problems
+from skill_evals.settings.model_options import MODEL_OPTIONS
+from skill_evals.settings.values import Settings
+
+KEY_VARIABLE = "SKILL_EVALS_API_KEY"
+JUDGE_KEY_VARIABLE = "SKILL_EVALS_JUDGE_API_KEY"
+EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+
+
+@dataclass(frozen=True)
+class Provider:
+    """An API or a program that answers fixtures, with all that sets it apart from the others."""
+
+    # Its class. It is imported on first use, so a run that calls nothing loads no HTTP or torch.
+    implementation: str
+    key_variables: tuple[str, ...] = ()
+    needs_key: bool = False
+    default_url: str = ""
+    # Set where a model must be named.
+    example_model: str = ""
+    # False for a program with its own loop and prompts.
+    builtin_loop: bool = True
+    custom_agents: bool = True
+    # The model options that it ignores.
+    unsupported: tuple[str, ...] = ()
+    needs_url: bool = False
+    # Its default model exists only at its own service.
+    needs_model_with_url: bool = False
+    # (part of a `base_url`, variable). An endpoint with a variable of its own is never sent another vendor's key.
+    url_key_variables: tuple[tuple[str, str], ...] = ()
+    # Set where the model runs in this process: the one that runs unless another is named.
+    embedded_model: str = ""
+    # It runs the `command` setting, whose tools and permissions are its own affair.
+    runs_own_script: bool = False
+    # It sees staged files, but needs a shell for their diff.
+    shows_diff_only_by_shell: bool = False
+    # The cap on a reply when it drafts fixtures.
+    draft_tokens: int | None = None
+    # In a workflow, the job's token is its key.
+    takes_workflow_token: bool = False
+    # Comment lines above the inputs of the workflow that `init` writes.
+    workflow_comments: tuple[str, ...] = ()
+
+
+def _options_except(*supported: str) -> tuple[str, ...]:
+    return tuple(option.name for option in MODEL_OPTIONS if option.name not in supported)
+
+
+_ANY_URL = ""
+PROVIDERS = {
+    "openai": Provider(
+        "models.openai_responses.OpenAIResponses",
+        ("OPENAI_API_KEY",),
+        needs_key=True,
+        default_url="https://api.openai.com/v1",
+        example_model="gpt-6-luna",
+    ),
+    "anthropic": Provider(
+        "models.anthropic_messages.AnthropicMessages",
+        ("ANTHROPIC_API_KEY",),
+        needs_key=True,
+        default_url="https://api.anthropic.com",
+        example_model="claude-haiku-5-5",
+    ),
+    "openai-compatible": Provider(
+        "models.chat_completions.ChatCompletions",
+        ("OPENAI_API_KEY",),
+        example_model="gemini-3.8-flash",
+        needs_url=True,
+        url_key_variables=(
+            ("//openrouter.ai/", "OPENROUTER_API_KEY"),
+            ("//generativelanguage.googleapis.com/", "GEMINI_API_KEY"),
+        ),
+    ),
+    "local": Provider(
+        "models.local.LocalModel",
+        unsupported=("reasoning_effort",),
+        embedded_model=EMBEDDED_MODEL,
+        draft_tokens=600,
+        workflow_comments=("The image holds no embedded model. Name a hosted provider and its model here.",),
+    ),
+    "copilot": Provider(
+        "agents.clis.copilot.Copilot",
+        ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"),
+        needs_key=True,
+        builtin_loop=False,
+        unsupported=_options_except("reasoning_effort"),
+        needs_model_with_url=True,
+        url_key_variables=((_ANY_URL, "COPILOT_PROVIDER_API_KEY"),),
+        shows_diff_only_by_shell=True,
+        takes_workflow_token=True,
+    ),
+    "claude-code": Provider(
+        "agents.clis.claude_code.ClaudeCode",
+        ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"),
+        needs_key=True,
+        builtin_loop=False,
+        custom_agents=False,
+        unsupported=_options_except("reasoning_effort"),
+        shows_diff_only_by_shell=True,
+    ),
+    "codex": Provider(
+        "agents.clis.codex.Codex",
+        ("CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"),
+        needs_key=True,
+        builtin_loop=False,
+        custom_agents=False,
+        unsupported=_options_except("reasoning_effort"),
+        workflow_comments=(
+            "Codex's sandbox cannot start in Docker. These two turn it off; read the security page first.",
+            "allow-write: true",
+            "allow-shell: true",
+        ),
+    ),
+    "command": Provider(
+        "agents.clis.command.Command",
+        builtin_loop=False,
+        custom_agents=False,
+        unsupported=_options_except(),
+        runs_own_script=True,
+    ),
+}
+SECRET_VARIABLES = (
+    KEY_VARIABLE,
+    JUDGE_KEY_VARIABLE,
+    *(variable for provider in PROVIDERS.values() for _, variable in provider.url_key_variables),
+    *(variable for provider in PROVIDERS.values() for variable in provider.key_variables),
+)
+_NO_PROVIDER = Provider("")
+
+
+def provider_of(settings: Settings) -> Provider:
+    """The row of the settings' provider. Where none is set, a row with nothing special about it."""
+    return PROVIDERS.get(settings.provider, _NO_PROVIDER)
+
+
+def with_defaults(settings: Settings) -> Settings:
+    """The settings with what their provider implies filled in."""
+    embedded_model = provider_of(settings).embedded_model
+    if not embedded_model:
+        return settings
+    deterministic = settings.deterministic or not settings.temperature
+    return replace(settings, model=settings.model or embedded_model, routing="prompt", deterministic=deterministic)
+
+
+def judge_settings(settings: Settings) -> Settings:
+    """The judge's settings. It gets none of the options under test: a tight `max_tokens` would cut its verdict."""
+    provider = settings.judge_provider or settings.provider
+    inherited = settings if provider == settings.provider else Settings()
+    judge = Settings(
+        provider=provider,
+        model=settings.judge_model or inherited.model,
+        base_url=settings.judge_base_url or inherited.base_url,
+        command=settings.command,
+        pass_env=settings.pass_env,
+        timeout=settings.timeout,
+        retries=settings.retries,
+        concurrency=settings.concurrency,
+    )
+    return with_defaults(judge)
+
+
+def check_settings(settings: Settings, file: str, problems: Problems, prefix: str = "") -> None:
+    """Report what the provider lacks or ignores. `prefix` is "judge_" when these are the judge's settings."""
+    name = settings.provider
+    if not name:
+        fix = (
+            f"add a line such as `provider: anthropic` to {file}, or pass --provider. "
+            f"The providers are {', '.join(PROVIDERS)}"
+        )
+        problems.error(file, 1, "no provider is set", fix)
+        return
+    provider = PROVIDERS[name]
+    if provider.example_model and not settings.model:
+        fix = f"add a line such as `{prefix}model: {provider.example_model}`"
+        problems.error(file, 1, f"provider `{name}` needs a model", fix)
+    if provider.needs_model_with_url and settings.base_url and not settings.model:
+        message = f"{name.capitalize()} needs a model when it has a `base-url`"
+        problems.error(file, 1, message, f"add `{prefix}model:`")
+    if provider.needs_url and not settings.base_url:
+        flag = f"--{prefix.replace('_', '-')}base-url"
+        fix = f"pass {flag}, or set the action's input or SKILL_EVALS_{prefix.upper()}BASE_URL"
+        problems.error(flag, 0, f"provider `{name}` needs the server's address", fix)
+    if provider.runs_own_script and not settings.command:
+        fix = "pass --command, or set the action's input or SKILL_EVALS_COMMAND"
+        problems.error("--command", 0, f"provider `{name}` needs a program", fix)
+    for option in provider.unsupported:
+        if getattr(settings, option) not in (None, ""):
+            fix = "remove it, unless another provider needs it"
+            problems.warn(file, 1, f"provider `{name}` ignores `{option}`", fix)
