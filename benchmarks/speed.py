@@ -59,7 +59,7 @@ class Bench:
         return Cost(seconds, int((self.folder / "memory").read_text()) / 1024)
 
     def repository(self, name, skills, fixtures):
-        repo = Repo(self.folder / name, self.folder / f"{name}-home", self.server.url)
+        repo = Repo(self.folder / name, self.folder / f"{name}-home", self.server.url, own_process=True)
         # The threshold is off so that the number of requests is fixed.
         repo.config(provider="openai-compatible", concurrency=WORKERS, min_delta="off")
         for skill in range(skills):

@@ -1,3 +1,6 @@
+import shutil
+from contextlib import contextmanager
+
 import pytest
 from hypothesis import settings
 
@@ -11,13 +14,20 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-@pytest.fixture
-def model():
+@contextmanager
+def checked_model():
+    """The scripted model. Afterwards, all that we sent it and all that it replied must fit the vendors' types."""
     with ModelServer() as server:
         yield server
     for seen in server.log:
         if seen.headers["user-agent"].startswith("skill-evals/"):
             check_exchange(seen)
+
+
+@pytest.fixture
+def model():
+    with checked_model() as server:
+        yield server
 
 
 @pytest.fixture
@@ -34,17 +44,26 @@ def empty(tmp_path, model):
 @pytest.fixture
 def repo(empty):
     """One working skill with six fixtures. No reports, and no git yet."""
-    empty.config()
-    empty.skill()
-    empty.suite()
+    empty.fill()
     return empty
 
 
+@pytest.fixture(scope="session")
+def recorded_baseline(tmp_path_factory):
+    """What `pr` copies. No test may use it directly."""
+    folder = tmp_path_factory.mktemp("baseline")
+    with checked_model() as server:
+        original = Repo(folder / "repo", folder / "home", server.url)
+        original.fill()
+        original.record_baseline()
+    return original
+
+
 @pytest.fixture
-def pr(repo, model):
+def pr(repo, recorded_baseline):
     """`repo` with its reports committed on main, on a new branch."""
-    repo.record_baseline()
-    model.take()
+    shutil.copytree(recorded_baseline.root.parent, repo.root.parent, dirs_exist_ok=True)
+    repo.base = recorded_baseline.base
     return repo
 
 

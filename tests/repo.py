@@ -9,6 +9,8 @@ from pathlib import Path
 
 import yaml
 
+from tests.in_process import run_in_process
+
 ROOT = Path(__file__).parent.parent
 KEY = "sk-test-0123456789abcdef"
 GOOD, BAD = "feat: done", "whatever"
@@ -33,8 +35,9 @@ def fixture(name, *assertions, word="commit", **more):
 
 
 class Repo:
-    def __init__(self, root, home, model_url=None):
+    def __init__(self, root, home, model_url=None, *, own_process=False):
         self.root = root
+        self.own_process = own_process
         self.python = sys.executable
         root.mkdir(parents=True, exist_ok=True)
         home.mkdir(exist_ok=True)
@@ -89,6 +92,12 @@ class Repo:
         # Through JSON, so that shared assertions do not become YAML aliases.
         self.write(f"evals/{name}/fixtures.yml", json.loads(json.dumps({**settings, "fixtures": fixtures})))
 
+    def fill(self):
+        """Writes one working skill with six fixtures."""
+        self.config()
+        self.skill()
+        self.suite()
+
     def break_fixture(self, name="alpha", say=BAD):
         self.skill(body=f"ON {name} SAY {say}\nSAY {GOOD}")
 
@@ -101,21 +110,28 @@ class Repo:
         self.base = self.commit()
         self.git("checkout", "-q", "-B", "change")
 
+    def _environ(self, env):
+        return {key: str(value) for key, value in (self.env | (env or {})).items() if value is not None}
+
     def _popen_arguments(self, arguments, env, cwd):
-        environ = {key: value for key, value in (self.env | (env or {})).items() if value is not None}
         command = [self.python, "-I", "-m", "skill_evals", *map(str, arguments)]
-        return {"args": command, "cwd": cwd or self.root, "env": environ, "text": True}
+        return {"args": command, "cwd": cwd or self.root, "env": self._environ(env), "text": True}
 
     def start(self, *arguments, env=None):
+        """Starts a command in a process of its own, for a test that signals it."""
         return subprocess.Popen(
             **self._popen_arguments(arguments, env, None), stdout=subprocess.PIPE, stderr=subprocess.PIPE
         )
 
     def cli(self, *arguments, expect=None, env=None, cwd=None, timeout=120, **options):
-        done = subprocess.run(
-            **self._popen_arguments(arguments, env, cwd), capture_output=True, timeout=timeout, **options
-        )
-        ran = Ran(done.returncode, done.stdout, done.stderr)
+        """Runs a command. It gets its own process with `own_process`, another `python` or options for `subprocess`."""
+        if self.own_process or self.python != sys.executable or options:
+            done = subprocess.run(
+                **self._popen_arguments(arguments, env, cwd), capture_output=True, timeout=timeout, **options
+            )
+            ran = Ran(done.returncode, done.stdout, done.stderr)
+        else:
+            ran = Ran(*run_in_process(list(map(str, arguments)), self._environ(env), cwd or self.root, timeout))
         assert "Traceback" not in ran.text and KEY not in ran.text, ran.text
         assert expect is None or ran.code == expect, f"exit {ran.code}\n{ran.text}"
         return ran

@@ -3,7 +3,7 @@
 import re
 from urllib.parse import parse_qs, urlsplit
 
-from tests.doubles.http import LoopbackServer, Raw
+from tests.doubles.http import DROP, LoopbackServer, Raw
 
 FORBIDDEN = Raw(
     403, {"message": "Resource not accessible by integration"}, {"X-Accepted-GitHub-Permissions": "issues=write"}
@@ -29,6 +29,9 @@ class GitHubServer(LoopbackServer):
 
     def respond(self, method, path, headers, body):
         self.requests.append((method, path))
+        if not path.startswith("/api/"):
+            # Git, asking for a commit. No repository is served here.
+            return DROP
         assert headers["x-github-api-version"] == "2022-11-28" and headers["authorization"].startswith("Bearer ")
         url = urlsplit(path)
         if url.path == "/api/graphql":

@@ -4,81 +4,25 @@ import ctypes
 import os
 import re
 import shutil
-import subprocess
-from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
 
-from skill_evals.agents.clis import install
 from tests.doubles.http import DROP, Raw
 from tests.doubles.model import ModelServer
 from tests.doubles.wire import Call, Say
+from tests.e2e.agents import BODY, PROGRAMS, Dialect, install_programs, repository, script
 from tests.e2e.network import loopback_only
-from tests.repo import FIRES, GOOD, KEY, SILENT, STARTS, Repo, fixture
+from tests.repo import FIRES, GOOD, KEY, SILENT, STARTS, fixture
 
-BODY = "Follow the house rules for messages."
 PR_CAPBSET_DROP = 24
-PROGRAMS = {"copilot": install.COPILOT, "claude-code": install.CLAUDE, "codex": install.CODEX}
-
-
-@dataclass
-class Dialect:
-    """The tool calls with which a model does each thing in one agent."""
-
-    provider: str
-
-    def workspace(self, seen):
-        return re.search(r"/[\w/.-]*/trials-\w+/\w+/workspace", seen.text)[0]
-
-    def skill_file(self, seen, name):
-        folder = ".claude" if self.provider == "claude-code" else ".agents"
-        return f"{self.workspace(seen)}/{folder}/skills/{name}/SKILL.md"
-
-    def read(self, path):
-        calls = {"copilot": Call("view", {"path": path}), "claude-code": Call("Read", {"file_path": path})}
-        return calls.get(self.provider) or self.shell(f"cat {path}")
-
-    def load(self, seen, name):
-        calls = {"copilot": Call("skill", {"skill": name}), "claude-code": Call("Skill", {"skill": name})}
-        return calls.get(self.provider) or self.read(self.skill_file(seen, name))
-
-    def shell(self, command):
-        return {
-            "copilot": Call("bash", {"command": command, "description": "run"}),
-            "claude-code": Call("Bash", {"command": command}),
-            "codex": Call("exec_command", {"cmd": command}),
-        }[self.provider]
-
-    def write(self, path, text):
-        calls = {
-            "copilot": Call("create", {"path": path, "file_text": text}),
-            "claude-code": Call("Write", {"file_path": path, "content": text}),
-        }
-        return calls.get(self.provider) or self.shell(f"printf {text} > {path}")
-
-
-def script(model, **steps):
-    """For a prompt that ends in one of these names: its tool calls in turn, then the answer."""
-
-    def brain(seen):
-        name = re.search(r"commit for (\w+)", seen.text)[1]
-        calls = steps[name](seen) if name in steps else []
-        return calls[len(seen.results)] if len(seen.results) < len(calls) else Say(GOOD)
-
-    model.brain = brain
 
 
 @pytest.fixture(scope="session")
 def programs(tmp_path_factory):
     """A fresh install of the pinned versions."""
     folder = tmp_path_factory.mktemp("programs")
-    (folder / "bin").mkdir()
-    for program in PROGRAMS.values():
-        own = shutil.copytree(install.PINS / program.command, folder / program.command)
-        subprocess.run(["npm", "ci", "--ignore-scripts", "--silent"], cwd=own, check=True)
-        (folder / "bin" / program.command).symlink_to(min(own.glob(f"node_modules/{program.binary}")))
-    yield folder / "bin"
+    yield install_programs(folder)
     shutil.rmtree(folder)
 
 
@@ -91,15 +35,6 @@ def model(programs):
 @pytest.fixture(params=PROGRAMS)
 def agent(request):
     return Dialect(request.param)
-
-
-def repository(tmp_path, model, programs, provider):
-    repo = Repo(tmp_path / "repo", tmp_path / "home", model.url)
-    repo.env["PATH"] = f"{programs}:/usr/bin:/bin"
-    repo.config(provider=provider, model="scripted", concurrency=2, retries=0)
-    repo.skill(body=BODY)
-    repo.skill("rival", body="Do it another way.", word="rivalry")
-    return repo
 
 
 @pytest.fixture

@@ -1,0 +1,79 @@
+"""The makers' agent programs: how to install them, and how the scripted model speaks to each."""
+
+import re
+import shutil
+import subprocess
+from dataclasses import dataclass
+
+from skill_evals.agents.clis import install
+from tests.doubles.wire import Call, Say
+from tests.repo import GOOD, Repo
+
+BODY = "Follow the house rules for messages."
+PROGRAMS = {"copilot": install.COPILOT, "claude-code": install.CLAUDE, "codex": install.CODEX}
+
+
+@dataclass
+class Dialect:
+    """The tool calls with which a model does each thing in one agent."""
+
+    provider: str
+
+    def workspace(self, seen):
+        return re.search(r"/[\w/.-]*/trials-\w+/\w+/workspace", seen.text)[0]
+
+    def skill_file(self, seen, name):
+        folder = ".claude" if self.provider == "claude-code" else ".agents"
+        return f"{self.workspace(seen)}/{folder}/skills/{name}/SKILL.md"
+
+    def read(self, path):
+        calls = {"copilot": Call("view", {"path": path}), "claude-code": Call("Read", {"file_path": path})}
+        return calls.get(self.provider) or self.shell(f"cat {path}")
+
+    def load(self, seen, name):
+        calls = {"copilot": Call("skill", {"skill": name}), "claude-code": Call("Skill", {"skill": name})}
+        return calls.get(self.provider) or self.read(self.skill_file(seen, name))
+
+    def shell(self, command):
+        return {
+            "copilot": Call("bash", {"command": command, "description": "run"}),
+            "claude-code": Call("Bash", {"command": command}),
+            "codex": Call("exec_command", {"cmd": command}),
+        }[self.provider]
+
+    def write(self, path, text):
+        calls = {
+            "copilot": Call("create", {"path": path, "file_text": text}),
+            "claude-code": Call("Write", {"file_path": path, "content": text}),
+        }
+        return calls.get(self.provider) or self.shell(f"printf {text} > {path}")
+
+
+def script(model, **steps):
+    """For a prompt that ends in one of these names: its tool calls in turn, then the answer."""
+
+    def brain(seen):
+        name = re.search(r"commit for (\w+)", seen.text)[1]
+        calls = steps[name](seen) if name in steps else []
+        return calls[len(seen.results)] if len(seen.results) < len(calls) else Say(GOOD)
+
+    model.brain = brain
+
+
+def install_programs(folder):
+    """Installs the pinned versions afresh, and returns the folder to put on the PATH."""
+    (folder / "bin").mkdir()
+    for program in PROGRAMS.values():
+        own = shutil.copytree(install.PINS / program.command, folder / program.command)
+        subprocess.run(["npm", "ci", "--ignore-scripts", "--silent"], cwd=own, check=True)
+        (folder / "bin" / program.command).symlink_to(min(own.glob(f"node_modules/{program.binary}")))
+    return folder / "bin"
+
+
+def repository(tmp_path, model, programs, provider):
+    repo = Repo(tmp_path / "repo", tmp_path / "home", model.url, own_process=True)
+    repo.env["PATH"] = f"{programs}:/usr/bin:/bin"
+    repo.config(provider=provider, model="scripted", concurrency=2, retries=0)
+    repo.skill(body=BODY)
+    repo.skill("rival", body="Do it another way.", word="rivalry")
+    return repo
