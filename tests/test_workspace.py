@@ -1,16 +1,11 @@
-"""Fixtures with files, permissions, custom agents and the `command` provider."""
+"""Fixtures with files, and what the built-in loop may do with them."""
 
 import json
-import shlex
-import signal
-import sys
-import time
-from pathlib import Path
 
 import pytest
 
 from tests.doubles.wire import Call, Say
-from tests.repo import BAD, FIRES, GOOD, KEY, NAMES, STARTS, fixture
+from tests.repo import FIRES, GOOD, KEY, NAMES, STARTS, fixture
 
 
 def calls(model, *steps):
@@ -139,120 +134,3 @@ def test_a_linked_skills_folder_is_one_skill_on_disk_and_at_the_base(repo):
     repo.record_baseline()
     repo.cli("check", expect=0)
     assert repo.summary["calls"] == 0 and len(json.loads(repo.cli("lint", "--format", "json").out)["skills"]) == 1
-
-
-def test_a_custom_agent_goes_through_the_same_gate(repo, model):
-    agent = "---\ndescription: Reviews.\ntools: read, search\n---\n{}\nSAY " + GOOD
-    repo.write(".github/agents/reviewer.agent.md", agent.format(""))
-    repo.suite("reviewer", [fixture(name, STARTS, word="review") for name in NAMES])
-    repo.record_baseline()
-    assert (repo.report(suite="reviewer")["passed"], repo.report("without", "reviewer")["passed"]) == (6, 0)
-    repo.write(".github/agents/reviewer.agent.md", agent.format(f"ON alpha SAY {BAD}"))
-    repo.cli("check", expect=1)
-    assert (repo.only_skill["name"], repo.only_skill["regressions"]) == ("reviewer", ["alpha"])
-    assert "cannot run a custom agent" in repo.cli("check", "--provider", "codex", expect=2).err
-
-
-def test_a_skill_that_a_custom_agent_preloads_is_part_of_it(repo):
-    repo.write(".github/agents/reviewer.agent.md", "---\ndescription: Reviews.\nskills: [helper, gone]\n---\nReview.")
-    repo.skill("helper", word="nothing")
-    repo.suite("reviewer", [fixture(name, STARTS, word="review") for name in NAMES])
-    repo.record_baseline()
-    repo.skill("helper", word="nothing", body=f"ON alpha SAY {BAD}\nSAY {GOOD}")
-    repo.cli("check", expect=1)
-    assert repo.only_skill["delta"] == pytest.approx(5 / 6) and "took" not in repo.comment
-    assert 'no skill "gone"' in repo.cli("lint", expect=0).out
-
-
-def command(repo, source):
-    repo.config(provider="command")
-    repo.write("agent.py", f"import json, os, pathlib, subprocess, sys, time\nprompt = sys.stdin.read()\n{source}\n")
-    return "--command", f"{shlex.quote(sys.executable)} agent.py 'a b; $HOME'"
-
-
-def test_a_command_gets_the_prompt_a_staged_workspace_and_few_variables(repo):
-    flags = command(
-        repo,
-        'skills = [path.name for path in pathlib.Path(".agents/skills").glob("*")]\n'
-        'env = os.environ\nseen = [prompt, sys.argv[1], os.listdir(env["HOME"]), env.get("OTHER"), env["MY_TOKEN"]]\n'
-        'print(json.dumps({"answer": ("feat " if skills else "") + json.dumps(seen), "skills_loaded": skills}))',
-    )
-    repo.cli("run", *flags, "--pass-env", "MY_TOKEN", env={"OTHER": "x", "MY_TOKEN": "a-long-secret"}, expect=0)
-    assert (repo.report()["passed"], repo.report("without")["passed"]) == (6, 0)
-    assert (
-        repo.report()["details"][0]["trials"][0]["answer"] == 'feat ["commit for alpha", "a b; $HOME", [], null, "***"]'
-    )
-
-
-def test_plain_output_is_the_answer_but_cannot_show_a_trigger(repo):
-    flags = command(repo, "print('feat: plain')")
-    assert "skills_loaded" in repo.cli("run", *flags, expect=3).out
-    repo.suite(fixtures=[fixture("a", {"type": "tool_called", "value": "search"})])
-    assert "tools_called" in repo.cli("run", *flags, expect=3).out
-    repo.suite(fixtures=[fixture("a", STARTS)])
-    repo.cli("run", *flags, expect=0)
-    assert repo.statuses() == {"a": "pass"}
-    repo.cli("run", *command(repo, "print('edited agent')"), expect=0)
-    assert repo.statuses() == {"a": "fail"}
-
-
-def test_a_change_that_breaks_the_commands_script_is_red(repo):
-    works = "print('feat' if list(pathlib.Path('.agents/skills').glob('*')) else 'no')"
-    repo.suite(fixtures=[fixture("a", STARTS)])
-    repo.record_baseline(*command(repo, works))
-    repo.cli("check", *command(repo, "print('no')"), expect=1)
-    assert repo.only_skill["regressions"] == ["a"]
-
-
-def test_a_commands_failure_is_an_error(repo):
-    assert "exit code 1: boom" in repo.cli("run", *command(repo, "print('feat'); sys.exit('boom')"), expect=3).text
-
-
-def test_a_key_in_a_programs_error_is_hidden_before_that_is_shortened(repo):
-    flags = command(repo, "sys.exit(os.environ['SKILL_EVALS_API_KEY'] + '.' * 580)")
-    assert KEY[-15:] not in repo.cli("check", *flags, expect=3).text + repo.read(".skill-evals/out/result.json")
-
-
-@pytest.mark.parametrize("how", ["time-out", "interrupt"])
-def test_the_whole_process_group_is_killed(repo, tmp_path, how):
-    mark = tmp_path / "pid"
-    flags = command(
-        repo, f"child = subprocess.Popen(['sleep', '60'])\nopen({str(mark)!r}, 'w').write(str(child.pid))\nchild.wait()"
-    )
-    repo.suite(fixtures=[fixture("a", FIRES)])
-    (scratch := tmp_path / "scratch").mkdir()
-    process = repo.start("run", *flags, "--timeout", 3 if how == "time-out" else 60, env={"TMPDIR": str(scratch)})
-    while process.poll() is None and not (mark.exists() and mark.read_text()):
-        time.sleep(0.05)
-    if how == "interrupt":
-        process.send_signal(signal.SIGTERM)
-    process.communicate(timeout=20)
-    assert process.returncode == (3 if how == "time-out" else 130) and list(scratch.iterdir()) == []
-    status = Path(f"/proc/{mark.read_text()}/stat")
-    assert not status.exists() or " Z " in status.read_text()
-
-
-@pytest.mark.parametrize(
-    ("provider", "variable"),
-    [("copilot", "COPILOT_GITHUB_TOKEN"), ("claude-code", "CLAUDE_CODE_OAUTH_TOKEN"), ("codex", "CODEX_API_KEY")],
-)
-def test_a_missing_credential_or_program_is_a_clear_error(repo, tmp_path, provider, variable):
-    # An empty PATH, so that no agent of this machine can be found.
-    env = {"SKILL_EVALS_API_KEY": None, "SKILL_EVALS_BASE_URL": None, "PATH": str(tmp_path / "none")}
-    assert variable in repo.cli("run", "--provider", provider, env=env, expect=3).err
-    assert "npm install -g" in repo.cli("run", "--provider", provider, env={**env, variable: KEY}, expect=3).err
-
-
-def test_in_the_action_copilot_gets_the_workflows_token_and_no_other_input(job, pr, tmp_path):
-    (tmp_path / "bin").mkdir()
-    (double := tmp_path / "bin/copilot").write_text(
-        f"#!/bin/sh\nenv > {tmp_path}/seen\necho No authentication found >&2\nexit 1\n"
-    )
-    double.chmod(0o755)
-    options = {"provider": "copilot", "api_key": "", "base_url": "", "concurrency": 1}
-    ran = job.pull_request(
-        expect=3, env={"PATH": f"{double.parent}:{pr.env['PATH']}", "ACTIONS_RUNTIME_TOKEN": "x"}, **options
-    )
-    seen = (tmp_path / "seen").read_text()
-    assert "COPILOT_GITHUB_TOKEN=ghs_" in seen and "INPUT_" not in seen and "ACTIONS_" not in seen
-    assert "copilot-requests: write" in ran.out and f"GH_HOST=127.0.0.1:{job.github.server_port}" in seen

@@ -1,0 +1,69 @@
+"""The `init` command."""
+
+import json
+
+import pytest
+import yaml
+
+from tests.doubles.model import obedient
+from tests.doubles.wire import Say
+from tests.repo import BAD, FIRES, SILENT, STARTS
+
+FILE = "evals/committer/fixtures.yml"
+PROVIDER = ("--provider", "openai", "--model", "m1")
+
+
+def test_init_with_no_provider_writes_a_suite_that_runs_and_overwrites_nothing(empty, model):
+    empty.skill()
+    empty.cli("init", "committer", expect=0)
+    assert model.requests == [] and "skill-evals@v1" in empty.read(".github/workflows/skill-evals.yml")
+    empty.cli("run", *PROVIDER, expect=0)
+    assert empty.statuses() == {"fires": "pass", "stays-silent": "pass"}
+    mine = {path: empty.read(path) + "# mine\n" for path in (FILE, ".github/workflows/skill-evals.yml")}
+    mine["evals/config.yml"] = "trials: 2\n"
+    for path, text in mine.items():
+        empty.write(path, text)
+    empty.cli("init", "committer", *PROVIDER, expect=0)
+    assert {path: empty.read(path) for path in mine} == mine and model.take()[-1].tools
+
+
+def test_from_init_to_a_red_check(empty, model):
+    junk = [{"type": "matches", "pattern": "("}, {"type": "nope"}, "text"]
+    drafts = [{"name": "Same: name", "prompt": f"commit {n}: 'é'\nno", "assertions": [STARTS, *junk]} for n in range(5)]
+    drafts.append({"name": "near", "prompt": "branch", "should_trigger": False})
+    reply = f'Here:\n```json\n{json.dumps(drafts)[:-1]}, {{"name": "cut'
+    model.brain = lambda seen: Say(reply) if seen.prompt.startswith("Draft") else obedient(seen)
+    empty.skill()
+    empty.cli("init", "committer", *PROVIDER, expect=0)
+    written = yaml.safe_load(empty.read(FILE))["fixtures"]
+    assert [each["assertions"] for each in written] == [[FIRES, STARTS]] * 5 + [[SILENT]]
+    assert all(each["draft"] for each in written)
+    empty.record_baseline()
+    empty.skill(body=f"SAY {BAD}")
+    empty.cli("check", expect=1)
+    assert "still marked `draft`" in empty.comment
+
+
+@pytest.mark.parametrize("trouble", ["nonsense", "no key"])
+def test_init_falls_back_to_the_starter_and_says_why(empty, trouble):
+    empty.skill()
+    env = {"SKILL_EVALS_API_KEY": None} if trouble == "no key" else {}
+    assert "no drafts" in empty.cli("init", "committer", *PROVIDER, env=env, expect=0).err
+    empty.cli("run", expect=0)
+
+
+@pytest.mark.parametrize(
+    ("subject", "suite"),
+    [(".github/agents/committer.agent.md", "committer-agent"), ("skills/committer", "skills-committer")],
+)
+def test_init_tells_subjects_of_one_name_apart_and_their_first_check_passes(repo, subject, suite):
+    repo.write(".github/agents/committer.agent.md", "---\ndescription: Commits.\n---\nSAY hello")
+    repo.skill(folder="skills", body="SAY another")
+    repo.suite(skill=".agents/skills/committer")
+    repo.cli("init", subject, "--no-draft", expect=0)
+    repo.cli("check", suite, expect=0)
+    assert "is this skill's suite" in repo.cli("init", subject, expect=0).err
+
+
+def test_init_suggests_a_name(repo):
+    assert "did you mean `committer`" in repo.cli("init", "comitter", expect=2).err
