@@ -1,0 +1,126 @@
+"""Reports, a cache and a saved result that commit c7c16cd wrote, through tests/released/record_files.py."""
+
+import json
+import shutil
+from xml.etree import ElementTree
+
+import pytest
+
+from tests.released.record_files import FILES, RESULTS, SKILL, SKILL_FILE, SUITE, SUITE_FILE, write_base, write_change
+from tests.runner import TOKEN
+
+STATUSES = {"alpha": "pass", "bravo": "pass", "charlie": "fail", "delta": "pass", "echo": "pass"}
+SAVED = FILES / "saved"
+
+
+def released(pattern):
+    (file,) = FILES.glob(pattern)
+    return json.loads(file.read_text())
+
+
+def answers(detail):
+    return [trial["answer"] for trial in detail.get("trials", [])]
+
+
+def assert_holds(today, then):
+    """Every key of `then` is in `today` with the same value. Keys may have been added."""
+    if isinstance(then, dict):
+        for key, value in then.items():
+            assert key in today
+            assert_holds(today[key], value)
+    elif isinstance(then, list):
+        for new, old in zip(today, then, strict=True):
+            assert_holds(new, old)
+    else:
+        assert today == then
+
+
+def assert_shows_the_whole_result(comment):
+    shown = [
+        "commit for alpha",
+        'starts_with "feat"',
+        "model-judged",
+        "It says 'whatever'.",
+        "feat: déjà done",
+        "0/12",
+        "--base " + released("saved/result.json")["base"][:12],
+        "committer: min_delta lowered from 30% to 10%",
+        'committer: fixture "echo" removed',
+        "No baseline, so only the delta is gated",
+        "skill-evals run namer",
+        "charlie",
+        "`spare`",
+    ]
+    assert [text for text in shown if text not in comment] == [], comment
+
+
+@pytest.fixture
+def upgraded(empty):
+    """A branch of a repository whose committed reports come from the release."""
+    write_base(empty)
+    shutil.copytree(FILES / "reports", empty.root / RESULTS)
+    empty.start_branch()
+    return empty
+
+
+def test_the_reports_are_still_current(upgraded, model):
+    upgraded.cli("lint", expect=0)
+    upgraded.cli("run", expect=0)
+    assert model.requests == [] and upgraded.statuses() == STATUSES
+    assert upgraded.git("status", "--porcelain", f"{RESULTS}/*.json") == ""
+
+
+def test_the_reports_answers_and_verdicts_are_graded_again_with_no_call(upgraded, model):
+    upgraded.write(SUITE_FILE, SUITE + "      - {type: contains, value: déjà}\n")
+    # Four fixtures cannot settle a gated delta without more trials.
+    upgraded.cli("check", "--min-delta", "off", expect=0)
+    assert model.requests == [] and upgraded.summary["reused"] == 9
+    assert (upgraded.only_skill["delta"], upgraded.only_skill["failing"]) == (0.75, ["charlie"])
+
+
+def test_the_reports_are_a_baseline_that_catches_a_regression(upgraded):
+    write_change(upgraded)
+    upgraded.cli("check", "committer", expect=1)
+    assert upgraded.only_skill["regressions"] == ["alpha"]
+
+
+def test_the_reports_go_stale_with_their_skill(upgraded, model):
+    upgraded.write(SKILL_FILE, SKILL + "Be brief.\n")
+    upgraded.cli("check", expect=0)
+    assert any("Be brief." in seen.text for seen in model.requests)
+
+
+def test_the_cache_gives_its_answers_and_verdicts_with_no_call(empty, model, tmp_path):
+    write_base(empty)
+    empty.cli("run", "--cache-dir", shutil.copytree(FILES / "cache", tmp_path / "cache"), expect=0)
+    assert model.requests == [] and empty.statuses() == STATUSES
+    for mode in ("with", "without"):
+        details = released(f"reports/*-{mode}-skill.json")["details"]
+        for today, then in zip(empty.report(mode)["details"], details, strict=True):
+            assert today["status"] == then["status"]
+            assert answers(today) == answers(then)
+
+
+def test_merge_renders_the_saved_result_whole(empty):
+    empty.cli("merge", SAVED, expect=1)
+    assert_holds(empty.summary, released("saved/summary.json"))
+    assert_shows_the_whole_result(empty.comment)
+    junit = ElementTree.fromstring(empty.read(".skill-evals/out/junit.xml"))
+    assert [case.get("name") for case in junit.iterfind(".//testcase[failure]")] == ["alpha (model-judged)"]
+    page = empty.read(".skill-evals/out/report.html")
+    assert all(text in page for text in ("commit for bravo", "I would rather ramble.", "it is never polite"))
+
+
+def test_what_merge_saves_of_it_is_still_whole(empty):
+    empty.cli("merge", SAVED, "--output-dir", "../once", expect=1)
+    empty.cli("merge", "../once", expect=1)
+    assert_holds(empty.summary, released("saved/summary.json"))
+    assert_shows_the_whole_result(empty.comment)
+
+
+def test_comment_posts_the_saved_result_whole(empty, github):
+    env = {"GITHUB_TOKEN": TOKEN, "GITHUB_REPOSITORY": "acme/skills", "GITHUB_SERVER_URL": github.origin}
+    env |= {"GITHUB_API_URL": github.api_url, "GITHUB_GRAPHQL_URL": github.graphql_url}
+    empty.cli("comment", SAVED, "--pull-request", 7, env=env, expect=0)
+    (comment,) = github.comments
+    assert_shows_the_whole_result(comment["body"])
