@@ -7,7 +7,7 @@ tells that it is wanted. It is therefore changed as its module loads. mypy still
 from types import FunctionType, ModuleType
 
 # Today's module, a function, method or class in it, and its first keyword-only parameters, in their released order.
-POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {}
+POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {"agents.providers": {"Agents": ("installs",)}}
 
 
 def accept_flags_by_position(module: ModuleType) -> None:
