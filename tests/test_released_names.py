@@ -6,13 +6,14 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import make_dataclass, replace
 from importlib import import_module
 from inspect import Parameter
 from types import ModuleType
 
 import pytest
 
-from skill_evals.released import flags
+from skill_evals.released import aliases, flags
 from skill_evals.released.table import MOVED, RENAMED
 from tests.released.names import members, spell
 from tests.repo import NAMES, ROOT
@@ -56,7 +57,7 @@ def why_parameter_breaks(was, index, new_parameters):
     if was.kind is Parameter.POSITIONAL_ONLY and index < len(new_parameters):
         now = new_parameters[index]
     if now is None or now.kind in VARIADIC:
-        return f"`{was.name}` is gone"
+        return f"`{was.name}` is gone (if it was renamed, a row in released/aliases.py mends that)"
     if was.kind in POSITIONAL and now.kind is Parameter.KEYWORD_ONLY:
         return f"`{was.name}` is keyword-only (a row in released/flags.py mends that, if the order is the same)"
     if was.kind in POSITIONAL and new_parameters.index(now) != index:
@@ -68,6 +69,14 @@ def why_parameter_breaks(was, index, new_parameters):
     return None
 
 
+def with_todays_keywords(signature, value):
+    """The released signature, after the renames that `aliases.py` applies to a call of `value`."""
+    function = value.__init__ if inspect.isclass(value) else value
+    names = getattr(function, "released_keywords", {})
+    renamed = [each.replace(name=names.get(each.name, each.name)) for each in signature.parameters.values()]
+    return signature.replace(parameters=renamed)
+
+
 def why_name_breaks(module, path, parameters):
     name, _, member = path.partition(".")
     if not hasattr(module, name):
@@ -75,7 +84,7 @@ def why_name_breaks(module, path, parameters):
     value = getattr(module, name)
     if member:
         if not hasattr(value, member) and not (inspect.isclass(value) and member in members(value)):
-            return f"is gone: {ADD_AN_ADAPTER}"
+            return f"is gone: if it was renamed, add a row to released/aliases.py. Else {ADD_AN_ADAPTER}"
         value = getattr(value, member, None)
     if parameters is None:
         became_a_method = member and inspect.isfunction(value) and value.__module__.startswith("skill_evals")
@@ -83,7 +92,7 @@ def why_name_breaks(module, path, parameters):
     if not callable(value):
         return f"cannot be called: {ADD_AN_ADAPTER}"
     today = inspect.signature(value)
-    if why := why_calls_break(parse_signature(parameters), today):
+    if why := why_calls_break(with_todays_keywords(parse_signature(parameters), value), today):
         home = f"{value.__module__}:{value.__qualname__}"
         return f"took {parameters}, and {home} takes {spell(today)}: {why}. Else {ADD_AN_ADAPTER}"
     return None
@@ -144,6 +153,10 @@ def test_every_row_leads_from_the_release_to_todays_code():
             home, _, new_name = new.rpartition(".")
             assert name in RELEASED[f"skill_evals.{old}"]
             assert new_name in vars(import_module(f"skill_evals.{home}")), new
+    for home, classes in aliases.MEMBERS.items():
+        for name, renames in classes.items():
+            assert set(renames.values()) <= set(members(getattr(import_module(f"skill_evals.{home}"), name)))
+    assert all(is_on_disk(f"skill_evals.{home}") for home in aliases.PARAMETERS)
     for home, rows in flags.POSITIONAL.items():
         assert is_on_disk(f"skill_evals.{home}")
         for path, names in rows.items():
@@ -223,6 +236,16 @@ class Record:
         module.function(1, 0, True, 7, 8)
 
 
+def test_a_renamed_field_is_read_and_given_by_its_old_name(monkeypatch):
+    module = ModuleType("skill_evals.sample")
+    module.Record = make_dataclass("Record", ["new"], frozen=True)
+    monkeypatch.setitem(aliases.MEMBERS, "sample", {"Record": {"old": "new"}})
+    monkeypatch.setitem(aliases.PARAMETERS, "sample", {"Record.__init__": {"old": "new"}})
+    aliases.add_aliases(module)
+    assert module.Record(old=1) == module.Record(new=1) == replace(module.Record(0), old=1)
+    assert module.Record(1).old == 1
+
+
 def test_the_cli_loads_neither_the_table_nor_an_adapter(pr):
     program = """
 import os, sys
@@ -233,7 +256,7 @@ print(*sorted(name for name in sys.modules if name.startswith("skill_evals.relea
 """
     pr.skill(body="Be brief.\nSAY feat: done")
     loaded = python(program, cwd=pr.root, env=pr.env).splitlines()[-1]
-    assert loaded == "skill_evals.released.flags skill_evals.released.hook"
+    assert loaded.split() == [f"skill_evals.released.{name}" for name in ("aliases", "flags", "hook")]
 
 
 def imports(file):

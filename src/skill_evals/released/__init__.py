@@ -4,6 +4,7 @@
 
 - A module or a name moved or was renamed: add a row to `table.py`.
 - A flag became keyword-only: add a row to `flags.py`.
+- A method, field or parameter was renamed: add a row to `aliases.py`.
 - A function or class was reshaped: give the new one another name or module, write an adapter with the old shape in
   `adapters/`, and point a row of `table.py` at it. An adapter translates and delegates; it decides nothing itself.
 """

@@ -8,6 +8,7 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from skill_evals.released.aliases import add_aliases
 from skill_evals.released.flags import accept_flags_by_position
 
 _PREFIX = "skill_evals."
@@ -51,6 +52,7 @@ class _Loader:
         if self._own is not None:
             self._own.exec_module(module)
             accept_flags_by_position(module)
+            add_aliases(module)
         vars(module).setdefault("__getattr__", partial(_missing_name, module))
 
 

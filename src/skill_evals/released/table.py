@@ -20,7 +20,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "pipeline.lint": ("authoring.lint",),
     "pipeline.loosening": ("changes.loosening",),
     "pipeline.workers": ("trials.workers",),
-    "pipeline.workflow_change": ("released.adapters.workflows", "changes.workflow_change"),
+    "pipeline.workflow_change": ("changes.workflow_change",),
     "store.report": ("store.report_reader",),
     "suites.documents": ("files.documents",),
     "suites.encoding": ("files.encoding",),
