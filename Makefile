@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.tools/bin:$(PATH)
 .PHONY: test demo lint e2e real-model bench-noise bench-speed generated announce-download
 
 test: .venv/ready
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 # --fresh, or the gate would reuse the committed answers and never wake the model.
 # Drift only warns, since another CPU may round differently from the one that recorded the reports.

@@ -1,3 +1,4 @@
+import gc
 import shutil
 from contextlib import contextmanager
 
@@ -12,6 +13,11 @@ from tests.runner import Job
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    # What was imported, the vendors' types above all, lives to the end. No collection need walk it again.
+    gc.freeze()
 
 
 @contextmanager

@@ -74,6 +74,12 @@ def _mutate(data, chance):
     return data
 
 
+def _replace(file, data):
+    # Some file systems write a truncated file out to the disk at once, and a new one only later.
+    file.unlink()
+    file.write_bytes(data)
+
+
 def fuzz(folder, rounds, seed):
     """Returns how many mutants were accepted and how many refused."""
     chance, refused = random.Random(seed), 0
@@ -82,7 +88,8 @@ def fuzz(folder, rounds, seed):
         (folder / path).write_text(text)
     for _ in range(rounds):
         path = chance.choice(list(SEEDS))
-        (folder / path).write_bytes(mutant := _mutate(SEEDS[path].encode(), chance))
+        mutant = _mutate(SEEDS[path].encode(), chance)
+        _replace(folder / path, mutant)
         try:
             repository, problems = RepositoryLoader(ASSERTION_TYPES, {}).load(FolderTree(folder)), Problems()
             for suite in repository.suites:
@@ -95,7 +102,7 @@ def fuzz(folder, rounds, seed):
         except Exception as error:
             raise AssertionError(f"{path} crashed a parser: {mutant[:2000]!r}") from error
         refused += any(problem.severity == "error" for problem in (*repository.problems, *problems))
-        (folder / path).write_text(SEEDS[path])
+        _replace(folder / path, SEEDS[path].encode())
     return rounds - refused, refused
 
 
