@@ -14,7 +14,7 @@ from skill_evals.agents.processes import Processes
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, MissingKeyError
 from skill_evals.core.meter import Meter
-from skill_evals.core.text import content_digest, digest
+from skill_evals.core.text import content_digest, digest, is_binary
 from skill_evals.files.writing import file_named
 from skill_evals.models.chat import ChatModel
 from skill_evals.models.retrying import Retrier
@@ -76,7 +76,7 @@ class Agents:
         with file.open("rb") as opened:
             data = opened.read(limits.FILE_BYTES)
         # An interpreter differs from machine to machine, and is not the agent.
-        return file.name if b"\0" in data else content_digest(data)
+        return file.name if is_binary(data) else content_digest(data)
 
     def credential(self, settings: Settings, judging: Settings | None = None) -> Credential:
         """The key for these settings. `judging` holds the settings under test when `settings` are their judge's."""

@@ -12,6 +12,7 @@ from skill_evals.cli.project import Project
 from skill_evals.core.errors import ExitCode, HaltError, InputError
 from skill_evals.core.result import Result, SkillResult
 from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
+from skill_evals.core.text import is_binary
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
 from skill_evals.pipeline.recording import build_report, record, start_recording
@@ -130,5 +131,5 @@ def _readme(project: Project, folder: str, block: str) -> str:
     data = project.tree.read(file)
     text = decode_text(data, file)
     with suppress(UnicodeDecodeError):
-        text = text if b"\0" in data else data.decode()
+        text = text if is_binary(data) else data.decode()
     return with_block(text, block, file)

@@ -9,6 +9,8 @@ from skill_evals.core.transcript import Judgement, Transcript
 
 
 class Judge(Protocol):
+    """Decides whether an answer meets a written criterion."""
+
     def __call__(self, criterion: str, fixture: Fixture, transcript: Transcript) -> Judgement: ...
 
 
@@ -26,7 +28,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class Finding:
-    """`passed` is None when the token cap hides the outcome."""
+    """The outcome of one assertion. `passed` is None when the token cap hides the outcome."""
 
     passed: bool | None
     reason: str = ""
@@ -47,6 +49,8 @@ class Key:
 
 @dataclass(frozen=True)
 class AssertionType:
+    """One row of the table of assertion types: its check, the keys that it reads and the options that it takes."""
+
     check: Callable[[Assertion, Observation], Finding]
     keys: tuple[Key, ...]
     options: tuple[str, ...] = ()

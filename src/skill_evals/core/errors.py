@@ -8,6 +8,8 @@ from typing import Literal
 
 
 class ExitCode(IntEnum):
+    """The exit codes of every command."""
+
     PASSED = 0
     FAILED = 1
     BAD_INPUT = 2
@@ -47,6 +49,7 @@ class InputError(Exception):
 
 
 def bad_input(file: str, line: int, message: str, fix: str) -> InputError:
+    """An InputError with one problem."""
     return InputError(Problem(file, line, message, fix))
 
 

@@ -7,6 +7,8 @@ from skill_evals.core.transcript import Tokens
 
 
 class Meter:
+    """The calls and tokens that a run has spent, shared by all its workers."""
+
     def __init__(self, max_calls: int | None = None) -> None:
         self.calls = 0
         self.tokens = Tokens()
@@ -16,6 +18,7 @@ class Meter:
         self._lock = threading.Lock()
 
     def start_call(self) -> None:
+        """Count one call. Raises HaltError if the run has stopped or its budget is spent."""
         with self._lock:
             self.check()
             if self._max_calls is not None and self.calls >= self._max_calls:
@@ -30,15 +33,17 @@ class Meter:
             self.tokens += tokens
 
     def stop(self, reason: HaltError) -> None:
-        """The first reason is kept."""
+        """Stop the run. The first reason is kept."""
         with self._lock:
             self.halt = self.halt or reason
         self._stopped.set()
 
     def check(self) -> None:
+        """Raise HaltError if the run has stopped."""
         if self.halt:
             raise HaltError(str(self.halt))
 
     def sleep(self, seconds: float) -> None:
+        """Wait, but raise HaltError as soon as the run stops."""
         self._stopped.wait(seconds)
         self.check()

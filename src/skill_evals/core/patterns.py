@@ -18,13 +18,18 @@ _DIALECT = re.compile(
 
 
 def _as_in_other_engines(token: re.Match[str]) -> str:
-    """Ours would read `/users/{id}` as fuzzy matching, and does not know `\\k<name>`."""
-    return f"(?P={token['group']})" if token["group"] else r"\{" if token["brace"] else token[0]
+    """A token respelt for our engine, which reads `/users/{id}` as fuzzy matching and does not know `\\k<name>`."""
+    if token["group"]:
+        return f"(?P={token['group']})"
+    if token["brace"]:
+        return r"\{"
+    return token[0]
 
 
 def _expanded_size(pattern: str) -> int:
-    """The engine unrolls counted repeats, so `(a{9999}){9999}` would fill memory while compiling."""
-    sizes, last = [0], 0
+    """The pattern's size with its counted repeats unrolled. Compiling `(a{9999}){9999}` would fill memory."""
+    sizes = [0]  # One for each open group.
+    last = 0  # The size of what a repeat would apply to.
     for token in _TOKEN.finditer(pattern):
         if token[1]:
             added = last * max(int(token[1][:12]) - 1, 0)
@@ -46,22 +51,27 @@ def _expanded_size(pattern: str) -> int:
 
 
 @lru_cache(maxsize=4096)
-def compile_pattern(pattern: str, ignore_case: bool = False, multiline: bool = False) -> "regex.Pattern[str]":
-    """Raises ValueError with the cause."""
+def compile_pattern(pattern: str, *, ignore_case: bool = False, multiline: bool = False) -> "regex.Pattern[str]":
+    """A user's pattern, compiled. Raises ValueError with the cause."""
     import regex
 
     if len(pattern) > limits.REGEX_CHARACTERS:
         raise ValueError(f"it is longer than the limit of {limits.REGEX_CHARACTERS:,} characters")
     if _expanded_size(pattern) > limits.REGEX_REPEATS:
         raise ValueError(f"its counted repeats multiply past the limit of {limits.REGEX_REPEATS:,}")
-    flags = (regex.IGNORECASE if ignore_case else 0) | (regex.MULTILINE if multiline else 0)
+    flags = 0
+    if ignore_case:
+        flags |= regex.IGNORECASE
+    if multiline:
+        flags |= regex.MULTILINE
     try:
         return regex.compile(_DIALECT.sub(_as_in_other_engines, pattern), flags)
     except Exception as error:  # Besides regex.error, odd patterns raise several built-in errors.
         raise ValueError(str(error) or type(error).__name__) from error
 
 
-def search(pattern: "regex.Pattern[str]", text: str, partial: bool = False) -> "regex.Match[str] | None":
+def search(pattern: "regex.Pattern[str]", text: str, *, partial: bool = False) -> "regex.Match[str] | None":
+    """The first match. Raises TrialError when the search runs past the time limit."""
     try:
         return pattern.search(text, partial=partial, timeout=limits.REGEX_SECONDS)
     except (TimeoutError, MemoryError):

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -16,10 +17,13 @@ _UNPRINTABLE = re.compile(
 def normalize(text: str) -> str:
     """NFC with LF line ends, and always encodable as UTF-8."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text if text.isascii() else unicodedata.normalize("NFC", _SURROGATES.sub("\ufffd", text))
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFC", _SURROGATES.sub("\ufffd", text))
 
 
 def printable(text: str) -> str:
+    """The text with each character that could mislead a reader or a terminal replaced."""
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
@@ -32,6 +36,7 @@ def one_line(text: str, limit: int = 200) -> str:
 
 
 def quoted(text: str, limit: int = 80) -> str:
+    """A user's text for a message: shortened, on one line and in double quotes."""
     return '"' + shorten(text, limit).replace("\n", "\\n") + '"'
 
 
@@ -45,13 +50,16 @@ def plural(count: int, noun: str) -> str:
 
 
 def slug(text: str) -> str:
+    """A name made of lower-case letters, digits, dots and hyphens."""
     return re.sub(r"[^a-z0-9.]+", "-", text.lower()).strip("-.")
 
 
 def closest(word: str, choices: Iterable[str], cutoff: float = 0.7) -> str | None:
+    """The choice that a word is most likely a misspelling of, if any is near enough."""
     import difflib
 
-    return next(iter(difflib.get_close_matches(word[:100], list(choices), n=1, cutoff=cutoff)), None)
+    matches = difflib.get_close_matches(word[:100], list(choices), n=1, cutoff=cutoff)
+    return matches[0] if matches else None
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:
@@ -67,12 +75,26 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
+def is_binary(data: bytes) -> bool:
+    """Whether the bytes hold a NUL, which is git's test too. UTF-16 counts, since it cannot be edited as bytes."""
+    return b"\0" in data
+
+
+def with_lf(data: bytes) -> bytes:
+    """A file's bytes as they are on a checkout with LF line ends."""
+    return data if is_binary(data) else data.replace(b"\r\n", b"\n")
+
+
 def content_digest(data: bytes) -> str:
     """A file's fingerprint, the same on a CRLF checkout."""
-    if b"\0" not in data:
-        data = data.replace(b"\r\n", b"\n")
-    return hashlib.sha256(data).hexdigest()[:24]
+    return hashlib.sha256(with_lf(data)).hexdigest()[:24]
+
+
+def line_at(text: str, position: int) -> int:
+    """The number, from 1, of the line that holds a position."""
+    return text.count("\n", 0, position) + 1
 
 
 def estimate_tokens(text: str) -> int:
-    return -(-len(text) // 4)
+    """A rough count, at four characters to a token."""
+    return math.ceil(len(text) / 4)

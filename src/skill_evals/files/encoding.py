@@ -1,48 +1,57 @@
-"""Bytes as editors save them to text."""
+"""Turns a file's bytes into text, in whichever encoding an editor saved it."""
 
 import codecs
+import math
 
-from skill_evals.core.errors import InputError, bad_input
-from skill_evals.core.text import normalize
+from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.text import is_binary, line_at, normalize, quoted
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+_FIX = "save it as UTF-8"
 
 
-def _wide_encoding(data: bytes) -> str | None:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Our formats all begin with ASCII, so UTF-16 without a mark shows in its first bytes.
-    zeros = tuple(index for index, byte in enumerate(data[:4]) if byte == 0)
-    return "utf-16-le" if zeros == (1, 3) else "utf-16-be" if zeros == (0, 2) else None
-
-
-def decode_text(data: bytes, file: str) -> str:
-    try:
-        text = data.decode(_wide_encoding(data) or "utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        # Valid multi-byte UTF-8 beside the bad byte means a mixed file, which Windows-1252 would garble.
-        if _wide_encoding(data) or not data.decode("utf-8", "ignore").isascii():
-            raise bad_input(file, line, "the file mixes text encodings", "save it as UTF-8") from None
-        try:
-            text = data.decode("cp1252")
-        except UnicodeDecodeError:
-            raise bad_input(file, line, "the file's encoding is unknown", "save it as UTF-8") from None
+def decode_text(data: bytes, file: str, problems: Problems | None = None) -> str:
+    """The normalized text of a file. One that is not Unicode is read as Windows-1252, with a warning in `problems`."""
+    # Our formats all begin with ASCII, so UTF-16 without a byte-order mark shows in its first bytes.
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data[:4].count(0) >= 2:
+        text = _decode_among(_WIDE_ENCODINGS, data, file, 1)
+    else:
+        text = _decode_narrow(data, file, problems or Problems())
     if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
+        line = line_at(text, text.index("\0"))
         raise bad_input(file, line, "the file holds a NUL byte, so it is not text", "save it as UTF-8 text")
     return normalize(text.lstrip("\ufeff"))
 
 
 def readable(data: bytes) -> str | None:
-    """For a file that may be anything: its text as well as it can be read, or None if it is binary."""
+    """The text of a file that may be anything, as well as it can be read, or None if the file is binary."""
     try:
         return decode_text(data, "")
     except InputError:
-        return None if b"\0" in data else normalize(data.decode("utf-8", "replace"))
+        if is_binary(data):
+            return None
+        return normalize(data.decode("utf-8", "replace"))
+
+
+def _decode_narrow(data: bytes, file: str, problems: Problems) -> str:
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+    # Valid multi-byte UTF-8 beside the bad byte means a mixed file, which Windows-1252 would garble.
+    if not data.decode("utf-8", "ignore").isascii():
+        raise bad_input(file, line, "the file mixes text encodings", _FIX)
+    text = _decode_among(["cp1252"], data, file, line)
+    as_read = quoted(text.split("\n")[line - 1].strip(), 60)
+    problems.warn(file, line, f"the file is not Unicode, so it was read as Windows-1252, which gives {as_read}", _FIX)
+    return text
+
+
+def _decode_among(encodings: list[str], data: bytes, file: str, line: int) -> str:
+    from charset_normalizer import from_bytes
+
+    # Left to choose among all encodings, the library takes French for Polish. With a threshold, it refuses odd text.
+    best = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False).best()
+    if best is None:
+        raise bad_input(file, line, "the file's encoding is unknown", _FIX)
+    return str(best)

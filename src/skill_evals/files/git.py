@@ -6,10 +6,12 @@ from pathlib import Path
 
 
 class GitError(Exception):
-    pass
+    """Git did not run, or it ended with an error."""
 
 
 class Git:
+    """Git in one folder. It never prompts, and takes no optional locks."""
+
     def __init__(self, folder: Path, environ: Mapping[str, str]) -> None:
         self.folder = folder
         self.environ = {**environ, "GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", "LC_ALL": "C"}
@@ -18,6 +20,7 @@ class Git:
         return ["git", "--literal-pathspecs", "-c", "core.fsmonitor=false", *arguments]
 
     def run(self, *arguments: str, timeout: float = 600) -> str:
+        """The output of a command. Raises GitError if it fails."""
         try:
             done = subprocess.run(
                 self._command(arguments),
@@ -41,6 +44,7 @@ class Git:
             return ""
 
     def commit(self, ref: str) -> str:
+        """The id of the commit that a ref names, or "" if there is none."""
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
     def is_clean(self) -> bool:
@@ -48,6 +52,7 @@ class Git:
         return not self.ask("status", "--porcelain", "--untracked-files=no")
 
     def start(self, *arguments: str) -> "subprocess.Popen[bytes]":
+        """A command that keeps running, with pipes to its input and output."""
         return subprocess.Popen(
             self._command(arguments),
             cwd=self.folder,
@@ -58,7 +63,7 @@ class Git:
         )
 
     def configured(self, *settings: tuple[str, str]) -> "Git":
-        """With more configuration. It travels in variables, which other processes cannot list."""
+        """A copy with more configuration. That travels in variables, which other processes cannot list."""
         environ = dict(self.environ)
         count = int(environ.get("GIT_CONFIG_COUNT") or 0)
         for index, (key, value) in enumerate(settings, count):

@@ -9,7 +9,10 @@ from skill_evals.files.nodes import Node, put_entry, too_deep, too_many
 
 
 class JsonReader:
-    """The standard decoder reads each scalar; this walks the containers to keep lines and see duplicates."""
+    """Reads a JSON text into nodes.
+
+    The standard decoder reads each scalar. This walks the containers, to keep lines and to see duplicate keys.
+    """
 
     _SPACE = re.compile(r"\s*")
     _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str, parse_constant=str)
@@ -35,14 +38,16 @@ class JsonReader:
         return self._text[self._position : self._position + 1]
 
     def _take(self, sign: str) -> bool:
-        found = self._peek() == sign
-        self._position += found
-        return found
+        if self._peek() != sign:
+            return False
+        self._position += 1
+        return True
 
     def _unexpected(self, message: str) -> json.JSONDecodeError:
         return json.JSONDecodeError(message, self._text, self._position)
 
-    def _more(self, closing: str, started: bool) -> bool:
+    def _more(self, closing: str, *, started: bool) -> bool:
+        """Whether the container has another item. A comma before the closing bracket is allowed."""
         if self._take(closing):
             return False
         if started and not self._take(","):
@@ -57,19 +62,27 @@ class JsonReader:
         if self._nodes > limits.YAML_NODES:
             raise too_many(self._file, line)
         if self._take("["):
-            items: list[Node] = []
-            while self._more("]", bool(items)):
-                items.append(self._node(depth + 1))
-            return Node(items, self._file, line)
+            return Node(self._items(depth + 1), self._file, line)
         if self._take("{"):
-            entries: dict[str, Node] = {}
-            while self._more("}", bool(entries)):
-                key = self._node(depth + 1)
-                if not self._take(":"):
-                    raise self._unexpected("Expecting ':'")
-                put_entry(entries, key, self._node(depth + 1))
-            return Node(entries, self._file, line)
+            return Node(self._entries(depth + 1), self._file, line)
         value, end = self._DECODER.raw_decode(self._text, self._position)
-        typed = normalize(value) if first == '"' else self._text[self._position : end]
+        as_typed = self._text[self._position : end]
         self._move(end)
-        return Node(typed, self._file, line, plain=first != '"')
+        if first == '"':
+            return Node(normalize(value), self._file, line)
+        return Node(as_typed, self._file, line, plain=True)
+
+    def _items(self, depth: int) -> list[Node]:
+        items: list[Node] = []
+        while self._more("]", started=bool(items)):
+            items.append(self._node(depth))
+        return items
+
+    def _entries(self, depth: int) -> dict[str, Node]:
+        entries: dict[str, Node] = {}
+        while self._more("}", started=bool(entries)):
+            key = self._node(depth)
+            if not self._take(":"):
+                raise self._unexpected("Expecting ':'")
+            put_entry(entries, key, self._node(depth))
+        return entries

@@ -12,24 +12,26 @@ from skill_evals.core.text import closest, quoted, suggest
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(?P<fraction>\.[0-9]+)?(?P<exponent>[eE][-+]?[0-9]{1,2})?")
 
 
 def canonical(word: str) -> str:
-    """`Not-Contains`, `not contains` and `notContains` are all `not_contains`."""
+    """The standard spelling of a key: `Not-Contains`, `not contains` and `notContains` are all `not_contains`."""
     if word.islower() and word.isidentifier():
         return word
     return re.sub(r"[-\s]+|(?<=[a-z])(?=[A-Z])", "_", word.strip()).lower()
 
 
 def parse_boolean(text: str) -> bool | None:
+    """What a word such as `yes` or `off` means, or None for any other text."""
     return _BOOLEANS.get(text.strip().lower())
 
 
 @dataclass(frozen=True, slots=True)
 class Node:
-    """`plain` marks a scalar written without quotes; `key_line` is the line of its key in a map.
+    """A scalar, list or map of a file, with its line.
 
+    `plain` marks a scalar written without quotes, and `key_line` is the line of its key in a map.
     `dropped` is a comment right after it that reads like more of it, as in `closes #12`.
     """
 
@@ -58,12 +60,17 @@ class Node:
             raise self.error(f"{what} is empty", "write a value; quote it if it begins with `#`")
         return self.text(what)
 
-    def check_whole(self, problems: Problems, only_warn: bool = False) -> None:
-        if self.dropped:
-            # No comment begins with a number.
-            report = problems.error if self.dropped[1].isdigit() and not only_warn else problems.warn
-            message = f"YAML drops the text from ` #` on, as a comment: {quoted(self.dropped, 40)}"
-            report(self.file, self.line, message, "put the text in quotes, or a space after a comment's `#`")
+    def check_whole(self, problems: Problems, *, only_warn: bool = False) -> None:
+        """Report the end of this value if YAML took it for a comment."""
+        if not self.dropped:
+            return
+        message = f"YAML drops the text from ` #` on, as a comment: {quoted(self.dropped, 40)}"
+        fix = "put the text in quotes, or a space after a comment's `#`"
+        # No comment begins with a number.
+        if self.dropped[1].isdigit() and not only_warn:
+            problems.error(self.file, self.line, message, fix)
+        else:
+            problems.warn(self.file, self.line, message, fix)
 
     def check_pattern(self, pattern: str) -> None:
         try:
@@ -90,6 +97,10 @@ class Node:
         if not isinstance(self.value, list):
             raise self.error(f"{what} must be a list", "begin each item with `- `")
         return self.value
+
+    def one_or_many(self) -> "list[Node]":
+        """The items of a list, or else this node alone."""
+        return self.value if isinstance(self.value, list) else [self]
 
     def mapping(self, what: str) -> "dict[str, Node]":
         if self.is_null:
@@ -127,16 +138,27 @@ class Node:
             return [node.data() for node in self.value]
         if self.is_null:
             return None
-        if self.plain and self.value.lower() in ("true", "false"):
-            return self.value.lower() == "true"
-        if self.plain and (number := _NUMBER.fullmatch(self.value)) and math.isfinite(float(self.value)):
-            return float(self.value) if number[2] or number[3] else int(self.value)
+        if self.plain:
+            return _plain_value(self.value)
         return self.value
 
 
+def _plain_value(text: str) -> bool | int | float | str:
+    if text.lower() in ("true", "false"):
+        return text.lower() == "true"
+    number = _NUMBER.fullmatch(text)
+    if not number or not math.isfinite(float(text)):
+        return text
+    if number["fraction"] or number["exponent"]:
+        return float(text)
+    return int(text)
+
+
 def text_of(node: Node | None) -> str:
-    """For files that are not ours to refuse: "" for whatever is missing or is not text."""
-    return node.value.strip() if node and isinstance(node.value, str) and not node.is_null else ""
+    """A node's text, or "" if it is missing or is not text. This is for files that are not ours to refuse."""
+    if node is None or node.is_null or not isinstance(node.value, str):
+        return ""
+    return node.value.strip()
 
 
 def too_deep(file: str, line: int) -> InputError:
@@ -152,6 +174,7 @@ def too_many(file: str, line: int) -> InputError:
 
 
 def put_entry(entries: dict[str, Node], key: Node, value: Node) -> None:
+    """Add an entry to a map that is being read. Raises InputError for a duplicate key."""
     name = key.text("a key")
     if name in entries:
         message = f"duplicate key {quoted(name)}, first used on line {entries[name].key_line}"

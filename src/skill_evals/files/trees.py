@@ -1,12 +1,13 @@
 """The two file trees: a folder on disk and a git commit."""
 
 import os
+import stat
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, InputError, bad_input
@@ -15,10 +16,17 @@ from skill_evals.files.tree import FileTree, Kind, join
 
 _Entry = Literal["file", "folder", "link"]
 _MAX_LINKS = 40
+_LINK_MODE = "120000"
+_EXECUTABLE_MODE = "100755"
+
+
+class _Blob(NamedTuple):
+    mode: str
+    id: str
 
 
 class _LinkedTree(ABC):
-    """Follows links the same way in both trees."""
+    """The base of both trees, which follows links the same way in each."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -32,11 +40,13 @@ class _LinkedTree(ABC):
 
     @abstractmethod
     def _read(self, path: str, limit: int) -> bytes | None:
-        """None when the file is past the limit."""
+        """The file's bytes, or None when it is past the limit."""
 
     def _entry(self, path: str) -> _Entry | None:
+        if not path:
+            return "folder"
         folder, _, name = path.rpartition("/")
-        return self._entries(folder).get(name) if path else "folder"
+        return self._entries(folder).get(name)
 
     def resolve(self, path: str) -> str:
         if path not in self._resolved:
@@ -45,17 +55,20 @@ class _LinkedTree(ABC):
 
     def _follow(self, path: str) -> str:
         done: list[str] = []
-        pending, links = path.split("/")[::-1], 0
+        pending = path.split("/")[::-1]
+        links = 0
         while pending:
             part = pending.pop()
             if part in ("", "."):
                 continue
             if part.lower() == ".git" or (part == ".." and not done):
                 raise self._escape(path)
+            here = join(*done, part)
             if part == "..":
                 done.pop()
-            elif self._entry(here := "/".join([*done, part])) == "link":
-                target, links = self._link_target(here), links + 1
+            elif self._entry(here) == "link":
+                target = self._link_target(here)
+                links += 1
                 if links > _MAX_LINKS:
                     raise bad_input(path, 0, "these links form a loop", "point the link at a real file")
                 if target.startswith("/"):
@@ -88,6 +101,8 @@ class _LinkedTree(ABC):
 
 
 class FolderTree(_LinkedTree):
+    """A folder on disk. With `git`, it knows which files are ignored and when each last changed."""
+
     def __init__(self, root: Path, git: Git | None = None, name: str = "") -> None:
         super().__init__(name or root.name)
         self._root = root
@@ -102,8 +117,10 @@ class FolderTree(_LinkedTree):
                     for entry in found:
                         if entry.is_symlink():
                             entries[entry.name] = "link"
-                        elif entry.is_dir() or entry.is_file():
-                            entries[entry.name] = "folder" if entry.is_dir() else "file"
+                        elif entry.is_dir():
+                            entries[entry.name] = "folder"
+                        elif entry.is_file():
+                            entries[entry.name] = "file"
             except PermissionError as error:
                 raise self._unreadable(folder, error) from error
             except (OSError, ValueError):
@@ -126,11 +143,13 @@ class FolderTree(_LinkedTree):
         return bad_input(path, 0, f"cannot read it ({error.strerror})", "check its permissions")
 
     def is_executable(self, path: str) -> bool:
-        return bool((self._root / self.resolve(path)).stat().st_mode & 0o100)
+        return bool((self._root / self.resolve(path)).stat().st_mode & stat.S_IXUSR)
 
     @cached_property
     def _ignored(self) -> set[str]:
-        listing = self._git.ask("ls-files", "-zoi", "--exclude-standard", "--directory") if self._git else ""
+        if not self._git:
+            return set()
+        listing = self._git.ask("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
         return {path.rstrip("/") for path in listing.split("\0") if path}
 
     def is_ignored(self, path: str) -> bool:
@@ -141,7 +160,7 @@ class FolderTree(_LinkedTree):
 
 
 class CommitTree(_LinkedTree):
-    """`prefix` is the folder of the commit that counts as the root."""
+    """The files of a git commit. `prefix` is the folder of the commit that counts as the root."""
 
     def __init__(self, git: Git, commit: str, name: str, prefix: str = "") -> None:
         super().__init__(name)
@@ -149,22 +168,32 @@ class CommitTree(_LinkedTree):
         self.prefix = prefix.strip("/")
         self._git = git
         self._folders: dict[str, dict[str, _Entry]] = {}
-        self._blobs: dict[str, tuple[str, str]] = {}
-        listing = git.run("ls-tree", "-rtz", "--full-tree", commit, *filter(None, [self.prefix]))
-        inside = f"{self.prefix}/" if self.prefix else ""
-        for row in listing.split("\0"):
+        self._blobs: dict[str, _Blob] = {}
+        self._list_files()
+        self._lock = threading.Lock()
+        self._batch = git.start("cat-file", "--batch")
+
+    def _list_files(self) -> None:
+        arguments = ["ls-tree", "-rtz", "--full-tree", self.commit]
+        inside = ""
+        if self.prefix:
+            arguments.append(self.prefix)
+            inside = f"{self.prefix}/"
+        for row in self._git.run(*arguments).split("\0"):
             head, _, path = row.partition("\t")
             if not path or not path.startswith(inside):
                 continue
             mode, kind, blob = head.split()
-            path = path[len(inside) :]
-            folder, _, entry = path.rpartition("/")
-            self._blobs[path] = (mode, blob)
-            self._folders.setdefault(folder, {})[entry] = (
-                "link" if mode == "120000" else "file" if kind == "blob" else "folder"
-            )
-        self._lock = threading.Lock()
-        self._batch = git.start("cat-file", "--batch")
+            path = path.removeprefix(inside)
+            self._blobs[path] = _Blob(mode, blob)
+            folder, _, name = path.rpartition("/")
+            entries = self._folders.setdefault(folder, {})
+            if mode == _LINK_MODE:
+                entries[name] = "link"
+            elif kind == "blob":
+                entries[name] = "file"
+            else:
+                entries[name] = "folder"
 
     def _entries(self, folder: str) -> dict[str, _Entry]:
         return self._folders.get(folder, {})
@@ -176,7 +205,7 @@ class CommitTree(_LinkedTree):
         requests, replies = self._batch.stdin, self._batch.stdout
         assert requests and replies
         with self._lock:
-            requests.write(self._blobs[path][1].encode() + b"\n")
+            requests.write(self._blobs[path].id.encode() + b"\n")
             requests.flush()
             header = replies.readline().split()
             if len(header) != 3:
@@ -184,12 +213,13 @@ class CommitTree(_LinkedTree):
             size = int(header[2])
             if size <= limit:
                 return replies.read(size + 1)[:-1]
+            # The reply must be drained, or it would be taken for the next one.
             for start in range(0, size + 1, limits.MIB):
                 replies.read(min(limits.MIB, size + 1 - start))
             return None
 
     def is_executable(self, path: str) -> bool:
-        return self._blobs[self.resolve(path)][0] == "100755"
+        return self._blobs[self.resolve(path)].mode == _EXECUTABLE_MODE
 
     def is_ignored(self, path: str) -> bool:
         return False
@@ -221,7 +251,8 @@ def walk(tree: FileTree, top: str, skip: Callable[[str], bool] = lambda path: Fa
             path = join(top, inner)
             if name in _LITTER or skip(path) or tree.is_ignored(path):
                 continue
-            if (seen := seen + 1) > limits.FOLDER_FILES:
+            seen += 1
+            if seen > limits.FOLDER_FILES:
                 message = f"the folder holds more than the limit of {limits.FOLDER_FILES:,} files"
                 raise bad_input(top or ".", 0, message, "move out what the agent does not need")
             kind = tree.kind(path)

@@ -7,7 +7,7 @@ from skill_evals.core.errors import InputError, bad_input
 
 
 class Writer:
-    """Every file and folder that we leave behind is made here.
+    """Makes every file and folder that we leave behind.
 
     A container action runs as root, so what it makes is handed to the owner of the repository's root.
     """
@@ -16,10 +16,12 @@ class Writer:
         self.root = root.resolve()
         status = self.root.stat()
         as_root = hasattr(os, "geteuid") and os.geteuid() == 0
-        self._owner = (status.st_uid, status.st_gid) if as_root and status.st_uid != 0 else None
+        self._owner: tuple[int, int] | None = None
+        if as_root and status.st_uid != 0:
+            self._owner = (status.st_uid, status.st_gid)
 
     def write(self, path: Path, text: str) -> None:
-        """Atomic: the file holds its old text or its new one."""
+        """Write a file atomically, so that it holds its old text or its new one."""
         self.make_folder(path.parent)
         temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
         try:
@@ -35,18 +37,20 @@ class Writer:
         # A pull request can commit a link where we write, to aim the write elsewhere.
         inside = folder.is_relative_to(self.root) and ".." not in folder.parts
         target = Path(os.path.realpath(folder))
-        if inside and (not target.is_relative_to(self.root) or target.is_relative_to(self.root / ".git")):
+        leads_out = not target.is_relative_to(self.root) or target.is_relative_to(self.root / ".git")
+        if inside and leads_out:
             name = str(folder.relative_to(self.root))
             raise bad_input(name, 0, "this folder leads out of the repository's files", "make it a plain folder")
         try:
-            for missing in reversed([each for each in (folder, *folder.parents) if not each.is_dir()]):
-                missing.mkdir(exist_ok=True)
-                self.hand_over(missing)
+            for step in (*reversed(folder.parents), folder):
+                if not step.is_dir():
+                    step.mkdir(exist_ok=True)
+                    self.hand_over(step)
         except OSError as error:
             raise self._refusal(folder, error) from error
 
     def make_ignored_folder(self, folder: Path) -> None:
-        """A folder that keeps itself out of git, unless it already holds someone else's files."""
+        """Make a folder that keeps itself out of git, unless it already holds someone else's files."""
         self.make_folder(folder)
         if not any(folder.iterdir()):
             self.write(folder / ".gitignore", "*\n")

@@ -24,6 +24,7 @@ def pasted_diff(file: str, line: int) -> InputError:
 
 
 def parse_yaml(text: str, file: str, first_line: int = 1) -> Node:
+    """The root node of a YAML text, which begins on `first_line` of its file."""
     loader = _LOADER(text)
     try:
         return _YamlReader(loader, text, file, first_line).document()
@@ -37,6 +38,8 @@ def parse_yaml(text: str, file: str, first_line: int = 1) -> Node:
 
 @dataclass(frozen=True)
 class _Anchor:
+    """An anchored node, and the size that each alias of it would add."""
+
     node: Node
     nodes: int
     characters: int
@@ -57,10 +60,14 @@ class _YamlReader:
     def document(self) -> Node:
         root = Node("", self._file, self._first_line, plain=True)
         while not isinstance(event := self._next(), yaml.StreamEndEvent):
-            if isinstance(event, yaml.NodeEvent) and not (node := self._node(event, 0)).is_null:
-                if not root.is_null:
-                    raise node.error("a second YAML document starts here", "remove the `---` line above it")
-                root = node
+            if not isinstance(event, yaml.NodeEvent):
+                continue
+            node = self._node(event, 0)
+            if node.is_null:
+                continue
+            if not root.is_null:
+                raise node.error("a second YAML document starts here", "remove the `---` line above it")
+            root = node
         return root
 
     def _node(self, event: Any, depth: int) -> Node:
@@ -73,53 +80,69 @@ class _YamlReader:
         if event.tag and not event.tag.startswith("tag:yaml.org,2002:"):
             message = f"YAML reads {quoted(event.tag)} as a tag"
             raise bad_input(self._file, line, message, "put the text in single quotes")
-        nodes, characters, deepest = self._nodes, self._characters, self._deepest
-        self._nodes, self._deepest = nodes + 1, depth
-        if nodes > limits.YAML_NODES:
+        if self._nodes > limits.YAML_NODES:
             raise too_many(self._file, line)
+        nodes_before, characters_before, deepest_before = self._nodes, self._characters, self._deepest
+        self._nodes += 1
+        self._deepest = depth
         if kind is yaml.ScalarEvent:
             node = self._scalar(event, line)
         elif kind is yaml.SequenceStartEvent:
-            items = []
-            while type(item := self._next()) is not yaml.SequenceEndEvent:
-                items.append(self._node(item, depth + 1))
-            node = Node(items, self._file, line)
+            node = Node(self._items(depth + 1), self._file, line)
         else:
             node = Node(self._entries(depth + 1), self._file, line)
         if event.anchor:
-            size = (self._nodes - nodes, self._characters - characters, self._deepest - depth)
-            self._anchors[event.anchor] = _Anchor(node, *size)
-        if deepest > self._deepest:
-            self._deepest = deepest
+            self._anchors[event.anchor] = _Anchor(
+                node,
+                nodes=self._nodes - nodes_before,
+                characters=self._characters - characters_before,
+                height=self._deepest - depth,
+            )
+        self._deepest = max(self._deepest, deepest_before)
         return node
 
     def _scalar(self, event: Any, line: int) -> Node:
         text = event.value
         self._characters += len(text)
-        if self._lines and text and not event.style:
-            end = event.end_mark
-            if comment := _GLUED_COMMENT.match("".join(self._lines[end.line : end.line + 1]), end.column):
-                return Node(text, self._file, line, True, dropped=comment[1])
+        if not event.style:
+            return Node(text, self._file, line, plain=True, dropped=self._glued_comment(event))
         if event.style != '"':
-            return Node(text, self._file, line, not event.style)
+            return Node(text, self._file, line)
         if escaped := _ESCAPED.search(text):
             message = f'"\\{_ESCAPES[escaped[0]]}" inside double quotes becomes a control character'
             raise bad_input(self._file, line, message, _QUOTES_FIX)
-        return Node(text if text.isascii() else normalize(text), self._file, line)
+        if not text.isascii():
+            text = normalize(text)
+        return Node(text, self._file, line)
+
+    def _glued_comment(self, event: Any) -> str:
+        """The comment right after a plain scalar, if it reads like more of the scalar."""
+        end = event.end_mark
+        if not event.value or end.line >= len(self._lines):
+            return ""
+        comment = _GLUED_COMMENT.match(self._lines[end.line], end.column)
+        return comment[1] if comment else ""
+
+    def _items(self, depth: int) -> list[Node]:
+        items = []
+        while type(event := self._next()) is not yaml.SequenceEndEvent:
+            items.append(self._node(event, depth))
+        return items
 
     def _entries(self, depth: int) -> dict[str, Node]:
         entries: dict[str, Node] = {}
         merged: dict[str, Node] = {}
         while type(event := self._next()) is not yaml.MappingEndEvent:
-            key, value = self._node(event, depth), self._node(self._next(), depth)
+            key = self._node(event, depth)
+            value = self._node(self._next(), depth)
             if key.plain and key.text("a key").startswith("+ "):
                 raise pasted_diff(self._file, key.line)
             if key.plain and key.value == "<<":
-                for source in value.value if isinstance(value.value, list) else [value]:
+                for source in value.one_or_many():
                     merged = source.mapping("the value of `<<`") | merged
             else:
                 put_entry(entries, key, value)
-        return merged | entries if merged else entries
+        return merged | entries
 
     def _alias(self, name: str, line: int, depth: int) -> Node:
         if not (anchor := self._anchors.get(name)):
@@ -136,27 +159,27 @@ class _YamlReader:
 
 
 def _explain(error: yaml.YAMLError, text: str, file: str, first_line: int) -> InputError:
+    """The parser's error as the mistake that most likely caused it."""
     lines = text.split("\n")
     if isinstance(error, yaml.reader.ReaderError):
-        index = next((i for i, line in enumerate(lines) if yaml.reader.Reader.NON_PRINTABLE.search(line)), 0)
+        control = yaml.reader.Reader.NON_PRINTABLE.search(text)
+        index = text.count("\n", 0, control.start()) if control else 0
         return bad_input(file, index + first_line, "the line holds a control character", "delete it")
+    # The parser's errors have no codes, so its wording is all that tells them apart.
     problem = str(getattr(error, "problem", None) or "it cannot be parsed")
-    mark, context = getattr(error, "problem_mark", None), getattr(error, "context_mark", None)
-    index = min(mark.line if mark else 0, len(lines) - 1)
+    mark = getattr(error, "problem_mark", None)
+    context = getattr(error, "context_mark", None)
+    index = min(mark.line, len(lines) - 1) if mark else 0
     opened = min(context.line, index) if context else index
     for near in (index, opened, max(index - 1, 0)):
-        if re.match(r" *\t", lines[near]):
-            return bad_input(file, near + first_line, "the line is indented with a tab", "indent with spaces")
-        if lines[near].startswith("+"):
-            return pasted_diff(file, near + first_line)
-        if re.match(r"[ -]*(\w+:)?\xa0", lines[near]):
-            message = "the line has a non-breaking space where YAML needs a plain one"
-            return bad_input(file, near + first_line, message, "type the spaces again")
+        if mistake := _mistake_at_start(lines[near], file, near + first_line):
+            return mistake
     if "nesting depth" in problem:
         return too_deep(file, index + first_line)
     if "escape" in problem or "hex" in problem:
         escape = lines[index][max(mark.column - 1, 0) :] if mark else ""
-        shown = found[0] if (found := re.search(r"\\.", escape)) else "\\"
+        found = re.search(r"\\.", escape)
+        shown = found[0] if found else "\\"
         message = f'"{shown}" is not a valid escape inside double quotes'
         return bad_input(file, index + first_line, message, _QUOTES_FIX)
     if "mapping values are not allowed" in problem:
@@ -169,3 +192,15 @@ def _explain(error: yaml.YAMLError, text: str, file: str, first_line: int) -> In
         index = opened
     fix = "check the indentation, and that quotes and brackets are closed"
     return bad_input(file, index + first_line, f"invalid YAML: {problem}", fix)
+
+
+def _mistake_at_start(text: str, file: str, line: int) -> InputError | None:
+    """What pasting or an editor left at the start of a line, if anything."""
+    if re.match(r" *\t", text):
+        return bad_input(file, line, "the line is indented with a tab", "indent with spaces")
+    if text.startswith("+"):
+        return pasted_diff(file, line)
+    if re.match(r"[ -]*(\w+:)?\xa0", text):
+        message = "the line has a non-breaking space where YAML needs a plain one"
+        return bad_input(file, line, message, "type the spaces again")
+    return None

@@ -24,7 +24,7 @@ _PERMISSIONS = {
 
 
 def _matches_anything(assertion: Assertion) -> bool:
-    pattern = compile_pattern(str(assertion.value), assertion.ignore_case, assertion.multiline)
+    pattern = compile_pattern(str(assertion.value), ignore_case=assertion.ignore_case, multiline=assertion.multiline)
     # These can forbid something that none of our samples holds.
     if "(?!" in pattern.pattern or "[^" in pattern.pattern:
         return False

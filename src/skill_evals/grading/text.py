@@ -58,7 +58,7 @@ def min_length(assertion: Assertion, seen: Observation) -> Finding:
 
 def matches(assertion: Assertion, seen: Observation) -> Finding:
     source = str(assertion.value)
-    pattern = compile_pattern(source, assertion.ignore_case, assertion.multiline)
+    pattern = compile_pattern(source, ignore_case=assertion.ignore_case, multiline=assertion.multiline)
     match = search(pattern, seen.text)
     if not seen.cut:
         return Finding(match is not None, "no match")

@@ -108,7 +108,7 @@ def read_config(tree: FileTree, problems: Problems) -> Config:
         if len(files) > 1:
             problems.error(files[1], 1, f"{files[0]} exists too", "keep one of them")
         if files:
-            root = read_document(tree, files[0])
+            root = read_document(tree, files[0], problems)
             values, others = read_section(root, "the config", CONFIG_SETTINGS, ("profiles",), problems)
             return Config(files[0], values, _read_profiles(others.get("profiles"), problems))
     return Config()

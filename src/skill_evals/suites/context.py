@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError
-from skill_evals.core.text import normalize, quoted
+from skill_evals.core.text import normalize, quoted, with_lf
 from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree, join
 from skill_evals.files.trees import walk
@@ -60,7 +60,7 @@ def copy_files(tree: FileTree, source: str, target: str, node: Node) -> dict[str
             message = f"these files are past the limit of {limits.BUNDLED_FILE_BYTES // limits.MIB} MiB"
             raise node.error(message, "keep only what the agent needs")
         # LF, so that a CRLF checkout gives the agent the same input.
-        files[_fixture_path(join(target, inner), node)] = data if b"\0" in data else data.replace(b"\r\n", b"\n")
+        files[_fixture_path(join(target, inner), node)] = with_lf(data)
     return files
 
 

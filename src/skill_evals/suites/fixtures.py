@@ -35,7 +35,7 @@ class FixtureFile:
 
 
 def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems: Problems) -> FixtureFile:
-    root = read_document(tree, file)
+    root = read_document(tree, file, problems)
     settings: dict[str, object] = {}
     keys = {"fixtures": root}
     if not isinstance(root.value, list):

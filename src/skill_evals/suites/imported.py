@@ -54,7 +54,7 @@ def read_imported(
     source: dict[object, str] = {}
     for file in files:
         with problems.collect():
-            cases = _cases(read_document(tree, file), problems)
+            cases = _cases(read_document(tree, file, problems), problems)
             check_count([node for node, _ in cases])
             for number, (node, fires) in enumerate(cases, 1):
                 name = _name(node, number)

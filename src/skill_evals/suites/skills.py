@@ -120,7 +120,7 @@ def _from_text(skill: Skill, text: str, problems: Problems) -> tuple[Skill, dict
 
 
 def _read_file(tree: FileTree, blank: Skill, problems: Problems) -> tuple[Skill, dict[str, Node]]:
-    text = decode_text(tree.read(blank.file), blank.file)
+    text = decode_text(tree.read(blank.file), blank.file, problems)
     return _from_text(blank, text, problems)
 
 
