@@ -24,16 +24,20 @@ class Task:
 
     @property
     def listed(self) -> list[Skill]:
+        """The skills that the catalog shows."""
         return [skill for skill in self.skills if skill.listed]
 
     @property
     def preloaded(self) -> list[Skill]:
+        """The skills that the custom agent starts with."""
         return [skill for skill in self.skills if self.persona and skill.name in self.persona.preloads]
 
 
 class Agent(Protocol):
+    """Something that takes a task and gives a transcript."""
+
     def run(self, task: Task) -> Transcript:
-        """Raises TrialError when this trial failed, and HaltError when every trial would."""
+        """Run one trial. Raises TrialError when this trial failed, and HaltError when every trial would."""
 
     def probe(self, task: Task, expected: frozenset[str]) -> Transcript | None:
         """Like `run`, but may stop early and return None once exactly the expected skills have loaded."""

@@ -19,6 +19,8 @@ _SHELL_SECONDS = 120.0
 
 
 class BuiltinAgent:
+    """An agent that lets a chat model pick skills, by calling a tool or by answering a routing question."""
+
     def __init__(self, model: ChatModel, settings: Settings, processes: Processes, path_variable: str) -> None:
         self._model = model
         self._settings = settings
@@ -34,12 +36,14 @@ class BuiltinAgent:
         if task.plain:
             reply = self._ask(Chat("", [Message("user", task.prompt)]))
             return Transcript(reply.text, (), truncated=reply.truncated, model=reply.model, tokens=reply.tokens)
-        converse = self._route_then_answer if self._settings.routing == "prompt" else self._use_tools
         with self._workspace(task) as workspace:
-            return converse(task, workspace, expected)
+            if self._settings.routing == "prompt":
+                return self._route_then_answer(task, workspace, expected)
+            return self._use_tools(task, workspace, expected)
 
     @contextmanager
     def _workspace(self, task: Task) -> Iterator[Workspace | None]:
+        """A workspace for the trial, or None where there is nothing to read and nothing may be done."""
         if task.files or task.staged or self._settings.allow_write or self._settings.allow_shell:
             with self._processes.scratch() as scratch:
                 yield Workspace(scratch, task, self._path_variable)
@@ -75,7 +79,8 @@ class BuiltinAgent:
                     model=reply.model,
                     tokens=tokens,
                 )
-            turns += [reply, tuple(map(toolbox.call, reply.calls))]
+            results = tuple(toolbox.call(call) for call in reply.calls)
+            turns += [reply, results]
             if expected and expected == set(toolbox.loaded):
                 return None
         raise TrialError(f"no answer within the limit of {self._settings.max_turns} turns; see `max_turns`")
@@ -95,30 +100,36 @@ class BuiltinAgent:
     def _route_then_answer(
         self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None
     ) -> Transcript | None:
-        listed, loaded, tokens = task.listed, task.preloaded, Tokens()
-        if listed:
+        loaded = task.preloaded
+        tokens = Tokens()
+        if listed := task.listed:
             choice = self._ask(harness.routing_chat(task.prompt, listed))
             tokens = choice.tokens
             if choice.truncated and not choice.text.strip():
                 raise TrialError("the token cap fell before the model chose a skill; raise `max_tokens`")
-            if (skill := harness.routed_skill(choice.text, listed)) and skill not in loaded:
+            skill = harness.routed_skill(choice.text, listed)
+            if skill and skill not in loaded:
                 loaded.append(skill)
         names = tuple(skill.name for skill in loaded)
         if expected == frozenset(names):
             return None
-        prompt = "\n\n".join([task.prompt, *(_describe(task, workspace) if workspace else [])])
+        prompt = task.prompt
+        if workspace:
+            prompt = "\n\n".join([prompt, *_describe(task, workspace)])
         reply = self._ask(Chat(_system_prompt(task, loaded), [Message("user", prompt)]))
         return Transcript(reply.text, names, truncated=reply.truncated, model=reply.model, tokens=tokens + reply.tokens)
 
 
 def _system_prompt(task: Task, loaded: Sequence[Skill]) -> str:
-    return "\n\n".join(
-        [harness.ROLE, *([task.persona.body] if task.persona else []), *map(harness.instructions, loaded)]
-    )
+    parts = [harness.ROLE]
+    if task.persona:
+        parts.append(task.persona.body)
+    parts += [harness.instructions(skill) for skill in loaded]
+    return "\n\n".join(parts)
 
 
 def _describe(task: Task, workspace: Workspace) -> Iterator[str]:
-    """A model without tools cannot look at the workspace, so it is shown all of it."""
+    """The whole workspace as text, for a model that has no tools to look at it."""
     for path, data in task.files.items():
         if path not in task.staged and (text := readable(data)) is not None:
             yield f"{path}:\n{text}"

@@ -68,10 +68,14 @@ def instructions(skill: Skill) -> str:
 
 
 def loaded_skill(skill: Skill) -> str:
-    return skill.body + (_BUNDLE.format(files="\n".join(skill.files)) if skill.files else "")
+    """What the `skill` tool returns."""
+    if not skill.files:
+        return skill.body
+    return skill.body + _BUNDLE.format(files="\n".join(skill.files))
 
 
 def routing_chat(prompt: str, skills: Sequence[Skill]) -> Chat:
+    """The conversation that asks a model without tools which skill fits the prompt."""
     turns = []
     for request, answer in _EXAMPLES:
         turns += [Message("user", _QUESTION.format(catalog=_EXAMPLE_CATALOG, prompt=request))]
@@ -81,7 +85,7 @@ def routing_chat(prompt: str, skills: Sequence[Skill]) -> Chat:
 
 
 def routed_skill(reply: str, skills: Sequence[Skill]) -> Skill | None:
-    """Whichever comes first in the reply: a skill's whole name, or "none"."""
+    """The skill that a routing reply chose. The first whole name in it counts, or "none"."""
     by_name = {skill.name.lower(): skill for skill in skills}
     words = "|".join(map(re.escape, sorted([*by_name, "none"], key=len, reverse=True)))
     found = re.search(rf"(?<![\w-])({words})(?![\w-])", reply.lower())

@@ -21,12 +21,16 @@ _POLL_SECONDS = 0.2
 
 @dataclass(frozen=True)
 class Finished:
+    """The exit code and the output of a program that has ended."""
+
     code: int
     stdout: str
     stderr: str
 
 
 class Processes:
+    """The owner of a run's child processes and scratch folders. Closing it kills and removes them all."""
+
     def __init__(self) -> None:
         self._groups: set[int] = set()
         self._top: Path | None = None
@@ -34,14 +38,16 @@ class Processes:
         self._lock = threading.Lock()
 
     def shared_folder(self) -> Path:
-        """Lasts as long as the run."""
+        """A temporary folder that lasts as long as the run."""
         with self._lock:
             self._check_open()
-            self._top = self._top or Path(tempfile.mkdtemp(prefix="trials-")).resolve()
+            if self._top is None:
+                self._top = Path(tempfile.mkdtemp(prefix="trials-")).resolve()
             return self._top
 
     @contextmanager
     def scratch(self) -> Iterator[Path]:
+        """A temporary folder that lasts as long as the block."""
         folder = tempfile.mkdtemp(dir=self.shared_folder())
         try:
             yield Path(folder)
@@ -51,6 +57,7 @@ class Processes:
     def run(
         self, argv: Sequence[str], cwd: Path, environ: Mapping[str, str], timeout: float, stdin: str = ""
     ) -> Finished:
+        """Run a program to its end, and then kill whatever it started."""
         # Files, not pipes: a grandchild that keeps a pipe open would make us wait for it.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             given.write(stdin.encode())

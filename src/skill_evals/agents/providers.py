@@ -5,11 +5,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Agent
 from skill_evals.agents.builtin import BuiltinAgent
+from skill_evals.agents.clis.driver import Driver, Setup
 from skill_evals.agents.processes import Processes
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, MissingKeyError
@@ -87,7 +88,9 @@ class Agents:
                     raise HaltError(f"{variable} holds a line break or a character that no key has. Set it again")
                 return Credential(variable, value)
         provider = PROVIDERS[settings.provider]
-        if provider.needs_key and (provider.builtin_loop or not settings.base_url):
+        # An agent program that is pointed at another server may need no key there.
+        is_redirected_program = settings.base_url and not provider.builtin_loop
+        if provider.needs_key and not is_redirected_program:
             names = " or ".join(variables)
             raise MissingKeyError(f"provider `{settings.provider}` has no key. Set {names}, or the `api-key` input")
         return Credential()
@@ -100,28 +103,52 @@ class Agents:
             return self._agents[settings, credential]
 
     def _build(self, settings: Settings, credential: Credential) -> Agent:
-        provider = PROVIDERS[settings.provider]
-        module, _, name = provider.implementation.rpartition(".")
-        build = getattr(import_module(f"skill_evals.{module}"), name)
-        url = settings.base_url or provider.default_url
-        throttle = Throttle(settings.concurrency, self._meter, self._clock)
-        throttle = self._throttles.setdefault(url or settings.provider, throttle)
-        retrier = Retrier(throttle, self._meter, settings.retries)
-        if not provider.builtin_loop:
-            from skill_evals.agents.clis.driver import Driver, Setup
-
-            key = (credential.variable, credential.value)
-            setup = Setup(settings, *key, self._root, self._environ, self._processes, self._installs)
-            return Driver(build(setup), setup, retrier)
-        model: ChatModel
-        if provider.embedded_model:
-            model = build(settings, self._root, self._meter)
-        else:
-            from skill_evals.models.endpoint import Endpoint, open_session
-
-            self._session = self._session or open_session(settings.concurrency)
-            model = build(Endpoint(url, credential.value, settings, self._session, retrier, self._clock), settings)
+        if not PROVIDERS[settings.provider].builtin_loop:
+            return self._build_driver(settings, credential)
+        model = self._build_model(settings, credential)
         return BuiltinAgent(model, settings, self._processes, self._environ.get("PATH", ""))
+
+    def _build_driver(self, settings: Settings, credential: Credential) -> Agent:
+        setup = Setup(
+            settings=settings,
+            key_variable=credential.variable,
+            key=credential.value,
+            root=self._root,
+            environ=self._environ,
+            processes=self._processes,
+            may_install=self._installs,
+        )
+        adapter = _implementation(settings)(setup)
+        return Driver(adapter, setup, self._retrier(settings))
+
+    def _build_model(self, settings: Settings, credential: Credential) -> ChatModel:
+        model_class: Callable[..., ChatModel] = _implementation(settings)
+        if PROVIDERS[settings.provider].embedded_model:
+            return model_class(settings, self._root, self._meter)
+        # Imported here, so that a run that calls nothing does not load the HTTP library.
+        from skill_evals.models.endpoint import Endpoint, open_session
+
+        if self._session is None:
+            self._session = open_session(settings.concurrency)
+        retrier = self._retrier(settings)
+        endpoint = Endpoint(_url(settings), credential.value, settings, self._session, retrier, self._clock)
+        return model_class(endpoint, settings)
+
+    def _retrier(self, settings: Settings) -> Retrier:
+        service = _url(settings) or settings.provider
+        if service not in self._throttles:
+            self._throttles[service] = Throttle(settings.concurrency, self._meter, self._clock)
+        return Retrier(self._throttles[service], self._meter, settings.retries)
+
+
+def _implementation(settings: Settings) -> Any:
+    """The class that the provider's row names."""
+    module, _, name = PROVIDERS[settings.provider].implementation.rpartition(".")
+    return getattr(import_module(f"skill_evals.{module}"), name)
+
+
+def _url(settings: Settings) -> str:
+    return settings.base_url or PROVIDERS[settings.provider].default_url
 
 
 def _model_options(settings: Settings) -> dict[str, object]:

@@ -5,11 +5,31 @@ from collections.abc import Iterable, Iterator
 from skill_evals.core.suite import Skill
 
 
-def skills_read(skills: Iterable[Skill], arguments: str, output: str, succeeded: bool) -> Iterator[Skill]:
-    """Those whose own text came back, even from a command that failed later on, as `cat SKILL.md missing.md` does."""
-    for skill in skills if output else ():
-        in_call = "SKILL.md" in arguments and (f"/{skill.name}/" in arguments or f"/{skill.name} " in arguments)
-        if in_call or f"name: {skill.name}\n" in output:
-            opening = next((line.strip() for line in skill.body.splitlines() if line.strip()), "")
-            if opening in output if opening else succeeded:
-                yield skill
+def skills_read(skills: Iterable[Skill], arguments: str, output: str, *, succeeded: bool) -> Iterator[Skill]:
+    """The skills whose own text a tool returned.
+
+    A command that failed later on counts too, such as `cat SKILL.md missing.md`.
+    """
+    if not output:
+        return
+    for skill in skills:
+        if not _is_named(skill, arguments, output):
+            continue
+        opening = _opening_line(skill)
+        came_back = opening in output if opening else succeeded
+        if came_back:
+            yield skill
+
+
+def _is_named(skill: Skill, arguments: str, output: str) -> bool:
+    if f"name: {skill.name}\n" in output:
+        return True
+    names_its_folder = f"/{skill.name}/" in arguments or f"/{skill.name} " in arguments
+    return names_its_folder and "SKILL.md" in arguments
+
+
+def _opening_line(skill: Skill) -> str:
+    for line in skill.body.splitlines():
+        if line.strip():
+            return line.strip()
+    return ""

@@ -16,6 +16,8 @@ from skill_evals.models.chat import Tool, ToolCall, ToolResult
 
 
 class Toolbox:
+    """The tools that one trial is offered. It performs their calls, and records the uses and the loaded skills."""
+
     def __init__(self, skills: Sequence[Skill], preloaded: Sequence[Skill]) -> None:
         self.loaded = [skill.name for skill in preloaded]
         self.used: list[ToolUse] = []
@@ -33,7 +35,8 @@ class Toolbox:
 
     def offer_reading(self, workspace: Workspace) -> None:
         def read(path: str) -> str:
-            if not (file := workspace.locate(path)).is_file():
+            file = workspace.locate(path)
+            if not file.is_file():
                 raise ValueError("there is no such file")
             with file.open("rb") as opened:
                 return _as_text(opened.read(limits.FILE_BYTES))
@@ -57,7 +60,7 @@ class Toolbox:
         self._offer(harness.SHELL, shell)
 
     def call(self, call: ToolCall) -> ToolResult:
-        """A wrong call is the model's mistake: it is told, and may try again."""
+        """Perform a call. A wrong one is the model's mistake: it is told, and may try again."""
         try:
             text, failed = self._perform(call), False
         except (ValueError, OSError) as error:
@@ -65,7 +68,7 @@ class Toolbox:
         use = ToolUse(call.name, json.dumps(call.arguments, ensure_ascii=False), not failed)
         self.used.append(use)
         if call.name in (harness.READ_FILE.name, harness.SHELL.name):
-            for skill in skills_read(self._skills.values(), use.arguments, text, use.succeeded):
+            for skill in skills_read(self._skills.values(), use.arguments, text, succeeded=use.succeeded):
                 self._mark_loaded(skill)
         return ToolResult(call.id, shorten(text, limits.TOOL_RESULT_CHARACTERS) or "(empty)", failed)
 
@@ -88,16 +91,20 @@ class Toolbox:
             self.loaded.append(skill.name)
 
     def _load_skill(self, name: str) -> str:
-        self._mark_loaded(skill := self._skill(name))
+        skill = self._skill(name)
+        self._mark_loaded(skill)
         return harness.loaded_skill(skill)
 
     def _read_skill_file(self, name: str, path: str) -> str:
-        skill, path = self._skill(name), path.removeprefix("./")
+        skill = self._skill(name)
+        path = path.removeprefix("./")
         if path != "SKILL.md" and path not in skill.files:
             raise ValueError("the skill has no such file")
         # Any of its files can shape the answer, so the skill counts as loaded.
         self._mark_loaded(skill)
-        return skill.text if path == "SKILL.md" else _as_text(skill.files[path].read())
+        if path == "SKILL.md":
+            return skill.text
+        return _as_text(skill.files[path].read())
 
 
 def _as_text(data: bytes) -> str:

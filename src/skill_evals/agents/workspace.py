@@ -23,10 +23,14 @@ _AGENT_FOLDERS = (".agents", ".claude", ".github/agents")
 
 
 class Workspace:
-    """`environ` is all that a program started here inherits, unless its adapter adds more."""
+    """One trial's git repository and its empty home.
+
+    `environ` is all that a program started here inherits, unless its adapter adds more.
+    """
 
     def __init__(self, scratch: Path, task: Task, path_variable: str) -> None:
-        self.root, self.home = scratch / "workspace", scratch / "home"
+        self.root = scratch / "workspace"
+        self.home = scratch / "home"
         for folder in (self.root, self.home, scratch / "tmp"):
             folder.mkdir()
         self.environ = {
@@ -60,7 +64,7 @@ class Workspace:
             self.put(path, data, executable=data.startswith(b"#!"))
         self._git.run("add", "--all", "--force")
 
-    def put(self, path: str, data: bytes, executable: bool = False) -> None:
+    def put(self, path: str, data: bytes, *, executable: bool = False) -> None:
         file = self.root / path
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(data)
@@ -72,20 +76,22 @@ class Workspace:
             self._hidden.add(f"{folder}/{skill.name}")
             self.put(f"{folder}/{skill.name}/SKILL.md", skill.text.encode())
             for path, file in skill.files.items():
-                self.put(f"{folder}/{skill.name}/{path}", file.read(), file.executable)
+                self.put(f"{folder}/{skill.name}/{path}", file.read(), executable=file.executable)
 
     def add_agent(self, agent: Skill) -> None:
-        self._hidden.add(path := f"{AGENTS_FOLDER}/{agent.name}{AGENT_SUFFIX}")
+        path = f"{AGENTS_FOLDER}/{agent.name}{AGENT_SUFFIX}"
+        self._hidden.add(path)
         self.put(path, agent.text.encode())
 
     def locate(self, path: str) -> Path:
-        """Raises ValueError for a path that leaves the workspace, through a link too."""
+        """The file at a path. Raises ValueError for one that leaves the workspace, through a link too."""
         file = Path(os.path.realpath(self.root / path))
         if not file.is_relative_to(self.root) or ".git" in file.relative_to(self.root).as_posix().lower().split("/"):
             raise ValueError("that path is outside the workspace")
         return file
 
     def paths(self) -> list[str]:
+        """The workspace's files, without links, git's own files and the staged skills."""
         found: list[str] = []
         for folder, inner, names in os.walk(self.root):
             here = Path(folder).relative_to(self.root)
@@ -112,7 +118,8 @@ class Workspace:
             if data != self._initial.get(path):
                 text = readable(data) or ""
                 changed[normalize(path)] = text
-                if (room := room - len(text)) < 0:
+                room -= len(text)
+                if room < 0:
                     limit = f"{limits.ANSWER_CHARACTERS:,} characters"
                     raise TrialError(f"the files that the agent wrote are past the limit of {limit}")
         return changed

@@ -133,4 +133,4 @@ def _publish(project: Project, result: Result, inputs: _Inputs, workspace: Path)
             else:
                 post_comment(github, number, body, create=result.touched)
         except GitHubError as error:
-            runner.warn(explain_refusal(error, event.from_fork))
+            runner.warn(explain_refusal(error, from_fork=event.from_fork))

@@ -1,1 +1,1 @@
-"""The event, the base commit, the runner's protocol and the comment."""
+"""The event, the runner's protocol, the REST client and the comment."""

@@ -7,8 +7,8 @@ from typing import Any
 
 import requests
 
+from skill_evals.core.event import Event
 from skill_evals.core.text import one_line
-from skill_evals.github.event import Event
 from skill_evals.models.faults import retry_after
 
 _ATTEMPTS = 4
@@ -18,19 +18,29 @@ _MOST_PAGES = 100
 
 
 class GitHubError(Exception):
-    def __init__(self, message: str, status: int = 0, rate_limited: bool = False, accepted: str = "") -> None:
+    """A request to GitHub that failed. `status` is 0 where no usable reply came."""
+
+    def __init__(self, message: str, status: int = 0, *, rate_limited: bool = False, accepted: str = "") -> None:
         super().__init__(message)
         self.status = status
         self.rate_limited = rate_limited
         # The permissions that GitHub says would have done.
         self.accepted = accepted
 
+    @property
+    def is_refusal(self) -> bool:
+        """Whether GitHub turned the request down. Any other failure may have taken effect."""
+        return 0 < self.status < 500
+
 
 class GitHub:
+    """A client for the event's repository. It waits out rate limits and repeats what is safe to repeat."""
+
     def __init__(self, event: Event, token: str, session: requests.Session, sleep: Callable[[float], None]) -> None:
         self.event = event
         self.repository_url = f"{event.api_url}/repos/{event.repository}"
-        self._session, self._sleep = session, sleep
+        self._session = session
+        self._sleep = sleep
         self._headers = {
             "Authorization": f"Bearer {token}",
             "Accept": "application/vnd.github+json",
@@ -41,7 +51,7 @@ class GitHub:
         return _json(self._send(method, url, body))
 
     def pages(self, url: str) -> Iterator[dict[str, Any]]:
-        """Follows `Link`, since some servers ignore `page`, and never to another host."""
+        """The items of every page. It follows `Link`, since some servers ignore `page`, and never to another host."""
         for _ in range(_MOST_PAGES):
             response = self._send("GET", url, None)
             items = _json(response)
@@ -59,16 +69,17 @@ class GitHub:
             try:
                 response = self._session.request(method, url, json=body, headers=self._headers, timeout=30)
             except requests.RequestException as error:
-                failure, wait = GitHubError(f"the request failed ({type(error).__name__})"), None
+                failure = GitHubError(f"the request failed ({type(error).__name__})")
+                wait = None
             else:
                 if response.ok:
                     return response
                 wait = _rate_limit_wait(response)
                 accepted = response.headers.get("X-Accepted-GitHub-Permissions", "")
                 message = f"HTTP {response.status_code}: {one_line(response.text)}"
-                failure = GitHubError(message, response.status_code, wait is not None, accepted)
+                failure = GitHubError(message, response.status_code, rate_limited=wait is not None, accepted=accepted)
             # A POST that broke off may have gone through, and sending it again would post twice.
-            if wait is None and method != "POST" and not 0 < failure.status < 500:
+            if wait is None and method != "POST" and not failure.is_refusal:
                 wait = 0.5 * attempt
             if wait is None or wait > _LONGEST_WAIT or attempt == _ATTEMPTS:
                 raise failure
@@ -83,6 +94,7 @@ def _json(response: requests.Response) -> Any:
 
 
 def _rate_limit_wait(response: requests.Response) -> float | None:
+    """The seconds to wait, or None where the response is no rate limit."""
     if response.status_code not in (403, 429):
         return None
     if (asked := retry_after(response.headers)) is not None:

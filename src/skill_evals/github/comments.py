@@ -12,34 +12,35 @@ _NODES_PER_QUERY = 100
 Comment = dict[str, Any]
 
 
-def post_comment(github: GitHub, number: int, body: str, create: bool) -> bool:
-    """Returns whether a comment now stands. The body's first line marks it as ours.
+def post_comment(github: GitHub, number: int, body: str, *, create: bool) -> bool:
+    """Post or update our comment, and return whether one now stands. The body's first line marks it as ours.
 
     Without `create`, only one that exists is brought up to date.
     """
     try:
-        return _update_or_create(github, number, body, create)
+        return _update_or_create(github, number, body, create=create)
     except GitHubError as error:
         # The comment was deleted meanwhile, or a broken POST left us unsure: look again first.
-        if error.status == 404 or not 0 < error.status < 500:
-            return _update_or_create(github, number, body, create)
+        if error.status == 404 or not error.is_refusal:
+            return _update_or_create(github, number, body, create=create)
         raise
 
 
-def _update_or_create(github: GitHub, number: int, body: str, create: bool) -> bool:
+def _update_or_create(github: GitHub, number: int, body: str, *, create: bool) -> bool:
     url = f"{github.repository_url}/issues/{number}/comments"
     marker = body.partition("\n")[0]
     marked = [each for each in github.pages(f"{url}?per_page=100") if str(each.get("body")).startswith(marker)]
     if ours := _written_by_us(github, marked):
         if ours[0]["body"] != body:
             github.call("PATCH", f"{github.repository_url}/issues/comments/{ours[0]['id']}", {"body": body})
-    elif create:
+        return True
+    if create:
         github.call("POST", url, {"body": body})
-    return bool(ours) or create
+    return create
 
 
 def _written_by_us(github: GitHub, marked: list[Comment]) -> list[Comment]:
-    """Anyone can paste the marker, so the author must be the token's owner too."""
+    """The comments that the token's owner wrote. The marker alone proves nothing, since anyone can paste it."""
     if not marked:
         return []
     try:
@@ -64,7 +65,10 @@ def _by_graphql(github: GitHub, marked: list[Comment]) -> list[Comment]:
 
 
 def is_superseded(github: GitHub) -> bool:
-    """Red takes longer than green, so an older push's run can end last. In doubt, it is not."""
+    """Whether the pull request has had a newer push. In doubt, it has not.
+
+    A failing run takes longer, so an older push's run can end last.
+    """
     event = github.event
     with suppress(GitHubError, LookupError, TypeError):
         if event.pull_request and event.updated_at:
@@ -74,7 +78,10 @@ def is_superseded(github: GitHub) -> bool:
 
 
 def pull_request_of_run(github: GitHub) -> int | None:
-    """From the `workflow_run` event alone, never from an artifact. A newer push makes the result obsolete."""
+    """The open pull request that a `workflow_run` event is about, or None after a newer push.
+
+    It is found from the event alone, never from an artifact.
+    """
     query = urlencode({"state": "open", "head": github.event.head_label, "per_page": 100})
     for pull in github.pages(f"{github.repository_url}/pulls?{query}"):
         if (pull.get("head") or {}).get("sha") == github.event.head_sha:
@@ -82,7 +89,8 @@ def pull_request_of_run(github: GitHub) -> int | None:
     return None
 
 
-def explain_refusal(error: GitHubError, from_fork: bool) -> str:
+def explain_refusal(error: GitHubError, *, from_fork: bool) -> str:
+    """The warning for a comment that could not be posted."""
     start = f"The comment could not be posted ({error})."
     if error.rate_limited:
         return f"{start} GitHub's rate limit was reached. The verdict stands."

@@ -12,7 +12,8 @@ from skill_evals.reports import wording
 from skill_evals.reports.escaping import defuse
 
 Level = Literal["error", "warning"]
-_ANNOTATIONS_PER_LEVEL = 10
+# GitHub shows ten of each level. One warning is kept back for a comment that cannot be posted.
+_MOST_ANNOTATIONS = {"error": 10, "warning": 9}
 _ANNOTATION_CHARACTERS = 2000
 
 
@@ -26,7 +27,10 @@ def _escape_property(text: str) -> str:
 
 
 class Runner:
-    """`folder` leads from the checkout's root to the root that our paths start from."""
+    """The Actions runner, as a step writes to it.
+
+    `folder` leads from the checkout's root to the root that our paths start from.
+    """
 
     def __init__(self, environ: Mapping[str, str], emit: Callable[[str], None], folder: str = "") -> None:
         self._environ = environ
@@ -36,12 +40,19 @@ class Runner:
 
     def annotate(self, level: Level, message: str, title: str = "", file: str = "", line: int = 0) -> None:
         self._annotations[level] += 1
-        # One warning is kept back for a comment that cannot be posted.
-        if self._annotations[level] > _ANNOTATIONS_PER_LEVEL - (level == "warning"):
+        if self._annotations[level] > _MOST_ANNOTATIONS[level]:
             return
-        properties = {"file": file and self._folder + file, "line": str(line or ""), "title": shorten(title, 200)}
-        listed = ",".join(f"{key}={_escape_property(value)}" for key, value in properties.items() if value)
-        self._emit(f"::{level}{' ' if listed else ''}{listed}::{_escape(shorten(message, _ANNOTATION_CHARACTERS))}")
+        properties = []
+        if file:
+            properties.append(f"file={_escape_property(self._folder + file)}")
+        if line:
+            properties.append(f"line={line}")
+        if title:
+            properties.append(f"title={_escape_property(shorten(title, 200))}")
+        command: str = level
+        if properties:
+            command += " " + ",".join(properties)
+        self._emit(f"::{command}::{_escape(shorten(message, _ANNOTATION_CHARACTERS))}")
 
     def warn(self, message: str) -> None:
         self._emit(f"::warning::{_escape(message)}")
@@ -75,8 +86,7 @@ class Runner:
             "output-dir": output_dir,
         }
         for name, value in outputs.items():
-            end = os.urandom(12).hex()
-            self._append("GITHUB_OUTPUT", f"{name}<<{end}\n{value}\n{end}\n" if "\n" in value else f"{name}={value}\n")
+            self._append("GITHUB_OUTPUT", _output_entry(name, value))
 
     def write_summary(self, markdown: str) -> None:
         self._append("GITHUB_STEP_SUMMARY", markdown)
@@ -87,7 +97,14 @@ class Runner:
                 file.write(text)
 
 
+def _output_entry(name: str, value: str) -> str:
+    if "\n" not in value:
+        return f"{name}={value}\n"
+    delimiter = os.urandom(12).hex()
+    return f"{name}<<{delimiter}\n{value}\n{delimiter}\n"
+
+
 def read_input(environ: Mapping[str, str], name: str) -> str:
-    """The runner keeps the hyphens in `INPUT_API-KEY`; a shell in between would need underscores."""
+    """An input of the action. The runner keeps the hyphens in `INPUT_API-KEY`; a shell would need underscores."""
     variable = f"INPUT_{name.upper()}"
     return (environ.get(variable) or environ.get(variable.replace("-", "_")) or "").strip()

@@ -6,7 +6,9 @@ from skill_evals.models.chat import (
     Json,
     Message,
     Reply,
+    Tool,
     ToolCall,
+    ToolResult,
     no_answer,
     only_set,
     parse_arguments,
@@ -25,38 +27,21 @@ _FINISHED = ("end_turn", "tool_use", "stop_sequence", "refusal", *_CUT)
 
 
 class AnthropicMessages:
+    """A chat model behind the Messages API."""
+
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
         self._endpoint = endpoint
         self._settings = settings
 
     def reply(self, chat: Chat) -> Reply:
-        messages: list[Json] = []
-        for turn in chat.turns:
-            if isinstance(turn, Message):
-                messages.append({"role": turn.role, "content": turn.text})
-            elif isinstance(turn, Reply):
-                messages.append({"role": "assistant", "content": turn.wire})
-            else:
-                results = [
-                    {
-                        "type": "tool_result",
-                        "tool_use_id": each.call_id,
-                        "content": each.text,
-                        "is_error": each.is_error,
-                    }
-                    for each in turn
-                ]
-                messages.append({"role": "user", "content": results})
         settings = self._settings
         sampling = only_set(temperature=settings.temperature, top_p=settings.top_p)
         body = only_set(
             model=settings.model,
             max_tokens=settings.max_tokens or _DEFAULT_MAX_TOKENS,
             system=chat.system,
-            messages=messages,
-            tools=[
-                {"name": tool.name, "description": tool.description, "input_schema": tool.schema} for tool in chat.tools
-            ],
+            messages=_messages(chat),
+            tools=[_tool(tool) for tool in chat.tools],
             output_config={"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
             **sampling,
         )
@@ -66,6 +51,26 @@ class AnthropicMessages:
         }
         path = "/messages" if self._endpoint.url.path.endswith("/v1") else "/v1/messages"
         return self._endpoint.post(path, headers, body, lambda reply: _parse(reply, chat))
+
+
+def _messages(chat: Chat) -> list[Json]:
+    messages: list[Json] = []
+    for turn in chat.turns:
+        if isinstance(turn, Message):
+            messages.append({"role": turn.role, "content": turn.text})
+        elif isinstance(turn, Reply):
+            messages.append({"role": "assistant", "content": turn.wire})
+        else:
+            messages.append({"role": "user", "content": [_tool_result(result) for result in turn]})
+    return messages
+
+
+def _tool(tool: Tool) -> Json:
+    return {"name": tool.name, "description": tool.description, "input_schema": tool.schema}
+
+
+def _tool_result(result: ToolResult) -> Json:
+    return {"type": "tool_result", "tool_use_id": result.call_id, "content": result.text, "is_error": result.is_error}
 
 
 def _parse(body: Json, chat: Chat) -> Reply:

@@ -15,7 +15,7 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Tool:
-    """Every parameter is a required string, given with its description."""
+    """A tool that a model is offered. Every parameter is a required string, given with its description."""
 
     name: str
     description: str
@@ -29,6 +29,8 @@ class Tool:
 
 @dataclass(frozen=True)
 class ToolCall:
+    """A model's request to use a tool."""
+
     id: str
     name: str
     # None when the model sent something other than a JSON object.
@@ -37,6 +39,8 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class ToolResult:
+    """What a tool call returned."""
+
     call_id: str
     text: str
     is_error: bool = False
@@ -44,7 +48,10 @@ class ToolResult:
 
 @dataclass(frozen=True)
 class Reply:
-    """`wire` is the turn exactly as it arrived: providers sign their reasoning and refuse an edited copy."""
+    """One turn of a model.
+
+    `wire` is the turn exactly as it arrived: providers sign their reasoning and refuse an edited copy.
+    """
 
     text: str
     calls: tuple[ToolCall, ...] = ()
@@ -61,6 +68,8 @@ class Reply:
 
 @dataclass(frozen=True)
 class Message:
+    """A turn of plain text that we wrote."""
+
     role: str
     text: str
 
@@ -70,16 +79,21 @@ Turn = Message | Reply | tuple[ToolResult, ...]
 
 @dataclass(frozen=True)
 class Chat:
+    """A conversation so far, and the tools on offer."""
+
     system: str
     turns: Sequence[Turn]
     tools: Sequence[Tool] = ()
 
 
 class ChatModel(Protocol):
+    """A model that gives the next turn of a conversation."""
+
     def reply(self, chat: Chat) -> Reply: ...
 
 
 def parse_arguments(arguments: object) -> Mapping[str, object] | None:
+    """A tool call's arguments, from an object or from JSON text. None where they are neither."""
     if isinstance(arguments, str):
         try:
             arguments = json.loads(arguments or "{}")
@@ -89,16 +103,23 @@ def parse_arguments(arguments: object) -> Mapping[str, object] | None:
 
 
 def read_tokens(usage: object, inputs: Sequence[str], output: str) -> Tokens:
-    counts = {key: value for key, value in usage.items() if type(value) is int} if isinstance(usage, dict) else {}
+    """The counts in a provider's usage object, where the keys `inputs` add up. What is missing counts as 0."""
+    if not isinstance(usage, dict):
+        return Tokens()
+    counts = {key: value for key, value in usage.items() if type(value) is int}
     return Tokens(sum(counts.get(key, 0) for key in inputs), counts.get(output, 0))
 
 
 def only_set(**parameters: object) -> Json:
+    """The parameters that have a value."""
     return {name: value for name, value in parameters.items() if value not in (None, "", [])}
 
 
 def without_reasoning(text: str) -> str:
-    """Some servers leave a model's thinking at the start of its content, and some templates open it in the prompt."""
+    """The answer without the thinking that some servers leave at its start.
+
+    Some templates open the tag in the prompt, so only its end shows.
+    """
     thought, closed, answer = text.partition("</think>")
     # After a space or a quote, the tag is something that the answer talks about.
     if closed and "<think>" not in thought and not thought.endswith((" ", "`", "'", '"')):
@@ -107,7 +128,7 @@ def without_reasoning(text: str) -> str:
 
 
 def no_answer() -> OutageError:
-    """Overloaded servers send HTTP 200 with nothing in it, which must not be graded as a wrong answer."""
+    """The error for an empty reply. Overloaded servers send one with HTTP 200, and it is no wrong answer."""
     return OutageError("the reply holds no answer")
 
 

@@ -9,6 +9,7 @@ from skill_evals.models.chat import (
     Json,
     Message,
     Reply,
+    Tool,
     ToolCall,
     no_answer,
     only_set,
@@ -25,27 +26,18 @@ _FILTERED = re.compile("content_filter|safety|recitation|prohibited|blocklist|sp
 
 
 class ChatCompletions:
+    """A chat model behind a `/chat/completions` endpoint."""
+
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
         self._endpoint = endpoint
         self._settings = settings
 
     def reply(self, chat: Chat) -> Reply:
-        messages: list[Json] = [{"role": "system", "content": chat.system}] if chat.system else []
-        for turn in chat.turns:
-            if isinstance(turn, Message):
-                messages.append({"role": turn.role, "content": turn.text})
-            elif isinstance(turn, Reply):
-                messages.append(turn.wire)
-            else:
-                messages += [{"role": "tool", "tool_call_id": each.call_id, "content": each.text} for each in turn]
         settings = self._settings
-        functions = [
-            {"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in chat.tools
-        ]
         body = only_set(
             model=settings.model,
-            messages=messages,
-            tools=[{"type": "function", "function": function} for function in functions],
+            messages=_messages(chat),
+            tools=[_tool(tool) for tool in chat.tools],
             # Not max_completion_tokens, which Ollama ignores.
             max_tokens=settings.max_tokens,
             temperature=settings.temperature,
@@ -54,6 +46,25 @@ class ChatCompletions:
         )
         headers = {"Authorization": f"Bearer {self._endpoint.key}"} if self._endpoint.key else {}
         return self._endpoint.post("/chat/completions", headers, body, _parse)
+
+
+def _messages(chat: Chat) -> list[Json]:
+    messages: list[Json] = []
+    if chat.system:
+        messages.append({"role": "system", "content": chat.system})
+    for turn in chat.turns:
+        if isinstance(turn, Message):
+            messages.append({"role": turn.role, "content": turn.text})
+        elif isinstance(turn, Reply):
+            messages.append(turn.wire)
+        else:
+            messages += [{"role": "tool", "tool_call_id": each.call_id, "content": each.text} for each in turn]
+    return messages
+
+
+def _tool(tool: Tool) -> Json:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.schema}
+    return {"type": "function", "function": function}
 
 
 def _parse(body: Json) -> Reply:
@@ -68,14 +79,9 @@ def _parse(body: Json) -> Reply:
         content = "".join(part["text"] for part in content if part["type"] == "text")
     reply = Reply(
         text=without_reasoning(content),
-        calls=tuple(
-            ToolCall(
-                call.get("id", ""), str(call["function"]["name"]), parse_arguments(call["function"].get("arguments"))
-            )
-            for call in message.get("tool_calls") or ()
-        ),
+        calls=tuple(_tool_call(call) for call in message.get("tool_calls") or ()),
         truncated=finish == "length",
-        refusal=str(message.get("refusal") or (finish if _FILTERED.search(str(finish)) else "")),
+        refusal=_refusal(message, str(finish)),
         model=str(body.get("model") or ""),
         tokens=read_tokens(body.get("usage"), ["prompt_tokens"], "completion_tokens"),
         wire=message,
@@ -83,6 +89,20 @@ def _parse(body: Json) -> Reply:
     if reply.is_blank and (message.get("content") is None or not finish):
         raise no_answer()
     # Some servers give no finish reason at all. A null one, with no token counted, is a stream that broke.
-    if choice.get("finish_reason", "") is None and not (reply.calls or reply.refusal or reply.tokens.output):
+    has_null_finish = "finish_reason" in choice and finish is None
+    if has_null_finish and not (reply.calls or reply.refusal or reply.tokens.output):
         raise OutageError("the answer was never finished")
     return reply
+
+
+def _tool_call(call: Json) -> ToolCall:
+    function = call["function"]
+    return ToolCall(call.get("id", ""), str(function["name"]), parse_arguments(function.get("arguments")))
+
+
+def _refusal(message: Json, finish_reason: str) -> str:
+    if message.get("refusal"):
+        return str(message["refusal"])
+    if _FILTERED.search(finish_reason):
+        return finish_reason
+    return ""

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from functools import cache
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
@@ -24,6 +23,7 @@ _CONNECT_SECONDS = 15.0
 
 
 def open_session(connections: int) -> requests.Session:
+    """An HTTP session that keeps this many connections to each host."""
     session = requests.Session()
     session.headers["User-Agent"] = f"skill-evals/{__version__}"
     # Without an auth of its own, a session lets ~/.netrc replace our Authorization header.
@@ -48,17 +48,19 @@ class Endpoint:
         self.key = key
         self.url = urlsplit(base_url)
         self._timeout = settings.timeout or DEFAULT_TIMEOUT
-        self._session, self._retrier, self._clock = session, retrier, clock
+        self._session = session
+        self._retrier = retrier
+        self._clock = clock
         self._redact = Redactor([key])
-        self._blank_request = cache(lambda url: session.prepare_request(requests.Request("POST", url)))
-        # Proxies and certificates, looked up once: requests would scan the environment on every call.
-        self._transport: Mapping[str, Any] = session.merge_environment_settings(base_url, {}, True, None, None)
+        # The proxies and certificates that the environment names, which an adapter does not look up itself.
+        self._transport: Mapping[str, Any] = session.merge_environment_settings(
+            base_url, proxies={}, stream=True, verify=None, cert=None
+        )
 
     def post(self, path: str, headers: Mapping[str, str], body: Json, parse: Callable[[Json], Reply]) -> Reply:
+        """Send a request until it is answered or the retries run out. `parse` reads the reply's body."""
         url = urlunsplit(self.url._replace(path=self.url.path.rstrip("/").removesuffix(path) + path))
-        request = self._blank_request(url).copy()
-        request.headers.update(headers)
-        request.prepare_body(None, None, json=body)
+        request = self._session.prepare_request(requests.Request("POST", url, headers=headers, json=body))
 
         def attempt() -> Reply:
             response, data = self._exchange(request, self._clock() + self._timeout)
@@ -103,7 +105,7 @@ class Endpoint:
         if error or response.status_code >= 300:
             status = response.status_code if response.status_code >= 300 else status_of(error)
             hint = response.headers.get("x-should-retry")
-            raise classify(status, error or text or response.reason, bool(self.key), hint)
+            raise classify(status, error or text or response.reason, has_key=bool(self.key), retry_hint=hint)
         if not isinstance(body, dict):
             raise OutageError("the reply is not a JSON object")
         try:

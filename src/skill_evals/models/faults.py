@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Mapping
 from contextlib import suppress
+from email.utils import parsedate_to_datetime
 
 from skill_evals.core.errors import HaltError, MissingKeyError, OutageError, TrialError, UnknownModelError
 from skill_evals.core.text import one_line
@@ -25,7 +26,7 @@ _KINDS = {"rate_limit": 429, "invalid_request": 400, "invalid_prompt": 400, "con
 
 
 class RateLimitError(OutageError):
-    pass
+    """An outage that slows every worker on the endpoint."""
 
 
 def error_in(body: object) -> object:
@@ -34,30 +35,35 @@ def error_in(body: object) -> object:
         body = body[0]
     if not isinstance(body, dict):
         return None
+    if body.get("error"):
+        return body["error"]
     choices = body.get("choices")
-    choice = choices[0] if isinstance(choices, list) and choices and isinstance(choices[0], dict) else {}
-    return body.get("error") or choice.get("error")
+    if isinstance(choices, list) and choices and isinstance(choices[0], dict):
+        return choices[0].get("error")
+    return None
 
 
 def status_of(error: object) -> int:
-    code = str(error.get("code")) if isinstance(error, dict) else ""
-    if re.fullmatch("[45][0-9][0-9]", code):
-        return int(code)
-    return next((status for kind, status in _KINDS.items() if kind in str(error)), 502)
+    """The HTTP status that an error inside an HTTP 200 stands for."""
+    if isinstance(error, dict) and re.fullmatch("[45][0-9][0-9]", str(error.get("code"))):
+        return int(error["code"])
+    for kind, status in _KINDS.items():
+        if kind in str(error):
+            return status
+    return 502
 
 
-def classify(status: int, error: object, has_key: bool, retry_hint: str | None = None) -> Exception:
-    detail = one_line(str(error.get("message", error) if isinstance(error, dict) else error), 300)
-    what, everything = f"HTTP {status}: {detail}", str(error)
-    if status == 402 or _SPENT.search(everything):
+def classify(status: int, error: object, *, has_key: bool, retry_hint: str | None = None) -> Exception:
+    """The exception for a provider's error. Its type says whether to halt, to try again or to fail the trial."""
+    what = f"HTTP {status}: {_detail(error)}"
+    text = str(error)
+    if status == 402 or _SPENT.search(text):
         return HaltError(f"the provider's quota or credit is spent ({what}). Add credit, or use another key")
-    moderated = "moderation" in everything or "flagged" in everything
-    no_model = status in (404, 410) or (status < 500 and status != 429 and _NO_SUCH_MODEL.search(everything))
-    if status == 401 or (status == 403 and not (moderated or no_model)) or _BAD_KEY.search(everything):
+    if _refuses_key(status, text):
         if not has_key:
             return MissingKeyError(f"the endpoint wants a key ({what}). Set SKILL_EVALS_API_KEY or `api-key`")
         return HaltError(f"the provider refused the key ({what}). Check the key and its permissions")
-    if no_model:
+    if _lacks_model(status, text):
         return UnknownModelError(f"the model or endpoint was not found ({what}). Check `model` and `base-url`")
     if 300 <= status < 400:
         return HaltError(f"the endpoint redirects (HTTP {status}). Set `base-url` to its final address")
@@ -65,15 +71,38 @@ def classify(status: int, error: object, has_key: bool, retry_hint: str | None =
         return TrialError(what)
     if status == 429:
         return RateLimitError(what)
-    return OutageError(what) if retry_hint == "true" or status in (408, 409) or status >= 500 else TrialError(what)
+    if retry_hint == "true" or status in (408, 409) or status >= 500:
+        return OutageError(what)
+    return TrialError(what)
+
+
+def _detail(error: object) -> str:
+    if isinstance(error, dict):
+        error = error.get("message", error)
+    return one_line(str(error), 300)
+
+
+def _refuses_key(status: int, text: str) -> bool:
+    if status == 401 or _BAD_KEY.search(text):
+        return True
+    is_moderated = "moderation" in text or "flagged" in text
+    return status == 403 and not is_moderated and not _lacks_model(status, text)
+
+
+def _lacks_model(status: int, text: str) -> bool:
+    if status in (404, 410):
+        return True
+    if status == 429 or status >= 500:
+        return False
+    return bool(_NO_SUCH_MODEL.search(text))
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asks us to wait, if it says."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
-        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value := headers.get(name, "").strip()):
+        value = headers.get(name, "").strip()
+        if re.fullmatch(r"[0-9]+(\.[0-9]+)?", value):
             return float(value) * unit
-    from email.utils import parsedate_to_datetime
-
     with suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time())
     return None

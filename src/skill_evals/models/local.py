@@ -22,6 +22,8 @@ _ONE_AT_A_TIME = threading.Lock()
 
 
 class LocalModel:
+    """A chat model that runs in this process. It takes no tools."""
+
     def __init__(self, settings: Settings, root: Path, meter: Meter) -> None:
         if not (find_spec("torch") and find_spec("transformers")):
             raise HaltError("provider `local` needs torch and transformers. Install skill-evals with its [local] extra")
@@ -31,7 +33,9 @@ class LocalModel:
         self._meter = meter
 
     def reply(self, chat: Chat) -> Reply:
-        messages = [{"role": "system", "content": chat.system}] if chat.system else []
+        messages = []
+        if chat.system:
+            messages.append({"role": "system", "content": chat.system})
         messages += [{"role": turn.role, "content": turn.text} for turn in chat.turns if isinstance(turn, Message)]
         with _ONE_AT_A_TIME:
             self._meter.start_call()
@@ -64,9 +68,9 @@ def _load(source: str) -> "_Network":
 
 
 def _read_prompts_in_float32(model: Any) -> None:
-    """A CPU without bfloat16 instructions multiplies such matrices five times slower than float32 ones.
+    """Widen one layer at a time while a prompt is read, which keeps the small model's memory.
 
-    Widening one layer at a time gets that speed for prompts and keeps the small model's memory.
+    A CPU without bfloat16 instructions multiplies such matrices five times slower than float32 ones.
     """
     import torch
 
@@ -86,6 +90,8 @@ def _read_prompts_in_float32(model: Any) -> None:
 
 
 class _Network:
+    """A loaded model with its tokenizer. It keeps its state after the last few prompt prefixes."""
+
     def __init__(self, tokenizer: Any, model: Any) -> None:
         self._tokenizer = tokenizer
         self._model = model
@@ -108,14 +114,17 @@ class _Network:
         import torch
 
         ids = self._encode(messages)
-        cap, timeout = settings.max_tokens or _DEFAULT_MAX_TOKENS, settings.timeout or _DEFAULT_TIMEOUT
+        cap = settings.max_tokens or _DEFAULT_MAX_TOKENS
+        timeout = settings.timeout or _DEFAULT_TIMEOUT
         context = getattr(self._model.config, "max_position_embeddings", None)
         if context and len(ids) + cap > context:
             raise TrialError(f"the prompt and `max_tokens` need {len(ids) + cap:,} tokens; the model has {context:,}")
         # Always split before the last message: a split that depended on earlier trials would change the rounding.
         blank = self._encode([*messages[:-1], {"role": "user", "content": ""}])
-        shared = next((i for i, (a, b) in enumerate(zip(ids, blank, strict=False)) if a != b), 0)
-        sampling = only_set(temperature=settings.temperature, top_p=settings.top_p) if settings.temperature else {}
+        shared = _first_difference(ids, blank)
+        sampling = {}
+        if settings.temperature:
+            sampling = only_set(temperature=settings.temperature, top_p=settings.top_p)
         started = time.monotonic()
         with torch.inference_mode():
             inputs = torch.tensor([ids])
@@ -131,9 +140,19 @@ class _Network:
         if time.monotonic() - started > timeout:
             raise TrialError(f"no answer within {timeout:g} s")
         ends = self._model.generation_config.eos_token_id
+        if not isinstance(ends, list):
+            ends = [ends]
         return Reply(
             text=without_reasoning(self._tokenizer.decode(written, skip_special_tokens=True)),
-            truncated=written[-1] not in (ends if isinstance(ends, list) else [ends]),
+            truncated=written[-1] not in ends,
             model=settings.model,
             tokens=Tokens(len(ids), len(written)),
         )
+
+
+def _first_difference(tokens: list[int], others: list[int]) -> int:
+    """The index at which two lists first differ, or 0 where one starts with the other."""
+    for index, (token, other) in enumerate(zip(tokens, others, strict=False)):
+        if token != other:
+            return index
+    return 0

@@ -6,6 +6,7 @@ from skill_evals.models.chat import (
     Json,
     Message,
     Reply,
+    Tool,
     ToolCall,
     no_answer,
     only_set,
@@ -17,38 +18,19 @@ from skill_evals.settings.values import Settings
 
 
 class OpenAIResponses:
+    """A chat model behind the Responses API."""
+
     def __init__(self, endpoint: Endpoint, settings: Settings) -> None:
         self._endpoint = endpoint
         self._settings = settings
 
     def reply(self, chat: Chat) -> Reply:
-        items: list[Json] = []
-        for turn in chat.turns:
-            if isinstance(turn, Message):
-                items.append({"role": turn.role, "content": turn.text})
-            elif isinstance(turn, Reply):
-                items += turn.wire
-            else:
-                items += [
-                    {"type": "function_call_output", "call_id": result.call_id, "output": result.text}
-                    for result in turn
-                ]
         settings = self._settings
-        tools = [
-            {
-                "type": "function",
-                "name": tool.name,
-                "description": tool.description,
-                "parameters": tool.schema,
-                "strict": True,
-            }
-            for tool in chat.tools
-        ]
         body = only_set(
             model=settings.model,
             instructions=chat.system,
-            input=items,
-            tools=tools,
+            input=_items(chat),
+            tools=[_tool(tool) for tool in chat.tools],
             store=False,
             max_output_tokens=settings.max_tokens,
             temperature=settings.temperature,
@@ -58,15 +40,41 @@ class OpenAIResponses:
         return self._endpoint.post("/responses", {"Authorization": f"Bearer {self._endpoint.key}"}, body, _parse)
 
 
+def _items(chat: Chat) -> list[Json]:
+    items: list[Json] = []
+    for turn in chat.turns:
+        if isinstance(turn, Message):
+            items.append({"role": turn.role, "content": turn.text})
+        elif isinstance(turn, Reply):
+            items += turn.wire
+        else:
+            items += [
+                {"type": "function_call_output", "call_id": result.call_id, "output": result.text} for result in turn
+            ]
+    return items
+
+
+def _tool(tool: Tool) -> Json:
+    return {
+        "type": "function",
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.schema,
+        "strict": True,
+    }
+
+
 def _parse(body: Json) -> Reply:
     status = body.get("status") or "completed"
     if status not in ("completed", "incomplete"):
         raise OutageError(f"the response ended as {status}")
     cause = (body.get("incomplete_details") or {}).get("reason") or "max_output_tokens"
     messages = [item for item in body["output"] if item["type"] == "message"]
-    final = [message for message in messages if message.get("phase") != "commentary"][-1:]
-    parts = [part for message in final for part in message["content"]]
+    answers = [message for message in messages if message.get("phase") != "commentary"]
+    parts = answers[-1]["content"] if answers else []
     refusal = "".join(part["refusal"] for part in parts if part["type"] == "refusal")
+    if not refusal and status == "incomplete" and cause != "max_output_tokens":
+        refusal = str(cause)
     reply = Reply(
         text="".join(part["text"] for part in parts if part["type"] == "output_text"),
         calls=tuple(
@@ -75,7 +83,7 @@ def _parse(body: Json) -> Reply:
             if item["type"] == "function_call"
         ),
         truncated=status == "incomplete",
-        refusal=refusal or (str(cause) if status == "incomplete" and cause != "max_output_tokens" else ""),
+        refusal=refusal,
         model=str(body.get("model") or ""),
         tokens=read_tokens(body.get("usage"), ["input_tokens"], "output_tokens"),
         wire=body["output"],

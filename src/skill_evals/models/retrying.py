@@ -1,4 +1,4 @@
-"""Tries again after a passing fault."""
+"""Tries again after a temporary error."""
 
 import random
 from collections.abc import Callable
@@ -20,19 +20,23 @@ def _backoff(attempt: int, longest: float) -> float:
 
 
 def _rate_limit_pause(attempt: int, asked: float | None) -> float:
+    if asked is None:
+        return _backoff(attempt, 30)
     # `retry-after: 0`, again and again, would use up every attempt within one window of the limit.
-    return _backoff(attempt, 30) if asked is None else max(asked, _backoff(attempt, 10) / 10)
+    return max(asked, _backoff(attempt, 10) / 10)
 
 
 @dataclass(frozen=True)
 class Retrier:
+    """Repeats a request after an outage, and has more patience with rate limits."""
+
     throttle: Throttle
     meter: Meter
     retries: int
 
     def call(self, attempt: Callable[[], T]) -> T:
-        """Every attempt counts as a call, so the budget is a true bound on requests."""
-        faults = limited = attempts = 0
+        """The first attempt that succeeds. Each counts as a call, so the budget is a true bound on requests."""
+        outages = rate_limits = attempts = 0
         successes = self.throttle.successes
         while True:
             attempts += 1
@@ -46,13 +50,15 @@ class Retrier:
                         raise HaltError(f"the provider asks to wait {error.wait:.0f} s ({error}). Try later") from None
                     if isinstance(error, RateLimitError):
                         # While others get through, the key is slow and not dead, so patience starts anew.
-                        limited = 1 if self.throttle.successes > successes else limited + 1
+                        if self.throttle.successes > successes:
+                            rate_limits = 0
+                        rate_limits += 1
                         successes = self.throttle.successes
-                        self.throttle.limited(started, _rate_limit_pause(limited, error.wait))
+                        self.throttle.limited(started, _rate_limit_pause(rate_limits, error.wait))
                     else:
-                        faults += 1
-                        pause = _backoff(faults, 8) if error.wait is None else error.wait
-                    if faults > self.retries or limited > 2 * self.retries or attempts >= _MOST_ATTEMPTS:
+                        outages += 1
+                        pause = _backoff(outages, 8) if error.wait is None else error.wait
+                    if outages > self.retries or rate_limits > 2 * self.retries or attempts >= _MOST_ATTEMPTS:
                         raise OutageError(f"{error} (attempts: {attempts})") from None
                 else:
                     self.throttle.succeeded()

@@ -10,6 +10,8 @@ DEFAULT_SKILLS_DIRS = (".agents/skills", ".github/skills", ".claude/skills", "sk
 
 @dataclass(frozen=True)
 class Settings:
+    """The value of every setting. The table describes each; here are the defaults."""
+
     provider: str = ""
     model: str = ""
     base_url: str = ""

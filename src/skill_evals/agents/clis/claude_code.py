@@ -29,6 +29,8 @@ _SWITCHES = {
 
 
 class ClaudeCode:
+    """The adapter for Claude Code's print mode and its stream of JSON events."""
+
     relays_provider = True
 
     def __init__(self, setup: Setup) -> None:
@@ -36,12 +38,28 @@ class ClaudeCode:
         self._program = locate(CLAUDE, setup)
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
-        setup, settings = self._setup, self._setup.settings
-        may_write, may_run = setup.may_write(task), setup.may_run(task)
-        workspace.add_skills(staged(task.skills, may_run), ".claude/skills")
-        tools = [*_READING, *(("Write", "Edit") if may_write else ()), *(("Bash",) if may_run else ())]
+        workspace.add_skills(staged(task.skills, may_run=self._setup.may_run(task)), ".claude/skills")
+        environ = {**_SWITCHES, self._key_variable(): self._setup.key or "none"}
+        if base_url := self._setup.settings.base_url:
+            environ["ANTHROPIC_BASE_URL"] = base_url.removesuffix("/v1")
+        prompt = task.prompt
+        # A leading slash would be a command, even on standard input.
+        if prompt.startswith("/"):
+            prompt = " " + prompt
+        return Launch(self._argv(task), environ, prompt)
+
+    def _argv(self, task: Task) -> list[str]:
+        settings = self._setup.settings
+        may_run = self._setup.may_run(task)
+        tools = list(_READING)
         # Reading needs no rule inside the workspace, and a rule would allow it everywhere.
-        allowed = ["Skill", *(["Edit(./**)"] if may_write else []), *(["Bash"] if may_run else [])]
+        allowed = ["Skill"]
+        if self._setup.may_write(task):
+            tools += ["Write", "Edit"]
+            allowed.append("Edit(./**)")
+        if may_run:
+            tools.append("Bash")
+            allowed.append("Bash")
         own_settings = {
             "disableBundledSkills": True,
             "skillOverrides": {"plugin-authoring": "off"},
@@ -52,51 +70,55 @@ class ClaudeCode:
         argv += ["--strict-mcp-config", "--no-session-persistence", "--permission-mode=dontAsk"]
         argv += [f"--tools={','.join(tools)}", f"--allowedTools={','.join(allowed)}"]
         argv += [f"--max-turns={settings.max_turns}", f"--settings={json.dumps(own_settings)}"]
-        argv += [f"--model={settings.model}"] if settings.model else []
-        argv += [f"--effort={settings.reasoning_effort}"] if settings.reasoning_effort else []
-        environ = {**_SWITCHES, self._key_variable(): setup.key or "none"}
-        if settings.base_url:
-            environ["ANTHROPIC_BASE_URL"] = settings.base_url.removesuffix("/v1")
-        # A leading slash would be a command, even on standard input.
-        return Launch(argv, environ, " " + task.prompt if task.prompt.startswith("/") else task.prompt)
+        if settings.model:
+            argv.append(f"--model={settings.model}")
+        if settings.reasoning_effort:
+            argv.append(f"--effort={settings.reasoning_effort}")
+        return argv
 
     def _key_variable(self) -> str:
         if self._setup.key_variable.startswith(("ANTHROPIC_", "CLAUDE_")):
             return self._setup.key_variable
-        return "CLAUDE_CODE_OAUTH_TOKEN" if self._setup.key.startswith(_SUBSCRIPTION_PREFIX) else "ANTHROPIC_API_KEY"
+        if self._setup.key.startswith(_SUBSCRIPTION_PREFIX):
+            return "CLAUDE_CODE_OAUTH_TOKEN"
+        return "ANTHROPIC_API_KEY"
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
-        activity, catalog, model = Activity(task), None, ""
+        activity = Activity(task)
+        catalog = None
+        model = ""
         calls: dict[str, Any] = {}
         result: dict[str, Any] = {}
         for event in events(done.stdout):
-            message = event.get("message") if isinstance(event.get("message"), dict) else None
+            message = event.get("message")
             if event.get("subtype") == "init":
                 catalog = event.get("skills")
             elif event.get("type") == "result":
                 result = event
-            elif message and isinstance(message.get("content"), list):
+            elif isinstance(message, dict) and isinstance(message.get("content"), list):
                 model = model or str(message.get("model") or "")
                 for block in message["content"]:
-                    _note(block, calls, activity)
+                    _record_block(block, calls, activity)
         if result.get("subtype") == "error_max_turns":
             raise TrialError(f"no answer within the limit of {self._setup.settings.max_turns} turns; see `max_turns`")
         # A failed run still says `subtype: success`, with the error's text as its result.
         if done.code or result.get("is_error") or "result" not in result:
             said = str(result.get("result") or "")
-            raise failure("Claude Code", done, said, result.get("api_error_status"), bool(self._setup.key))
+            raise failure("Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key))
         # Its opening event lists only the skills that a user may call.
-        if not (task.subject and task.subject.front_matter.get("user-invocable") is False):
+        is_hidden = task.subject and task.subject.front_matter.get("user-invocable") is False
+        if not is_hidden:
             check_catalog("Claude Code", task, catalog, lambda _: "")
         tokens = read_tokens(result.get("usage"), INPUT_TOKENS, "output_tokens")
         return Transcript(str(result["result"]), activity.loaded, tuple(activity.tools), model=model, tokens=tokens)
 
 
-def _note(block: dict[str, Any], calls: dict[str, Any], activity: Activity) -> None:
+def _record_block(block: dict[str, Any], calls: dict[str, Any], activity: Activity) -> None:
+    """Record a tool's use once its result arrives. `calls` holds the calls seen so far, by id."""
     if block.get("type") == "tool_use":
         calls[block["id"]] = block
     elif block.get("type") == "tool_result" and (call := calls.get(block["tool_use_id"])):
         succeeded = not block.get("is_error")
-        activity.use(call["name"], call["input"], succeeded, str(block.get("content", "")))
+        activity.use(call["name"], call["input"], succeeded=succeeded, output=str(block.get("content", "")))
         if succeeded and call["name"] == "Skill":
             activity.load(call["input"]["skill"])

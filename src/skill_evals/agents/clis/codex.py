@@ -32,10 +32,13 @@ _CONFIG: dict[str, object] = {
     "sandbox_workspace_write.exclude_slash_tmp": True,
 }
 _TOKEN_VARIABLE = "CODEX_ACCESS_TOKEN"
+_NO_SANDBOX = "danger-full-access"
 _SANDBOX_SECONDS = 60.0
 
 
 class Codex:
+    """The adapter for `codex exec` and its stream of JSON events."""
+
     relays_provider = True
 
     def __init__(self, setup: Setup) -> None:
@@ -44,26 +47,51 @@ class Codex:
         self._sandbox_starts = False
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
-        setup, settings = self._setup, self._setup.settings
-        may_write, may_run = setup.may_write(task), setup.may_run(task)
-        workspace.add_skills(staged(task.skills, may_run))
-        config = _CONFIG | only_set(model=settings.model, model_reasoning_effort=settings.reasoning_effort)
-        variable = _TOKEN_VARIABLE if setup.key_variable == _TOKEN_VARIABLE else "CODEX_API_KEY"
-        if settings.base_url:
-            endpoint = {"name": "custom", "base_url": settings.base_url, "wire_api": "responses"}
-            options = only_set(**endpoint, env_key=setup.key and variable, request_max_retries=0, stream_max_retries=0)
-            config |= {"model_provider": "custom", **{f"model_providers.custom.{k}": v for k, v in options.items()}}
+        workspace.add_skills(staged(task.skills, may_run=self._setup.may_run(task)))
         (workspace.home / ".codex").mkdir()
-        lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in config.items()]
+        lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in self._config().items()]
         (workspace.home / ".codex/config.toml").write_text("".join(lines), encoding="utf-8")
-        sandbox = "read-only" if not may_write else "danger-full-access" if may_run else "workspace-write"
-        if not (self._sandbox_starts or task.plain or sandbox == "danger-full-access"):
+        sandbox = self._sandbox(task)
+        needs_sandbox = sandbox != _NO_SANDBOX and not task.plain
+        if needs_sandbox and not self._sandbox_starts:
             self._try_sandbox(workspace)
         argv = [self._program, "exec", "--json", "--ephemeral", f"--sandbox={sandbox}", "-"]
-        return Launch(argv, {variable: setup.key} if setup.key else {}, task.prompt)
+        environ = {}
+        if self._setup.key:
+            environ[self._key_variable()] = self._setup.key
+        return Launch(argv, environ, task.prompt)
+
+    def _key_variable(self) -> str:
+        if self._setup.key_variable == _TOKEN_VARIABLE:
+            return _TOKEN_VARIABLE
+        return "CODEX_API_KEY"
+
+    def _config(self) -> dict[str, object]:
+        settings = self._setup.settings
+        config = _CONFIG | only_set(model=settings.model, model_reasoning_effort=settings.reasoning_effort)
+        if not settings.base_url:
+            return config
+        endpoint: dict[str, object] = {"name": "custom", "base_url": settings.base_url, "wire_api": "responses"}
+        if self._setup.key:
+            endpoint["env_key"] = self._key_variable()
+        endpoint |= {"request_max_retries": 0, "stream_max_retries": 0}
+        config["model_provider"] = "custom"
+        for key, value in endpoint.items():
+            config[f"model_providers.custom.{key}"] = value
+        return config
+
+    def _sandbox(self, task: Task) -> str:
+        if not self._setup.may_write(task):
+            return "read-only"
+        if self._setup.may_run(task):
+            return _NO_SANDBOX
+        return "workspace-write"
 
     def _try_sandbox(self, workspace: Workspace) -> None:
-        """Where it cannot start, no skill can be read. A trial would not show that: Codex omits such a command."""
+        """Halt where the sandbox cannot start, since no skill can be read then.
+
+        A trial would not show that: Codex omits such a command from its events.
+        """
         argv = [self._program, "sandbox", "--", "true"]
         done = self._setup.processes.run(argv, workspace.root, workspace.environ, _SANDBOX_SECONDS)
         if done.code and (cause := re.search("(bwrap|sandbox-exec):.*|panicked at.*\n.*", done.stderr)):
@@ -74,7 +102,8 @@ class Codex:
         self._sandbox_starts = True
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
-        activity, answer, error = Activity(task), "", ""
+        activity = Activity(task)
+        answer = error = ""
         finished: dict[str, Any] | None = None
         # `$name` in a prompt puts that skill in with no event.
         for name in re.findall(r"\$([\w-]+)", task.prompt):
@@ -87,13 +116,22 @@ class Codex:
                 error = str(event["error"]["message"])
             elif kind == "item.completed" and item["type"] == "agent_message":
                 answer = str(item["text"])
-            elif kind == "item.completed" and item["type"] == "command_execution":
-                output = str(item.get("aggregated_output", ""))
-                activity.use("exec_command", {"cmd": item["command"]}, item.get("exit_code") == 0, output)
-            elif kind == "item.completed" and item["type"] == "file_change":
-                activity.use("apply_patch", item.get("changes"), item.get("status") == "completed")
+            elif kind == "item.completed":
+                _record_tool(item, activity)
         if done.code or finished is None:
-            status = re.search(r"status:? (\d{3})", error)
-            raise failure("Codex", done, error, status and int(status[1]), bool(self._setup.key))
+            raise failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key))
         tokens = read_tokens(finished.get("usage"), ["input_tokens"], "output_tokens")
         return Transcript(answer, activity.loaded, tuple(activity.tools), tokens=tokens)
+
+
+def _record_tool(item: dict[str, Any], activity: Activity) -> None:
+    if item["type"] == "command_execution":
+        output = str(item.get("aggregated_output", ""))
+        activity.use("exec_command", {"cmd": item["command"]}, succeeded=item.get("exit_code") == 0, output=output)
+    elif item["type"] == "file_change":
+        activity.use("apply_patch", item.get("changes"), succeeded=item.get("status") == "completed")
+
+
+def _http_status(error: str) -> int | None:
+    found = re.search(r"status:? (\d{3})", error)
+    return int(found[1]) if found else None

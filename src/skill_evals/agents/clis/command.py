@@ -3,6 +3,7 @@
 import json
 import shutil
 from contextlib import suppress
+from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
@@ -16,13 +17,16 @@ from skill_evals.models.chat import only_set
 
 
 class Command:
+    """The adapter for the program that the `command` setting names."""
+
     relays_provider = False
 
     def __init__(self, setup: Setup) -> None:
         self._setup = setup
         # It runs in the workspace, so a script of the repository needs its whole path.
         words = [str(file_named(word, setup.root) or word) for word in setup.settings.command]
-        if not (program := shutil.which(words[0], path=setup.environ.get("PATH", ""))):
+        program = shutil.which(words[0], path=setup.environ.get("PATH", ""))
+        if not program:
             raise HaltError(f"the command's program {words[0]} is missing or not executable")
         self._argv = [program, *words[1:]]
 
@@ -40,20 +44,28 @@ class Command:
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
         if done.code:
-            raise failure("the command", done, "", None, True)
+            raise failure("the command", done, "", None, has_key=True)
         reply: object = None
         with suppress(ValueError, RecursionError):
             reply = json.loads(done.stdout)
         # Other JSON is an answer like any other, as for a skill that writes JSON.
         if not isinstance(reply, dict) or "answer" not in reply:
             return Transcript(done.stdout, tools_unknown=True)
-        loaded, tools = reply.get("skills_loaded"), reply.get("tools_called") or []
-        if not isinstance(reply["answer"], str) or not _is_names(loaded or []) or not _is_names(tools):
-            raise TrialError(
-                "the command's `answer` must be text, and `skills_loaded` and `tools_called` lists of names"
-            )
-        loaded = None if loaded is None else tuple(loaded)
-        return Transcript(reply["answer"], loaded, tuple(map(ToolUse, tools)), "tools_called" not in reply)
+        return _reported_transcript(reply)
+
+
+def _reported_transcript(reply: dict[str, Any]) -> Transcript:
+    """The transcript of a command that reports in JSON. What it leaves out is unknown, not empty."""
+    loaded = reply.get("skills_loaded")
+    tools = reply.get("tools_called") or []
+    if not isinstance(reply["answer"], str) or not _is_names(loaded or []) or not _is_names(tools):
+        raise TrialError("the command's `answer` must be text, and `skills_loaded` and `tools_called` lists of names")
+    return Transcript(
+        answer=reply["answer"],
+        skills_loaded=None if loaded is None else tuple(loaded),
+        tools=tuple(ToolUse(name) for name in tools),
+        tools_unknown="tools_called" not in reply,
+    )
 
 
 def _is_names(value: object) -> bool:

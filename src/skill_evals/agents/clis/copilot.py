@@ -24,6 +24,8 @@ _USAGE_FILE = "usage.json"
 
 
 class Copilot:
+    """The adapter for Copilot CLI and its stream of JSON events."""
+
     relays_provider = True
 
     def __init__(self, setup: Setup) -> None:
@@ -34,36 +36,57 @@ class Copilot:
         self._base_environ = {"COPILOT_AUTO_UPDATE": "false", "COPILOT_CACHE_HOME": str(self._cache)}
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
-        setup, settings = self._setup, self._setup.settings
-        may_write, may_run = setup.may_write(task), setup.may_run(task)
-        workspace.add_skills(staged(task.skills, may_run))
+        may_run = self._setup.may_run(task)
+        workspace.add_skills(staged(task.skills, may_run=may_run))
+        if task.persona:
+            (persona,) = staged([task.persona], may_run=may_run)
+            workspace.add_agent(persona)
         (workspace.home / ".copilot").mkdir()
         (workspace.home / ".copilot/settings.json").write_text(json.dumps({"disabledSkills": _BUILT_IN_SKILLS}))
-        tools = [*_READING, *(_WRITING if may_write else ()), *(_SHELL if may_run else ())]
+        return Launch(self._argv(task, workspace), self._environ(), task.prompt)
+
+    def _argv(self, task: Task, workspace: Workspace) -> list[str]:
+        tools = list(_READING)
+        if self._setup.may_write(task):
+            tools += _WRITING
+            permissions = ["--allow-tool=write"]
+        else:
+            permissions = ["--deny-tool=write"]
+        if self._setup.may_run(task):
+            tools += _SHELL
+            permissions.append("--allow-tool=shell")
         argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
         argv += ["--no-custom-instructions", "--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
-        argv += [f"--usage-output-file={workspace.home / _USAGE_FILE}"]
-        argv += ["--allow-tool=write"] if may_write else ["--deny-tool=write"]
-        argv += ["--allow-tool=shell"] if may_run else []
-        argv += [f"--reasoning-effort={settings.reasoning_effort}"] if settings.reasoning_effort else []
+        argv += [f"--usage-output-file={workspace.home / _USAGE_FILE}", *permissions]
+        if effort := self._setup.settings.reasoning_effort:
+            argv.append(f"--reasoning-effort={effort}")
         if task.persona:
-            (persona,) = staged([task.persona], may_run)
-            workspace.add_agent(persona)
-            argv += [f"--agent={persona.name}"]
-        environ = {**self._base_environ, **({"COPILOT_MODEL": settings.model} if settings.model else {})}
+            argv.append(f"--agent={task.persona.name}")
+        return argv
+
+    def _environ(self) -> dict[str, str]:
+        setup, settings = self._setup, self._setup.settings
+        environ = dict(self._base_environ)
+        if settings.model:
+            environ["COPILOT_MODEL"] = settings.model
         if settings.base_url:
-            environ |= {"COPILOT_OFFLINE": "true", "COPILOT_PROVIDER_BASE_URL": settings.base_url}
-            environ |= {"COPILOT_PROVIDER_API_KEY": setup.key} if setup.key else {}
+            environ["COPILOT_OFFLINE"] = "true"
+            environ["COPILOT_PROVIDER_BASE_URL"] = settings.base_url
+            if setup.key:
+                environ["COPILOT_PROVIDER_API_KEY"] = setup.key
         else:
-            environ |= {"COPILOT_GITHUB_TOKEN": setup.key, **setup.inherited("GH_HOST", "COPILOT_GH_HOST")}
-        return Launch(argv, environ, task.prompt)
+            environ["COPILOT_GITHUB_TOKEN"] = setup.key
+            environ |= setup.inherited("GH_HOST", "COPILOT_GH_HOST")
+        return environ
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
-        activity, answer, catalog = Activity(task), None, None
+        activity = Activity(task)
+        answer = catalog = None
         started: dict[str, Any] = {}
         error: dict[str, Any] = {}
-        for name in task.persona.preloads if task.persona else ():
-            activity.load(name)
+        if task.persona:
+            for name in task.persona.preloads:
+                activity.load(name)
         for event in events(done.stdout):
             kind, data = event.get("type"), event.get("data") or {}
             if kind == "session.skills_loaded":
@@ -71,10 +94,7 @@ class Copilot:
             elif kind == "tool.execution_start":
                 started[data["toolCallId"]] = data
             elif kind == "tool.execution_complete" and (call := started.get(data["toolCallId"])):
-                succeeded, arguments = bool(data.get("success")), call.get("arguments")
-                activity.use(call["toolName"], arguments, succeeded, str((data.get("result") or {}).get("content", "")))
-                if succeeded and call["toolName"] == "skill":
-                    activity.load(arguments["skill"])
+                _record_tool(call, data, activity)
             elif kind == "assistant.message" and not event.get("agentId"):
                 answer = str(data.get("content") or "")
             elif kind == "session.error":
@@ -87,7 +107,9 @@ class Copilot:
 
     def _failure(self, done: Finished, error: dict[str, Any]) -> Exception:
         setup = self._setup
-        found = failure("Copilot", done, str(error.get("message", "")), error.get("statusCode"), bool(setup.key))
+        found = failure(
+            "Copilot", done, str(error.get("message", "")), error.get("statusCode"), has_key=bool(setup.key)
+        )
         refused = error.get("statusCode") in (401, 403) or "authenticat" in str(found).lower()
         if refused and not setup.settings.base_url:
             return HaltError(
@@ -103,7 +125,16 @@ class Copilot:
         return " ".join(line for line in lines if f"/{skill.name}/" in line)
 
 
+def _record_tool(call: dict[str, Any], completion: dict[str, Any], activity: Activity) -> None:
+    succeeded = bool(completion.get("success"))
+    result = completion.get("result") or {}
+    activity.use(call["toolName"], call.get("arguments"), succeeded=succeeded, output=str(result.get("content", "")))
+    if succeeded and call["toolName"] == "skill":
+        activity.load(call["arguments"]["skill"])
+
+
 def _usage(workspace: Workspace) -> tuple[str, Tokens]:
+    """The model and the tokens that Copilot's usage file names, if it can be read."""
     with suppress(OSError, ValueError, LookupError, TypeError):
         metrics = json.loads((workspace.home / _USAGE_FILE).read_bytes())["modelMetrics"]
         counts = [read_tokens(each["usage"], ["inputTokens"], "outputTokens") for each in metrics.values()]

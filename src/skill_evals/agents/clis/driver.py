@@ -22,6 +22,8 @@ NETWORK_VARIABLES = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL
 
 @dataclass(frozen=True)
 class Setup:
+    """What an adapter knows of the run: the settings, the key and the machine."""
+
     settings: Settings
     # The variable that the key came from, which tells an API key from a subscriber's token.
     key_variable: str
@@ -43,24 +45,33 @@ class Setup:
 
 @dataclass(frozen=True)
 class Launch:
+    """How to start an agent program. `environ` is added to the workspace's."""
+
     argv: Sequence[str]
     environ: Mapping[str, str] = field(repr=False)
     stdin: str
 
 
 class Adapter(Protocol):
+    """What is particular to one agent program: how to start it, and how to read its output."""
+
     # Whether its silence can be a provider's empty reply, passed on as a success.
     relays_provider: bool
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         """Stages the skills where this agent looks, and says how to start it."""
 
-    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript: ...
+    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
+        """Turns the output into a transcript, or raises the error that it reports."""
 
 
 class Driver:
+    """An agent that runs a program through its adapter, and tries again after an outage."""
+
     def __init__(self, adapter: Adapter, setup: Setup, retrier: Retrier) -> None:
-        self._adapter, self._setup, self._retrier = adapter, setup, retrier
+        self._adapter = adapter
+        self._setup = setup
+        self._retrier = retrier
         self._redact = Redactor([setup.key, *secrets_among(setup.settings.pass_env, setup.environ)])
 
     def run(self, task: Task) -> Transcript:
@@ -69,7 +80,7 @@ class Driver:
         return transcript
 
     def probe(self, task: Task, expected: frozenset[str]) -> Transcript:
-        """These programs send their next request before they report a load, so stopping would save nothing."""
+        """Run the whole trial. These programs report a load too late for stopping to save a request."""
         return self.run(task)
 
     def _attempt(self, task: Task) -> Transcript:

@@ -19,23 +19,26 @@ _NETWORK_FAULT = re.compile("connect|timed out|network|disconnected|high demand|
 
 
 def events(output: str) -> Iterator[dict[str, Any]]:
+    """The JSON objects among the lines of the output."""
     # Not splitlines(), which also breaks at separators that JSON leaves unescaped inside an answer.
     for line in output.split("\n"):
         with suppress(ValueError, RecursionError):
-            if isinstance(event := json.loads(line), dict):
+            event = json.loads(line)
+            if isinstance(event, dict):
                 yield event
 
 
-def failure(program: str, done: Finished, message: str, status: object, has_key: bool) -> Exception:
+def failure(program: str, done: Finished, message: str, status: object, *, has_key: bool) -> Exception:
+    """The error for a program that gave no answer. `message` and `status` are what its events reported."""
     if isinstance(status, int) and status >= 400:
-        return classify(status, {"message": message}, has_key)
+        return classify(status, {"message": message}, has_key=has_key)
     cause = one_line(message or done.stderr[-600:] or "it gave no answer", 600)
     kind = OutageError if message and _NETWORK_FAULT.search(message) else TrialError
     return kind(f"{program} failed with exit code {done.code}: {cause}")
 
 
 def check_catalog(program: str, task: Task, catalog: Collection[str] | None, why: Callable[[Skill], str]) -> None:
-    """A trial means nothing unless the agent listed the skill in one mode and not in the other."""
+    """Raise unless the agent listed the subject in one mode and not in the other. `why` explains a dropped skill."""
     skill = task.subject
     if catalog is None or skill is None or not skill.listed:
         return
@@ -59,11 +62,12 @@ class Activity:
         return tuple(self._loaded)
 
     def load(self, name: object) -> None:
-        if (name := str(name).strip().removeprefix("/")) in self._skills:
-            self._loaded[name] = None
+        skill = str(name).strip().removeprefix("/")
+        if skill in self._skills:
+            self._loaded[skill] = None
 
-    def use(self, tool: str, arguments: object, succeeded: bool, output: str = "") -> None:
+    def use(self, tool: str, arguments: object, *, succeeded: bool, output: str = "") -> None:
         written = json.dumps(arguments, ensure_ascii=False)
         self.tools.append(ToolUse(tool, written, succeeded))
-        for skill in skills_read(self._skills.values(), written, output, succeeded):
+        for skill in skills_read(self._skills.values(), written, output, succeeded=succeeded):
             self.load(skill.name)

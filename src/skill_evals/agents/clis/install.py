@@ -16,7 +16,7 @@ _INSTALL_SECONDS = 900.0
 
 @dataclass(frozen=True)
 class Program:
-    """`binary` is where npm puts the native program, which then runs without Node."""
+    """An agent program on npm. `binary` is where npm puts the native program, which then runs without Node."""
 
     command: str
     package: str
@@ -29,6 +29,7 @@ CODEX = Program("codex", "@openai/codex", "@openai/codex-*/vendor/*/bin/codex")
 
 
 def locate(program: Program, setup: Setup) -> str:
+    """The program's path. Where it is not on the PATH and the run may install it, the pinned version's."""
     if found := shutil.which(program.command, path=setup.environ.get("PATH", "")):
         return str(Path(found).absolute())
     if not setup.may_install:
@@ -36,9 +37,8 @@ def locate(program: Program, setup: Setup) -> str:
     pins = PINS / program.command
     home = Path(setup.environ.get("HOME") or tempfile.gettempdir())
     home.mkdir(parents=True, exist_ok=True)
-    folder = (
-        home / ".cache/skill-evals" / f"{program.command}-{content_digest((pins / 'package-lock.json').read_bytes())}"
-    )
+    version = content_digest((pins / "package-lock.json").read_bytes())
+    folder = home / ".cache/skill-evals" / f"{program.command}-{version}"
     if not (folder / "ready").exists():
         # A self-hosted runner clears this home as its own user.
         writer = Writer(home)
@@ -55,23 +55,28 @@ def locate(program: Program, setup: Setup) -> str:
 
 
 def _install(pins: Path, folder: Path, setup: Setup) -> None:
-    """apt checks Debian's signatures and npm the lock file's hashes. Neither is given a key."""
+    """Install the pinned version. apt checks Debian's signatures and npm the lock file's hashes; neither gets a key."""
     shutil.copytree(pins, folder, dirs_exist_ok=True)
     mirrors = [name for name in setup.environ if name.lower().startswith("npm_config_")]
     environ = {**setup.inherited("PATH", "HOME", *NETWORK_VARIABLES, *mirrors), "DEBIAN_FRONTEND": "noninteractive"}
     cache = f"--cache={setup.processes.shared_folder() / 'npm'}"
-    steps = [["npm", "ci", cache, "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"]]
+    steps = []
     if not shutil.which("npm", path=environ.get("PATH", "")):
-        steps[:0] = [
-            ["apt-get", "update", "-qq"],
-            ["apt-get", "install", "-qq", "-y", "--no-install-recommends", "npm"],
-        ]
+        steps.append(["apt-get", "update", "-qq"])
+        steps.append(["apt-get", "install", "-qq", "-y", "--no-install-recommends", "npm"])
+    steps.append(["npm", "ci", cache, "--ignore-scripts", "--no-audit", "--no-fund", "--no-update-notifier"])
     for step in steps:
-        try:
-            done = setup.processes.run(step, folder, environ, _INSTALL_SECONDS)
-            cause = one_line(done.stderr[-500:], 500) or f"exit code {done.code}" if done.code else ""
-        except TrialError as error:
-            cause = str(error)
-        if cause:
+        if cause := _run_step(step, folder, environ, setup):
             raise HaltError(f"cannot install {pins.name}: `{' '.join(step[:2])}` failed ({cause})")
     (folder / "ready").touch()
+
+
+def _run_step(argv: list[str], folder: Path, environ: dict[str, str], setup: Setup) -> str:
+    """Run one command, and return why it failed, or "" where it did not."""
+    try:
+        done = setup.processes.run(argv, folder, environ, _INSTALL_SECONDS)
+    except TrialError as error:
+        return str(error)
+    if not done.code:
+        return ""
+    return one_line(done.stderr[-500:], 500) or f"exit code {done.code}"

@@ -15,7 +15,10 @@ _AGENT_SETUP = re.compile(r"(^|/)(\.claude|\.claude-plugin|\.codex-plugin|\.mcp\
 
 
 def without_grants(skill: Skill) -> Skill:
-    """The text stays byte for byte unless it has such a key, so the agent's own parser is still tested."""
+    """The skill without the keys and files that would grant it tools.
+
+    The text stays byte for byte unless it has such a key, so the agent's own parser is still tested.
+    """
     files = {path: file for path, file in skill.files.items() if not _AGENT_SETUP.search(path)}
     if _GRANTS.isdisjoint(skill.front_matter):
         return replace(skill, files=files)
@@ -24,5 +27,8 @@ def without_grants(skill: Skill) -> Skill:
     return with_text(replace(skill, files=files), f"---\n{front_matter}---\n{skill.body}\n")
 
 
-def staged(skills: Iterable[Skill], may_run: bool) -> list[Skill]:
-    return [skill if may_run else without_grants(skill) for skill in skills]
+def staged(skills: Iterable[Skill], *, may_run: bool) -> list[Skill]:
+    """The skills as an agent program may see them: whole only where the caller allows commands."""
+    if may_run:
+        return list(skills)
+    return [without_grants(skill) for skill in skills]
