@@ -6,6 +6,7 @@ Run by `make generated`. A test fails when they are out of date.
 import dataclasses
 import json
 import re
+import textwrap
 import types
 import typing
 from collections.abc import Mapping
@@ -27,6 +28,7 @@ _DEFAULTS = {"min_delta": "`30%`", "routing": "`tools`", "skills_dirs": "see bel
 
 
 def _schema(kind):
+    """The JSON Schema of a type annotation."""
     origin, arguments = typing.get_origin(kind), typing.get_args(kind)
     if kind in _SCALARS:
         return {"type": _SCALARS[kind]}
@@ -38,6 +40,10 @@ def _schema(kind):
         return {"type": "array", "items": _schema(arguments[0])}
     if origin is Mapping:
         return {"type": "object", "additionalProperties": _schema(arguments[1])}
+    return _dataclass_schema(kind)
+
+
+def _dataclass_schema(kind):
     hints = typing.get_type_hints(kind)
     if kind is Trial:
         # In the file, a trial holds its status, and the keys of its sample and its transcript directly.
@@ -65,15 +71,30 @@ def report_schema():
 def _settings_table():
     rows = ["| Setting | Default | In files | Meaning |", "|---|---|---|---|"]
     for name, setting in SETTINGS.items():
-        value = getattr(Settings(), name)
-        default = _DEFAULTS.get(name) or ("" if value in (None, "", ()) else f"`{str(value).lower()}`")
+        meaning = setting.help
         choices = setting.type.schema.get("enum", [])
-        among = f" {' or '.join(f'`{each}`' for each in choices)}." if len(choices) == 2 else ""
-        rows.append(f"| `{setting.flag}` | {default} | {_REACH[setting.reach]} | {setting.help}{among} |")
+        if len(choices) == 2:
+            meaning += f" `{choices[0]}` or `{choices[1]}`."
+        rows.append(f"| `{setting.flag}` | {_default(name)} | {_REACH[setting.reach]} | {meaning} |")
     return "\n".join(rows) + "\n"
 
 
+def _default(name):
+    if name in _DEFAULTS:
+        return _DEFAULTS[name]
+    value = getattr(Settings(), name)
+    if value in (None, "", ()):
+        return ""
+    return f"`{str(value).lower()}`"
+
+
+def _action_inputs():
+    inputs = {setting.flag: {"description": setting.help} for setting in SETTINGS.values()}
+    return textwrap.indent(yaml.safe_dump(inputs, sort_keys=False, width=120), "  ")
+
+
 def _between(path, start, end, text):
+    """A file's content, with `text` in place of all between the line of `start` and `end`."""
     pattern = f"({re.escape(start)}.*?\n).*?({re.escape(end)})"
     return re.sub(
         pattern, lambda found: found[1] + text + found[2], (ROOT / path).read_text(), count=1, flags=re.DOTALL
@@ -82,14 +103,10 @@ def _between(path, start, end, text):
 
 def generated_files():
     schemas = {"fixtures": fixtures_schema(ASSERTION_TYPES), "config": config_schema(), "report": report_schema()}
-    inputs = yaml.safe_dump(
-        {each.flag: {"description": each.help} for each in SETTINGS.values()}, sort_keys=False, width=120
-    )
-    return {
-        **{f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()},
-        "action.yml": _between("action.yml", "  # The settings.", "\noutputs:", re.sub("(?m)^(?=.)", "  ", inputs)),
-        "docs/settings.md": _between("docs/settings.md", "<!-- settings", "<!-- /settings -->", _settings_table()),
-    }
+    files = {f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
+    files["action.yml"] = _between("action.yml", "  # The settings.", "\noutputs:", _action_inputs())
+    files["docs/settings.md"] = _between("docs/settings.md", "<!-- settings", "<!-- /settings -->", _settings_table())
+    return files
 
 
 if __name__ == "__main__":

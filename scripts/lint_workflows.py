@@ -18,11 +18,15 @@ _UNKNOWN_TO_ACTIONLINT = 'unknown permission scope "copilot-requests"'
 
 
 def workflows():
+    """A label and the text of every workflow to lint."""
     for folder in (".github/workflows", "examples/workflows"):
-        yield from ((f"{file.parent.parent.name}-{file.stem}", file.read_text()) for file in (ROOT / folder).iterdir())
+        for file in (ROOT / folder).iterdir():
+            yield f"{file.parent.parent.name}-{file.stem}", file.read_text()
     for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
         blocks = re.findall(r"```yaml\n(.*?)```", page.read_text(), re.DOTALL)
-        yield from ((f"{page.stem}-{index}", text) for index, text in enumerate(blocks) if "uses:" in text)
+        for index, text in enumerate(blocks):
+            if "uses:" in text:
+                yield f"{page.stem}-{index}", text
     template = load_template(ROOT / "src/skill_evals/cli/workflow.yml.j2")
     for name in ("", *PROVIDERS):
         yield f"init-{name}", template.render(provider=provider_of(Settings(provider=name)), command="")
@@ -31,7 +35,8 @@ def workflows():
 def main():
     with tempfile.TemporaryDirectory() as name:
         project = Path(name)
-        (folder := project / ".github/workflows").mkdir(parents=True)
+        folder = project / ".github/workflows"
+        folder.mkdir(parents=True)
         subprocess.run(["git", "init", "-q", project], check=True)
         for file in ("action.yml", "Dockerfile"):
             shutil.copy(ROOT / file, project)

@@ -20,6 +20,8 @@ _DEPTHS = (20, 500, 20_000)
 
 @dataclass(frozen=True)
 class BaseFinder:
+    """Finds the commit to compare with, from `--base`, the event or the default branch."""
+
     git: Git
     event: Event
     environ: Mapping[str, str]
@@ -27,12 +29,15 @@ class BaseFinder:
     processes: Processes
 
     def find(self, ref: str, name: str) -> CommitTree | None:
-        """`ref` is the user's choice, or "". None means that there is no git history to compare with."""
+        """The base's tree, or None where there is no git history. `ref` is the user's choice, or empty."""
         head = self.git.commit("HEAD")
         if not head:
             self._refuse_to_go_without(ref)
             return None
-        git, commit = self._named(ref, head) if ref else self._of_event(head)
+        if ref:
+            git, commit = self._named(ref, head)
+        else:
+            git, commit = self._of_event(head)
         try:
             return CommitTree(git, commit, name, self.git.run("rev-parse", "--show-prefix"))
         except GitError as error:
@@ -62,9 +67,13 @@ class BaseFinder:
         commit = self.event.base_sha or self.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA", "")
         if not commit:
             return self._of_branch(head)
-        if self.event.pull_request and not (commit := self._merged_into(head)):
-            return self._fork_point(self.event.base_sha, head)
-        return (self.git, commit) if self.git.commit(commit) else self._fetch_base(commit, head)
+        if self.event.pull_request:
+            commit = self._merged_into(head)
+            if not commit:
+                return self._fork_point(self.event.base_sha, head)
+        if self.git.commit(commit):
+            return self.git, commit
+        return self._fetch_base(commit, head)
 
     def _merged_into(self, head: str) -> str:
         """The other parent of GitHub's test merge, which cannot lag behind as `base.sha` can. "" for a branch."""
@@ -75,7 +84,8 @@ class BaseFinder:
         header = self.git.ask("cat-file", "-p", head).partition("\n\n")[0]
         parents = [line.split()[1] for line in header.splitlines() if line.startswith("parent ")]
         if len(parents) == 2 and event.head_sha in (*parents, ""):
-            return parents[parents[0] == event.head_sha]
+            first, second = parents
+            return second if first == event.head_sha else first
         if event.name == "pull_request_target":
             raise bad_input("workflow", 0, "this checkout does not hold the pull request", "use `pull_request`")
         is_the_base = head == event.base_sha and self.git.is_clean()
@@ -103,7 +113,8 @@ class BaseFinder:
         """The merge base, since what the target gained after the branch left it is not this change's loss."""
         if found := self.git.ask("merge-base", target, head):
             return self.git, found
-        if (known := self.git.commit(target)) and self.git.ask("rev-parse", "--is-shallow-repository") != "true":
+        known = self.git.commit(target)
+        if known and self.git.ask("rev-parse", "--is-shallow-repository") != "true":
             return self.git, known
         git, tip = self._fetch(target, head)
         with suppress(HaltError):
@@ -123,7 +134,7 @@ class BaseFinder:
             raise
 
     def _fetch(self, wanted: str, head: str, depth: int = 1) -> tuple[Git, str]:
-        """Into a scratch repository that borrows the checkout's objects, so the checkout is left as it was.
+        """Fetch into a scratch repository that borrows the checkout's objects, so the checkout is left as it was.
 
         A greater `depth` adds to an earlier fetch, and brings the head's history too.
         """
@@ -131,7 +142,8 @@ class BaseFinder:
         folder.mkdir(exist_ok=True)
         scratch = Git(folder, self.git.environ).configured(*self._credentials())
         urls = [self.git.ask("remote", "get-url", "origin")]
-        urls += [f"{self.event.server_url}/{self.event.repository}"] if self.event.repository else []
+        if self.event.repository:
+            urls.append(f"{self.event.server_url}/{self.event.repository}")
         cause = "the checkout has no remote"
         for url in filter(None, urls):
             try:
@@ -159,7 +171,11 @@ class BaseFinder:
             scratch.run("update-ref", "refs/heads/checkout", head)
 
     def _credentials(self) -> list[tuple[str, str]]:
+        """The git config that authenticates a fetch: our token, or else what the checkout was given."""
         key = f"http.{self.event.server_url}/.extraheader"
-        basic = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
-        header = f"Authorization: Basic {basic}" if self.token else self.git.ask("config", "--get", key)
-        return [(key, header)] if header else []
+        if self.token:
+            basic = base64.b64encode(f"x-access-token:{self.token}".encode()).decode()
+            return [(key, f"Authorization: Basic {basic}")]
+        if header := self.git.ask("config", "--get", key):
+            return [(key, header)]
+        return []

@@ -13,6 +13,7 @@ from skill_evals.settings.table import CALLERS_OWN_SETTINGS, REPEATABLE_SETTINGS
 from skill_evals.settings.values import Settings
 
 _DECIDING = REPEATABLE_SETTINGS + CALLERS_OWN_SETTINGS
+# The settings whose change can loosen the rules, in the order that a report lists them.
 _GUARDED = sorted(
     (setting for setting in SETTINGS.values() if setting.loosened_by is not LoosenedBy.NOTHING),
     key=lambda setting: (setting.loosened_by, setting.name in CALLERS_OWN_SETTINGS),
@@ -31,8 +32,9 @@ class RunContext:
 
 @dataclass(frozen=True)
 class WorkflowChange:
-    """`base_given` is what the base's workflow gives in place of this run's inputs."""
+    """How the workflows' settings differ between the base and the head."""
 
+    # What the base's workflow gives in place of this run's inputs.
     base_given: Values = field(default_factory=dict)
     # Something changed that the base side cannot be given.
     unrepeatable: bool = False
@@ -43,9 +45,13 @@ class WorkflowChange:
 
 
 def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunContext) -> WorkflowChange:
-    pairs = [(old, new) for new in head if (old := _ancestor(new, base, head))]
+    """What changed for the step that started this run, and what was loosened in any step."""
+    pairs = []
+    for new in head:
+        if old := _ancestor(new, base, head):
+            pairs.append((old, new))
     possible = [(old, new) for old, new in pairs if _could_be_running(new, context)]
-    running = min(possible, key=lambda pair: _unlikeliness(pair[0], pair[1], context), default=None)
+    running = min(possible, key=lambda pair: _unlikeliness(*pair, context), default=None)
     compared = [(old, new) for old, new in pairs if old.place == new.place or (old, new) == running]
     loosened = tuple(line for old, new in compared for line in _lax(old, new))
     if running is None:
@@ -53,19 +59,34 @@ def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunCo
     old, new = running
     changed = _changed(old, new)
     repeated = [name for name in changed if name in REPEATABLE_SETTINGS and not old.typed(name).reads]
-    given = {name: value for name, value in context.given.items() if name not in repeated}
-    given |= {name: old.settings[name].value for name in repeated if name in old.settings}
-    alike = {name: each for name, each in new.settings.items() if name not in changed and not each.differs_by_run}
-    computed = frozenset(name for name, each in alike.items() if each.reads)
-    return WorkflowChange(given, repeated != changed, frozenset(alike) - computed, computed, loosened)
+    alike = {name for name, value in new.settings.items() if name not in changed and not value.differs_by_run}
+    computed = frozenset(name for name in alike if new.settings[name].reads)
+    return WorkflowChange(
+        base_given=_given_at_base(context.given, old, repeated),
+        unrepeatable=repeated != changed,
+        spelled_out=frozenset(alike - computed),
+        computed=computed,
+        loosened=loosened,
+    )
+
+
+def _given_at_base(given: Values, old: Step, names: Sequence[str]) -> Values:
+    """This run's inputs, with the named ones put back as the base's step had them."""
+    values = dict(given)
+    for name in names:
+        if name in old.settings:
+            values[name] = old.settings[name].value
+        else:
+            values.pop(name, None)
+    return values
 
 
 def _ancestor(step: Step, base: Sequence[Step], head: Sequence[Step]) -> Step | None:
-    """The step in the same place; else one that is gone, as after a rename."""
-    places = {each.place for each in head}
-    candidates = [each for each in base if each.place == step.place] or [
-        each for each in base if each.place not in places
-    ]
+    """The base's step in the same place, or else the most similar one that is gone, as after a rename."""
+    candidates = [old for old in base if old.place == step.place]
+    if not candidates:
+        places = {new.place for new in head}
+        candidates = [old for old in base if old.place not in places]
     return min(candidates, key=lambda old: (old.job != step.job, len(_changed(old, step))), default=None)
 
 
@@ -74,16 +95,29 @@ def _changed(old: Step, new: Step) -> list[str]:
 
 
 def _could_be_running(step: Step, context: RunContext) -> bool:
-    on_this_event = not step.events or (context.event or "pull_request") in step.events
-    started = "workflow_call" in step.events or (on_this_event and context.file in ("", step.file))
-    return started and all(
-        bool(context.event) if each.reads else name in context.given and context.given[name] == each.value
-        for name, each in step.settings.items()
-        if name in _DECIDING
-    )
+    if not _could_have_started(step, context):
+        return False
+    return all(_fits_run(name, value, context) for name, value in step.settings.items() if name in _DECIDING)
+
+
+def _could_have_started(step: Step, context: RunContext) -> bool:
+    if "workflow_call" in step.events:
+        return True
+    event = context.event or "pull_request"
+    if step.events and event not in step.events:
+        return False
+    return context.file in ("", step.file)
+
+
+def _fits_run(name: str, written: WorkflowValue, context: RunContext) -> bool:
+    """Whether this run's setting can have come from what a step writes. An expression fits any run in a workflow."""
+    if written.reads:
+        return bool(context.event)
+    return name in context.given and context.given[name] == written.value
 
 
 def _unlikeliness(old: Step, new: Step, context: RunContext) -> tuple[object, ...]:
+    """A sort key that puts first the step most likely to have started this run."""
     unexplained = [name for name in _DECIDING if name in context.given and name not in new.settings]
     return new.folder != context.folder, len(unexplained), len(_changed(old, new))
 

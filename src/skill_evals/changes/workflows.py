@@ -17,6 +17,7 @@ from skill_evals.settings.table import SETTINGS
 
 WORKFLOWS = ".github/workflows"
 _PREFIX = "SKILL_EVALS_"
+_UNSET = "unset"
 _FLAG = re.compile(r"--([a-z-]+)(?:[ =]+(\$\{\{.*?\}\}|\"[^\"]*\"|'[^']*'|[^-\s\\]\S*))?")
 _ONE_VARIABLE = re.compile(r"\$\{\{\s*env\.(\w+)\s*\}\}|\$\{?(\w+)\}?")
 _FROM_THE_RUN = re.compile(r"\b(steps|needs|github)\.|\$\(")
@@ -24,23 +25,32 @@ _FROM_THE_RUN = re.compile(r"\b(steps|needs|github)\.|\$\(")
 
 @dataclass(frozen=True)
 class WorkflowValue:
-    """A setting in a workflow: a plain `value`, or an expression with a digest of all that it `reads` there."""
+    """A setting's value as a workflow writes it.
 
-    text: str = "unset"
+    It is a plain `value`, or an expression with a digest of all that it `reads` in the workflows.
+    """
+
+    text: str = _UNSET
     value: object = None
     reads: str = ""
 
     @property
     def meaning(self) -> object:
-        return (self.text, self.reads) if self.reads else (self.text != "unset", self.value)
+        """What two values share when they give a run the same setting, however they are spelled."""
+        if self.reads:
+            return self.text, self.reads
+        return self.text != _UNSET, self.value
 
     @property
     def differs_by_run(self) -> bool:
+        """Whether it comes from the event, another step or a command, so its text says nothing of its value."""
         return bool(_FROM_THE_RUN.search(self.text))
 
 
 @dataclass(frozen=True)
 class Step:
+    """A step of a workflow that runs the gate."""
+
     file: str
     job: str
     # Among the job's steps that run the gate.
@@ -54,16 +64,19 @@ class Step:
         return self.file, self.job, self.number
 
     def typed(self, name: str) -> WorkflowValue:
+        """The value that this step writes for a setting, which may be unset."""
         return self.settings.get(name, WorkflowValue())
 
 
 class Workflows:
-    """One that cannot be read is GitHub's to refuse."""
+    """The workflow files of one commit. A file that cannot be read is skipped, since GitHub refuses it too."""
 
     def __init__(self, tree: FileTree) -> None:
         self._texts: dict[str, str] = {}
         with suppress(InputError):
-            for name in (name for name in tree.names(WORKFLOWS) if name.endswith((".yml", ".yaml"))):
+            for name in tree.names(WORKFLOWS):
+                if not name.endswith((".yml", ".yaml")):
+                    continue
                 with suppress(InputError):
                     self._texts[name] = decode_text(tree.read(f"{WORKFLOWS}/{name}"), name)
 
@@ -78,47 +91,73 @@ class Workflows:
                     yield parse_yaml(text, name)
 
     def _steps_of(self, workflow: Node) -> Iterator[Step]:
-        events = frozenset(_entries(workflow, "on") or map(text_of, _items(workflow, "on")))
-        for name, job in _entries(workflow, "jobs").items():
-            for number, step in enumerate(filter(_runs_the_gate, _items(job, "steps"))):
-                variables = _entries(workflow, "env") | _entries(job, "env") | _entries(step, "env")
-                inputs = _entries(step, "with")
-                texts = [
-                    *((key.removeprefix(_PREFIX), text_of(each)) for key, each in variables.items() if _PREFIX in key),
-                    *((key, text_of(each)) for key, each in inputs.items()),
-                    *((flag, text.strip("\"'") or "true") for flag, text in _FLAG.findall(_command_line(step))),
-                ]
-                settings = {
-                    canonical(key): self._typed(canonical(key), text, workflow, job, variables)
-                    for key, text in texts
-                    if text and canonical(key) in SETTINGS
-                }
-                yield Step(workflow.file, name, number, events, text_of(inputs.get("path")).strip("./"), settings)
+        events = _events(workflow)
+        for job_name, job in _entries(workflow, "jobs").items():
+            gate_steps = [step for step in _items(job, "steps") if _runs_the_gate(step)]
+            for number, step in enumerate(gate_steps):
+                folder = text_of(_entries(step, "with").get("path")).strip("./")
+                yield Step(workflow.file, job_name, number, events, folder, self._settings_of(workflow, job, step))
 
-    def _typed(self, name: str, text: str, workflow: Node, job: Node, variables: dict[str, Node]) -> WorkflowValue:
-        if alone := _ONE_VARIABLE.fullmatch(text):
-            text = text_of(variables.get(alone[1] or alone[2])) or text
+    def _settings_of(self, workflow: Node, job: Node, step: Node) -> dict[str, WorkflowValue]:
+        variables = _entries(workflow, "env") | _entries(job, "env") | _entries(step, "env")
+        settings = {}
+        for key, text in _written_settings(step, variables):
+            name = canonical(key)
+            if text and name in SETTINGS:
+                settings[name] = self._value(name, text, workflow, job, variables)
+        return settings
+
+    def _value(self, name: str, text: str, workflow: Node, job: Node, variables: dict[str, Node]) -> WorkflowValue:
+        if reference := _ONE_VARIABLE.fullmatch(text):
+            variable = reference[1] or reference[2]
+            text = text_of(variables.get(variable)) or text
         if "$" not in text and (parsed := parse_setting(name, text, "", 0, Problems())):
             return WorkflowValue(text, parsed[name])
-        read = [each for key, each in variables.items() if key in re.findall(r"\w+", text)]
+        words = re.findall(r"\w+", text)
+        read = [value for key, value in variables.items() if key in words]
         if "matrix." in text:
             read += _entries(job, "strategy").values()
         if "inputs." in text:
-            jobs = (each for caller in self._mentioning(workflow.file) for each in _entries(caller, "jobs").values())
-            read += [each for caller in jobs for each in _entries(caller, "with").values()]
+            read += self._inputs_passed_to(workflow)
             read += _entries(workflow, "on").values()
-        return WorkflowValue(text, reads=digest([each.data() for each in read]))
+        return WorkflowValue(text, reads=digest([node.data() for node in read]))
+
+    def _inputs_passed_to(self, workflow: Node) -> Iterator[Node]:
+        for caller in self._mentioning(workflow.file):
+            for job in _entries(caller, "jobs").values():
+                yield from _entries(job, "with").values()
+
+
+def _events(workflow: Node) -> frozenset[str]:
+    if with_filters := _entries(workflow, "on"):
+        return frozenset(with_filters)
+    return frozenset(text_of(event) for event in _items(workflow, "on"))
+
+
+def _written_settings(step: Node, variables: dict[str, Node]) -> Iterator[tuple[str, str]]:
+    """The name and text of each variable, input and flag of a step. A later one beats an earlier one."""
+    for key, value in variables.items():
+        if _PREFIX in key:
+            yield key.removeprefix(_PREFIX), text_of(value)
+    for key, value in _entries(step, "with").items():
+        yield key, text_of(value)
+    for flag, text in _FLAG.findall(_command_line(step)):
+        yield flag, text.strip("\"'") or "true"
 
 
 def _runs_the_gate(step: Node) -> bool:
+    if _command_line(step):
+        return True
     uses = text_of(_child(step, "uses"))
     is_action = "skill-evals" in uses or uses == "./"
-    return bool(_command_line(step)) or (is_action and text_of(_entries(step, "with").get("task")) in ("", "check"))
+    task = text_of(_entries(step, "with").get("task"))
+    return is_action and task in ("", "check")
 
 
 def _command_line(step: Node) -> str:
     script = text_of(_child(step, "run")).replace("\\\n", " ")
-    return found[1] if (found := re.search(r"skill-evals (check\b.*)", script)) else ""
+    found = re.search(r"skill-evals (check\b.*)", script)
+    return found[1] if found else ""
 
 
 def _child(node: Node, key: str) -> Node | None:
@@ -126,8 +165,18 @@ def _child(node: Node, key: str) -> Node | None:
 
 
 def _entries(node: Node, key: str) -> dict[str, Node]:
-    return inner.value if (inner := _child(node, key)) and isinstance(inner.value, dict) else {}
+    """The map under a key. It is empty where something else stands there."""
+    child = _child(node, key)
+    if child and isinstance(child.value, dict):
+        return child.value
+    return {}
 
 
 def _items(node: Node, key: str) -> list[Node]:
-    return [] if not (inner := _child(node, key)) else inner.value if isinstance(inner.value, list) else [inner]
+    """The list under a key. A single value counts as a list of one."""
+    child = _child(node, key)
+    if child is None:
+        return []
+    if isinstance(child.value, list):
+        return child.value
+    return [child]
