@@ -51,7 +51,7 @@ def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunCo
         if old := _ancestor(new, base, head):
             pairs.append((old, new))
     possible = [(old, new) for old, new in pairs if _could_be_running(new, context)]
-    running = min(possible, key=lambda pair: _unlikeliness(*pair, context), default=None)
+    running = min(possible, key=lambda pair: _unlikeliness(pair[0], pair[1], context), default=None)
     compared = [(old, new) for old, new in pairs if old.place == new.place or (old, new) == running]
     loosened = tuple(line for old, new in compared for line in _lax(old, new))
     if running is None:
