@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -18,6 +18,8 @@ from skill_evals.suites.assertions import read_assertion
 
 Draft = dict[str, Any]
 _MOST_DRAFTS = 20
+_NEAR_MISS_NAME = "stays-silent"
+_NO_DELTA = "min_delta: off # remove this once a fixture asserts what only these instructions bring\n"
 _PROMPT = """\
 Draft test fixtures for the Agent Skill below. An agent sees its name and description, and loads it when a \
 request fits.
@@ -51,47 +53,69 @@ _STARTER_HINT = """\
 
 
 def drafting_task(skill: Skill) -> Task:
+    """The request that asks a model to draft fixtures for a skill."""
     return Task(_PROMPT.format(skill=shorten(skill.text, 40_000)), plain=True)
 
 
-def _fires(skill: Skill, value: bool) -> list[Draft]:
-    return [{"type": "triggered", "value": value}] if skill.listed else []
+def _triggered(skill: Skill, *, fires: bool) -> list[Draft]:
+    """A `triggered` assertion, or none for a skill that is not in the catalog."""
+    if not skill.listed:
+        return []
+    return [{"type": "triggered", "value": fires}]
 
 
 def _near_miss(skill: Skill) -> list[Draft]:
+    if not skill.listed:
+        return []
     prompt = "What is the capital of Australia?"
-    return [{"name": "stays-silent", "prompt": prompt, "assertions": _fires(skill, False)}] if skill.listed else []
+    return [{"name": _NEAR_MISS_NAME, "prompt": prompt, "assertions": _triggered(skill, fires=False)}]
 
 
 def starter(skill: Skill) -> str:
+    """A suite made without a model, from the skill's description."""
     prompt = f"I need help with this: {one_line(skill.description, 300) or skill.name}"
     if skill.listed:
-        fires = {"name": "fires", "prompt": prompt, "assertions": _fires(skill, True)}
+        fires = {"name": "fires", "prompt": prompt, "assertions": _triggered(skill, fires=True)}
         return _document([fires, *_near_miss(skill)]) + _STARTER_HINT
     answers = {"name": "answers", "prompt": prompt, "assertions": [{"type": "min_length", "value": 1}]}
-    return "min_delta: off # remove this once a fixture asserts what only these instructions bring\n" + _document(
-        [answers]
-    )
+    return _NO_DELTA + _document([answers])
 
 
 def drafted(skill: Skill, reply: str) -> str:
-    """The drafts that our own loader accepts, or "" if the reply holds none that should fire."""
+    """A suite of the drafts that our own loader accepts, or "" if the reply holds none that should fire."""
     drafts: dict[str, Draft] = {}
-    kinds = set()
+    has_firing_case = has_near_miss = False
     for found in _objects(reply):
         offered = found["assertions"] if isinstance(found.get("assertions"), list) else []
-        silent = {"type": "triggered", "value": False} in offered or found.get("should_trigger") is False
-        assertions = _fires(skill, not silent) + ([] if silent else [each for each in offered if _is_usable(each)])
-        name = slug(str(found.get("name") or found["prompt"]))[:48].strip("-.") or "case"
-        if assertions and len(drafts) < _MOST_DRAFTS:
-            name = f"{name}-{len(drafts) + 1}" if name in drafts or name == "stays-silent" else name
-            drafts[name] = {"name": name, "prompt": printable(normalize(found["prompt"])), "assertions": assertions}
-            kinds.add(silent)
-    return _document([*drafts.values(), *([] if True in kinds else _near_miss(skill))]) if False in kinds else ""
+        is_near_miss = {"type": "triggered", "value": False} in offered or found.get("should_trigger") is False
+        assertions = _triggered(skill, fires=not is_near_miss)
+        if not is_near_miss:
+            assertions += [each for each in offered if _is_usable(each)]
+        if not assertions or len(drafts) >= _MOST_DRAFTS:
+            continue
+        name = _name(found, drafts)
+        drafts[name] = {"name": name, "prompt": printable(normalize(found["prompt"])), "assertions": assertions}
+        if is_near_miss:
+            has_near_miss = True
+        else:
+            has_firing_case = True
+    if not has_firing_case:
+        return ""
+    fixtures = list(drafts.values())
+    if not has_near_miss:
+        fixtures += _near_miss(skill)
+    return _document(fixtures)
+
+
+def _name(found: Draft, taken: Collection[str]) -> str:
+    name = slug(str(found.get("name") or found["prompt"]))[:48].strip("-.") or "case"
+    if name in taken or name == _NEAR_MISS_NAME:
+        return f"{name}-{len(taken) + 1}"
+    return name
 
 
 def _objects(reply: str) -> Iterator[Draft]:
-    """Wherever they stand: one to a line, in a list or a fence, or before the token cap cut the rest."""
+    """The JSON objects with a prompt, wherever they stand: on a line, in a list or a fence, or before a cut."""
     decoder = json.JSONDecoder(strict=False)
     for start in list(re.finditer(r"\{", reply))[:1000]:
         with suppress(ValueError, RecursionError):

@@ -4,7 +4,7 @@ from skill_evals.agents.harness import catalog_line
 from skill_evals.agents.providers import Agents
 from skill_evals.core import limits
 from skill_evals.core.errors import Problem, Problems
-from skill_evals.core.suite import Suite
+from skill_evals.core.suite import Fixture, Skill, Suite
 from skill_evals.core.text import plural, quoted, suggest
 from skill_evals.files.tree import join
 from skill_evals.grading.static_checks import always_passes, never_passes
@@ -18,6 +18,7 @@ from skill_evals.suites.skills import SKILL_FILE
 
 
 def lint(repository: Repository, agents: Agents) -> list[Problem]:
+    """Every problem of a repository, with the errors first."""
     problems = Problems()
     if repository.suites or not repository.skills:
         check_repository(repository, problems)
@@ -30,6 +31,8 @@ def lint(repository: Repository, agents: Agents) -> list[Problem]:
             check_versions(repository, [version], found)
             problems.extend(problem for problem in found if problem.line)
     _check_skills(repository, problems)
+    _check_preloads(repository, problems)
+    _check_catalog_size(repository, problems)
     with problems.collect():
         _check_stray_suites(repository, problems)
     for suite in repository.suites:
@@ -45,20 +48,29 @@ def _check_skills(repository: Repository, problems: Problems) -> None:
         problems.warn(join(folder, SKILL_FILE), 1, message, "delete it, or move it out of the skills folder")
     if not any(problem.severity == "error" for problem in repository.problems):
         for skill in repository.untested:
-            problems.warn(
-                skill.file, 1, "no suite tests this skill", f"run `skill-evals init {repository.label(skill)}`"
-            )
+            fix = f"run `skill-evals init {repository.label(skill)}`"
+            problems.warn(skill.file, 1, "no suite tests this skill", fix)
     for skill in repository.skills:
         if skill.folder.startswith(".claude/skills/") and skill.folder.count("/") > 2:
             problems.warn(skill.file, 1, "Claude Code does not list a skill inside a group", "move it up")
+
+
+def _check_preloads(repository: Repository, problems: Problems) -> None:
     known = [skill.name for skill in repository.skills]
     for agent in repository.agents:
-        for name in (name for name in agent.preloads if name not in known):
+        for name in agent.preloads:
+            if name in known:
+                continue
             fix = suggest(name, known) if known else "remove it from `skills:`"
             problems.warn(agent.file, 1, f"there is no skill {quoted(name)} for this agent to load", fix)
-    listed, size = [skill for skill in repository.skills if skill.listed], 0
+
+
+def _check_catalog_size(repository: Repository, problems: Problems) -> None:
+    listed = [skill for skill in repository.skills if skill.listed]
+    size = 0
     for index, skill in enumerate(listed):
-        if (size := size + len(catalog_line(skill))) > limits.CATALOG_CHARACTERS:
+        size += len(catalog_line(skill))
+        if size > limits.CATALOG_CHARACTERS:
             message = (
                 f"the catalog passes Copilot's reported budget of {limits.CATALOG_CHARACTERS:,} characters here, "
                 f"so {len(listed) - index} of {len(listed)} skills may lose their description and stop firing"
@@ -68,12 +80,20 @@ def _check_skills(repository: Repository, problems: Problems) -> None:
 
 
 def _check_stray_suites(repository: Repository, problems: Problems) -> None:
-    tree, suites = repository.tree, {suite.folder for suite in repository.suites}
-    groups = [folder for name in tree.names("evals") if (folder := join("evals", name)) not in suites]
-    folders = ["evals", *(join(group, name) for group in groups for name in tree.names(group))]
+    """Warn of a `fixtures.yml` that is one folder too high or too deep, or beside its skill."""
+    tree = repository.tree
+    suite_folders = {suite.folder for suite in repository.suites}
+    folders = ["evals"]
+    for name in tree.names("evals"):
+        group = join("evals", name)
+        if group not in suite_folders:
+            folders += [join(group, inner) for inner in tree.names(group)]
     folders += [join(skill.folder, "evals") for skill in repository.skills if skill.folder]
-    for file in (join(folder, name) for folder in folders for name in FIXTURE_FILES if name in tree.names(folder)):
-        problems.warn(file, 1, "this file is not read", "move it to evals/SKILL/ at the repository's root")
+    fix = "move it to evals/SKILL/ at the repository's root"
+    for folder in folders:
+        for name in FIXTURE_FILES:
+            if name in tree.names(folder):
+                problems.warn(join(folder, name), 1, "this file is not read", fix)
 
 
 def _check_suite(suite: Suite, settings: Settings, problems: Problems) -> None:
@@ -81,23 +101,35 @@ def _check_suite(suite: Suite, settings: Settings, problems: Problems) -> None:
         message = "no fixture checks that the skill stays silent, so it could fire on everything and pass"
         problems.warn(suite.file, 1, message, "add a must-not-fire case: a near miss with `triggered: false`")
     for fixture in suite.fixtures:
-        name = quoted(fixture.name)
-        if fixture.assertions and all(
-            always_passes(each, fixture, suite.skill, settings) for each in fixture.assertions
-        ):
-            message = f"fixture {name} cannot fail: any answer meets its assertions"
-            problems.warn(fixture.file, fixture.line, message, "assert something that only a good answer has")
-        else:
-            for assertion in fixture.assertions:
-                if always_passes(assertion, fixture, suite.skill, settings):
-                    message = f"this `{assertion.type}` assertion of {name} cannot fail"
-                    problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
-        if cause := never_passes(fixture, suite.skill, settings):
-            problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", "correct its assertions")
-    judged = [(fixture, each) for fixture in suite.fixtures for each in fixture.assertions if each.type == "judge"]
-    if deeds := [(fixture.file, each.line) for fixture, each in judged if is_about_a_deed(str(each.value))]:
-        message = f"{plural(len(deeds), 'check')} here on what the agent did, while the judge sees only its answer"
-        problems.warn(*deeds[0], message, "describe the answer, or use `triggered` or `tool_called`")
+        _check_fixture(fixture, suite.skill, settings, problems)
+    _check_criteria(suite, problems)
     if drafts := [fixture for fixture in suite.fixtures if fixture.draft]:
         message = f"{plural(len(drafts), 'fixture')} still marked as drafts"
         problems.warn(drafts[0].file, drafts[0].line, message, "review each, then remove its `draft`")
+
+
+def _check_fixture(fixture: Fixture, skill: Skill, settings: Settings, problems: Problems) -> None:
+    name = quoted(fixture.name)
+    idle = [each for each in fixture.assertions if always_passes(each, fixture, skill, settings)]
+    if idle and len(idle) == len(fixture.assertions):
+        message = f"fixture {name} cannot fail: any answer meets its assertions"
+        problems.warn(fixture.file, fixture.line, message, "assert something that only a good answer has")
+    else:
+        for assertion in idle:
+            message = f"this `{assertion.type}` assertion of {name} cannot fail"
+            problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
+    if cause := never_passes(fixture, skill, settings):
+        problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", "correct its assertions")
+
+
+def _check_criteria(suite: Suite, problems: Problems) -> None:
+    """Warn, once for the suite, of criteria about what the agent did."""
+    places = []
+    for fixture in suite.fixtures:
+        for assertion in fixture.assertions:
+            if assertion.type == "judge" and is_about_a_deed(str(assertion.value)):
+                places.append((fixture.file, assertion.line))
+    if places:
+        file, line = places[0]
+        message = f"{plural(len(places), 'check')} here on what the agent did, while the judge sees only its answer"
+        problems.warn(file, line, message, "describe the answer, or use `triggered` or `tool_called`")

@@ -33,6 +33,11 @@ class Finding:
     passed: bool | None
     reason: str = ""
 
+    @classmethod
+    def unless(cls, *, undecided: bool, passed: bool, reason: str = "") -> "Finding":
+        """A finding of `passed`, unless the outcome is still `undecided`."""
+        return cls(None if undecided else passed, reason)
+
 
 ValueKind = Literal["text", "count", "boolean", "pattern", "schema", "path"]
 

@@ -15,10 +15,13 @@ def triggered(assertion: Assertion, seen: Observation) -> Finding:
             "`triggered` needs to know which skills loaded, and the command did not say. "
             'Have it print {"answer": "...", "skills_loaded": [...]}'
         )
+    must_fire = bool(assertion.value)
     if seen.skill in loaded:
-        return Finding(bool(assertion.value), "the skill was loaded")
-    instead = f"; the agent loaded {', '.join(loaded)}" if loaded else ""
-    return Finding(None if seen.transcript.routing_open else not assertion.value, f"the skill was not loaded{instead}")
+        return Finding(passed=must_fire, reason="the skill was loaded")
+    reason = "the skill was not loaded"
+    if loaded:
+        reason += f"; the agent loaded {', '.join(loaded)}"
+    return Finding.unless(undecided=seen.transcript.routing_open, passed=not must_fire, reason=reason)
 
 
 def tool_called(assertion: Assertion, seen: Observation) -> Finding:
@@ -29,24 +32,33 @@ def tool_called(assertion: Assertion, seen: Observation) -> Finding:
     # Arguments are stored as JSON, where a quote or a line break is escaped.
     spellings = (assertion.arguments, json.dumps(assertion.arguments, ensure_ascii=False)[1:-1])
     found = any(spelling in use.arguments for use in named for spelling in spellings)
-    called = "it with other arguments" if named else ", ".join(dict.fromkeys(use.name for use in uses)) or "no tool"
-    return Finding(found or (None if seen.transcript.routing_open else False), f"the agent called {called}")
+    called = ", ".join(dict.fromkeys(use.name for use in uses)) or "no tool"
+    if named:
+        called = "it with other arguments"
+    could_still = seen.transcript.routing_open and not found
+    return Finding.unless(undecided=could_still, passed=found, reason=f"the agent called {called}")
 
 
-def _file(assertion: Assertion, seen: Observation) -> str | None:
-    if assertion.path in seen.transcript.files:
-        return seen.transcript.files[assertion.path]
-    data = {**seen.fixture.files, **seen.fixture.staged}.get(assertion.path)
-    return None if data is None else readable(data) or ""
+def _final_text(path: str, seen: Observation) -> str | None:
+    """A workspace file as the agent left it, or None if there is no such file. A binary file has no text."""
+    if path in seen.transcript.files:
+        return seen.transcript.files[path]
+    given = {**seen.fixture.files, **seen.fixture.staged}
+    if path not in given:
+        return None
+    return readable(given[path]) or ""
 
 
 def file_exists(assertion: Assertion, seen: Observation) -> Finding:
-    return Finding(None if seen.transcript.routing_open else _file(assertion, seen) is not None, "no such file")
+    exists = _final_text(assertion.path, seen) is not None
+    return Finding.unless(undecided=seen.transcript.routing_open, passed=exists, reason="no such file")
 
 
 def file_contains(assertion: Assertion, seen: Observation) -> Finding:
-    text, expected = _file(assertion, seen), str(assertion.value)
+    text = _final_text(assertion.path, seen)
     if text is None or seen.transcript.routing_open:
         return file_exists(assertion, seen)
-    found = expected.casefold() in text.casefold() if assertion.ignore_case else expected in text
-    return Finding(found, "not found in the file")
+    expected = str(assertion.value)
+    if assertion.ignore_case:
+        text, expected = text.casefold(), expected.casefold()
+    return Finding(passed=expected in text, reason="not found in the file")

@@ -19,22 +19,25 @@ def _refuse_constant(name: str) -> None:
 
 def json_schema(assertion: Assertion, seen: Observation) -> Finding:
     if seen.cut:
-        return Finding(None)
+        return Finding(passed=None)
     try:
         document = json.loads(seen.text, parse_constant=_refuse_constant)
     except (ValueError, RecursionError) as error:
-        return Finding(False, f"not JSON: {one_line(str(error), 80)}")
+        return Finding(passed=False, reason=f"not JSON: {one_line(str(error), 80)}")
     try:
-        first = next(_validator(json.loads(str(assertion.value))).iter_errors(document), None)
+        validator = _validator(json.loads(str(assertion.value)))
+        first = next(validator.iter_errors(document), None)
     except TrialError:
         raise
     except Exception as error:  # A `$ref` that leads nowhere or in a circle shows only when it is followed.
         raise TrialError(f"the schema cannot be applied: {one_line(str(error), 120)}") from error
-    return Finding(True) if first is None else Finding(False, f"at {first.json_path}: {one_line(first.message)}")
+    if first is None:
+        return Finding(passed=True)
+    return Finding(passed=False, reason=f"at {first.json_path}: {one_line(first.message)}")
 
 
 def _validator(schema: object) -> Any:
-    """Draft 2020-12 under our time limit, with no remote references."""
+    """A validator for draft 2020-12 under our time limit, with no remote references."""
     from jsonschema import Draft202012Validator, ValidationError, validators
     from referencing import Registry
 

@@ -1,8 +1,8 @@
 """The `judge` assertion: a model answers yes or no to one written criterion."""
 
 import json
-import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 
 from skill_evals.agents.agent import Task
 from skill_evals.core.checks import Finding, Observation
@@ -11,6 +11,7 @@ from skill_evals.core.suite import Assertion, Fixture
 from skill_evals.core.text import digest, normalize, one_line, quoted
 from skill_evals.core.transcript import Judgement, Transcript
 
+_VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
 _PROMPT = """\
 You are a judge. Decide whether an assistant's answer meets one criterion.
 
@@ -27,13 +28,13 @@ Reply with one JSON object and nothing else:
 
 def judge(assertion: Assertion, seen: Observation) -> Finding:
     if seen.transcript.truncated:
-        return Finding(None)
+        return Finding(passed=None)
     judgement = seen.judge(str(assertion.value), seen.fixture, seen.transcript)
     return Finding(judgement.passed, f"the judge says {quoted(judgement.reason, 400)}")
 
 
 class RememberingJudge:
-    """Asks only what `known` does not hold. `used` is what to store beside the answer."""
+    """A judge that asks a model only what `known` does not hold. `used` is what to store beside the answer."""
 
     def __init__(
         self, identity: str, known: Mapping[str, Judgement], ask: Callable[[Task], Transcript] | None = None
@@ -60,13 +61,11 @@ class RememberingJudge:
 
 
 def _read(transcript: Transcript) -> Judgement:
-    """Only a reply that is one verdict counts, so a verdict quoted from the answer cannot pass for it."""
+    """The judgement in a reply. The reply must be one verdict, so that one quoted from the answer cannot count."""
     reply = transcript.answer.strip()
-    try:
+    with suppress(ValueError, LookupError, RecursionError):
         found = json.loads(reply[reply.index("{") : reply.rindex("}") + 1], strict=False)
-        verdict = re.fullmatch("(yes|true)|no|false", str(found["verdict"]).strip(), re.IGNORECASE)
-        if verdict and isinstance(found["reason"], str) and not transcript.truncated:
-            return Judgement(bool(verdict[1]), one_line(normalize(found["reason"]), 1000))
-    except (ValueError, LookupError, RecursionError):
-        pass
+        passed = _VERDICTS[str(found["verdict"]).strip().casefold()]
+        if isinstance(found["reason"], str) and not transcript.truncated:
+            return Judgement(passed, one_line(normalize(found["reason"]), 1000))
     raise TrialError(f"the judge's verdict cannot be read: {quoted(reply)}")

@@ -18,8 +18,12 @@ from skill_evals.settings.values import Settings
 _UNLIKE_ANSWERS = ("", "x", "Zq 9!\n\n- é_#", "0", "?" * 5000)
 _DEMANDS_TEXT = ("contains", "starts_with", "ends_with", "equals")
 _PERMISSIONS = {
-    **dict.fromkeys(("shell", "bash"), "allow_shell"),
-    **dict.fromkeys(("write_file", "write", "create", "edit"), "allow_write"),
+    "shell": "allow_shell",
+    "bash": "allow_shell",
+    "write_file": "allow_write",
+    "write": "allow_write",
+    "create": "allow_write",
+    "edit": "allow_write",
 }
 
 
@@ -47,6 +51,7 @@ def _holds_from_the_start(assertion: Assertion, fixture: Fixture) -> bool:
 
 
 def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, settings: Settings) -> bool:
+    """Whether every answer meets the assertion."""
     if assertion.scope == "code_block":
         return False
     match assertion.type:
@@ -64,7 +69,7 @@ def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, settings
 
 
 def never_passes(fixture: Fixture, skill: Skill, settings: Settings) -> str:
-    """The cause, or "" if none is found."""
+    """Why no answer can pass the fixture, or "" if no cause is found."""
     for assertion in fixture.assertions:
         if cause := _impossible(assertion, fixture, skill, settings):
             return cause
@@ -95,22 +100,32 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
 
 
 def _contradict(first: Assertion, second: Assertion, fixture: Fixture) -> bool:
-    one, other, kinds = str(first.value), str(second.value), (first.type, second.type)
+    """Whether every answer that meets `first` fails `second`."""
+    kinds = (first.type, second.type)
     if kinds == ("triggered", "triggered"):
         return first.value != second.value
-    if second.scope not in (first.scope, "answer"):
+    if not _comparable(first, second):
         return False
+    one, other = str(first.value), str(second.value)
     if first.ignore_case or second.ignore_case:
-        if first.ignore_case and not second.ignore_case and second.type != "max_length":
-            return False
         one, other = one.casefold(), other.casefold()
-    if first.type == "equals" and first.scope == second.scope and "scope" in ASSERTION_TYPES[second.type].options:
+    same_scope = first.scope == second.scope
+    if first.type == "equals" and same_scope and "scope" in ASSERTION_TYPES[second.type].options:
         return _status_alone(replace(second, scope="answer"), fixture, str(first.value).strip()) == "fail"
-    if second.type == "max_length":
-        least = int(first.value) if first.type == "min_length" else len(one) if first.type in _DEMANDS_TEXT else 0
-        return least > int(second.value)
-    if kinds == ("starts_with", "starts_with") and first.scope == second.scope:
+    if kinds == ("min_length", "max_length"):
+        return int(first.value) > int(second.value)
+    if first.type in _DEMANDS_TEXT and second.type == "max_length":
+        return len(one) > int(second.value)
+    if kinds == ("starts_with", "starts_with") and same_scope:
         return not (one.startswith(other) or other.startswith(one))
     if kinds == ("matches", "not_matches"):
         return replace(first, type="not_matches") == second
     return first.type in _DEMANDS_TEXT and second.type == "not_contains" and other in one
+
+
+def _comparable(first: Assertion, second: Assertion) -> bool:
+    """Whether `second` sees the text that `first` demands, in a case that is known."""
+    if second.scope not in (first.scope, "answer"):
+        return False
+    minds_case = not second.ignore_case and second.type != "max_length"
+    return not (first.ignore_case and minds_case)

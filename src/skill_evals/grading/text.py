@@ -11,18 +11,22 @@ _LOOKS_AHEAD = re.compile(r"\(\?[=!]")
 _MINDS_THE_END = re.compile(r"\$|\\[ZzbBM]")
 
 
-def _pair(assertion: Assertion, text: str) -> tuple[str, str]:
+def _comparable(assertion: Assertion, text: str) -> tuple[str, str]:
+    """The text and the expected value, in one case if the assertion ignores case."""
     expected = str(assertion.value)
-    return (text.casefold(), expected.casefold()) if assertion.ignore_case else (text, expected)
+    if assertion.ignore_case:
+        return text.casefold(), expected.casefold()
+    return text, expected
 
 
 def _negate(finding: Finding, reason: str) -> Finding:
-    return Finding(None if finding.passed is None else not finding.passed, reason)
+    return Finding.unless(undecided=finding.passed is None, passed=not finding.passed, reason=reason)
 
 
 def contains(assertion: Assertion, seen: Observation) -> Finding:
-    text, expected = _pair(assertion, seen.text)
-    return Finding(expected in text or (None if seen.cut else False), "not found")
+    text, expected = _comparable(assertion, seen.text)
+    found = expected in text
+    return Finding.unless(undecided=seen.cut and not found, passed=found, reason="not found")
 
 
 def not_contains(assertion: Assertion, seen: Observation) -> Finding:
@@ -30,30 +34,33 @@ def not_contains(assertion: Assertion, seen: Observation) -> Finding:
 
 
 def starts_with(assertion: Assertion, seen: Observation) -> Finding:
-    text, expected = _pair(assertion, seen.text)
-    undecided = seen.cut and expected.startswith(text)
-    return Finding(text.startswith(expected) or (None if undecided else False), f"starts {quoted(seen.text, 40)}")
+    text, expected = _comparable(assertion, seen.text)
+    starts = text.startswith(expected)
+    could_still = seen.cut and not starts and expected.startswith(text)
+    return Finding.unless(undecided=could_still, passed=starts, reason=f"starts {quoted(seen.text, 40)}")
 
 
 def ends_with(assertion: Assertion, seen: Observation) -> Finding:
-    text, expected = _pair(assertion, seen.text)
-    return Finding(None if seen.cut else text.endswith(expected.rstrip()), f"ends {quoted(seen.text[-40:])}")
+    text, expected = _comparable(assertion, seen.text)
+    ends = text.endswith(expected.rstrip())
+    return Finding.unless(undecided=seen.cut, passed=ends, reason=f"ends {quoted(seen.text[-40:])}")
 
 
 def equals(assertion: Assertion, seen: Observation) -> Finding:
-    text, expected = _pair(assertion, seen.text)
-    undecided = seen.cut and expected.strip().startswith(text)
-    return Finding(None if undecided else text == expected.strip(), f"is {quoted(seen.text, 40)}")
+    text, expected = _comparable(assertion, seen.text)
+    expected = expected.strip()
+    could_still = seen.cut and expected.startswith(text)
+    return Finding.unless(undecided=could_still, passed=text == expected, reason=f"is {quoted(seen.text, 40)}")
 
 
 def max_length(assertion: Assertion, seen: Observation) -> Finding:
     fits = len(seen.text) <= int(assertion.value)
-    return Finding(None if fits and seen.cut else fits, f"has {len(seen.text)} characters")
+    return Finding.unless(undecided=seen.cut and fits, passed=fits, reason=f"has {len(seen.text)} characters")
 
 
 def min_length(assertion: Assertion, seen: Observation) -> Finding:
     reached = len(seen.text) >= int(assertion.value)
-    return Finding(reached or (None if seen.cut else False), f"has {len(seen.text)} characters")
+    return Finding.unless(undecided=seen.cut and not reached, passed=reached, reason=f"has {len(seen.text)} characters")
 
 
 def matches(assertion: Assertion, seen: Observation) -> Finding:
@@ -61,22 +68,27 @@ def matches(assertion: Assertion, seen: Observation) -> Finding:
     pattern = compile_pattern(source, ignore_case=assertion.ignore_case, multiline=assertion.multiline)
     match = search(pattern, seen.text)
     if not seen.cut:
-        return Finding(match is not None, "no match")
+        return Finding(passed=match is not None, reason="no match")
+    looks_ahead = bool(_LOOKS_AHEAD.search(source))
     if match:
-        at_the_cut = match.end() == len(seen.text) and _MINDS_THE_END.search(source)
-        return Finding(None if at_the_cut or _LOOKS_AHEAD.search(source) else True)
+        relies_on_the_cut = match.end() == len(seen.text) and bool(_MINDS_THE_END.search(source))
+        return Finding.unless(undecided=relies_on_the_cut or looks_ahead, passed=True)
     # Only a pattern tied to the answer's start can be ruled out before the end.
     anchored = source.startswith("\\A") or (source.startswith("^") and not pattern.flags & re.MULTILINE)
-    could_still = not anchored or _has_top_level_choice(source) or _LOOKS_AHEAD.search(source)
+    tied_to_the_start = anchored and not looks_ahead and not _has_top_level_choice(source)
     partial = search(pattern, seen.text, partial=True)
-    return Finding(None if could_still or (partial and partial.start() == 0) else False, "no match")
+    begins_to_match = partial is not None and partial.start() == 0
+    return Finding.unless(undecided=begins_to_match or not tied_to_the_start, passed=False, reason="no match")
 
 
 def _has_top_level_choice(pattern: str) -> bool:
     depth = 0
     for token in re.findall(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*\]|[()|]", pattern, re.DOTALL):
-        depth += {"(": 1, ")": -1}.get(token, 0)
-        if token == "|" and depth == 0:
+        if token == "(":
+            depth += 1
+        elif token == ")":
+            depth -= 1
+        elif token == "|" and depth == 0:
             return True
     return False
 

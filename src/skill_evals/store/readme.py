@@ -10,9 +10,9 @@ def with_block(text: str, block: str, file: str) -> str:
     newline = "\r\n" if "\r\n" in text else "\n"
     marked = f"{_START}\n{block.strip()}\n{_END}".replace("\n", newline)
     before, started, rest = text.partition(_START)
-    _, ended, after = rest.partition(_END)
     if not started:
-        return text.rstrip("\r\n") + 2 * newline + marked + newline
+        return text.rstrip("\r\n") + newline + newline + marked + newline
+    _, ended, after = rest.partition(_END)
     if not ended:
         raise bad_input(file, before.count("\n") + 1, "the results block is never closed", f"add `{_END}`")
     return before + marked + after

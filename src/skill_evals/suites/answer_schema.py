@@ -1,7 +1,7 @@
 """Reads the schema of a `json_schema` assertion."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from skill_evals.core.errors import Problems
@@ -33,27 +33,50 @@ def read_schema(node: Node, problems: Problems) -> str:
 
     schema = node.data()
     if isinstance(schema, str) and schema.lstrip().startswith("{"):
+        # The blank lines make an error's line the file's own.
         schema = parse_document("\n" * (node.line - 1) + schema, node.file).data()
     if not isinstance(schema, dict):
         raise node.error("the schema must be a map", "write it inline, such as `{type: object}`")
-    if error := best_match(Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema)):
+    errors = Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema)
+    if error := best_match(errors):
         raise node.error(f"invalid JSON Schema: {one_line(error.message)}", "follow draft 2020-12")
     _keep_in_bounds(schema, node)
-    known = {*Draft202012Validator.VALIDATORS, *_HOLD_ONE, *_HOLD_A_MAP, *_HARMLESS} - _INSTEAD.keys()
-    for keyword in _keywords(schema):
-        if keyword not in known:
-            near = closest(keyword, known)
-            fix = _INSTEAD.get(keyword) or (f"did you mean `{near}`?" if near else "follow draft 2020-12")
-            problems.warn(node.file, node.line, f"the schema's keyword {quoted(keyword)} checks nothing", fix)
+    _warn_of_idle_keywords(schema, Draft202012Validator.VALIDATORS, node, problems)
     return json.dumps(schema, sort_keys=True, ensure_ascii=False)
 
 
-def _keywords(schema: Any) -> Iterator[str]:
-    for keyword, value in schema.items() if isinstance(schema, dict) else ():
+def _warn_of_idle_keywords(schema: object, validated: Iterable[str], node: Node, problems: Problems) -> None:
+    known = {*validated, *_HOLD_ONE, *_HOLD_A_MAP, *_HARMLESS} - _INSTEAD.keys()
+    for keyword in _keywords(schema):
+        if keyword in known:
+            continue
+        if keyword in _INSTEAD:
+            fix = _INSTEAD[keyword]
+        elif near := closest(keyword, known):
+            fix = f"did you mean `{near}`?"
+        else:
+            fix = "follow draft 2020-12"
+        problems.warn(node.file, node.line, f"the schema's keyword {quoted(keyword)} checks nothing", fix)
+
+
+def _keywords(schema: object) -> Iterator[str]:
+    """The keywords of a schema and of every schema inside it."""
+    if not isinstance(schema, dict):
+        return
+    for keyword, value in schema.items():
         yield keyword
-        inner = value.values() if keyword in _HOLD_A_MAP else value if keyword in _HOLD_A_LIST else ()
-        for each in [value] if keyword in _HOLD_ONE else inner:
-            yield from _keywords(each)
+        for inner in _schemas_under(keyword, value):
+            yield from _keywords(inner)
+
+
+def _schemas_under(keyword: str, value: Any) -> list[object]:
+    if keyword in _HOLD_ONE:
+        return [value]
+    if keyword in _HOLD_A_LIST:
+        return list(value)
+    if keyword in _HOLD_A_MAP:
+        return list(value.values())
+    return []
 
 
 def _keep_in_bounds(part: object, node: Node) -> None:
@@ -67,5 +90,8 @@ def _keep_in_bounds(part: object, node: Node) -> None:
             raise node.error(f"`$ref` points outside the schema: {quoted(reference)}", "move it under `$defs`")
         if "patternProperties" in part:
             raise node.error("`patternProperties` is not supported", "use `propertyNames` with a `pattern`")
-    for inner in part.values() if isinstance(part, dict) else part if isinstance(part, list) else ():
-        _keep_in_bounds(inner, node)
+        for inner in part.values():
+            _keep_in_bounds(inner, node)
+    elif isinstance(part, list):
+        for inner in part:
+            _keep_in_bounds(inner, node)

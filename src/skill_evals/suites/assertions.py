@@ -13,16 +13,8 @@ from skill_evals.suites.context import workspace_path
 
 
 def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Assertion:
-    entries = {canonical(key): value for key, value in node.mapping("an assertion").items()}
-    if "type" not in entries:
-        fix = "add `type:` with one of " + ", ".join(types)
-        if shorthand := next((key for key in entries if key in types), None):
-            fix = f"write `type: {shorthand}`, and `value:` on the next line"
-        raise node.error("the assertion has no `type`", fix)
-    written = entries["type"].text("`type`")
-    name = canonical(written)
-    if name not in types:
-        raise entries["type"].error(f"unknown assertion type {quoted(written)}", suggest(name, types))
+    """One item of a fixture's `assertions`."""
+    name = _type_name(node, types)
     kind = types[name]
     known = ["type", *(spelling for key in kind.keys for spelling in key.spellings), *kind.options]
     fields = node.fields(f"a `{name}` assertion", known, problems)
@@ -38,9 +30,27 @@ def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Ass
         elif key.required:
             raise node.error(f"the `{name}` assertion has no `{key.spellings[0]}`", f"add `{key.spellings[0]}:`")
     for option in kind.options:
-        if option in fields:
-            values[option] = _scope(fields[option]) if option == "scope" else fields[option].boolean(option)
+        if option not in fields:
+            continue
+        if option == "scope":
+            values[option] = _scope(fields[option])
+        else:
+            values[option] = fields[option].boolean(option)
     return Assertion(name, line=node.line, **values)
+
+
+def _type_name(node: Node, types: AssertionTypes) -> str:
+    entries = {canonical(key): value for key, value in node.mapping("an assertion").items()}
+    if "type" not in entries:
+        fix = "add `type:` with one of " + ", ".join(types)
+        if shorthands := [key for key in entries if key in types]:
+            fix = f"write `type: {shorthands[0]}`, and `value:` on the next line"
+        raise node.error("the assertion has no `type`", fix)
+    written = entries["type"].text("`type`")
+    name = canonical(written)
+    if name not in types:
+        raise entries["type"].error(f"unknown assertion type {quoted(written)}", suggest(name, types))
+    return name
 
 
 def _warn_of_typing(node: Node, key: Key, problems: Problems) -> None:
@@ -74,12 +84,17 @@ def _value(node: Node, key: Key, what: str, problems: Problems) -> str | int | b
         case "path":
             return workspace_path(node.filled_text(what), node)
         case "text":
-            # White space alone is a fair thing to look for, as in "no blank line".
-            return (node.text(what) or node.filled_text(what)).replace("\r\n", "\n")
+            return _text_to_find(node, what).replace("\r\n", "\n")
+
+
+def _text_to_find(node: Node, what: str) -> str:
+    """A text that is not empty. White space alone is a fair thing to look for, as in "no blank line"."""
+    return node.text(what) or node.filled_text(what)
 
 
 def read_pattern(node: Node, what: str) -> str:
-    pattern = node.text(what) or node.filled_text(what)
+    """A regular expression that is known to compile."""
+    pattern = _text_to_find(node, what)
     if "\b" in pattern:
         raise node.error('"\\b" inside double quotes becomes a control character', 'write "\\\\b"')
     node.check_pattern(pattern)

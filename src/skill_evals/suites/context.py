@@ -4,7 +4,6 @@ import re
 from collections.abc import Mapping
 
 from skill_evals.core import limits
-from skill_evals.core.errors import InputError
 from skill_evals.core.text import normalize, quoted, with_lf
 from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree, join
@@ -20,6 +19,7 @@ _LONGEST_NAME, _LONGEST_PATH = 255, 1024
 
 
 def workspace_path(text: str, node: Node) -> str:
+    """A path in its plain form. Raises InputError, at the node's line, if it leaves the workspace."""
     path = text.strip().replace("\\", "/")
     parts = [part for part in path.split("/") if part not in ("", ".")]
     outside = path.startswith(("/", "~/")) or re.match("[A-Za-z]:", path) or ".." in parts
@@ -33,7 +33,7 @@ def workspace_path(text: str, node: Node) -> str:
 
 
 def read_files(node: Node, what: str, tree: FileTree, folder: str) -> dict[str, bytes]:
-    """A map of path to text, or the name of a folder beside the suite."""
+    """The files of `files` or `staged`, which is a map of path to text or the name of a folder beside the suite."""
     if isinstance(node.value, str) and not node.is_null:
         source = join(folder, workspace_path(node.value, node))
         if tree.kind(source) != "folder":
@@ -50,13 +50,15 @@ def read_files(node: Node, what: str, tree: FileTree, folder: str) -> dict[str, 
 def copy_files(tree: FileTree, source: str, target: str, node: Node) -> dict[str, bytes]:
     """A file or a folder of the repository, as workspace files under `target`."""
     inner_paths = sorted(walk(tree, source)) if tree.kind(source) == "folder" else [""]
-    files, size = {}, 0
+    files = {}
+    size = 0
     for inner in inner_paths:
         path = join(source, inner)
         if re.search(r"(^|/)evals/([^/]+/(fixtures\.ya?ml$|results/)|evals\.json$)", tree.resolve(path)):
             raise node.error(f"{path} would show the agent its own test", "keep these files in their own folder")
         data = tree.read(path)
-        if (size := size + len(data)) > limits.BUNDLED_FILE_BYTES:
+        size += len(data)
+        if size > limits.BUNDLED_FILE_BYTES:
             message = f"these files are past the limit of {limits.BUNDLED_FILE_BYTES // limits.MIB} MiB"
             raise node.error(message, "keep only what the agent needs")
         # LF, so that a CRLF checkout gives the agent the same input.
@@ -72,12 +74,9 @@ def _fixture_path(text: str, node: Node) -> str:
 
 
 def check_layout(files: Mapping[str, bytes], node: Node) -> None:
+    """Raise InputError if one path is both a file and a folder."""
     for path in files:
         folder = path
         while folder := folder.rpartition("/")[0]:
             if folder in files:
-                raise _clash(folder, node)
-
-
-def _clash(path: str, node: Node) -> InputError:
-    return node.error(f"{quoted(path)} is both a file and a folder", "rename one of them")
+                raise node.error(f"{quoted(folder)} is both a file and a folder", "rename one of them")

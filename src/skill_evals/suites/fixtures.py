@@ -23,7 +23,7 @@ FIXTURE_KEYS = ("name", "prompt", "assertions", "known_failure", "files", "stage
 
 @dataclass(frozen=True)
 class FixtureFile:
-    """`skill` or `agent` names the subject when the suite's folder does not."""
+    """What a `fixtures.yml` holds. `skill` or `agent` names the subject when the suite's folder does not."""
 
     fixtures: tuple[Fixture, ...] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -35,6 +35,7 @@ class FixtureFile:
 
 
 def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems: Problems) -> FixtureFile:
+    """A suite's file. A fixture that cannot be read is reported in `problems` and left out."""
     root = read_document(tree, file, problems)
     settings: dict[str, object] = {}
     keys = {"fixtures": root}
@@ -46,15 +47,29 @@ def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems
     for node in nodes:
         with problems.collect():
             fixture = _read_fixture(node, tree, types, problems)
-            if (first := fixtures.setdefault(fixture.name, fixture)) is not fixture:
+            if fixture.name in fixtures:
+                first = fixtures[fixture.name]
                 message = f"duplicate fixture name {quoted(fixture.name)}, first used on line {first.line}"
                 raise node.error(message, "give each fixture its own name")
-    skill, agent = (keys[key].filled_text(f"`{key}`").strip() if key in keys else "" for key in ("skill", "agent"))
-    has_context = any(fixture.files or fixture.staged for fixture in fixtures.values())
-    return FixtureFile(tuple(fixtures.values()), settings, skill, agent, bool(nodes), has_context)
+            fixtures[fixture.name] = fixture
+    return FixtureFile(
+        fixtures=tuple(fixtures.values()),
+        settings=settings,
+        skill=_subject_name(keys, "skill"),
+        agent=_subject_name(keys, "agent"),
+        filled=bool(nodes),
+        reads_other_files=any(fixture.files or fixture.staged for fixture in fixtures.values()),
+    )
+
+
+def _subject_name(keys: Mapping[str, Node], key: str) -> str:
+    if key not in keys:
+        return ""
+    return keys[key].filled_text(f"`{key}`").strip()
 
 
 def check_count(nodes: Sequence[Node]) -> None:
+    """Raise InputError if a suite has too many fixtures."""
     if len(nodes) > limits.FIXTURES:
         message = f"the suite has more than the limit of {limits.FIXTURES:,} fixtures"
         raise nodes[limits.FIXTURES].error(message, "split it into several suites with `skill: NAME`")
@@ -74,10 +89,8 @@ def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: P
         problems.error(node.file, node.line, "the fixture has no assertions", fix)
     if missing := [f"`{key}`" for key in ("name", "prompt") if key not in fields]:
         raise node.error(f"the fixture has no {' and no '.join(missing)}", f"add {' and '.join(missing)}")
-    folder = node.file.rpartition("/")[0]
-    files, staged = (
-        read_files(fields[key], f"`{key}`", tree, folder) if key in fields else {} for key in ("files", "staged")
-    )
+    files = _workspace_files(fields, "files", tree)
+    staged = _workspace_files(fields, "staged", tree)
     check_layout(files | staged, node)
     return Fixture(
         name=one_line(fields["name"].filled_text("`name`")),
@@ -90,6 +103,13 @@ def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: P
         file=node.file,
         line=node.line,
     )
+
+
+def _workspace_files(fields: Mapping[str, Node], key: str, tree: FileTree) -> dict[str, bytes]:
+    if key not in fields:
+        return {}
+    suite_folder = fields[key].file.rpartition("/")[0]
+    return read_files(fields[key], f"`{key}`", tree, suite_folder)
 
 
 def _known_failure(node: Node | None) -> str:

@@ -33,37 +33,55 @@ _CASE_KEYS = (*_CHECK_KEYS, "prompt", "must_not", "expected_output", "ground_tru
 
 @dataclass(frozen=True)
 class Imported:
+    """The fixtures read from another tool's files, and each case that cannot be run, with its reason."""
+
     fixtures: tuple[Fixture, ...] = ()
     unrunnable: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class _Case:
+    """One case of a file. `fires` is what the list that it stands in says of triggering, if it says anything."""
+
+    node: Node
+    fires: bool | None = None
+
+
 def find_imported(tree: FileTree, *folders: str) -> list[str]:
+    """The files of cases in the folders, each once however many links lead to it."""
     found: dict[str, str] = {}
     for folder in folders:
         names = tree.names(folder)
-        for file in (join(folder, name) for name in IMPORTED_FILES if name in names):
-            found.setdefault(tree.resolve(file), file)
+        for name in IMPORTED_FILES:
+            if name in names:
+                file = join(folder, name)
+                found.setdefault(tree.resolve(file), file)
     return list(found.values())
 
 
 def read_imported(
     tree: FileTree, files: list[str], skill: Skill, others: Collection[str], taken: set[str], problems: Problems
 ) -> Imported:
-    """`others` names the repository's skills, and `taken` the fixtures that the suite has already."""
-    fixtures, unrunnable, taken = [], [], set(taken)
+    """The cases of the files, as fixtures.
+
+    `others` names the repository's skills, and `taken` the fixtures that the suite has already.
+    """
+    fixtures, unrunnable = [], []
+    taken = set(taken)
     source: dict[object, str] = {}
     for file in files:
         with problems.collect():
             cases = _cases(read_document(tree, file, problems), problems)
-            check_count([node for node, _ in cases])
-            for number, (node, fires) in enumerate(cases, 1):
+            check_count([case.node for case in cases])
+            for number, case in enumerate(cases, 1):
+                node = case.node
                 name = _name(node, number)
                 _warn_of_typos(node, _CASE_KEYS, problems)
                 try:
                     _warn_of_unknown_skill(node, skill, others, problems)
-                    for typed in _present(node).values() if isinstance(node.value, dict) else [node]:
+                    for typed in (node, *_present(node).values()):
                         typed.check_whole(problems, only_warn=True)
-                    fixture = _fixture(node, fires, tree, skill)
+                    fixture = _fixture(case, tree, skill)
                     # Copies of a skill repeat each other's cases.
                     if source.setdefault((fixture.digest, fixture.assertions), file) == file:
                         fixtures.append(replace(fixture, name=_unique(name, taken)))
@@ -76,6 +94,7 @@ def read_imported(
 
 
 def _present(node: Node) -> dict[str, Node]:
+    """The entries of a map that are not empty."""
     entries = node.value if isinstance(node.value, dict) else {}
     return {key: value for key, value in entries.items() if not value.is_null and value.value}
 
@@ -85,7 +104,7 @@ def _first(keys: dict[str, Node], *names: str) -> Node | None:
 
 
 def _warn_of_typos(node: Node, known: Collection[str], problems: Problems) -> None:
-    """Other keys are common and harmless, unless one stands in for a key that is missing."""
+    """Warn of a key that stands in for a missing one. Other unknown keys are common and harmless."""
     keys = _present(node)
     for key in sorted(keys.keys() - set(known)):
         if near := _meant(key, tuple(name for name in known if name not in keys)):
@@ -98,18 +117,17 @@ def _meant(key: str, missing: tuple[str, ...]) -> str | None:
     return closest(canonical(key), missing, cutoff=0.88)
 
 
-def _cases(root: Node, problems: Problems) -> list[tuple[Node, bool | None]]:
-    """Each case, with whether the list that it stands in says that it must fire."""
+def _cases(root: Node, problems: Problems) -> list[_Case]:
     if isinstance(root.value, list):
-        return [(node, None) for node in root.value]
+        return [_Case(node) for node in root.value]
     keys = root.mapping("the file")
     lists = [key for key in _CASE_LISTS if key in keys]
     if keys.keys() & set(_PROMPT_KEYS) and not any(isinstance(keys[key].value, list) for key in lists):
-        return [(root, None)]
+        return [_Case(root)]
     if not lists:
         raise root.error("the file holds no cases that can be read", 'write a list, or `{"evals": [...]}`')
     _warn_of_typos(root, _CASE_LISTS, problems)
-    return [(node, _CASE_LISTS[key]) for key in lists for node in keys[key].items(f"`{key}`")]
+    return [_Case(node, _CASE_LISTS[key]) for key in lists for node in keys[key].items(f"`{key}`")]
 
 
 def _name(node: Node, number: int) -> str:
@@ -119,7 +137,9 @@ def _name(node: Node, number: int) -> str:
         return f"case-{label.value}" if label.value.isdigit() else one_line(label.value)
     # From the prompt, so that a case inserted above does not rename this one.
     prompt = _first(keys, *_PROMPT_KEYS) or node
-    return (slug(prompt.value)[:48].strip("-.") if isinstance(prompt.value, str) else "") or f"case-{number}"
+    if isinstance(prompt.value, str) and (name := slug(prompt.value)[:48].strip("-.")):
+        return name
+    return f"case-{number}"
 
 
 def _unique(name: str, taken: set[str]) -> str:
@@ -131,31 +151,44 @@ def _unique(name: str, taken: set[str]) -> str:
     return unique
 
 
-def _fixture(node: Node, fires: bool | None, tree: FileTree, skill: Skill) -> Fixture:
+def _fixture(case: _Case, tree: FileTree, skill: Skill) -> Fixture:
+    node = case.node
     keys = _present(node)
-    prompt = node if isinstance(node.value, str) and not node.is_null else _first(keys, *_PROMPT_KEYS)
+    prompt = _first(keys, *_PROMPT_KEYS)
+    if isinstance(node.value, str) and not node.is_null:
+        prompt = node
     if prompt is None:
         raise node.error("it has no prompt", "add `prompt`")
+    assertions = _assertions(case, skill)
+    files: dict[str, bytes] = {}
+    for item in _listed(keys.get("files")):
+        files |= _input_files(item, tree, skill)
+    check_layout(files, node)
+    text = prompt.filled_text("the prompt").strip()
+    return Fixture("", text, assertions, files=files, file=node.file, line=node.line)
+
+
+def _assertions(case: _Case, skill: Skill) -> tuple[Assertion, ...]:
+    node = case.node
+    keys = _present(node)
     assertions = [_check(item, skill) for key in _CHECK_KEYS for item in _listed(keys.get(key))]
     assertions += [_prohibition(item, skill) for item in _listed(keys.get("must_not"))]
     expected = _first(keys, "expected_output", "ground_truth")
     if expected and all(each.type == "triggered" for each in assertions):
         criterion = f"The answer agrees with this expected result: {expected.text('the expected text')}"
         assertions.append(Assertion("judge", criterion, line=expected.line))
-    if (fires := _fires(node, skill) if fires is None else fires) is not None:
+    fires = case.fires
+    if fires is None:
+        fires = _fires(node, skill)
+    if fires is not None:
         assertions.insert(0, Assertion("triggered", fires, line=node.line))
     if not assertions:
         raise node.error("it has nothing to check", "add `assertions`, `expected_output` or `should_trigger`")
-    files: dict[str, bytes] = {}
-    for item in _listed(keys.get("files")):
-        files |= _input_files(item, tree, skill)
-    check_layout(files, node)
-    text = prompt.filled_text("the prompt").strip()
-    return Fixture("", text, tuple(dict.fromkeys(assertions)), files=files, file=node.file, line=node.line)
+    return tuple(dict.fromkeys(assertions))
 
 
 def _listed(node: Node | None) -> list[Node]:
-    return [] if node is None else node.value if isinstance(node.value, list) else [node]
+    return node.one_or_many() if node else []
 
 
 def _own_names(skill: Skill) -> set[str]:
@@ -163,12 +196,12 @@ def _own_names(skill: Skill) -> set[str]:
 
 
 def _skill_names(node: Node | None) -> set[str]:
-    """Without the `plugin:` that an agent puts before a plugin's skill."""
+    """The names in a node, without the `plugin:` that an agent puts before a plugin's skill."""
     return {item.text("a skill's name").strip().lower().rpartition(":")[2] for item in _listed(node)}
 
 
 def _warn_of_unknown_skill(case: Node, skill: Skill, others: Collection[str], problems: Problems) -> None:
-    """A name left over from a rename would turn the case into its opposite."""
+    """Warn of a name left over from a rename, which would turn the case into its opposite."""
     if (node := _present(case).get("expected_skill")) and _fires(case, skill) is False:
         for name in sorted(_skill_names(node) - {"none", *map(str.lower, others)}):
             message = f"no skill here is named {quoted(name)}, so this case demands that {skill.name} does not fire"
@@ -176,6 +209,7 @@ def _warn_of_unknown_skill(case: Node, skill: Skill, others: Collection[str], pr
 
 
 def _fires(node: Node, skill: Skill) -> bool | None:
+    """Whether a case demands that the skill fires, or None if it demands nothing."""
     keys = _present(node)
     if "should_trigger" in keys:
         return keys["should_trigger"].boolean("`should_trigger`")
@@ -184,7 +218,9 @@ def _fires(node: Node, skill: Skill) -> bool | None:
     names = _skill_names(keys.get("expected_skill")) | _skill_names(keys.get("acceptable_skills"))
     own = {name.lower() for name in _own_names(skill)}
     # Where another skill would do as well, loading this one is neither right nor wrong.
-    return None if names & own and names - own else bool(names & own)
+    if names & own and names - own:
+        return None
+    return bool(names & own)
 
 
 def _criterion(node: Node) -> str:
@@ -213,16 +249,19 @@ def _check(node: Node, skill: Skill) -> Assertion:
 
 def _prohibition(node: Node, skill: Skill) -> Assertion:
     if skill_load(_criterion(node), _own_names(skill)):
-        return Assertion("triggered", False, line=node.line)
+        return Assertion("triggered", value=False, line=node.line)
     return Assertion("judge", f"The answer does not do this: {_criterion(node)}", line=node.line)
 
 
 def _input_files(node: Node, tree: FileTree, skill: Skill) -> dict[str, bytes]:
-    """Only the named files are copied, to the path that the case gives, which its prompt may quote."""
+    """The files of one entry of `files`, at the path that the case gives, since its prompt may quote that."""
     path = workspace_path(node.filled_text("an entry of `files`"), node)
     beside = node.file.rpartition("/")[0]
-    # The first is for the evals of a copy of the skill.
-    for folder in (beside.removesuffix("/evals") if beside.endswith("/evals") else skill.folder, beside):
+    skill_folder = skill.folder
+    if beside.endswith("/evals"):
+        # These may be the evals of a copy of the skill.
+        skill_folder = beside.removesuffix("/evals")
+    for folder in (skill_folder, beside):
         if tree.kind(join(folder, path)):
             return copy_files(tree, join(folder, path), path, node)
     raise node.error(f"its file {quoted(path)} is missing", "add the file under the skill's folder")

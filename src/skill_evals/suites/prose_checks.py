@@ -30,4 +30,5 @@ def skill_load(criterion: str, names: Collection[str]) -> bool | None:
 
 
 def is_about_a_deed(criterion: str) -> bool:
+    """Whether a criterion is about what the agent did, such as running a script, and not about its answer."""
     return bool(_DEED.match(criterion))

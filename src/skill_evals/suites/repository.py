@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
-from skill_evals.core.suite import Skill, Suite
+from skill_evals.core.suite import Fixture, Skill, Suite
 from skill_evals.core.text import closest, normalize, quoted, slug, suggest
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.reading import Config, Values, read_config
@@ -17,6 +17,8 @@ from skill_evals.suites.subjects import Subjects
 
 @dataclass(frozen=True, eq=False)
 class Repository:
+    """One version of a repository. `given` holds the settings from flags, inputs and variables."""
+
     tree: FileTree
     config: Config
     given: Values
@@ -41,9 +43,11 @@ class Repository:
         return [skill for skill in self.all_skills if skill not in tested]
 
     def label(self, skill: Skill) -> str:
+        """The shortest name that tells a skill from its namesakes."""
         return skill.folder if skill in self.namesakes else skill.name
 
     def skills_around(self, subject: Skill) -> tuple[Skill, ...]:
+        """The skills that an agent has when `subject` is tested."""
         if subject not in self.namesakes:
             return self.skills
         return tuple(subject if skill.name == subject.name else skill for skill in self.skills)
@@ -76,7 +80,7 @@ class RepositoryLoader:
         self._parsed: dict[tuple[str, bytes], tuple[FixtureFile, Problems]] = {}
 
     def load(self, tree: FileTree) -> Repository:
-        """Never raises for bad input: what could be read is returned, beside the problems."""
+        """What could be read of a tree, beside its problems. Bad input never raises."""
         problems = Problems()
         config = read_config(tree, problems)
         found = find_skills(tree, config.resolve(self._given).skills_dirs, problems)
@@ -95,8 +99,17 @@ class RepositoryLoader:
                     name = slug(skill.folder) if skill in found.namesakes else skill.name
                     suites += _build(subjects, name, skill, FixtureFile(), "", files, problems)
         suites.sort(key=lambda suite: suite.name)
-        defined = (found.catalog, found.namesakes, tuple(agents), found.disabled, tuple(suites))
-        return Repository(tree, config, self._given, *defined, tuple(problems))
+        return Repository(
+            tree=tree,
+            config=config,
+            given=self._given,
+            skills=found.catalog,
+            namesakes=found.namesakes,
+            agents=tuple(agents),
+            disabled=found.disabled,
+            suites=tuple(suites),
+            problems=tuple(problems),
+        )
 
     def _own_suite(self, tree: FileTree, name: str, subjects: Subjects, problems: Problems) -> list[Suite]:
         folder = join("evals", name)
@@ -110,10 +123,10 @@ class RepositoryLoader:
                 if entry.lower().endswith((".yml", ".yaml")) and closest(entry.lower(), FIXTURE_FILES):
                     raise bad_input(join(folder, entry), 1, "this file is not read", "name it fixtures.yml")
             return []
-        parsed = self._parse(tree, own[0], problems) if own else FixtureFile()
-        skill = subjects.find(normalize(name), parsed, (own or imported)[0])
-        imported = subjects.claim_imported(skill, folder)
-        return _build(subjects, name, skill, parsed, own[0] if own else "", imported, problems)
+        file = own[0] if own else ""
+        parsed = self._parse(tree, file, problems) if file else FixtureFile()
+        skill = subjects.find(normalize(name), parsed, file or imported[0])
+        return _build(subjects, name, skill, parsed, file, subjects.claim_imported(skill, folder), problems)
 
     def _parse(self, tree: FileTree, file: str, problems: Problems) -> FixtureFile:
         key = (file, tree.read(file))
@@ -128,23 +141,29 @@ class RepositoryLoader:
 def _build(
     subjects: Subjects, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
 ) -> list[Suite]:
+    """The suite made of a `fixtures.yml` (`own`, from `file`) and imported `files`, or none if they give no case."""
+    main_file = file or files[0]
     if name.startswith("-"):
         message = f"the suite's name {quoted(name)} would be read as an option in the commands that we suggest"
-        raise bad_input(file or files[0], 1, message, "begin it with a letter or a digit")
-    imported = read_imported(
-        subjects.tree, files, skill, subjects.names, {each.name for each in own.fixtures}, problems
-    )
+        raise bad_input(main_file, 1, message, "begin it with a letter or a digit")
+    taken = {fixture.name for fixture in own.fixtures}
+    imported = read_imported(subjects.tree, files, skill, subjects.names, taken, problems)
     fixtures = own.fixtures + imported.fixtures
     if not (file or fixtures or imported.unrunnable):
         # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.
-        problems.warn(files[0], 1, "the file gives no case", "add cases, or delete the file")
+        problems.warn(main_file, 1, "the file gives no case", "add cases, or delete the file")
         return []
     if not fixtures and not (file and own.filled):
         fix = "add one under `fixtures:` with a name, a prompt and assertions"
-        problems.error(file or files[0], 1, "the suite has no fixture that can be run", fix)
-    for fixture in fixtures if skill.is_agent else ():
+        problems.error(main_file, 1, "the suite has no fixture that can be run", fix)
+    if skill.is_agent:
+        _refuse_triggered(fixtures, problems)
+    return [Suite(name, skill, fixtures, main_file, own.settings, imported.unrunnable)]
+
+
+def _refuse_triggered(fixtures: tuple[Fixture, ...], problems: Problems) -> None:
+    for fixture in fixtures:
         for assertion in fixture.assertions:
             if assertion.type == "triggered":
                 message = "`triggered` means nothing for a custom agent, which is chosen and never fires"
                 problems.error(fixture.file, assertion.line, message, "remove the assertion")
-    return [Suite(name, skill, fixtures, file or files[0], own.settings, imported.unrunnable)]

@@ -59,6 +59,7 @@ def _assertion(name: str, kind: AssertionType) -> Schema:
 
 
 def fixtures_schema(types: AssertionTypes) -> Schema:
+    """The schema of `fixtures.yml`."""
     fixture = _closed({key: _KEYS[key] for key in FIXTURE_KEYS}, "name", "prompt", "assertions")
     suite = _closed({key: _KEYS[key] for key in SUITE_KEYS} | _settings(SUITE_SETTINGS))
     assertion = {
@@ -78,5 +79,6 @@ def fixtures_schema(types: AssertionTypes) -> Schema:
 
 
 def config_schema() -> Schema:
+    """The schema of `evals/config.yml`."""
     profiles: Schema = {"type": "object", "additionalProperties": _closed(_settings(SUITE_SETTINGS))}
     return {**DIALECT, "title": "skill-evals config", **_closed(_settings(CONFIG_SETTINGS) | {"profiles": profiles})}

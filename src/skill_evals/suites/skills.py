@@ -26,12 +26,16 @@ _FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)
 
 
 def is_folder_name(name: str) -> bool:
+    """Whether a name is safe to use as one folder's name."""
     return bool(re.fullmatch(r"[^/\\\x00-\x1f.][^/\\\x00-\x1f]{0,119}", name))
 
 
 @dataclass(frozen=True)
 class FoundSkills:
-    """`catalog` holds the first skill of each name. A later one is a namesake, or only a copy if it is the same."""
+    """The skills of a repository.
+
+    `catalog` holds the first skill of each name. A later one is a namesake, or only a copy if it is the same.
+    """
 
     catalog: tuple[Skill, ...]
     namesakes: tuple[Skill, ...]
@@ -42,6 +46,7 @@ class FoundSkills:
 
 
 def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) -> FoundSkills:
+    """The skills under the folders, which may be globs. One that cannot be read is reported in `problems`."""
     folders: dict[str, str] = {}
     for pattern in skills_dirs:
         with problems.collect():
@@ -81,7 +86,8 @@ def _skill_folders(tree: FileTree, pattern: str, problems: Problems) -> Iterator
     tops = [""] if parts else []
     for part in parts:
         tops = [join(top, name) for top in tops for name in tree.names(top) if fnmatchcase(name, part)]
-    pending, seen = [(top, 0) for top in reversed(tops)], set()
+    pending = [(top, 0) for top in reversed(tops)]
+    seen = set()
     while pending:
         folder, depth = pending.pop()
         with problems.collect():
@@ -89,10 +95,11 @@ def _skill_folders(tree: FileTree, pattern: str, problems: Problems) -> Iterator
                 continue
             seen.add(tree.resolve(folder))
             names = tree.names(folder)
+            in_any_case = [name for name in names if name.lower() == SKILL_FILE.lower()]
             if SKILL_FILE in names:
                 yield folder
-            elif wrong := next((name for name in names if name.lower() == SKILL_FILE.lower()), None):
-                problems.warn(join(folder, wrong), 1, "agents do not see this skill", f"name it {SKILL_FILE}")
+            elif in_any_case:
+                problems.warn(join(folder, in_any_case[0]), 1, "agents do not see this skill", f"name it {SKILL_FILE}")
             elif depth < _GROUP_DEPTH:
                 inner = [name for name in names if name[0] != "." and name != "node_modules"]
                 pending += [(join(folder, name), depth + 1) for name in reversed(inner)]
@@ -183,6 +190,7 @@ def _names(node: Node | None) -> tuple[str, ...]:
 
 
 def _split(text: str, file: str, problems: Problems) -> tuple[dict[str, Node], str]:
+    """The keys of the front matter, and the body."""
     match = _FRONT_MATTER.match(text)
     if not match:
         if re.match(r"\s*---[ \t]*\n\w+:", text):
@@ -202,12 +210,16 @@ def _split(text: str, file: str, problems: Problems) -> tuple[dict[str, Node], s
 
 def _read_by_line(text: str, file: str, first_line: int) -> dict[str, Node]:
     keys = {}
-    line, position = first_line, 0
+    line = first_line
+    position = 0
     for match in re.finditer(r"^([\w-]+):(.*(?:\n[ \t].*)*)", text, re.MULTILINE):
-        line, position = line + text.count("\n", position, match.start()), match.start()
+        line += text.count("\n", position, match.start())
+        position = match.start()
         value = re.sub(r"^[>|][-+]? ", "", " ".join(match[2].split()))
-        quoted_whole = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-        keys[match[1]] = Node(value[1:-1] if quoted_whole else value, file, line, not quoted_whole, line)
+        in_quotes = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
+        if in_quotes:
+            value = value[1:-1]
+        keys[match[1]] = Node(value, file, line, plain=not in_quotes, key_line=line)
     return keys
 
 
@@ -224,7 +236,9 @@ def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, proble
     if "description" in keys:
         keys["description"].check_whole(problems, only_warn=True)
     if not name or not description:
-        missing = "front matter" if not keys else "`description`" if name else "`name`"
+        missing = "`description`" if name else "`name`"
+        if not keys:
+            missing = "front matter"
         fix = "begin the file with `name:` and `description:` between `---` lines"
         warn("description", f"the skill has no {missing}, and some agents do not list such a skill", fix)
     if name and name != folder_name:
