@@ -20,7 +20,9 @@ def test_only_a_file_that_is_not_unicode_gets_a_warning(encoding):
         assert [each.severity for each in problems] == (["warning"] if encoding == "cp1252" else [])
 
 
-@pytest.mark.parametrize("data", [b"fixtures:\n  - a\0b\n", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", gzip.compress(b"text")])
+@pytest.mark.parametrize(
+    "data", [b"fixtures:\n  - a\0b\n", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", gzip.compress(b"text", mtime=0)]
+)
 def test_binary_is_never_taken_for_utf_16(data):
     assert readable(data) is None
     with pytest.raises(InputError):
