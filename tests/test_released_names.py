@@ -236,6 +236,15 @@ class Record:
         module.function(1, 0, True, 7, 8)
 
 
+@pytest.mark.parametrize("names", [("loud",), ("late", "loud"), ("gone",)])
+def test_a_row_of_flags_that_does_not_fit_changes_nothing(monkeypatch, names):
+    module = ModuleType("skill_evals.sample")
+    module.function = lambda a=1, *, loud, late=2: (a, loud, late)
+    monkeypatch.setitem(flags.POSITIONAL, "sample", {"function": names})
+    flags.accept_flags_by_position(module)
+    assert str(inspect.signature(module.function)) == "(a=1, *, loud, late=2)"
+
+
 def test_a_renamed_field_is_read_and_given_by_its_old_name(monkeypatch):
     module = ModuleType("skill_evals.sample")
     module.Record = make_dataclass("Record", ["new"], frozen=True)

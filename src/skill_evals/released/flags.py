@@ -7,7 +7,18 @@ tells that it is wanted. It is therefore changed as its module loads. mypy still
 from types import FunctionType, ModuleType
 
 # Today's module, a function, method or class in it, and its first keyword-only parameters, in their released order.
-POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {"agents.providers": {"Agents": ("installs",)}}
+POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {
+    "agents.clis.events": {"failure": ("has_key",), "Activity.use": ("succeeded", "output")},
+    "agents.clis.staging": {"staged": ("may_run",)},
+    "agents.providers": {"Agents": ("installs",)},
+    "agents.reading": {"skills_read": ("succeeded",)},
+    "agents.workspace": {"Workspace.put": ("executable",)},
+    "core.patterns": {"compile_pattern": ("ignore_case", "multiline"), "search": ("partial",)},
+    "files.nodes": {"Node.check_whole": ("only_warn",)},
+    "github.client": {"GitHubError": ("rate_limited", "accepted")},
+    "github.comments": {"post_comment": ("create",), "explain_refusal": ("from_fork",)},
+    "models.faults": {"classify": ("has_key", "retry_hint")},
+}
 
 
 def accept_flags_by_position(module: ModuleType) -> None:
@@ -15,7 +26,7 @@ def accept_flags_by_position(module: ModuleType) -> None:
     for path, names in rows.items():
         function = find_function(module, path)
         # A stale row is for the tests to report, and must not stop the program.
-        if function is not None and keyword_only(function)[: len(names)] == names:
+        if function is not None and _can_be_positional(function, names):
             _make_positional(function, names)
 
 
@@ -31,9 +42,12 @@ def find_function(module: ModuleType, path: str) -> FunctionType | None:
     return found if isinstance(found, FunctionType) else None
 
 
-def keyword_only(function: FunctionType) -> tuple[str, ...]:
+def _can_be_positional(function: FunctionType, names: tuple[str, ...]) -> bool:
+    """Whether `names` come right after the `*`, and no required one would then follow a default."""
     code = function.__code__
-    return code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+    keyword_only = code.co_varnames[code.co_argcount : code.co_argcount + code.co_kwonlyargcount]
+    has_default = [bool(function.__defaults__), *(name in (function.__kwdefaults__ or {}) for name in names)]
+    return keyword_only[: len(names)] == names and has_default == sorted(has_default)
 
 
 def _make_positional(function: FunctionType, names: tuple[str, ...]) -> None:
