@@ -49,7 +49,7 @@ class Repo:
 
     def git(self, *arguments, **env):
         done = subprocess.run(
-            ["git", "-c", "safe.directory=*", *map(str, arguments)],
+            ["git", "-c", "safe.directory=*", "-c", "maintenance.auto=false", *map(str, arguments)],
             cwd=self.root,
             env=self.env | env,
             capture_output=True,

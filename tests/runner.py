@@ -7,14 +7,14 @@ import yaml
 from tests.repo import KEY, ROOT, Repo
 
 TOKEN = "ghs_0123456789abcdef"
+DECLARED = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
 
 
 def inputs(given, token=TOKEN):
     """Derived from action.yml, as the runner does it."""
-    declared = yaml.safe_load((ROOT / "action.yml").read_text())["inputs"]
     given = {name.replace("_", "-"): value for name, value in given.items()}
-    assert given.keys() <= declared.keys()
-    values = {name: spec.get("default", "").replace("${{ github.token }}", token) for name, spec in declared.items()}
+    assert given.keys() <= DECLARED.keys()
+    values = {name: spec.get("default", "").replace("${{ github.token }}", token) for name, spec in DECLARED.items()}
     return {f"INPUT_{name.upper()}": str(value) for name, value in (values | given).items()}
 
 
