@@ -27,7 +27,7 @@ def workflows():
         for index, text in enumerate(blocks):
             if "uses:" in text:
                 yield f"{page.stem}-{index}", text
-    template = load_template(ROOT / "src/skill_evals/cli/workflow.yml.j2")
+    template = load_template(ROOT / "src/skill_evals/reports/templates/workflow.yml.j2")
     for name in ("", *PROVIDERS):
         yield f"init-{name}", template.render(provider=provider_of(Settings(provider=name)), command="")
 

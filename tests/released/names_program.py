@@ -5,8 +5,9 @@ import os
 import sys
 from collections import Counter
 
-from skill_evals.cli.host import Host
 from skill_evals.cli.project import Project
+
+from skill_evals.cli.host import Host
 from skill_evals.core.suite import MODES, WITH
 from skill_evals.pipeline.gate_plan import Base, plan_gate
 from skill_evals.pipeline.loop import first_jobs, run_gate

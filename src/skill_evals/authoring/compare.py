@@ -1,20 +1,27 @@
 """Two reports side by side, with no model and no confirmation."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
-from skill_evals.core.errors import ExitCode
+from skill_evals.core import limits
+from skill_evals.core.errors import ExitCode, Problems, bad_input
+from skill_evals.core.facts import Code, Fact, Remark
+from skill_evals.core.renames import Renames
 from skill_evals.store.report import Detail, Report
+from skill_evals.store.report_reader import parse_report
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """How a newer report differs from an older one."""
+
     regressed: tuple[Detail, ...] = ()
     fixed: tuple[Detail, ...] = ()
     added: tuple[Detail, ...] = ()
     removed: tuple[Detail, ...] = ()
     errors: tuple[Detail, ...] = ()
     total_fell: bool = False
-    warning: str = ""
+    warning: Remark = ""
 
     @property
     def exit_code(self) -> ExitCode:
@@ -28,24 +35,42 @@ def compare(old: Report, new: Report) -> Comparison:
     if any(len(report.details) < report.total for report in (old, new)):
         if old.total == new.total:
             return Comparison(errors=errors, total_fell=new.passed + len(errors) < old.passed)
-        warning = f"a report holds only totals and the fixture counts differ ({old.total} and {new.total})"
-        return Comparison(errors=errors, warning=f"{warning}, so they are not compared")
-    gone = {detail.fixture: detail for detail in old.details}
-    before = {detail.fixture: gone.pop(detail.fixture) for detail in new.details if detail.fixture in gone}
-    by_prompt = {detail.fingerprint.fixture: name for name, detail in gone.items() if detail.fingerprint.fixture}
-    for detail in new.details:
-        if detail.fixture not in before and detail.fingerprint.fixture in by_prompt:
-            before[detail.fixture] = gone.pop(by_prompt.pop(detail.fingerprint.fixture))
-
-    def turned(was: str, now: str) -> tuple[Detail, ...]:
-        known = [detail for detail in new.details if detail.fixture in before]
-        return tuple(detail for detail in known if (before[detail.fixture].status, detail.status) == (was, now))
-
+        return Comparison(errors=errors, warning=Fact.of(Code.REPORT_TOTALS_DIFFER, old=old.total, new=new.total))
+    earlier = {detail.fixture: detail for detail in old.details}
+    old_names = Renames(_prompts(old)).match(_prompts(new))
+    kept = [(earlier[old_names[detail.fixture]], detail) for detail in new.details if detail.fixture in old_names]
+    still_there = set(old_names.values())
     return Comparison(
-        regressed=turned("pass", "fail"),
-        fixed=turned("fail", "pass"),
-        added=tuple(detail for detail in new.details if detail.fixture not in before),
-        removed=tuple(gone.values()),
+        regressed=tuple(now for was, now in kept if (was.status, now.status) == ("pass", "fail")),
+        fixed=tuple(now for was, now in kept if (was.status, now.status) == ("fail", "pass")),
+        added=tuple(detail for detail in new.details if detail.fixture not in old_names),
+        removed=tuple(detail for detail in old.details if detail.fixture not in still_there),
         errors=errors,
-        warning="" if old.run == new.run else "the reports are of different modes",
+        warning="" if old.run == new.run else Fact.of(Code.REPORT_MODES_DIFFER),
     )
+
+
+def _prompts(report: Report) -> dict[str, str]:
+    return {detail.fixture: detail.fingerprint.fixture for detail in report.details}
+
+
+def read_reports(*files: str) -> list[Report]:
+    """Reads reports wherever they lie, and lists the problems of all at once."""
+    problems, reports = Problems(), []
+    for file in files:
+        with problems.collect():
+            reports.append(_read_report(file))
+    problems.raise_errors()
+    return reports
+
+
+def _read_report(file: str) -> Report:
+    try:
+        with Path(file).open("rb") as opened:
+            data = opened.read(limits.REPORT_BYTES + 1)
+    except OSError as error:
+        raise bad_input(file, 0, f"cannot read it ({error.strerror})", "give the path of a report") from None
+    if len(data) > limits.REPORT_BYTES:
+        message = f"the file is larger than the limit of {limits.REPORT_BYTES // limits.MIB} MiB"
+        raise bad_input(file, 1, message, "give the path of a report")
+    return parse_report(data, file)

@@ -2,13 +2,14 @@
 
 from skill_evals.agents.harness import catalog_line
 from skill_evals.agents.providers import Agents
+from skill_evals.changes.comparison import versions_of
 from skill_evals.core import limits
 from skill_evals.core.errors import Problem, Problems
 from skill_evals.core.suite import Fixture, Skill, Suite
 from skill_evals.core.text import plural, quoted, suggest
 from skill_evals.files.tree import join
 from skill_evals.grading.static_checks import always_passes, never_passes
-from skill_evals.pipeline.plan import check_repository, check_versions, head_versions
+from skill_evals.pipeline.validation import check_repository, check_versions
 from skill_evals.settings.values import Settings
 from skill_evals.store.results import Results
 from skill_evals.suites.fixtures import FIXTURE_FILES
@@ -25,7 +26,7 @@ def lint(repository: Repository, agents: Agents) -> list[Problem]:
     else:
         problems.extend(repository.problems)
     # The provider and its address often come from the workflow, so their absence here is no fault.
-    for version in head_versions(repository, agents).values():
+    for version in versions_of(repository, agents).values():
         if version.settings.provider and version.settings.model:
             found = Problems()
             check_versions(repository, [version], found)

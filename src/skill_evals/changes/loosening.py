@@ -1,58 +1,77 @@
-"""Everything in a change that makes the gate easier to pass. It takes effect; the reviewer is told."""
+"""Everything in a change that makes the gate easier to pass. It takes effect, and the reviewer is told."""
 
 from collections.abc import Iterator, Mapping
 
+from skill_evals.core.facts import Code, Fact
 from skill_evals.core.suite import Fixture, Suite
-from skill_evals.core.text import quoted
 from skill_evals.grading.grade import describe
+from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
 
 
-def _threshold(value: float | None) -> str:
-    return "off" if value is None else f"{value * 100:g}%"
+def _loosens(name: str, before: Settings, after: Settings) -> bool:
+    return SETTINGS[name].loosens(getattr(before, name), getattr(after, name))
 
 
-def loosened_settings(before: Settings, after: Settings) -> Iterator[str]:
-    if before.min_delta is not None and (after.min_delta is None or after.min_delta < before.min_delta):
-        yield f"min_delta lowered from {_threshold(before.min_delta)} to {_threshold(after.min_delta)}"
-    if (before.on_drift, after.on_drift) == ("fail", "warn"):
-        yield "on_drift relaxed to warn"
-    if (before.judge_provider, before.judge_model) != (after.judge_provider, after.judge_model):
-        yield f"judge changed to {after.judge_model or after.judge_provider or 'the model under test'}"
-    if before.provider and before.provider != after.provider:
-        yield f"provider changed from {before.provider} to {after.provider}"
+def loosened_run(config: str, before: Settings, after: Settings) -> Iterator[Fact]:
+    """In the settings that apply to the whole run. `config` is their file."""
+    if _loosens("on_unevaluated", before, after):
+        yield Fact.of(Code.UNEVALUATED_RELAXED, file=config)
+    if _loosens("skills_dirs", before, after):
+        yield Fact.of(Code.SKILLS_DIRS_CHANGED, file=config, folders=", ".join(after.skills_dirs))
 
 
-def loosened_fixtures(suite: Suite, old: Suite, earlier: Mapping[str, Fixture]) -> Iterator[str]:
+def loosened_settings(suite: str, before: Settings, after: Settings) -> Iterator[Fact]:
+    """In one suite's settings."""
+    if _loosens("min_delta", before, after):
+        yield Fact.of(Code.THRESHOLD_LOWERED, suite=suite, before=before.min_delta, after=after.min_delta)
+    if _loosens("on_drift", before, after):
+        yield Fact.of(Code.DRIFT_RELAXED, suite=suite)
+    if _loosens("judge_provider", before, after) or _loosens("judge_model", before, after):
+        judge = after.judge_model or after.judge_provider
+        yield Fact.of(Code.JUDGE_CHANGED if judge else Code.JUDGE_UNSET, suite=suite, judge=judge)
+    if before.provider and _loosens("provider", before, after):
+        yield Fact.of(Code.PROVIDER_CHANGED, suite=suite, before=before.provider, after=after.provider)
+
+
+def loosened_fixtures(suite: Suite, old: Suite, earlier: Mapping[str, Fixture]) -> Iterator[Fact]:
+    """`earlier` maps a fixture's name to its ancestor in `old`."""
     kept = {fixture.name for fixture in earlier.values()}
-    yield from (f"fixture {quoted(each.name)} removed" for each in old.fixtures if each.name not in kept)
+    for fixture in old.fixtures:
+        if fixture.name not in kept:
+            yield Fact.of(Code.FIXTURE_REMOVED, suite=suite.name, fixture=fixture.name)
     for fixture in suite.fixtures:
         before = earlier.get(fixture.name)
-        if before is fixture:
-            continue
-        name = quoted(fixture.name)
         if fixture.known_failure and not (before and before.known_failure):
-            yield f"known_failure added to {name}: {fixture.known_failure}"
-        if before is None:
-            continue
-        if before.digest != fixture.digest:
-            yield f"{'prompt' if before.prompt != fixture.prompt else 'files'} of {name} changed"
-        if lost := [describe(each) for each in before.assertions if each not in fixture.assertions]:
-            yield f"assertion of {name} changed or removed: {'; '.join(lost)}"
-        if before.in_delta and not fixture.in_delta:
-            yield f"{name} no longer counts in the delta"
+            yield Fact.of(Code.KNOWN_FAILURE_ADDED, suite=suite.name, fixture=fixture.name, why=fixture.known_failure)
+        if before is not None and before is not fixture:
+            yield from _loosened_fixture(suite.name, before, fixture)
 
 
-def loosened_reports(suite: Suite, before: Baseline, after: Baseline) -> Iterator[str]:
-    old, new = before.filed(), after.filed()
+def _loosened_fixture(suite: str, before: Fixture, after: Fixture) -> Iterator[Fact]:
+    if before.prompt != after.prompt:
+        yield Fact.of(Code.PROMPT_CHANGED, suite=suite, fixture=after.name)
+    elif before.digest != after.digest:
+        yield Fact.of(Code.FILES_CHANGED, suite=suite, fixture=after.name)
+    if lost := [describe(assertion) for assertion in before.assertions if assertion not in after.assertions]:
+        yield Fact.of(Code.ASSERTION_LOST, suite=suite, fixture=after.name, assertions="; ".join(lost))
+    if before.in_delta and not after.in_delta:
+        yield Fact.of(Code.LEFT_THE_DELTA, suite=suite, fixture=after.name)
+
+
+def loosened_reports(suite: Suite, before: Baseline, after: Baseline) -> Iterator[Fact]:
+    """In the committed reports: passes that later changes would no longer be held to."""
+    old, new = before.newest(), after.newest()
     if not (old and new):
         return
     for fixture in suite.fixtures:
         was, now = before.detail(fixture), after.detail(fixture)
-        if was and was.status == "pass" and now and now.status != "pass":
-            yield f"committed pass of {quoted(fixture.name)} turned into {now.status}"
-        elif was and was.status == "pass" and not now and not fixture.known_failure:
-            yield f"committed pass of {quoted(fixture.name)} is missing from {new.file}"
+        if was is None or was.status != "pass":
+            continue
+        if now and now.status != "pass":
+            yield Fact.of(Code.PASS_OVERWRITTEN, suite=suite.name, fixture=fixture.name, status=now.status)
+        elif not now and not fixture.known_failure:
+            yield Fact.of(Code.PASS_MISSING, suite=suite.name, fixture=fixture.name, file=new.file)
     if not old.report.details and new.report.passed < old.report.passed:
-        yield f"committed total fell from {old.report.score} to {new.report.score}"
+        yield Fact.of(Code.TOTAL_FELL, suite=suite.name, before=old.report.score, after=new.report.score)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from skill_evals.changes.workflows import WORKFLOWS, Step, WorkflowValue
+from skill_evals.core.facts import Code, Fact
 from skill_evals.settings.reading import Values
 from skill_evals.settings.setting import LoosenedBy, Setting
 from skill_evals.settings.table import CALLERS_OWN_SETTINGS, REPEATABLE_SETTINGS, SETTINGS
@@ -41,7 +42,7 @@ class WorkflowChange:
     # The settings that both versions spell out alike, and those that both compute alike.
     spelled_out: frozenset[str] = frozenset()
     computed: frozenset[str] = frozenset()
-    loosened: tuple[str, ...] = ()
+    loosened: tuple[Fact, ...] = ()
 
 
 def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunContext) -> WorkflowChange:
@@ -122,11 +123,12 @@ def _unlikeliness(old: Step, new: Step, context: RunContext) -> tuple[object, ..
     return new.folder != context.folder, len(unexplained), len(_changed(old, new))
 
 
-def _lax(old: Step, new: Step) -> Iterator[str]:
+def _lax(old: Step, new: Step) -> Iterator[Fact]:
     for setting in _GUARDED:
         was, now = old.typed(setting.name), new.typed(setting.name)
         if _may_loosen(setting, was, now):
-            yield f"{WORKFLOWS}/{new.file}: {setting.flag} changed from {was.text} to {now.text}"
+            file = f"{WORKFLOWS}/{new.file}"
+            yield Fact.of(Code.WORKFLOW_SETTING_CHANGED, file=file, flag=setting.flag, before=was.text, after=now.text)
 
 
 def _may_loosen(setting: Setting, was: WorkflowValue, now: WorkflowValue) -> bool:

@@ -8,11 +8,12 @@ import click
 
 from skill_evals.cli.host import Host
 from skill_evals.core.errors import ExitCode, bad_input
+from skill_evals.core.event import Event
 from skill_evals.core.result import Result
 from skill_evals.github.client import GitHub, GitHubError
 from skill_evals.github.comments import explain_refusal, post_comment, pull_request_of_run
-from skill_evals.github.event import Event, read_event
-from skill_evals.github.runner import Runner, read_input
+from skill_evals.github.inputs import read_token
+from skill_evals.github.runner import Runner
 from skill_evals.models.endpoint import open_session
 from skill_evals.reports.markdown import render_comment
 from skill_evals.store.saved import load_result
@@ -29,14 +30,8 @@ def comment(host: Host, folder: Path, pull_request: int | None) -> int:
     return post_saved(host, folder, pull_request)
 
 
-def github_token(host: Host) -> str:
-    return (
-        read_input(host.environ, "github-token") or host.environ.get("GITHUB_TOKEN") or host.environ.get("GH_TOKEN", "")
-    )
-
-
 def connect_github(host: Host, event: Event) -> GitHub:
-    return GitHub(event, github_token(host), open_session(1), host.sleep)
+    return GitHub(event, read_token(host.environ), open_session(1), host.sleep)
 
 
 def _with_safe_commands(result: Result) -> Result:
@@ -48,9 +43,9 @@ def _with_safe_commands(result: Result) -> Result:
 
 def post_saved(host: Host, folder: Path, number: int | None) -> int:
     """Only `result.json` is read, and the comment is rendered anew from it. The folder has no say in where it goes."""
-    result, event = _with_safe_commands(load_result(folder)), read_event(host.environ)
+    result, event = _with_safe_commands(load_result(folder)), host.event
     number = number or event.pull_request
-    if not (github_token(host) and event.repository):
+    if not (read_token(host.environ) and event.repository):
         raise bad_input("environment", 0, "there is no token or repository", "set GITHUB_TOKEN and GITHUB_REPOSITORY")
     if not (number or event.head_sha):
         fix = "run this on `workflow_run`, or pass --pull-request"

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skill_evals.core.errors import Problem
+from skill_evals.core.errors import HaltError, InputError, Problem
+from skill_evals.core.facts import Remark
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.text import one_line
 from skill_evals.reports.escaping import break_commands, defuse
+from skill_evals.reports.sentences import describe_problem, say
 
 if TYPE_CHECKING:
     import rich.progress
@@ -23,7 +25,7 @@ _LOG_LINES = 50
 class Console:
     """Results go to standard output; progress and problems to standard error."""
 
-    def __init__(self, redact: Redactor, colour: bool) -> None:
+    def __init__(self, redact: Redactor, *, colour: bool) -> None:
         self._redact = redact
         self._colour = None if colour else False
         self._bar: rich.progress.Progress | None = None
@@ -32,7 +34,7 @@ class Console:
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
 
-    def _write(self, text: str, to_errors: bool = False) -> None:
+    def _write(self, text: str, *, to_errors: bool = False) -> None:
         self.end_progress()
         # A reader such as `head` may leave early; the exit code must still be the verdict.
         with suppress(BrokenPipeError):
@@ -47,6 +49,16 @@ class Console:
 
     def note(self, text: str) -> None:
         self._write(defuse(text), to_errors=True)
+
+    def tell(self, remark: Remark) -> None:
+        self.note(say(remark))
+
+    def stopped(self, error: InputError | HaltError) -> None:
+        """Says why a command ended without a verdict."""
+        if isinstance(error, InputError):
+            self.problems(error.problems)
+        else:
+            self.note(f"Could not evaluate: {error}.")
 
     def problems(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
@@ -68,7 +80,8 @@ class Console:
         if self._bar:
             self._bar.update(self._bar.task_ids[0], total=self._expected)
 
-    def advance(self, label: str, status: str) -> None:
+    def advance(self, label: Remark, status: str) -> None:
+        label = say(label)
         self._done += 1
         if self._bar:
             self._bar.update(self._bar.task_ids[0], completed=self._done, description=defuse(one_line(label, 60)))
@@ -79,7 +92,3 @@ class Console:
         if self._bar:
             self._bar.stop()
             self._bar = None
-
-
-def describe_problem(problem: Problem) -> str:
-    return f"{problem.place}: {problem.severity}: {problem.message}\n  fix: {problem.fix}"

@@ -4,10 +4,13 @@ import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from functools import cached_property
 
 from skill_evals.agents.processes import Processes
 from skill_evals.cli.console import Console
+from skill_evals.core.event import Event
 from skill_evals.core.secrets import Redactor
+from skill_evals.github.event import read_event
 from skill_evals.github.runner import read_input
 from skill_evals.settings.providers import SECRET_VARIABLES
 
@@ -15,6 +18,8 @@ SECRET_INPUTS = ("api-key", "judge-api-key", "github-token")
 
 
 class Host:
+    """The real machine: its environment, date, clock, child processes and console."""
+
     clock = staticmethod(time.monotonic)
     sleep = staticmethod(time.sleep)
 
@@ -27,6 +32,10 @@ class Host:
         self.today = datetime.now(UTC).date().isoformat()
         self.cleanup = ExitStack()
         self.cleanup.callback(self.processes.close)
+
+    @cached_property
+    def event(self) -> Event:
+        return read_event(self.environ)
 
     def close(self) -> None:
         self.console.end_progress()

@@ -1,6 +1,5 @@
 """The entry point, and the one error handler."""
 
-import gc
 import os
 import signal
 import sys
@@ -25,10 +24,6 @@ def main() -> None:
     # As process 1 of a container, Python would ignore SIGTERM without a handler.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
-    # Nearly all that we allocate lives to the end, so frequent collections would find nothing.
-    gc.set_threshold(100_000)
-    # A worker whose reply has come needs the interpreter often and briefly, and should not queue 5 ms each time.
-    sys.setswitchinterval(0.001)
     try:
         code = execute(sys.argv[1:], os.environ)
     except KeyboardInterrupt:
@@ -50,10 +45,10 @@ def execute(arguments: Sequence[str], environ: Mapping[str, str]) -> int:
         host.console.note("Interrupted. The answers so far are in the cache.")
         return ExitCode.INTERRUPTED
     except InputError as error:
-        host.console.problems(error.problems)
+        host.console.stopped(error)
         return ExitCode.BAD_INPUT
     except HaltError as error:
-        host.console.note(f"Could not evaluate: {error}.")
+        host.console.stopped(error)
         return ExitCode.NOT_EVALUATED
     except Exception:
         import traceback

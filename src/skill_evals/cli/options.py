@@ -1,6 +1,6 @@
 """A flag for every setting."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 import click
@@ -9,7 +9,6 @@ from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.value_types import BOOLEAN
 
 Command = TypeVar("Command", bound=Callable[..., Any])
-Flags = Mapping[str, str | bool | None]
 
 
 def setting_options(shown: Collection[str] = tuple(SETTINGS)) -> Callable[[Command], Command]:

@@ -1,10 +1,12 @@
 """The outcome of a gate run: all that any report shows, and what `merge` and `comment` read back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 from skill_evals.core.errors import ExitCode, Problem
-from skill_evals.core.transcript import Failure, Status, Tokens, Transcript
+from skill_evals.core.facts import Remark
+from skill_evals.core.transcript import Tokens, Trial
 
 Verdict = Literal["pass", "fail", "not_evaluated"]
 Outcome = Literal["passed", "fixed", "regressed", "drifted", "failing", "flaky", "known_failure", "not_evaluated"]
@@ -13,6 +15,8 @@ DeltaState = Literal["above", "below", "unsettled", "not_gated"]
 
 @dataclass(frozen=True)
 class Score:
+    """Passes out of a number of trials."""
+
     passed: int = 0
     total: int = 0
 
@@ -34,27 +38,26 @@ class Delta:
     margin: float = 0.0
     state: DeltaState = "not_gated"
 
+    @classmethod
+    def between(cls, with_skill: Sequence[Sequence[bool]], without_skill: Sequence[Sequence[bool]]) -> "Delta | None":
+        """From each fixture's passes and fails. Only whole rounds count, so that every fixture weighs the same."""
+        rounds = min(map(len, [*with_skill, *without_skill]), default=0)
+        if not rounds:
+            return None
+        trials = rounds * len(with_skill)
+        passed_with = sum(sum(passes[:rounds]) for passes in with_skill)
+        passed_without = sum(sum(passes[:rounds]) for passes in without_skill)
+        return cls(Score(passed_with, trials), Score(passed_without, trials), len(with_skill))
+
     @property
     def value(self) -> float:
         return round(self.with_skill.rate - self.without_skill.rate, 9)
 
 
 @dataclass(frozen=True)
-class Answer:
-    """One trial, chosen to stand for a fixture in one mode."""
-
-    status: Status
-    transcript: Transcript = Transcript()
-    failures: tuple[Failure, ...] = ()
-    error: str = ""
-
-    @property
-    def reason(self) -> str:
-        return self.error or "; ".join(map(str, self.failures))
-
-
-@dataclass(frozen=True)
 class FixtureResult:
+    """One fixture's outcome, with a trial to show for each mode and for the base."""
+
     name: str
     outcome: Outcome
     file: str = ""
@@ -62,9 +65,9 @@ class FixtureResult:
     prompt: str = ""
     known_failure: str = ""
     model_judged: bool = False
-    with_skill: Answer | None = None
-    without_skill: Answer | None = None
-    before: Answer | None = None
+    with_skill: Trial | None = None
+    without_skill: Trial | None = None
+    before: Trial | None = None
     # The fresh trials that confirmed or cleared a suspect.
     base_trials: Score = Score()
     head_trials: Score = Score()
@@ -75,6 +78,8 @@ class FixtureResult:
 
 @dataclass(frozen=True)
 class HistoryPoint:
+    """The scores of one day and model."""
+
     date: str
     model: str = ""
     with_skill: Score | None = None
@@ -84,6 +89,8 @@ class HistoryPoint:
 
 @dataclass(frozen=True)
 class SkillResult:
+    """One suite's verdict, and all that explains it."""
+
     name: str
     verdict: Verdict
     file: str = ""
@@ -104,9 +111,9 @@ class SkillResult:
     min_delta: float | None = None
     base_delta: float | None = None
     baseline: str = ""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Remark, ...] = ()
     # Why the suite could not be decided, with the next step.
-    unevaluated: str = ""
+    unevaluated: Remark = ""
     catalog_tokens: int = 0
     body_tokens: int = 0
     # The flags with which `check` repeats this suite's run.
@@ -127,6 +134,8 @@ class SkillResult:
 
 @dataclass(frozen=True)
 class Shard:
+    """One of `count` parts of a run, numbered from 1."""
+
     index: int
     count: int
 
@@ -136,17 +145,19 @@ class Shard:
 
 @dataclass(frozen=True)
 class Result:
+    """A whole run: its suites, what it cost and what kept it from a verdict."""
+
     format: Literal[1]
     skills: tuple[SkillResult, ...] = ()
     base: str = ""
     left_out: tuple[str, ...] = ()
     untested: tuple[str, ...] = ()
-    loosened: tuple[str, ...] = ()
+    loosened: tuple[Remark, ...] = ()
     warnings: tuple[str, ...] = ()
     # Bad input: nothing was run.
     problems: tuple[Problem, ...] = ()
     # Why the run as a whole is incomplete, such as a missing shard.
-    gaps: tuple[str, ...] = ()
+    gaps: tuple[Remark, ...] = ()
     # Whether the change touches any skill, suite or report.
     touched: bool = True
     calls: int = 0

@@ -1,5 +1,6 @@
 """What users write: skills, fixtures and assertions."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +14,13 @@ WITHOUT: Mode = "without_skill"
 MODES = (WITH, WITHOUT)
 Scope = Literal["answer", "first_line", "code_block"]
 SCOPES: tuple[Scope, ...] = ("answer", "first_line", "code_block")
+FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
+
+
+def body_of(text: str) -> str:
+    """The instructions of a SKILL.md, without its front matter."""
+    front_matter = FRONT_MATTER.match(text)
+    return text[front_matter.end() if front_matter else 0 :].strip()
 
 
 @dataclass(frozen=True)
@@ -41,11 +49,17 @@ class Skill:
 
     @cached_property
     def digest(self) -> str:
-        return digest(self.text, {path: content_digest(file.read()) for path, file in self.files.items()})
+        """A fingerprint of all that an agent can read of it."""
+        files = {path: content_digest(file.read()) for path, file in self.files.items()}
+        if self.body == body_of(self.text):
+            return digest(self.text, files)
+        return digest(self.text, files, self.body)
 
 
 @dataclass(frozen=True)
 class Assertion:
+    """One demand on an answer. Which fields count depends on its type."""
+
     type: str
     value: str | int | bool = ""
     path: str = ""
@@ -55,9 +69,17 @@ class Assertion:
     multiline: bool = False
     line: int = field(default=0, compare=False)
 
+    @cached_property
+    def key(self) -> str:
+        """What its check is known by, within its fixture."""
+        content = (self.type, self.value, self.path, self.arguments, self.scope, self.ignore_case, self.multiline)
+        return digest(content)[:12]
+
 
 @dataclass(frozen=True)
 class Fixture:
+    """A prompt with its assertions, and the files of its workspace. It passes when all its assertions do."""
+
     name: str
     prompt: str
     assertions: tuple[Assertion, ...]
@@ -70,7 +92,7 @@ class Fixture:
 
     @cached_property
     def digest(self) -> str:
-        """Covers what the agent is given, so neither the name nor the assertions."""
+        """A fingerprint of what the agent is given, so of neither the name nor the assertions."""
         contents = [{path: content_digest(data) for path, data in files.items()} for files in (self.files, self.staged)]
         return digest(self.prompt, contents)
 
@@ -92,6 +114,8 @@ class Fixture:
 
 @dataclass(frozen=True, eq=False)
 class Suite:
+    """The fixtures that test one subject, with the settings that its file gives."""
+
     name: str
     skill: Skill
     fixtures: tuple[Fixture, ...]

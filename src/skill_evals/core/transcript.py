@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Status = Literal["pass", "fail", "error", "skip"]
+# Where an answer came from: a call, the store, the store after a check of its routing, or the author's own reports.
+Origin = Literal["called", "reused", "rerouted", "recorded"]
 
 
 @dataclass(frozen=True)
 class Tokens:
+    """Token counts, as the provider reports them."""
+
     input: int = 0
     output: int = 0
 
@@ -18,6 +22,8 @@ class Tokens:
 
 @dataclass(frozen=True)
 class ToolUse:
+    """One tool call, with its arguments as JSON."""
+
     name: str
     arguments: str = ""
     succeeded: bool = True
@@ -25,6 +31,8 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class Transcript:
+    """All that an agent did with one prompt."""
+
     answer: str = ""
     # None when the agent does not say.
     skills_loaded: tuple[str, ...] | None = None
@@ -41,6 +49,8 @@ class Transcript:
 
 @dataclass(frozen=True)
 class Judgement:
+    """A judge's verdict on one criterion."""
+
     passed: bool
     reason: str
 
@@ -56,12 +66,13 @@ class Sample:
 
 @dataclass(frozen=True)
 class Failure:
-    """An assertion that did not pass. `line` is its line in the fixture's file."""
+    """Why a check did not pass. `line` is its line in the fixture's file, and `check` its key."""
 
     assertion: str
     reason: str
     line: int = 0
     model_judged: bool = False
+    check: str = ""
 
     def __str__(self) -> str:
         return f"{self.assertion}{' (model-judged)' if self.model_judged else ''}: {self.reason}"
@@ -69,10 +80,18 @@ class Failure:
 
 @dataclass(frozen=True)
 class Trial:
+    """One run of a fixture. `checks` holds each check's result by its key, and None for one left undecided."""
+
     status: Status
     sample: Sample | None = None
     failures: tuple[Failure, ...] = ()
     error: str = ""
+    checks: Mapping[str, bool | None] = field(default_factory=dict)
+    origin: Origin = "called"
+
+    @property
+    def transcript(self) -> Transcript:
+        return self.sample.transcript if self.sample else Transcript()
 
     @property
     def reason(self) -> str:
@@ -80,5 +99,5 @@ class Trial:
 
 
 def majority(passed: int, total: int) -> bool:
-    """A tie fails."""
+    """Whether most trials passed. A tie fails."""
     return 2 * passed > total

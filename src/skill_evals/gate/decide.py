@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from skill_evals.core.result import Outcome, Verdict
+from skill_evals.core.result import Delta, Outcome, Verdict
 from skill_evals.core.suite import MODES, WITH
 from skill_evals.core.transcript import majority
 from skill_evals.gate.delta import measure, top_up
@@ -14,20 +14,22 @@ _EDITED_SHARE = 0.8
 
 
 def share_false_alarms(edited: Mapping[str, bool]) -> dict[str, float]:
-    """Split the run's 1% among its gated suites, most of it among those that were edited."""
-    counts = {kind: list(edited.values()).count(kind) for kind in (True, False)}
-    shares = {True: _EDITED_SHARE, False: 1 - _EDITED_SHARE} if all(counts.values()) else {True: 1, False: 1}
-    return {name: FALSE_ALARM * shares[kind] / counts[kind] for name, kind in edited.items()}
+    """Splits the run's 1% among its gated suites, most of it among those that were edited."""
+    own = [name for name, is_edited in edited.items() if is_edited]
+    neighbours = [name for name, is_edited in edited.items() if not is_edited]
+    if not (own and neighbours):
+        return {name: FALSE_ALARM / len(edited) for name in edited}
+    shares = {name: FALSE_ALARM * _EDITED_SHARE / len(own) for name in own}
+    return shares | {name: FALSE_ALARM * (1 - _EDITED_SHARE) / len(neighbours) for name in neighbours}
 
 
 def first_round(rules: Rules, evidence: Evidence) -> list[Request]:
-    return [
-        request
-        for case in rules.cases
-        for request in wanted(
-            evidence, case.name, MODES if case.in_delta and rules.measures_delta else (WITH,), rules.trials
-        )
-    ]
+    """The trials that every fixture gets."""
+    requests = []
+    for case in rules.cases:
+        modes = MODES if case.in_delta and rules.measures_delta else (WITH,)
+        requests += wanted(evidence, case.name, modes, rules.trials)
+    return requests
 
 
 def next_step(rules: Rules, evidence: Evidence) -> list[Request] | Decision:
@@ -45,19 +47,38 @@ def next_step(rules: Rules, evidence: Evidence) -> list[Request] | Decision:
     # Once the suite is red, a sharper delta would cost money and change nothing.
     if not red and (requests := top_up(rules, evidence, delta)):
         return requests
-    gates_delta = rules.measures_delta and rules.min_delta is not None and any(c.in_delta for c in rules.cases)
-    verdict: Verdict = "pass"
-    if red or (delta and delta.state == "below"):
-        verdict = "fail"
-    elif "not_evaluated" in found or (gates_delta and not (delta and delta.state == "above")):
-        verdict = "not_evaluated"
+    for case in rules.cases:
+        if outcomes[case.name] == "failing" and _passes_sometimes(case, rules, evidence[case.name]):
+            outcomes[case.name] = "flaky"
+    verdict = "fail" if red else _verdict_without_regression(rules, found, delta)
+    if verdict == "pass" and not rules.trusts_recorded and any(seen.recorded for seen in evidence.values()):
+        return Decision("not_evaluated", outcomes, findings.broad_loss, delta, untrusted=True)
     return Decision(verdict, outcomes, findings.broad_loss, delta)
+
+
+def _verdict_without_regression(rules: Rules, outcomes: set[Outcome], delta: Delta | None) -> Verdict:
+    state = delta.state if delta else None
+    if state == "below":
+        return "fail"
+    gates_delta = rules.measures_delta and rules.min_delta is not None and any(case.in_delta for case in rules.cases)
+    if "not_evaluated" in outcomes or (gates_delta and state != "above"):
+        return "not_evaluated"
+    return "pass"
 
 
 def _first_outcome(case: Case, rules: Rules, seen: Observed) -> Outcome:
     first = seen.with_skill[: rules.trials]
     if len(first) < rules.trials:
         return "not_evaluated"
-    if majority(sum(first), len(first)):
-        return "fixed" if case.committed is False and case.base != "same" else "passed"
-    return "known_failure" if case.known_failure else "failing"
+    if not majority(sum(first), len(first)):
+        return "known_failure" if case.known_failure else "failing"
+    if case.committed is False and case.base != "same" and not seen.only_routed:
+        return "fixed"
+    return "passed"
+
+
+def _passes_sometimes(case: Case, rules: Rules, seen: Observed) -> bool:
+    """Where the failure is one of the committed answers, the others may show that it is chance."""
+    if any(seen.with_skill):
+        return True
+    return not (seen.head or rules.deterministic) and case.reused_score.passed > 0

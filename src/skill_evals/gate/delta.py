@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import sqrt
+from math import ceil, sqrt
 
-from skill_evals.core.result import Delta, DeltaState, Score
+from skill_evals.core.result import Delta, DeltaState
 from skill_evals.core.suite import MODES
 from skill_evals.gate.evidence import Evidence, Request, Rules, wanted
 
@@ -22,18 +22,20 @@ _Z_95 = 1.96
 
 
 def measure(rules: Rules, evidence: Evidence) -> Delta | None:
-    """The delta as it stands, over whole rounds only so that every fixture weighs the same."""
+    """The delta as it stands, and where it lies against the threshold."""
     observed = [evidence[case.name] for case in rules.cases if case.in_delta and rules.measures_delta]
-    rounds = min((len(seen.series(mode)) for seen in observed for mode in MODES), default=0)
-    if not rounds:
+    with_skill, without_skill = [seen.with_skill for seen in observed], [seen.without_skill for seen in observed]
+    delta = Delta.between(with_skill, without_skill)
+    if delta is None:
         return None
-    passes = [[sum(seen.series(mode)[:rounds]) for seen in observed] for mode in MODES]
-    trials, repeats = rounds * len(observed), (rounds - 1) * len(observed)
+    trials = delta.with_skill.total
+    rounds, repeats = trials // len(observed), trials - len(observed)
+    passes = [[sum(series[:rounds]) for series in mode] for mode in (with_skill, without_skill)]
     spreads = [_spread(counts, rounds) for counts in passes]
     exact = rules.deterministic or (not any(spreads) and repeats >= _AGREEING_REPEATS)
     variance = sum((spread + _PRIOR_TRIALS * _WORST_VARIANCE) / (repeats + _PRIOR_TRIALS) for spread in spreads)
     error = 0.0 if exact else sqrt(variance / trials)
-    delta = Delta(Score(sum(passes[0]), trials), Score(sum(passes[1]), trials), len(observed), _Z_95 * error)
+    delta = replace(delta, margin=_Z_95 * error)
     if rules.min_delta is None:
         return delta
     return replace(delta, state=_state(round(delta.value - rules.min_delta, 9), error, trials))
@@ -61,5 +63,5 @@ def top_up(rules: Rules, evidence: Evidence, delta: Delta | None) -> list[Reques
     if not delta or delta.state != "unsettled" or any(evidence[name].stuck & set(MODES) for name in names):
         return []
     rounds = delta.with_skill.total // delta.fixtures
-    total = min(rounds + max(1, rounds // 4), -(-MAX_TRIALS_PER_MODE // delta.fixtures))
+    total = min(rounds + max(1, rounds // 4), ceil(MAX_TRIALS_PER_MODE / delta.fixtures))
     return [request for name in names for request in wanted(evidence, name, MODES, total)]

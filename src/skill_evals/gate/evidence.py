@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from skill_evals.core.result import Delta, Outcome, Verdict
+from skill_evals.core.result import Delta, Outcome, Score, Verdict
 
 # The two modes pick suspects and measure the delta. `base` and `head` are the fresh pairs that confirm.
 Series = Literal["with_skill", "without_skill", "base", "head"]
@@ -25,10 +25,14 @@ class Case:
     base: Relation = "differs"
     # Whether a failure on both versions would contradict the baseline.
     may_drift: bool = False
+    # The baseline's score, where its answers are the very ones that this run reuses.
+    reused_score: Score = Score()
 
 
 @dataclass(frozen=True)
 class Rules:
+    """What the gate is to decide of one suite, and how."""
+
     cases: tuple[Case, ...]
     trials: int = 1
     min_delta: float | None = None
@@ -40,6 +44,7 @@ class Rules:
     drift_blocks: bool = True
     # How many fixtures fail in a baseline that holds only totals.
     baseline_failures: int | None = None
+    trusts_recorded: bool = False
 
 
 @dataclass
@@ -51,6 +56,10 @@ class Observed:
     base: list[bool] = field(default_factory=list)
     head: list[bool] = field(default_factory=list)
     stuck: set[Series] = field(default_factory=set)
+    # Some answers came from the change's own reports.
+    recorded: bool = False
+    # Its answer was not graded, since the same skills loaded as before.
+    only_routed: bool = False
 
     def series(self, name: Series) -> list[bool]:
         outcomes: list[bool] = getattr(self, name)
@@ -70,6 +79,7 @@ class Request:
 
 
 def wanted(evidence: Evidence, fixture: str, series: Sequence[Series], total: int) -> list[Request]:
+    """The requests that bring these series up to `total`, leaving out those that have it or are stuck."""
     seen = evidence[fixture]
     return [
         Request(fixture, name, total) for name in series if name not in seen.stuck and len(seen.series(name)) < total
@@ -78,7 +88,10 @@ def wanted(evidence: Evidence, fixture: str, series: Sequence[Series], total: in
 
 @dataclass(frozen=True)
 class Decision:
+    """The gate's last word on a suite. `untrusted` marks a pass that only the change's author vouches for."""
+
     verdict: Verdict
     outcomes: Mapping[str, Outcome]
     broad_loss: bool
     delta: Delta | None
+    untrusted: bool = False

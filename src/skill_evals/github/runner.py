@@ -10,6 +10,7 @@ from skill_evals.core.result import Result
 from skill_evals.core.text import shorten
 from skill_evals.reports import wording
 from skill_evals.reports.escaping import defuse
+from skill_evals.reports.sentences import say
 
 Level = Literal["error", "warning"]
 # GitHub shows ten of each level. One warning is kept back for a comment that cannot be posted.
@@ -62,7 +63,7 @@ class Runner:
             file = problem.file if problem.line else ""
             self.annotate("error", str(problem), "Bad input", file, problem.line)
         for gap in result.gaps:
-            self.annotate("error", gap, "Not evaluated")
+            self.annotate("error", say(gap), "Not evaluated")
         for skill in wording.by_importance(result.skills):
             for fixture in skill.having("regressed", "drifted"):
                 level: Level = "error" if fixture.outcome == "regressed" or skill.drift_blocks else "warning"
@@ -75,7 +76,7 @@ class Runner:
                     self.annotate("warning", reason, f"{fixture.name} failed", fixture.file, fixture.line)
             if skill.unevaluated:
                 level = "error" if result.unevaluated_blocks else "warning"
-                self.annotate(level, skill.unevaluated, f"{skill.label} was not evaluated")
+                self.annotate(level, say(skill.unevaluated), f"{skill.label} was not evaluated")
 
     def write_outputs(self, result: Result, output_dir: str) -> None:
         deltas = [skill.delta.value for skill in result.skills if skill.delta]

@@ -12,26 +12,31 @@ from skill_evals.grading.types import ASSERTION_TYPES
 
 
 def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judge: Judge) -> Trial:
-    """A failed assertion decides the trial, even if another could not be judged."""
+    """A trial with a result for every check. A failed one decides the trial, even if another could not be judged."""
     whole = Observation(transcript.answer, transcript.truncated, transcript, fixture, skill, judge)
+    checks: dict[str, bool | None] = {}
     failures, errors = [], []
     for assertion in fixture.assertions:
         if assertion.type == "triggered" and mode != WITH:
             continue
+        checks[assertion.key] = None
         try:
             finding = _check(assertion, whole)
         except TrialError as error:
             errors.append(f"{describe(assertion)}: {error}")
             continue
+        checks[assertion.key] = finding.passed
         if finding.passed is None:
             errors.append(f"the token cap cut the answer before {describe(assertion)} was decided; raise `max_tokens`")
         elif not finding.passed:
             reason = finding.reason + _scope_hint(assertion, whole)
             judged = ASSERTION_TYPES[assertion.type].model_judged
-            failures.append(Failure(describe(assertion), reason, assertion.line, judged))
+            failures.append(Failure(describe(assertion), reason, assertion.line, judged, assertion.key))
     if failures:
-        return Trial("fail", failures=tuple(failures))
-    return Trial("error", error=errors[0]) if errors else Trial("pass")
+        return Trial("fail", failures=tuple(failures), checks=checks)
+    if errors:
+        return Trial("error", error=errors[0], checks=checks)
+    return Trial("pass", checks=checks)
 
 
 def is_model_judged(fixture: Fixture) -> bool:
@@ -39,11 +44,17 @@ def is_model_judged(fixture: Fixture) -> bool:
 
 
 def describe(assertion: Assertion) -> str:
-    value = assertion.value
-    shown = "" if value == "" else quoted(value, 200) if isinstance(value, str) else str(value).lower()
-    scope = "" if assertion.scope == "answer" else f"in {assertion.scope}"
-    arguments = f"with {quoted(assertion.arguments)}" if assertion.arguments else ""
-    return " ".join(filter(None, [assertion.type, assertion.path, shown, arguments, scope]))
+    """The assertion on one line, much as it was written."""
+    parts = [assertion.type, assertion.path]
+    if not isinstance(assertion.value, str):
+        parts.append(str(assertion.value).lower())
+    elif assertion.value:
+        parts.append(quoted(assertion.value, 200))
+    if assertion.arguments:
+        parts.append(f"with {quoted(assertion.arguments)}")
+    if assertion.scope != "answer":
+        parts.append(f"in {assertion.scope}")
+    return " ".join(filter(None, parts))
 
 
 def _check(assertion: Assertion, whole: Observation) -> Finding:

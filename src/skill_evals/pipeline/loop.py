@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Protocol
 
+from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
+from skill_evals.core.suite import MODES
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.decide import first_round, next_step
 from skill_evals.gate.evidence import Decision, Request
+from skill_evals.pipeline.machine import Listener
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.suite_run import Job, SuiteRun
 from skill_evals.pipeline.summary import summarize
@@ -16,24 +18,23 @@ from skill_evals.trials.caller import Caller
 from skill_evals.trials.workers import run_all
 
 
-class Progress(Protocol):
-    def expect(self, trials: int) -> None: ...
-
-    def advance(self, label: str, status: str) -> None: ...
-
-
 @dataclass(frozen=True)
 class Engine:
+    """Runs the trials that suites ask for, several at a time."""
+
     caller: Caller
     cache: Cache | None
     concurrency: int
-    progress: Progress
+    progress: Listener
 
     def start(self, plan: Plan) -> list[SuiteRun]:
         return [SuiteRun(suite, self.cache, self.caller) for suite in plan.suites]
 
     def drive(self, runs: Sequence[SuiteRun], step: Callable[[SuiteRun], list[Request]]) -> None:
-        """All suites advance together, so that small rounds still fill the workers."""
+        """Runs what `step` asks for until it asks for nothing.
+
+        All suites advance together, so that small rounds still fill the workers.
+        """
         while runs:
             asked = {run: requests for run in runs if (requests := step(run))}
             jobs = [job for run, requests in asked.items() for request in requests for job in run.jobs(request)]
@@ -42,20 +43,15 @@ class Engine:
             runs = list(asked)
 
     def _perform(self, jobs: Sequence[Job]) -> list[Trial]:
-        calls = sum(job.work != "reuse" for job in jobs)
-        self.progress.expect(calls)
+        paid = sum(job.is_paid for job in jobs)
+        self.progress.expect(paid)
         # Grading stored answers gains nothing from threads, unless a judge must be asked.
-        waits = calls or any(job.run.plan.head.judge_identity for job in jobs)
+        waits = paid > 0 or any(job.run.plan.head.judge_identity for job in jobs)
         trials: dict[int, Trial] = {}
         for index, trial in run_all(lambda job: job.run.perform(job), jobs, self.concurrency if waits else 1):
-            trials[index], job = trial, jobs[index]
-            if job.work != "reuse" and not (self.caller.meter.halt or job.run.plan.recorded):
-                doing = (
-                    f"confirming on the {job.series}"
-                    if job.is_pair
-                    else job.series + f" trial {job.slot + 1}" * bool(job.slot)
-                )
-                self.progress.advance(f"{job.run.plan.suite.name} {job.fixture.name} {doing}", trial.status)
+            trials[index] = trial
+            if jobs[index].is_paid and not self.caller.meter.halt:
+                self.progress.advance(_label(jobs[index]), trial.status)
         return [trials[index] for index in range(len(jobs))]
 
     def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:
@@ -67,6 +63,15 @@ class Engine:
             reused=sum(run.reused for run in decisions),
             tokens=meter.tokens,
         )
+
+
+def _label(job: Job) -> Fact:
+    code = Code.CONFIRMING_TRIAL
+    if job.series in MODES:
+        code = Code.REPEATED_TRIAL if job.number else Code.TRIAL
+    return Fact.of(
+        code, suite=job.run.plan.suite.name, fixture=job.fixture.name, series=job.series, number=job.number + 1
+    )
 
 
 def run_gate(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:

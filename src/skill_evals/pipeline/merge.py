@@ -2,32 +2,46 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TypeVar
 
-from skill_evals.core.result import Result
+from skill_evals.core.facts import Code, Fact
+from skill_evals.core.result import Result, Shard
 from skill_evals.core.transcript import Tokens
+from skill_evals.store.saved import RESULT_FILE, load_result
 
 T = TypeVar("T")
+_MOST_SHARDS = 1000
+
+
+def merge_folders(folders: Sequence[Path], output: Path) -> Result:
+    """A folder holds one result, or folders that each do. `output` is where the merged one will go."""
+    results: list[Result] = []
+    missing: list[str] = []
+    for folder in folders:
+        if (folder / RESULT_FILE).exists():
+            results.append(load_result(folder))
+        elif inner := [file.parent for file in folder.glob(f"*/{RESULT_FILE}") if file.parent.resolve() != output]:
+            results += map(load_result, sorted(inner))
+        else:
+            missing.append(str(folder))
+    return merge(results, missing)
 
 
 def merge(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
-    """`missing` names folders that should have held a result."""
+    """One result from many. `missing` names folders that should have held a result."""
     profiles: dict[str, list[Result]] = {}
     for result in sorted(results, key=lambda each: (each.profile, _index(each))):
         # A result that was merged before names its profiles only in its skills.
         profile = result.profile or "+".join(sorted({skill.profile for skill in result.skills}))
         profiles.setdefault(profile, []).append(result)
-    gaps = [f"`{folder}` holds no result." for folder in missing]
-    gaps += [gap for profile, parts in profiles.items() for gap in _gaps(profile, parts)]
+    gaps = [Fact.of(Code.RESULT_MISSING, folder=folder) for folder in missing]
+    parts: list[Result] = []
+    for profile in sorted(profiles):
+        gaps += _gaps(profile, profiles[profile])
+        parts += _distinct(profiles[profile])
     if len({result.base for result in results if not result.problems}) > 1:
-        gaps.append("The results were made against different base commits.")
-    # A repeated shard is a gap, and counting it twice would also double its rows. A failure in either copy stands.
-    distinct = {
-        (profile, each.shard): each
-        for profile, group in profiles.items()
-        for each in sorted(group, key=lambda each: each.verdict == "fail")
-    }
-    parts = [each for _, each in sorted(distinct.items(), key=lambda entry: (entry[0][0], _index(entry[1])))]
+        gaps.append(Fact.of(Code.BASES_DIFFER))
     skills = sorted((skill for part in parts for skill in part.skills), key=lambda each: (each.name, each.profile))
     gated = {skill.name for skill in skills}
     return Result(
@@ -41,7 +55,7 @@ def merge(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
         problems=_joined(part.problems for part in parts),
         gaps=_joined([tuple(gaps), *(part.gaps for part in parts)]),
         touched=bool(gaps) or any(part.touched for part in parts),
-        folder=next((part.folder for part in parts), ""),
+        folder=parts[0].folder if parts else "",
         calls=sum(part.calls for part in parts),
         reused=sum(part.reused for part in parts),
         tokens=sum((part.tokens for part in parts), Tokens()),
@@ -53,20 +67,28 @@ def _index(result: Result) -> int:
     return result.shard.index if result.shard else 1
 
 
+def _distinct(results: Sequence[Result]) -> list[Result]:
+    """One result for each shard, or a repeated one would double its rows. A failure in either copy stands."""
+    failures_last = sorted(results, key=lambda result: result.verdict == "fail")
+    by_shard = {result.shard: result for result in failures_last}
+    return sorted(by_shard.values(), key=_index)
+
+
 def _joined(groups: Iterable[tuple[T, ...]]) -> tuple[T, ...]:
     return tuple(dict.fromkeys(item for group in groups for item in group))
 
 
-def _gaps(profile: str, parts: Sequence[Result]) -> Iterator[str]:
+def _gaps(profile: str, parts: Sequence[Result]) -> Iterator[Fact]:
     if any(part.problems or part.gaps for part in parts):
         return
-    of = f" of profile `{profile}`" if profile else ""
     counts = {part.shard.count if part.shard else 1 for part in parts}
     if len(counts) > 1 or len({part.plan for part in parts}) > 1:
-        yield f"The shards{of} come from different runs. Run them all again on one commit."
+        yield Fact.of(Code.SHARDS_DIFFER, profile=profile)
         return
-    count, seen = min(counts.pop(), 1000), Counter(map(_index, parts))
+    count = min(counts.pop(), _MOST_SHARDS)
+    seen = Counter(map(_index, parts))
     for index in range(1, count + 1):
-        if seen[index] != 1:
-            state = "is missing. Run its job again" if not seen[index] else "was given more than once"
-            yield f"Shard {index}/{count}{of} {state}."
+        if seen[index] == 0:
+            yield Fact.of(Code.SHARD_MISSING, shard=Shard(index, count), profile=profile)
+        elif seen[index] > 1:
+            yield Fact.of(Code.SHARD_REPEATED, shard=Shard(index, count), profile=profile)

@@ -1,21 +1,18 @@
-"""`run`: takes the trials, and turns them into reports."""
+"""Takes the trials that a report needs, and turns them into one."""
 
 from dataclasses import replace
 
-from skill_evals.core.result import Outcome, Result
-from skill_evals.core.suite import MODES, WITH, Fixture, Mode
+from skill_evals.core.result import Result
+from skill_evals.core.suite import MODES, Fixture, Mode
 from skill_evals.core.transcript import Trial
-from skill_evals.gate.delta import measure
 from skill_evals.gate.evidence import Decision, Request, wanted
-from skill_evals.gate.recording import next_recording_step
+from skill_evals.gate.recording import next_recording_step, scores
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.summary import typical
 from skill_evals.store.report import Detail, Fingerprint, Report
-
-_OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failing"}
 
 
 def start_recording(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> list[SuiteRun]:
@@ -33,25 +30,24 @@ def record(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> tuple[Result,
 
 
 def _still_valid(run: SuiteRun) -> list[Request]:
-    """Every recorded trial that still holds stays on record, repeats included."""
-    plan, requests = run.plan, []
-    for fixture in () if plan.head.settings.fresh else plan.fixtures:
+    """The first requests: every recorded trial that still holds stays on record, repeats included."""
+    plan = run.plan
+    if plan.head.settings.fresh:
+        return []
+    requests = []
+    for fixture in plan.fixtures:
         for mode, conditions in plan.head.conditions.items():
             if fixture.runs_in(mode) and not run.evidence[fixture.name].series(mode):
-                described = plan.baseline.describes(fixture, conditions)
-                kept = len(plan.baseline.samples(fixture, conditions)) if described else 0
-                requests += wanted(run.evidence, fixture.name, (mode,), max(kept, plan.rules.trials))
+                total = plan.rules.trials
+                if plan.baseline.describes(fixture, conditions):
+                    total = max(total, len(plan.baseline.recorded(fixture, mode)))
+                requests += wanted(run.evidence, fixture.name, (mode,), total)
     return requests
 
 
 def _scores(run: SuiteRun) -> Decision:
-    outcomes: dict[str, Outcome] = {}
-    for fixture in run.plan.fixtures:
-        trial = typical(run.trials[fixture.name, WITH])
-        outcomes[fixture.name] = _OUTCOMES.get(trial.status, "not_evaluated") if trial else "passed"
-    delta = measure(replace(run.plan.rules, min_delta=run.plan.head.settings.min_delta), run.evidence)
-    has_errors = any(trial.error for trials in run.trials.values() for trial in trials)
-    return Decision("not_evaluated" if has_errors else "pass", outcomes, False, delta)
+    complete = not any(trial.error for trials in run.trials.values() for trial in trials)
+    return scores(replace(run.plan.rules, min_delta=run.plan.head.settings.min_delta), run.evidence, complete=complete)
 
 
 def build_report(run: SuiteRun, mode: Mode, date: str) -> Report:

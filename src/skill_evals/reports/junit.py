@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import printable, shorten
 from skill_evals.reports import wording
+from skill_evals.reports.sentences import say
 
 _ANSWER_CHARACTERS = 4000
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
@@ -39,7 +40,7 @@ def _suite(root: ElementTree.Element, skill: SkillResult) -> None:
     if skill.delta_failed or skill.broad_loss:
         _add(whole, "failure", message=" ".join(wording.causes(skill)))
     elif skill.unevaluated:
-        _add(whole, "error", message=skill.unevaluated)
+        _add(whole, "error", message=say(skill.unevaluated))
     _add(whole, "system-out", "\n".join([f"delta: {wording.delta_text(skill.delta)}", *wording.remarks(skill)]))
 
 
@@ -47,7 +48,7 @@ def render_junit(result: Result) -> str:
     root = ElementTree.Element("testsuites", name="skill-evals")
     for skill in result.skills:
         _suite(root, skill)
-    if troubles := [*map(str, result.problems), *result.gaps]:
+    if troubles := [*map(str, result.problems), *map(say, result.gaps)]:
         suite = _add(root, "testsuite", name="skill-evals")
         for number, trouble in enumerate(troubles, 1):
             _add(_add(suite, "testcase", classname="skill-evals", name=f"problem {number}"), "error", message=trouble)

@@ -8,6 +8,7 @@ from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import digest, plural
 from skill_evals.reports import wording
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
+from skill_evals.reports.sentences import say
 from skill_evals.reports.templating import TEMPLATES, load_template
 
 T = TypeVar("T")
@@ -93,10 +94,10 @@ def _table(skills: Sequence[SkillResult]) -> tuple[list[str], list[list[str]]]:
 
 
 def _notes(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
-    for say in (wording.advice, wording.remarks):
+    for sentences_on in (wording.advice, wording.remarks):
         said_of: dict[str, list[str]] = {}
         for skill in skills:
-            for sentence in say(skill):
+            for sentence in sentences_on(skill):
                 said_of.setdefault(sentence, []).append(skill.label)
         for sentence, labels in said_of.items():
             yield f"{wording.names(labels)}: {sentence}" if len(skills) > 1 else sentence
@@ -104,7 +105,7 @@ def _notes(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
         yield f"No suite tests {wording.names(result.untested, 10)}. `skill-evals init NAME` writes one."
 
 
-def _footer(result: Result, skills: Sequence[SkillResult], has_context: bool) -> Iterator[str]:
+def _footer(result: Result, skills: Sequence[SkillResult], *, has_context: bool) -> Iterator[str]:
     if skills:
         yield f"{wording.usage(result)}, on {wording.names(wording.models(result))}."
     if baselines := [skill.baseline for skill in skills if skill.baseline]:
@@ -134,11 +135,11 @@ def render_comment(result: Result, origin: str = "") -> str:
             cases=_cut(cases, room.cases),
             answer_limit=room.answer,
             failure_limit=min(room.lines, 12),
-            loosened=_cut(result.loosened, room.lines),
+            loosened=_cut([say(remark) for remark in result.loosened], room.lines),
             notes=_cut(notes, room.lines),
             warnings=_cut(result.warnings, min(room.lines, 10)),
             reproduce=wording.reproduce(result),
-            footer=[*_footer(result, skills, bool(rows) and "¹" in header[-1]), *filter(None, [origin])],
+            footer=[*_footer(result, skills, has_context=bool(rows) and "¹" in header[-1]), *filter(None, [origin])],
             counts=wording.trial_counts,
         )
         # GitHub counts characters; UTF-16 units are never fewer.

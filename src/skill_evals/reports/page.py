@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from skill_evals.core.result import HistoryPoint, Result
 from skill_evals.core.text import printable, shorten
 from skill_evals.reports import wording
+from skill_evals.reports.sentences import say, threshold
 from skill_evals.reports.templating import TEMPLATES, load_template
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 590, 12, 132
@@ -45,6 +46,10 @@ def _plot(history: Sequence[HistoryPoint]) -> dict[str, object]:
 
 def render_page(result: Result) -> str:
     template = load_template(
-        TEMPLATES / "report.html.j2", text=lambda text: printable(shorten(text, _TEXT_CHARACTERS)), plot=_plot
+        TEMPLATES / "report.html.j2",
+        text=lambda text: printable(shorten(text, _TEXT_CHARACTERS)),
+        plot=_plot,
+        say=say,
+        threshold=threshold,
     )
     return template.render(result=result, skills=wording.by_importance(result.skills), say=wording)

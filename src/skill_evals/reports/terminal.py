@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
 
-from skill_evals.core.result import Answer, FixtureResult, HistoryPoint, Result, SkillResult
+from skill_evals.core.result import FixtureResult, HistoryPoint, Result, SkillResult
 from skill_evals.core.text import one_line, plural
+from skill_evals.core.transcript import Trial
+from skill_evals.pipeline.record import Recording
 from skill_evals.reports import wording
 from skill_evals.reports.escaping import defuse
+from skill_evals.reports.sentences import say, threshold
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "not_evaluated": "yellow"}
 _BAR_WIDTH = 20
@@ -30,18 +33,18 @@ def _columns(rows: Sequence[Sequence[str]]) -> list[str]:
     return [style(lines[0], dim=True), *lines[1:]]
 
 
-def _status(answer: Answer | None) -> str:
+def _status(answer: Trial | None) -> str:
     return _coloured(answer.status, answer.status) if answer else "skip"
 
 
-def _explain(answer: Answer, mode: str = "") -> Iterator[str]:
+def _explain(answer: Trial, mode: str = "") -> Iterator[str]:
     for reason in [answer.error] if answer.error else map(str, answer.failures):
         yield f"    {mode}{_plain(reason, 700)}"
     if answer.status == "fail":
         yield style(f"    answer: {_plain(answer.transcript.answer, 300) or '(empty)'}", dim=True)
 
 
-def run_lines(result: Result, modes: Sequence[str], narrowed: bool) -> Iterator[str]:
+def run_lines(result: Result, modes: Sequence[str], *, narrowed: bool) -> Iterator[str]:
     for skill in result.skills:
         yield style(_plain(skill.label), bold=True) + f"  {_plain(skill.provider)} {_plain(skill.model)}"
         rows = [["fixture", *(mode.replace("_", " ") for mode in modes), ""]]
@@ -58,16 +61,16 @@ def run_lines(result: Result, modes: Sequence[str], narrowed: bool) -> Iterator[
             other = fixture.without_skill
             if other and other is not first and other.error and other.error != (first and first.error):
                 yield from _explain(other, "without the skill: ")
-        yield from _run_totals(skill, len(modes) == 2, narrowed)
+        yield from _run_totals(skill, both_modes=len(modes) == 2, narrowed=narrowed)
         yield ""
     yield wording.usage(result) + "."
 
 
-def _run_totals(skill: SkillResult, both_modes: bool, narrowed: bool) -> Iterator[str]:
+def _run_totals(skill: SkillResult, *, both_modes: bool, narrowed: bool) -> Iterator[str]:
     if delta := skill.delta:
         yield (
             f"  With the skill {delta.with_skill}, without {delta.without_skill}: "
-            f"delta {style(wording.delta_text(delta), bold=True)}, threshold {wording.threshold(skill.min_delta)}."
+            f"delta {style(wording.delta_text(delta), bold=True)}, threshold {threshold(skill.min_delta)}."
         )
         if not narrowed and skill.min_delta is not None and delta.value < skill.min_delta:
             line = wording.adoption_line(skill)
@@ -78,6 +81,18 @@ def _run_totals(skill: SkillResult, both_modes: bool, narrowed: bool) -> Iterato
         yield "  These passed in the last report, and now fail: " + _plain(wording.names(lost, 10))
     if free := wording.free_passes(skill):
         yield "  These pass without the skill, so they prove nothing about it: " + _plain(wording.names(free, 10))
+
+
+def unsaved_lines(recording: Recording) -> Iterator[str]:
+    """Why `run` wrote no report of some suites."""
+    if recording.halt:
+        yield f"Could not evaluate: {recording.halt}. No report of an unfinished suite was written."
+        return
+    for skill in recording.result.skills:
+        if skill.unevaluated:
+            yield f"{skill.name}: no report was written. {say(skill.unevaluated)}"
+    if recording.selection.fixtures:
+        yield "No report was written, as --fixture narrowed the run."
 
 
 def _findings(fixture: FixtureResult) -> Iterator[str]:
@@ -116,7 +131,7 @@ def check_lines(result: Result) -> Iterator[str]:
             yield from _findings(fixture)
         yield from (f"  {_plain(line)}" for line in (*wording.advice(skill), *wording.remarks(skill)))
     yield ""
-    yield from (f"Loosened: {_plain(line)}" for line in result.loosened)
+    yield from (f"Loosened: {_plain(say(line))}" for line in result.loosened)
     if result.left_out:
         yield _plain(f"Left out, as unchanged from the base: {wording.names(result.left_out, 10)}.")
     if result.untested:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from skill_evals.core.result import Delta, FixtureResult, Result, Score, SkillResult
 from skill_evals.core.text import literal, one_line, plural
+from skill_evals.reports.sentences import say, threshold
 
 VERDICTS = {"pass": "passed", "fail": "failed", "not_evaluated": "could not evaluate"}
 RECORDED = "recorded by the author, not re-run"
@@ -29,10 +30,6 @@ def _signed(value: float) -> str:
 
 def points(value: float) -> str:
     return _signed(value * 100)
-
-
-def threshold(value: float | None) -> str:
-    return "off" if value is None else f"{round(value * 100, 1):g}%"
 
 
 def score(value: Score | None) -> str:
@@ -134,8 +131,8 @@ def reasons(result: Result) -> list[str]:
     undecided: dict[str, list[str]] = {}
     for skill in skills:
         if skill.unevaluated:
-            undecided.setdefault(skill.unevaluated, []).append(skill.label)
-    found += result.gaps
+            undecided.setdefault(say(skill.unevaluated), []).append(skill.label)
+    found += map(say, result.gaps)
     found += [f"{names(labels)}: not evaluated. {why}" for why, labels in undecided.items()]
     if result.verdict == "not_evaluated" and not result.exit_code:
         found.append("This does not fail the check, as `on-unevaluated` is `warn`.")
@@ -211,7 +208,7 @@ def remarks(skill: SkillResult) -> Iterator[str]:
         yield f"{judged} of {plural(len(skill.fixtures), 'fixture')} model-judged."
     if not skill.routing_only and skill.delta is None and not skill.unevaluated and skill.verdict == "pass":
         yield "No delta: every fixture tests routing alone."
-    yield from skill.notes
+    yield from map(say, skill.notes)
 
 
 def usage(result: Result) -> str:

@@ -18,7 +18,10 @@ _SUITE_BYTES = 32 * limits.MIB
 
 @dataclass(frozen=True)
 class Entry:
-    """`slot` is the sample's number among the fixture's trials, so that no sample can count twice."""
+    """A stored answer, with the fingerprint of the catalog that it was routed from.
+
+    `slot` is its number among the fixture's trials, so that no answer can count twice.
+    """
 
     slot: int
     routing: str
@@ -31,7 +34,7 @@ class Cache:
     def __init__(self, folder: Path, writer: Writer) -> None:
         self._folder = folder
         self._writer = writer
-        self._lines: dict[str, dict[str, list[bytes]]] = {}
+        self._lines: dict[str, dict[bytes, list[bytes]]] = {}
         self._files: dict[str, Path] = {}
         self._lock = threading.Lock()
 
@@ -39,23 +42,31 @@ class Cache:
         return self._folder / f"{digest(suite)}.jsonl"
 
     def get(self, suite: str, key: str) -> list[Entry]:
-        """Oldest first."""
-        if suite not in self._lines:
-            self._lines[suite] = {}
-            with suppress(OSError):
-                for line in self._file(suite).read_bytes().splitlines():
-                    self._lines[suite].setdefault(line[2 : 2 + len(key)].decode("latin-1"), []).append(line)
+        """The entries under a key, oldest first."""
+        with self._lock:
+            lines = list(self._lines_of(suite).get(key.encode(), ()))
         entries = []
-        for line in self._lines[suite].get(key, ()):
+        for line in lines:
             # A kill can tear the last line. It is only a lost answer.
             with suppress(ValueError, TypeError, RecursionError):
                 _, slot, routing, data = json.loads(line)
                 entries.append(Entry(int(slot), str(routing), decode_sample(data)))
         return entries
 
+    def _lines_of(self, suite: str) -> dict[bytes, list[bytes]]:
+        """The suite's lines by their key, which is each line's first string. They are parsed only when asked for."""
+        if suite not in self._lines:
+            self._lines[suite] = {}
+            with suppress(OSError):
+                for line in self._file(suite).read_bytes().splitlines():
+                    key = line[2 : line.find(b'"', 2)]
+                    self._lines[suite].setdefault(key, []).append(line)
+        return self._lines[suite]
+
     def put(self, suite: str, key: str, entry: Entry) -> None:
         line = ("\n" + json.dumps([key, entry.slot, entry.routing, encode_sample(entry.sample)])).encode()
         with self._lock:
+            self._lines_of(suite).setdefault(key.encode(), []).append(line)
             if suite not in self._files:
                 self._files[suite] = self._prepare(self._file(suite))
         # A full disk must not lose the answer that we hold in memory.

@@ -8,7 +8,7 @@ from skill_evals.core.text import digest
 from skill_evals.core.transcript import Sample, Transcript
 
 
-class Roster:
+class SkillSet:
     """The skills of one version of the repository."""
 
     def __init__(self, skills: tuple[Skill, ...]) -> None:
@@ -19,7 +19,13 @@ class Roster:
         self._sum = sum(self._entries.values())
 
     def catalog(self, without: Skill | None = None) -> str:
-        return digest(self._sum - (self._entries.get(without, 0) if without else 0))
+        """A fingerprint of the names and descriptions that an agent is shown."""
+        if without in self._entries:
+            return digest(self._sum - self._entries[without])
+        return digest(self._sum)
+
+    def replacing(self, old: Skill, new: Skill) -> "SkillSet":
+        return SkillSet(tuple(new if skill is old else skill for skill in self.skills))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,13 +33,13 @@ class Conditions:
     """All that a trial depends on but its fixture. `identity` covers provider, model, options and harness."""
 
     identity: str
-    roster: Roster
+    skill_set: SkillSet
     subject: Skill
     mode: Mode
 
     @cached_property
     def skills(self) -> tuple[Skill, ...]:
-        return tuple(skill for skill in self.roster.skills if self.mode == WITH or skill is not self.subject)
+        return tuple(skill for skill in self.skill_set.skills if self.mode == WITH or skill is not self.subject)
 
     @property
     def persona(self) -> Skill | None:
@@ -41,16 +47,17 @@ class Conditions:
 
     @cached_property
     def routing(self) -> str:
-        return self.roster.catalog(None if self.mode == WITH else self.subject)
+        return self.skill_set.catalog(None if self.mode == WITH else self.subject)
 
     def answer(self, fixture: Fixture, transcript: Transcript) -> str:
+        """A fingerprint of all that shaped this answer: the fixture, the model and the skills that it loaded."""
         names = transcript.skills_loaded
         if names is None:
             # An agent that does not say what it loaded may have read any skill.
             names = tuple(skill.name for skill in self.skills)
         loaded = {}
         for name in (*names, *(self.persona.preloads if self.persona else ())):
-            skill = self.roster.by_name.get(name)
+            skill = self.skill_set.by_name.get(name)
             loaded[name] = skill.digest if skill and (self.mode == WITH or skill is not self.subject) else None
         return digest(self.identity, fixture.digest, loaded, self.persona and self.persona.digest)
 

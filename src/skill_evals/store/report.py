@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from skill_evals.core.codec import decode, encode
-from skill_evals.core.result import Score
+from skill_evals.core.result import Delta, Score
 from skill_evals.core.suite import Mode
 from skill_evals.core.transcript import Sample, Status, Tokens, Transcript, Trial
 
@@ -66,35 +66,25 @@ class Report:
         return [sample.transcript for detail in self.details for sample in detail.samples]
 
 
-def delta_between(with_skill: Report, without_skill: Report) -> tuple[Score, Score] | None:
-    """Both scores over the fixtures that ran in both modes, counting only the rounds that all of them had."""
+def report_delta(with_skill: Report, without_skill: Report) -> Delta | None:
+    """The delta over the fixtures that ran in both modes. Reports of totals are compared only if they count alike."""
     if not with_skill.details or not without_skill.details:
         if with_skill.total == 0 or with_skill.total != without_skill.total:
             return None
-        return with_skill.score, without_skill.score
-    with_statuses = _statuses(with_skill)
-    without_statuses = _statuses(without_skill)
-    shared = with_statuses.keys() & without_statuses.keys()
-    if not shared:
-        return None
-    with_rows = [with_statuses[name] for name in shared]
-    without_rows = [without_statuses[name] for name in shared]
-    rounds = min(len(row) for row in with_rows + without_rows)
-    return _score(with_rows, rounds), _score(without_rows, rounds)
+        return Delta(with_skill.score, without_skill.score, with_skill.total)
+    with_passes, without_passes = _passes(with_skill), _passes(without_skill)
+    shared = with_passes.keys() & without_passes.keys()
+    return Delta.between([with_passes[name] for name in shared], [without_passes[name] for name in shared])
 
 
-def _statuses(report: Report) -> dict[str, list[Status]]:
-    """The status of each trial, for every fixture that passed or failed."""
-    statuses = {}
+def _passes(report: Report) -> dict[str, list[bool]]:
+    """Whether each trial passed, for every fixture that passed or failed."""
+    passes = {}
     for detail in report.details:
         if detail.status in ("pass", "fail"):
-            statuses[detail.fixture] = [trial.status for trial in detail.trials] or [detail.status]
-    return statuses
-
-
-def _score(rows: list[list[Status]], rounds: int) -> Score:
-    passed = sum(row[:rounds].count("pass") for row in rows)
-    return Score(passed, rounds * len(rows))
+            statuses = [trial.status for trial in detail.trials] or [detail.status]
+            passes[detail.fixture] = [status == "pass" for status in statuses]
+    return passes
 
 
 def encode_sample(sample: Sample) -> dict[str, Any]:

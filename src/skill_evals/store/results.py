@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
-from itertools import count, groupby
+from itertools import chain, count, groupby
 
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems
@@ -13,12 +13,14 @@ from skill_evals.core.result import HistoryPoint
 from skill_evals.core.suite import WITH, WITHOUT, Mode, Suite
 from skill_evals.core.text import content_digest, slug
 from skill_evals.files.tree import FileTree, join
-from skill_evals.store.report import Report, delta_between
+from skill_evals.store.report import Report, report_delta
 from skill_evals.store.report_reader import date_in, mode_in, parse_report
 
 
 @dataclass(frozen=True)
-class Filed:
+class ReportFile:
+    """A report and the file that holds it."""
+
     file: str
     report: Report
 
@@ -28,7 +30,7 @@ def report_name(date: str, mode: Mode, suffix: str = "") -> str:
 
 
 class Results:
-    """Reads a report only when it could be the one asked for, so old ones cost nothing."""
+    """The reports of one suite. Each is read only when it could be the one asked for, so old ones cost nothing."""
 
     def __init__(self, tree: FileTree, suite: Suite, profile: str = "") -> None:
         self.folder = join(suite.folder, "results", profile)
@@ -53,11 +55,11 @@ class Results:
     def digests(self) -> dict[str, str]:
         return {name: content_digest(self._content(name)) for name in self.names}
 
-    def read(self, name: str) -> Filed:
+    def read(self, name: str) -> ReportFile:
         file = join(self.folder, name)
         if name not in self._reports:
             self._reports[name] = parse_report(self._content(name), file)
-        return Filed(file, self._reports[name])
+        return ReportFile(file, self._reports[name])
 
     def check(self, problems: Problems) -> None:
         with problems.collect():
@@ -72,7 +74,7 @@ class Results:
     def _date(self, name: str) -> str:
         return date_in(name) or date_in(self.read(name).report.date) or self._committed(name)[:10]
 
-    def _newest_first(self, mode: Mode) -> Iterator[Filed]:
+    def _newest_first(self, mode: Mode) -> Iterator[ReportFile]:
         dated = sorted(((self._date(name), name) for name in self.names if mode_in(name) in (mode, None)), reverse=True)
         for _, same_day in groupby(dated, key=lambda entry: entry[0]):
             names = [name for _, name in same_day if self.read(name).report.run == mode]
@@ -83,30 +85,31 @@ class Results:
                 )
             yield from map(self.read, names)
 
-    def newest(self, mode: Mode, provider: str, model: str) -> Filed | None:
+    def newest(self, mode: Mode, provider: str, model: str) -> ReportFile | None:
         """From the same provider and model, else from any. A broken candidate raises; it is never passed over."""
         first = None
-        for filed in self._newest_first(mode):
-            if (filed.report.provider, filed.report.model) == (provider, model):
-                return filed
-            first = first or filed
+        for found in self._newest_first(mode):
+            if (found.report.provider, found.report.model) == (provider, model):
+                return found
+            first = first or found
         return first
 
     def path_for(self, report: Report) -> str:
         """Today's name, with the model added where the plain one holds another model's report."""
         model = slug(report.model or report.provider)
-        suffixes = ["", model, slug(f"{report.provider}-{model}")]
-        for attempt in count():
-            name = report_name(report.date, report.run, suffixes[attempt] if attempt < 3 else f"{model}-{attempt}")
-            if name not in self.names:
-                break
-            held = self.read(name).report
-            if (held.provider, held.model) == (report.provider, report.model):
-                break
-        return join(self.folder, name)
+        numbered = (f"{model}-{number}" for number in count(3))
+        suffixes = chain(["", model, slug(f"{report.provider}-{model}")], numbered)
+        names = (report_name(report.date, report.run, suffix) for suffix in suffixes)
+        return join(self.folder, next(name for name in names if self._is_free_for(name, report)))
+
+    def _is_free_for(self, name: str, report: Report) -> bool:
+        if name not in self.names:
+            return True
+        held = self.read(name).report
+        return (held.provider, held.model) == (report.provider, report.model)
 
     def history(self, most_reports: int = 0) -> list[HistoryPoint]:
-        """Oldest first. A report that cannot be read is left out; `lint` names it."""
+        """The scores by day and model, oldest first. A report that cannot be read is left out; `lint` names it."""
         runs: dict[tuple[str, str, str], dict[Mode, Report]] = {}
         for name in sorted(self.names, key=date_in)[-most_reports:]:
             with suppress(InputError):
@@ -114,11 +117,17 @@ class Results:
                 runs.setdefault((self._date(name), report.provider, report.model), {})[report.run] = report
         points = []
         latest: dict[tuple[str, str], dict[Mode, Report]] = {}
-        for (date, provider, model), reports in sorted(runs.items(), key=lambda run: run[0]):
+        for date, provider, model in sorted(runs):
             # A mode that did not change is not written again, so its last report still holds.
-            both = latest[provider, model] = latest.get((provider, model), {}) | reports
-            pair = delta_between(both[WITH], both[WITHOUT]) if len(both) == 2 else None
-            scores = pair or [both[mode].score if mode in both else None for mode in (WITH, WITHOUT)]
-            delta = round(pair[0].rate - pair[1].rate, 9) if pair else None
-            points.append(HistoryPoint(date, model or provider, scores[0], scores[1], delta))
+            reports = latest.setdefault((provider, model), {})
+            reports.update(runs[date, provider, model])
+            points.append(_history_point(date, model or provider, reports.get(WITH), reports.get(WITHOUT)))
         return points
+
+
+def _history_point(date: str, model: str, with_skill: Report | None, without_skill: Report | None) -> HistoryPoint:
+    if with_skill and without_skill and (delta := report_delta(with_skill, without_skill)):
+        return HistoryPoint(date, model, delta.with_skill, delta.without_skill, delta.value)
+    return HistoryPoint(
+        date, model, with_skill.score if with_skill else None, without_skill.score if without_skill else None
+    )

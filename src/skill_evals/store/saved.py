@@ -1,7 +1,9 @@
-"""`result.json`, which `merge` and `comment` read back as untrusted data, and `summary.json`."""
+"""`result.json`, which `merge` and `comment` read back as untrusted data."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from skill_evals.core import limits
 from skill_evals.core.codec import decode, encode
@@ -24,36 +26,17 @@ def load_result(folder: Path) -> Result:
     if file.stat().st_size > _LARGEST:
         raise bad_input(str(file), 1, f"the file is past the limit of {_LARGEST // limits.MIB} MiB", fix)
     try:
-        return decode(Result, json.loads(file.read_bytes()))
+        return decode(Result, _upgraded(json.loads(file.read_bytes())))
     except (ValueError, RecursionError, OSError) as error:
         raise bad_input(str(file), getattr(error, "lineno", 1), f"this is not a saved result: {error}", fix) from None
 
 
-def dump_summary(result: Result) -> str:
-    skills = [
-        {
-            "name": skill.name,
-            "verdict": skill.verdict,
-            "delta": skill.delta.value if skill.delta else None,
-            "regressions": [fixture.name for fixture in skill.having("regressed")],
-            "fixed": [fixture.name for fixture in skill.having("fixed")],
-            "drifted": [fixture.name for fixture in skill.having("drifted")],
-            "flaky": [fixture.name for fixture in skill.having("flaky")],
-            "failing": [fixture.name for fixture in skill.having("failing", "known_failure")],
-            "broad_loss": skill.broad_loss,
-            "recorded": skill.recorded,
-            "profile": skill.profile or None,
-        }
-        for skill in result.skills
-    ]
-    summary = {
-        "format": 1,
-        "verdict": result.verdict,
-        "calls": result.calls,
-        "reused": result.reused,
-        "tokens": {"input": result.tokens.input, "output": result.tokens.output},
-        "skills": skills,
-        "left_out": result.left_out,
-        "loosened": result.loosened,
-    }
-    return json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
+def _upgraded(data: Any) -> Any:
+    """The first release saved a shown trial's transcript beside its status, where it now stands in its sample."""
+    with suppress(LookupError, TypeError, AttributeError):
+        for skill in data["skills"]:
+            for fixture in skill.get("fixtures", ()):
+                for trial in filter(None, map(fixture.get, ("with_skill", "without_skill", "before"))):
+                    if "transcript" in trial:
+                        trial["sample"] = {"transcript": trial.pop("transcript")}
+    return data

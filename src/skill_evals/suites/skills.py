@@ -8,7 +8,7 @@ from functools import partial
 
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.suite import BundledFile, Skill
+from skill_evals.core.suite import FRONT_MATTER, BundledFile, Skill
 from skill_evals.core.text import normalize, one_line, quoted
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, parse_boolean, text_of
@@ -22,7 +22,6 @@ AGENTS_FOLDER = ".github/agents"
 AGENT_SUFFIX = ".agent.md"
 DISABLED_PREFIX = "_disabled-"
 _GROUP_DEPTH = 4
-_FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
 def is_folder_name(name: str) -> bool:
@@ -191,7 +190,7 @@ def _names(node: Node | None) -> tuple[str, ...]:
 
 def _split(text: str, file: str, problems: Problems) -> tuple[dict[str, Node], str]:
     """The keys of the front matter, and the body."""
-    match = _FRONT_MATTER.match(text)
+    match = FRONT_MATTER.match(text)
     if not match:
         if re.match(r"\s*---[ \t]*\n\w+:", text):
             raise bad_input(file, 1, "the front matter is never closed", "add a `---` line after it")

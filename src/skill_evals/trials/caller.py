@@ -18,6 +18,8 @@ _ARGUMENT_CHARACTERS = 4000
 
 
 class Caller:
+    """The one door to the agents. It also stops a run whose provider keeps failing."""
+
     def __init__(self, agents: Agents, meter: Meter, redact: Redactor) -> None:
         self.meter = meter
         self.redact = redact
@@ -26,6 +28,7 @@ class Caller:
         self._lock = threading.Lock()
 
     def answer(self, settings: Settings, task: Task, judging: Settings | None = None) -> Transcript:
+        """`judging` holds the settings under test when `settings` are their judge's."""
         transcript = self.probe(settings, task, None, judging)
         assert transcript is not None
         return transcript
@@ -33,6 +36,7 @@ class Caller:
     def probe(
         self, settings: Settings, task: Task, expected: frozenset[str] | None, judging: Settings | None = None
     ) -> Transcript | None:
+        """Like `answer`, but None if the agent was stopped once exactly the expected skills had loaded."""
         self.meter.check()
         agent = self._agents.get(settings, judging)
         try:

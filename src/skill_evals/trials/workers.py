@@ -1,8 +1,7 @@
 """A pool that an interrupt does not have to wait for."""
 
-import queue
-import threading
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -10,43 +9,12 @@ Done = TypeVar("Done")
 
 
 def run_all(work: Callable[[Item], Done], items: Sequence[Item], concurrency: int) -> Iterator[tuple[int, Done]]:
-    """Yields each item's index and result as it finishes.
-
-    Daemon threads, because the standard executor joins its workers on exit, in-flight requests and all.
-    """
-    waiting: queue.SimpleQueue[int] = queue.SimpleQueue()
-    finished: queue.SimpleQueue[tuple[int, Done] | BaseException] = queue.SimpleQueue()
-    abandoned = threading.Event()
-    for index in range(len(items)):
-        waiting.put(index)
-
-    def drain() -> None:
-        while not abandoned.is_set():
-            try:
-                index = waiting.get_nowait()
-            except queue.Empty:
-                return
-            try:
-                finished.put((index, work(items[index])))
-            except BaseException as error:
-                finished.put(error)
-
+    """Yields each item's index and result as it finishes."""
+    pool = ThreadPoolExecutor(concurrency)
     try:
-        for _ in range(min(concurrency, len(items))):
-            threading.Thread(target=drain, daemon=True).start()
-        for _ in items:
-            result = _next(finished)
-            if isinstance(result, BaseException):
-                raise result
-            yield result
+        indexes = {pool.submit(work, item): index for index, item in enumerate(items)}
+        for future in as_completed(indexes):
+            yield indexes[future], future.result()
     finally:
-        abandoned.set()
-
-
-def _next(finished: "queue.SimpleQueue[Item]") -> Item:
-    # A signal may land on a worker thread; waking up now and then lets its handler run.
-    while True:
-        try:
-            return finished.get(timeout=0.2)
-        except queue.Empty:
-            continue
+        # A `with` block would wait for the requests in flight.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -7,23 +7,26 @@ from pathlib import Path
 
 from skill_evals.agents.providers import Agents
 from skill_evals.changes.base import BaseFinder
-from skill_evals.cli.host import Host
-from skill_evals.cli.options import Flags
 from skill_evals.core.errors import Problems
+from skill_evals.core.event import Event
+from skill_evals.core.facts import Code, Fact
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import secrets_among
 from skill_evals.files.git import Git
 from skill_evals.files.trees import CommitTree, FolderTree
 from skill_evals.files.writing import Writer
-from skill_evals.github.event import Event, read_event
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.pipeline.loop import Engine
+from skill_evals.pipeline.machine import Machine
 from skill_evals.settings.reading import parse_setting, read_config, read_variables
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
 from skill_evals.store.cache import Cache
 from skill_evals.suites.repository import Repository, RepositoryLoader
 from skill_evals.trials.caller import Caller
+
+# The settings as typed, by name. None is one that was not given.
+Flags = Mapping[str, str | bool | None]
 
 
 def find_root(start: Path) -> Path:
@@ -37,15 +40,16 @@ def find_root(start: Path) -> Path:
 
 
 class Project:
-    """`origin` words where a flag's value came from, for messages."""
+    """A repository with the flags of one command. `origin` words where a flag's value came from, for messages."""
 
     def __init__(
         self,
-        host: Host,
+        host: Machine,
         flags: Flags,
         root: Path | None = None,
         environ: Mapping[str, str] | None = None,
         origin: str = "--{}",
+        *,
         installs_agents: bool = False,
     ) -> None:
         self.host = host
@@ -65,9 +69,9 @@ class Project:
             self.given.setdefault("fresh", True)
         self.loader = RepositoryLoader(ASSERTION_TYPES, self.given)
 
-    @cached_property
+    @property
     def event(self) -> Event:
-        return read_event(self.environ)
+        return self.host.event
 
     @cached_property
     def tree(self) -> FolderTree:
@@ -97,6 +101,10 @@ class Project:
     def check_flags(self) -> None:
         self._problems.raise_errors()
 
+    def warn(self, warnings: Iterable[str]) -> None:
+        for warning in warnings:
+            self.host.console.tell(Fact.of(Code.WARNING, text=warning))
+
     def base_tree(self, ref: str = "", token: str = "") -> CommitTree | None:
         token = token or self.environ.get("GITHUB_TOKEN", "")
         tree = BaseFinder(self.git, self.event, self.environ, token, self.host.processes).find(ref, self.tree.name)
@@ -111,15 +119,16 @@ class Project:
 
     def from_root(self, names: Iterable[str]) -> tuple[str, ...]:
         """Skills as they were named, but with a path such as `.` or `../x` starting from the root."""
-        paths = {name: Path(os.path.normpath(self._start / name)) for name in names}
-        return tuple(
-            path.relative_to(self.root).as_posix()
-            if name.startswith((".", "/")) and self.root in path.parents and os.path.lexists(path)
-            else name
-            for name, path in paths.items()
-        )
+        return tuple(map(self._from_root, dict.fromkeys(names)))
+
+    def _from_root(self, name: str) -> str:
+        path = Path(os.path.normpath(self._start / name))
+        if name.startswith((".", "/")) and self.root in path.parents and os.path.lexists(path):
+            return path.relative_to(self.root).as_posix()
+        return name
 
     def connect(self) -> tuple[Agents, Engine]:
+        """The agents and the engine of one run, with a new count of calls."""
         self.host.redact.add(secrets_among(self.settings.pass_env, self.environ))
         meter = Meter(self.settings.max_calls)
         agents = Agents(
@@ -132,7 +141,7 @@ class Project:
     def _cache(self) -> Cache | None:
         folder = self.folder("cache_dir")
         if self._is_committed(folder):
-            self.host.console.note(f"warning: git tracks files in {self.settings.cache_dir}, so the cache is not used")
+            self.host.console.tell(Fact.of(Code.CACHE_COMMITTED, folder=self.settings.cache_dir))
             return None
         return Cache(folder, self.writer)
 

@@ -1,0 +1,112 @@
+"""The use case `init`: a first suite, config and workflow. It overwrites nothing."""
+
+import json
+import os
+from dataclasses import replace
+
+from skill_evals.authoring.drafting import drafted, drafting_task, starter
+from skill_evals.changes.workflows import WORKFLOWS
+from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
+from skill_evals.core.facts import Code, Fact
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import normalize, quoted, slug, suggest
+from skill_evals.files.tree import join
+from skill_evals.pipeline.project import Project
+from skill_evals.settings.providers import check_settings, provider_of, with_defaults
+from skill_evals.settings.reading import CONFIG_FILES
+from skill_evals.settings.values import Settings
+from skill_evals.suites.fixtures import FIXTURE_FILES
+
+_SETTINGS_TO_SAVE = ("provider", "model", "routing", "skills_dirs")
+
+
+def start_suite(project: Project, name: str, workflow: str, *, draft: bool) -> str:
+    """Writes the named subject's suite, the config and the workflow, if they are missing. Returns the suite's name."""
+    subject, settings = _find(project, name), project.settings
+    problems = Problems()
+    problems.extend(problem for problem in project.head.problems if problem.file in CONFIG_FILES)
+    if "provider" in project.given:
+        check_settings(settings, "command line", problems)
+    problems.raise_errors()
+
+    suite_name, heading = _suite_name(project, subject)
+    folder = join("evals", suite_name)
+    existing = [suite.file for suite in project.head.suites if suite.skill is subject]
+    existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
+    if existing:
+        project.host.console.tell(Fact.of(Code.SUITE_KEPT, file=existing[0]))
+    else:
+        text = _draft(project, subject, settings) if draft and settings.provider else ""
+        _create(project, join(folder, FIXTURE_FILES[0]), heading + (text or starter(subject)))
+    _create_config(project)
+    _create_workflow(project, workflow)
+    return suite_name
+
+
+def _find(project: Project, written: str) -> Skill:
+    name = normalize(written).removeprefix("./").rstrip("/")
+    subjects = (*project.head.all_skills, *project.head.agents)
+    for subject in subjects:
+        if name in (subject.name, subject.file, subject.folder, subject.folder.rpartition("/")[2]):
+            return subject
+    problems = Problems()
+    problems.extend(problem for problem in project.head.problems if f"/{name}/" in f"/{problem.file}")
+    problems.raise_errors()
+    fix = suggest(name, [each.name for each in subjects]) if subjects else f"create .agents/skills/{name}/SKILL.md"
+    raise bad_input("command line", 0, f"there is no skill {quoted(name)}", fix)
+
+
+def _suite_name(project: Project, subject: Skill) -> tuple[str, str]:
+    """The suite's folder, and the line that names its subject where another has the same name."""
+    if not subject.is_agent and any(skill.name == subject.name for skill in project.head.namesakes):
+        name = slug(subject.folder) if subject in project.head.namesakes else subject.name
+        return name, f"skill: {json.dumps(subject.folder, ensure_ascii=False)}\n"
+    if subject.is_agent and any(skill.name == subject.name for skill in project.head.skills):
+        return f"{subject.name}-agent", f"agent: {json.dumps(subject.name, ensure_ascii=False)}\n"
+    return subject.name, ""
+
+
+def _draft(project: Project, skill: Skill, settings: Settings) -> str:
+    """The text of a suite that the model drafted, or "" after saying why there is none."""
+    tell, problems = project.host.console.tell, Problems()
+    check_settings(settings, CONFIG_FILES[0], problems)
+    if errors := [problem for problem in problems if problem.severity == "error"]:
+        tell(Fact.of(Code.NO_DRAFTS, cause=errors[0].message))
+        return ""
+    # A cap that suits the skill's answers would cut the drafts short.
+    settings = replace(settings, max_tokens=provider_of(settings).draft_tokens)
+    tell(Fact.of(Code.DRAFTING, provider=settings.provider))
+    _, engine = project.connect()
+    try:
+        reply = engine.caller.answer(with_defaults(settings), drafting_task(skill))
+    except (TrialError, HaltError) as error:
+        tell(Fact.of(Code.NO_DRAFTS, cause=error))
+        return ""
+    text = drafted(skill, reply.answer)
+    if not text:
+        tell(Fact.of(Code.DRAFTS_UNUSABLE))
+    return text
+
+
+def _create_config(project: Project) -> None:
+    names = [name for name in _SETTINGS_TO_SAVE if name in project.given]
+    if names and not project.tree.kind(CONFIG_FILES[1]):
+        lines = [f"{name}: {json.dumps(project.given[name], ensure_ascii=False)}\n" for name in names]
+        _create(project, CONFIG_FILES[0], "".join(lines))
+
+
+def _create_workflow(project: Project, text: str) -> None:
+    for name in project.tree.names(WORKFLOWS):
+        file = join(WORKFLOWS, name)
+        if project.tree.kind(file) == "file" and b"/skill-evals@" in project.tree.read(file):
+            project.host.console.tell(Fact.of(Code.WORKFLOW_KEPT, file=file))
+            return
+    _create(project, join(WORKFLOWS, "skill-evals.yml"), text)
+
+
+def _create(project: Project, file: str, text: str) -> None:
+    if os.path.lexists(project.root / file):
+        project.host.console.tell(Fact.of(Code.FILE_KEPT, file=file))
+    else:
+        project.writer.write(project.root / file, text)
+        project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=file))

@@ -1,0 +1,153 @@
+"""The whole repository beside its base."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from skill_evals.agents.providers import Agents
+from skill_evals.changes.change import Change, SameModel
+from skill_evals.changes.lineage import match_suites
+from skill_evals.changes.loosening import loosened_run
+from skill_evals.changes.scope import Scope, find_scopes
+from skill_evals.changes.workflow_change import WorkflowChange
+from skill_evals.core.errors import InputError
+from skill_evals.core.facts import Code, Fact
+from skill_evals.core.suite import Suite
+from skill_evals.core.text import content_digest
+from skill_evals.settings.providers import PROVIDERS, with_defaults
+from skill_evals.store.fingerprints import SkillSet
+from skill_evals.store.results import Results
+from skill_evals.suites.repository import Repository
+from skill_evals.trials.arm import Version
+
+
+@dataclass(frozen=True)
+class Base:
+    """The commit that a change is compared with."""
+
+    repository: Repository
+    commit: str
+    # The tracked files are a clean checkout of this very commit.
+    checked_out: bool = False
+    workflow: WorkflowChange = WorkflowChange()
+
+
+def versions_of(repository: Repository, agents: Agents) -> dict[Suite, Version]:
+    """Each suite with its settings and the skills around it."""
+    shared = SkillSet(repository.skills)
+    own = {skill: SkillSet(repository.skills_around(skill)) for skill in repository.namesakes}
+    return {
+        suite: Version(suite, with_defaults(repository.settings(suite)), own.get(suite.skill, shared), agents)
+        for suite in repository.suites
+    }
+
+
+class Comparison:
+    """Every suite's change. With no base, each is compared with its reports on disk."""
+
+    def __init__(self, head: Repository, versions: Mapping[Suite, Version], base: Base | None, agents: Agents) -> None:
+        self._head = head
+        self._base = base
+        self._ancestors = match_suites(head.suites, base.repository.suites) if base else {}
+        self._old_versions = versions_of(base.repository, agents) if base else {}
+        self.edited = _edited_skills(base.repository, head) if base else set()
+        # A skill that git does not track yet is a change too.
+        self.on_base = base is not None and base.checked_out and not self.edited
+        self.changes = {suite: self._change(version) for suite, version in versions.items()}
+
+    def _change(self, version: Version) -> Change:
+        profile = version.settings.profile
+        after = Results(self._head.tree, version.suite, profile)
+        if self._base is None:
+            return Change(version, None, after, after)
+        old, ancestor = self._base.repository, self._ancestors.get(version.suite)
+        return Change(
+            head=version,
+            old=self._old_versions[ancestor] if ancestor else _before_its_suite(version, old),
+            # A suite that could not be read at the base still has its reports there.
+            before=Results(old.tree, ancestor or version.suite, profile),
+            after=after,
+            same_model=_same_model(version, ancestor, self._base),
+            unrepeatable=self._unrepeatable(version, self._base),
+        )
+
+    def _unrepeatable(self, version: Version, base: Base) -> Code | None:
+        if PROVIDERS[version.settings.provider].runs_own_script and self._script_changed:
+            return Code.SCRIPT_CHANGED
+        return Code.WORKFLOW_CHANGED if base.workflow.unrepeatable else None
+
+    @cached_property
+    def _script_changed(self) -> bool:
+        """Only the caller names the command, so it is the same for every suite."""
+        assert self._base
+        old, new = self._base.repository.tree, self._head.tree
+        for word in self._head.settings().command:
+            with suppress(InputError):
+                if content_digest(old.read(word)) != content_digest(new.read(word)):
+                    return True
+        return False
+
+    def scopes(self, suites: Sequence[Suite], *, named: bool) -> dict[Suite, Scope]:
+        """Those of the suites that are gated. `named` says that the user chose them."""
+        if self._base is None:
+            return dict.fromkeys(suites, Scope(Code.NO_BASE))
+        everything = None
+        if self._head.settings().fresh:
+            everything = Code.FRESH_RUN
+        elif named:
+            everything = Code.SUITE_NAMED
+        scopes = find_scopes({suite: self.changes[suite] for suite in suites}, self.edited, everything)
+        if not scopes and self.on_base:
+            return dict.fromkeys(suites, Scope(Code.BASE_ITSELF))
+        return scopes
+
+    def loosened(self) -> Iterator[Fact]:
+        if self._base is None:
+            return
+        old, kept = self._base.repository, set(self._ancestors.values())
+        yield from loosened_run(self._head.config.file, old.settings(), self._head.settings())
+        yield from self._base.workflow.loosened
+        for suite in old.suites:
+            if suite not in kept:
+                yield Fact.of(Code.SUITE_REMOVED, suite=suite.name, fixtures=len(suite.fixtures))
+        for change in self.changes.values():
+            yield from change.loosened()
+
+    @property
+    def touches_reports(self) -> bool:
+        return any(change.changed_reports for change in self.changes.values())
+
+
+def _edited_skills(old: Repository, new: Repository) -> set[str]:
+    before = {old.label(skill): skill.digest for skill in old.all_skills}
+    after = {new.label(skill): skill.digest for skill in new.all_skills}
+    return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+
+
+def _before_its_suite(version: Version, old: Repository) -> Version | None:
+    """The base's version of a subject that had no suite then."""
+    skill = version.suite.skill
+    if skill.is_agent:
+        candidates = old.agents
+    else:
+        candidates = (*(each for each in old.namesakes if each.folder == skill.folder), *old.skills)
+    for subject in candidates:
+        if subject.name == skill.name:
+            suite = replace(version.suite, skill=subject, fixtures=())
+            return replace(version, suite=suite, skill_set=SkillSet(old.skills_around(subject)))
+    return None
+
+
+def _same_model(version: Version, ancestor: Suite | None, base: Base) -> SameModel:
+    """A flag's model cannot be told from a move to it, unless the base's config or workflow gives it too."""
+    now, then = version.settings, with_defaults(base.repository.settings(ancestor))
+    if (then.provider, then.model) != (now.provider, now.model):
+        return "no"
+    own = ancestor.settings if ancestor else {}
+    in_files = with_defaults(base.repository.config.resolve({"profile": now.profile}, own))
+    given = {name for name in ("provider", "model") if getattr(now, name) not in ("", getattr(in_files, name))}
+    unnamed = given - base.workflow.spelled_out
+    if not unnamed:
+        return "named"
+    return "variable" if unnamed <= base.workflow.computed else "no"

@@ -1,0 +1,54 @@
+"""Which suites a change can have harmed, and how much of each must be run."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from skill_evals.changes.change import Change
+from skill_evals.core.facts import Code
+from skill_evals.core.suite import Fixture, Suite
+
+
+class Reach(Enum):
+    """How much of a suite is run."""
+
+    # Every fixture, in both modes.
+    WHOLE = auto()
+    # The catalog changed: every fixture's routing, and the answers of those that load an edited skill.
+    ROUTING = auto()
+    # Only the fixtures that load an edited skill.
+    BORROWERS = auto()
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Why a suite is gated, and how far. `borrowers` names its fixtures that load another suite's edited skill."""
+
+    why: Code
+    reach: Reach = Reach.WHOLE
+    borrowers: frozenset[str] = frozenset()
+
+    def fixtures(self, suite: Suite) -> tuple[Fixture, ...]:
+        if self.reach is Reach.BORROWERS:
+            return tuple(fixture for fixture in suite.fixtures if fixture.name in self.borrowers)
+        return suite.fixtures
+
+
+def find_scopes(changes: Mapping[Suite, Change], edited: set[str], everything: Code | None) -> dict[Suite, Scope]:
+    """The suites to gate. `edited` names the changed skills, and `everything` is a reason to gate them all."""
+    scopes = {}
+    for suite, change in changes.items():
+        if why := change.own_edit() or everything:
+            scopes[suite] = Scope(why)
+        elif scope := _as_a_neighbour(change, edited):
+            scopes[suite] = scope
+    return scopes
+
+
+def _as_a_neighbour(change: Change, edited: set[str]) -> Scope | None:
+    borrowers = change.borrowers(edited)
+    if change.old and change.head.skill_set.catalog() != change.old.skill_set.catalog():
+        return Scope(Code.CATALOG_CHANGED, Reach.ROUTING, borrowers)
+    if borrowers:
+        return Scope(Code.LOADED_SKILL_CHANGED, Reach.BORROWERS, borrowers)
+    return None

@@ -1,0 +1,118 @@
+"""Facts: what a run found, as a code with values. `reports/sentences.py` has the words for each code."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+
+class Code(StrEnum):
+    """The kinds of fact. Saved results hold these names, so none is ever renamed."""
+
+    # Why a suite is gated.
+    NO_BASE = auto()
+    FRESH_RUN = auto()
+    SUITE_NAMED = auto()
+    BASE_ITSELF = auto()
+    ASKED_FOR = auto()
+    SUITE_NEW = auto()
+    SKILL_CHANGED = auto()
+    AGENT_CHANGED = auto()
+    PRELOAD_CHANGED = auto()
+    FIXTURES_CHANGED = auto()
+    SETTINGS_CHANGED = auto()
+    MODEL_MOVED = auto()
+    SCRIPT_CHANGED = auto()
+    WORKFLOW_CHANGED = auto()
+    CATALOG_CHANGED = auto()
+    LOADED_SKILL_CHANGED = auto()
+
+    # Why a trial would be paid for.
+    NEEDS_KEY = auto()
+    NEEDS_ROUTING = auto()
+    NEEDS_FRESH = auto()
+    ANSWER_STALE = auto()
+    ANSWER_MISSING = auto()
+
+    # What loosens the rules.
+    THRESHOLD_LOWERED = auto()
+    DRIFT_RELAXED = auto()
+    JUDGE_CHANGED = auto()
+    JUDGE_UNSET = auto()
+    PROVIDER_CHANGED = auto()
+    UNEVALUATED_RELAXED = auto()
+    SKILLS_DIRS_CHANGED = auto()
+    WORKFLOW_SETTING_CHANGED = auto()
+    SUITE_REMOVED = auto()
+    FIXTURE_REMOVED = auto()
+    KNOWN_FAILURE_ADDED = auto()
+    PROMPT_CHANGED = auto()
+    FILES_CHANGED = auto()
+    ASSERTION_LOST = auto()
+    LEFT_THE_DELTA = auto()
+    REPORT_DELETED = auto()
+    PASS_OVERWRITTEN = auto()
+    PASS_MISSING = auto()
+    TOTAL_FELL = auto()
+
+    # Notes on a suite.
+    BASELINE_REPAIRED = auto()
+    BASELINE_UNCOMMITTED = auto()
+    BASELINE_MISSING = auto()
+    ONLY_DELTA_GATED = auto()
+    NOTHING_GATED = auto()
+    BASELINE_OF_OTHER_PROVIDER = auto()
+    BASE_UNREPEATABLE = auto()
+    TOTALS_DIFFER = auto()
+    CASES_NOT_RUN = auto()
+    MODEL_RETIRED = auto()
+    MODEL_CHANGED = auto()
+    CANNOT_PASS = auto()
+    DRAFTS = auto()
+
+    # Why a suite or a run could not be decided.
+    RECORDED_UNTRUSTED = auto()
+    TRIALS_UNGRADED = auto()
+    RECORDED_FAILURE_UNEXPLAINED = auto()
+    RECORD_THIN = auto()
+    RECORD_STALE = auto()
+    RUN_HALTED = auto()
+    RESULT_MISSING = auto()
+    BASES_DIFFER = auto()
+    SHARDS_DIFFER = auto()
+    SHARD_MISSING = auto()
+    SHARD_REPEATED = auto()
+
+    # What a command does as it goes.
+    WARNING = auto()
+    TRIAL = auto()
+    REPEATED_TRIAL = auto()
+    CONFIRMING_TRIAL = auto()
+    CACHE_COMMITTED = auto()
+    FILE_WRITTEN = auto()
+    FILE_KEPT = auto()
+    SUITE_KEPT = auto()
+    WORKFLOW_KEPT = auto()
+    REPORTS_CURRENT = auto()
+    DRAFTING = auto()
+    NO_DRAFTS = auto()
+    DRAFTS_UNUSABLE = auto()
+    REPORT_TOTALS_DIFFER = auto()
+    REPORT_MODES_DIFFER = auto()
+
+
+@dataclass(frozen=True)
+class Fact:
+    """One finding. Its values are untrusted text, such as a fixture's name."""
+
+    code: str
+    values: Mapping[str, str] = field(default_factory=dict, hash=False)
+
+    @classmethod
+    def of(cls, code: Code, **values: object) -> "Fact":
+        """A value of None becomes empty text."""
+        texts = {name: "" if value is None else str(value) for name, value in values.items()}
+        return cls(code.value, texts)
+
+
+# Results that the first release saved hold finished sentences where later ones hold facts.
+Remark = str | Fact

@@ -1,0 +1,88 @@
+"""The use case `check`: the gate on a repository, against its base."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from skill_evals.changes.comparison import Base
+from skill_evals.changes.scope import Reach
+from skill_evals.changes.workflow_change import RunContext, WorkflowChange, compare_workflows
+from skill_evals.changes.workflows import Workflows
+from skill_evals.core.errors import HaltError, InputError, MissingKeyError
+from skill_evals.core.facts import Code, Fact
+from skill_evals.core.result import Result
+from skill_evals.core.suite import MODES
+from skill_evals.files.trees import CommitTree, FolderTree
+from skill_evals.pipeline.gate_plan import plan_gate
+from skill_evals.pipeline.loop import run_gate
+from skill_evals.pipeline.preview import SuitePreview, preview
+from skill_evals.pipeline.project import Project
+from skill_evals.pipeline.recording import build_report
+from skill_evals.pipeline.suite_run import SuiteRun
+from skill_evals.store.report import dump_report
+from skill_evals.store.results import report_name
+
+_REPORTS = "reports"
+
+
+def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -> tuple[Result, list[SuiteRun]]:
+    """Gates the named suites, or those that the change can have harmed. `ref` names the base, or is empty."""
+    head, base = project.head, load_base(project, ref, token)
+    project.writer.make_ignored_folder(project.folder("output_dir"))
+    agents, engine = project.connect()
+    plan = plan_gate(head, base, skills, agents, withheld=project.event.gets_no_secrets)
+    project.warn(plan.outline.warnings)
+    result, runs = run_gate(plan, engine)
+    # Some endpoints need no key, so only their refusal shows that this run has to do without one.
+    if isinstance(engine.caller.meter.halt, MissingKeyError) and not any(run.fresh for run in runs):
+        agents, engine = project.connect()
+        result, runs = run_gate(plan_gate(head, base, skills, agents, keyless=True), engine)
+    return replace(result, folder=project.prefix), runs
+
+
+def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> tuple[list[SuitePreview], Result]:
+    """What `check_change` would call, and the outline of its result."""
+    agents, engine = project.connect()
+    plan = plan_gate(project.head, load_base(project, ref), skills, agents)
+    return preview(engine.start(plan)), plan.outline
+
+
+def stopped_result(project: Project, error: InputError | HaltError) -> Result:
+    """The result of a run that could not start. Bad input is a result too, so that no older one stands."""
+    result = Result(format=1, profile=project.settings.profile, folder=project.prefix)
+    if isinstance(error, InputError):
+        return replace(result, problems=error.problems)
+    return replace(result, gaps=(Fact.of(Code.RUN_HALTED, cause=project.host.redact(str(error))),))
+
+
+def write_gate_reports(project: Project, runs: Sequence[SuiteRun]) -> None:
+    """Puts this run's reports in the output folder."""
+    folder, today = project.folder("output_dir"), project.host.today
+    # An earlier run's reports would pass for this one's.
+    for stale in folder.glob(f"{_REPORTS}/*/????-??-??-with*-skill.json"):
+        if stale.resolve().is_relative_to(folder.resolve() / _REPORTS):
+            stale.unlink()
+    for run in runs:
+        if run.plan.scope.reach is Reach.WHOLE:
+            for mode in MODES:
+                file = folder / _REPORTS / run.plan.suite.name / report_name(today, mode)
+                project.writer.write(file, dump_report(build_report(run, mode, today)))
+
+
+def load_base(project: Project, ref: str, token: str = "") -> Base | None:
+    """The base commit with the settings that its own workflow gives, or None where there is no git history."""
+    tree = project.base_tree(ref, token)
+    if tree is None:
+        return None
+    checked_out = project.git.commit("HEAD") == tree.commit and project.git.is_clean()
+    workflow = _workflow_change(project, tree)
+    return Base(replace(project.loader.load(tree), given=workflow.base_given), tree.commit, checked_out, workflow)
+
+
+def _workflow_change(project: Project, base: CommitTree) -> WorkflowChange:
+    head, event, folder = project.tree, project.event, base.prefix
+    if folder:
+        # Workflows lie at the top of the repository, whichever folder holds the skills.
+        head, base = FolderTree(project.root.parents[folder.count("/")]), base.at("")
+        project.host.cleanup.callback(base.close)
+    context = RunContext(project.given, folder, event.name, event.workflow)
+    return compare_workflows(Workflows(base).steps, Workflows(head).steps, context)

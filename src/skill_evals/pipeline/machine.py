@@ -1,0 +1,40 @@
+"""What a use case gets from whoever runs it."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Protocol
+
+from skill_evals.agents.processes import Processes
+from skill_evals.core.event import Event
+from skill_evals.core.facts import Remark
+from skill_evals.core.secrets import Redactor
+
+
+class Listener(Protocol):
+    """Hears what a use case does, as it goes."""
+
+    def tell(self, remark: Remark) -> None: ...
+
+    def expect(self, trials: int) -> None:
+        """This many more trials are about to be paid for."""
+
+    def advance(self, label: Remark, status: str) -> None:
+        """One of them has ended."""
+
+
+class Machine(Protocol):
+    """The environment, the date and the child processes. Nothing below the CLI reads them itself."""
+
+    environ: Mapping[str, str]
+    redact: Redactor
+    processes: Processes
+    today: str
+    cleanup: ExitStack
+
+    @property
+    def console(self) -> Listener: ...
+
+    @property
+    def event(self) -> Event: ...
+
+    def clock(self) -> float: ...

@@ -1,0 +1,53 @@
+"""`--dry-run`: what the first round would call, and why."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from skill_evals.core.facts import Code
+from skill_evals.core.suite import WITH, WITHOUT
+from skill_evals.pipeline.loop import first_jobs
+from skill_evals.pipeline.suite_run import Job, SuiteRun
+from skill_evals.trials.source import Work
+
+
+@dataclass(frozen=True)
+class Need:
+    """Trials of one fixture and mode that have no stored answer, with the cause."""
+
+    fixture: str
+    mode: str
+    cause: Code
+    trials: int
+
+
+@dataclass(frozen=True)
+class SuitePreview:
+    """Why a suite would run, how many trials of each kind of work it has, and which of them are not stored."""
+
+    name: str
+    why: Code
+    work: Counter[Work]
+    needs: tuple[Need, ...]
+
+
+def preview(runs: Sequence[SuiteRun]) -> list[SuitePreview]:
+    previews = []
+    for run in runs:
+        jobs = first_jobs(run)
+        causes = Counter((job.fixture.name, job.series, _cause(job)) for job in jobs if job.work != "reuse")
+        needs = tuple(Need(fixture, mode, cause, trials) for (fixture, mode, cause), trials in causes.items())
+        previews.append(SuitePreview(run.plan.suite.name, run.plan.scope.why, Counter(job.work for job in jobs), needs))
+    return previews
+
+
+def _cause(job: Job) -> Code:
+    plan = job.run.plan
+    if job.work == "missing":
+        return Code.NEEDS_KEY
+    if job.work == "route":
+        return Code.NEEDS_ROUTING
+    if plan.head.settings.fresh:
+        return Code.NEEDS_FRESH
+    recorded = plan.baseline.recorded(job.fixture, WITHOUT if job.series == WITHOUT else WITH)
+    return Code.ANSWER_STALE if len(recorded) > job.number else Code.ANSWER_MISSING

@@ -1,0 +1,114 @@
+"""The use case `run`: takes the trials, and saves them as the suites' reports."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from skill_evals.core.errors import HaltError, InputError
+from skill_evals.core.facts import Code, Fact
+from skill_evals.core.result import Result, SkillResult
+from skill_evals.core.suite import MODES, Mode, Suite
+from skill_evals.core.text import is_binary
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.tree import FileTree, join
+from skill_evals.pipeline.preview import SuitePreview, preview
+from skill_evals.pipeline.project import Project
+from skill_evals.pipeline.recording import build_report, record, start_recording
+from skill_evals.pipeline.recording_plan import plan_recording
+from skill_evals.pipeline.suite_run import SuiteRun
+from skill_evals.settings.providers import with_defaults
+from skill_evals.store.readme import with_block
+from skill_evals.store.report import Report, dump_report
+
+# Lays out a suite's scores on a date, for the marked block of its README.
+RenderBlock = Callable[[SkillResult, str], str]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What `run` was asked for. Naming `fixtures` narrows it to a run that records nothing."""
+
+    skills: tuple[str, ...] = ()
+    modes: tuple[Mode, ...] = MODES
+    fixtures: tuple[str, ...] = ()
+    settle: bool = False
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A finished `run`. `halt` is what stopped it early, if anything did."""
+
+    selection: Selection
+    result: Result
+    runs: list[SuiteRun]
+    halt: HaltError | None
+
+
+def take_recording(project: Project, selection: Selection, token: str = "") -> Recording:
+    head = project.head
+    base: FileTree | None = None
+    # The base only tells which failures deserve repeats, so a run goes on without it.
+    with suppress(InputError, HaltError):
+        base = project.base_tree(token=token)
+    agents, engine = project.connect()
+    plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
+    project.warn(plan.outline.warnings)
+    for suite in plan.suites:
+        # Now, so that a README that cannot be updated costs no call.
+        _readme_with(project, suite.suite, "")
+    result, runs = record(plan, engine, selection.modes)
+    return Recording(selection, result, runs, engine.caller.meter.halt)
+
+
+def preview_recording(project: Project, selection: Selection) -> tuple[list[SuitePreview], Result]:
+    """What `take_recording` would call, and the outline of its result."""
+    agents, engine = project.connect()
+    plan = plan_recording(
+        project.head, None, selection.skills, selection.fixtures, settle=selection.settle, agents=agents
+    )
+    return preview(start_recording(plan, engine, selection.modes)), plan.outline
+
+
+def save_recording(project: Project, recording: Recording, render_block: RenderBlock) -> None:
+    """Writes the reports of every suite that was run whole and to its end."""
+    if recording.selection.fixtures:
+        return
+    for run, skill in zip(recording.runs, recording.result.skills, strict=True):
+        if skill.verdict != "not_evaluated" and _save_reports(project, run, recording.selection.modes):
+            # The README speaks of the team's own model, not of one that a flag tries out.
+            usual = with_defaults(project.head.config.resolve({}, run.plan.suite.settings)).model
+            if recording.selection.modes == MODES and not skill.profile and usual in ("", skill.model):
+                text = _readme_with(project, run.plan.suite, render_block(skill, project.host.today))
+                project.writer.write(project.root / run.plan.suite.folder / "README.md", text)
+
+
+def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...]) -> bool:
+    """Returns whether there was anything new to write."""
+    baseline, tell = run.plan.baseline, project.host.console.tell
+    assert baseline.results
+    reports = [build_report(run, mode, project.host.today) for mode in modes]
+    # The same answers under a new date would be a diff with nothing in it.
+    if not run.fresh and all(_says_the_same(baseline.report(report.run), report) for report in reports):
+        tell(Fact.of(Code.REPORTS_CURRENT, folder=baseline.results.folder))
+        return False
+    for report in reports:
+        file = baseline.results.path_for(report)
+        project.writer.write(project.root / file, dump_report(report))
+        tell(Fact.of(Code.FILE_WRITTEN, file=file))
+    return True
+
+
+def _says_the_same(old: Report | None, new: Report) -> bool:
+    return old is not None and replace(old, date=new.date) == new
+
+
+def _readme_with(project: Project, suite: Suite, block: str) -> str:
+    file = join(suite.folder, "README.md")
+    if not project.tree.kind(file):
+        return with_block(f"# {suite.name}\n", block, file)
+    data = project.tree.read(file)
+    text = decode_text(data, file)
+    # A file in UTF-8 keeps its line ends and its byte-order mark.
+    with suppress(UnicodeDecodeError):
+        text = text if is_binary(data) else data.decode()
+    return with_block(text, block, file)

@@ -1,0 +1,51 @@
+"""Whether a repository can be run at all, found before any model is called."""
+
+from collections.abc import Iterable
+
+from skill_evals.core.errors import Problems
+from skill_evals.core.text import suggest
+from skill_evals.grading.grade import is_model_judged
+from skill_evals.settings.providers import PROVIDERS, check_settings
+from skill_evals.suites.repository import Repository
+from skill_evals.trials.arm import Version
+
+
+def check_repository(repository: Repository, problems: Problems) -> None:
+    """Adds the loader's problems, an unknown profile, and the lack of any suite."""
+    problems.extend(repository.problems)
+    config, profile = repository.config, repository.given.get("profile")
+    if profile and profile not in config.profiles:
+        fix = suggest(profile, config.profiles) if config.profiles else "add it under `profiles:`"
+        problems.error(config.file, 1, f"there is no profile `{profile}`", fix)
+    if not repository.suites and not any(problem.severity == "error" for problem in repository.problems):
+        fix = "put a skill in .agents/skills/NAME/SKILL.md, then run `skill-evals init NAME`"
+        if repository.skills:
+            fix = f"run `skill-evals init {repository.skills[0].name}`"
+        problems.error("evals", 0, "there is no suite, so nothing would be evaluated", fix)
+
+
+def check_versions(repository: Repository, versions: Iterable[Version], problems: Problems) -> None:
+    """Adds what keeps a suite from running on the provider that it has."""
+    config = repository.config.file
+    misspelt_in = {problem.file for problem in repository.problems if problem.setting == "provider"}
+    for version in versions:
+        suite, settings = version.suite, version.settings
+        # A misspelt provider has its own error already, and is not a missing one.
+        if settings.provider or misspelt_in.isdisjoint([config, suite.file]):
+            check_settings(settings, suite.file if "provider" in suite.settings else config, problems)
+        if not settings.provider:
+            continue
+        if any(map(is_model_judged, suite.fixtures)):
+            check_settings(version.judge, config, problems, "judge_")
+        _check_abilities(version, problems)
+
+
+def _check_abilities(version: Version, problems: Problems) -> None:
+    suite, name = version.suite, version.settings.provider
+    staged = [fixture for fixture in suite.fixtures if fixture.staged]
+    if staged and PROVIDERS[name].shows_diff_only_by_shell and not version.settings.allow_shell:
+        message = f"provider `{name}` sees staged files, but their diff only through a shell"
+        problems.warn(staged[0].file, staged[0].line, message, "pass --allow-shell, or put the diff in the prompt")
+    if suite.skill.is_agent and not PROVIDERS[name].custom_agents:
+        able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
+        problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")

@@ -1,0 +1,90 @@
+"""What `lint`, `compare` and `init` print and write."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+
+from skill_evals.authoring.compare import Comparison
+from skill_evals.core.errors import Problem
+from skill_evals.core.text import one_line, plural
+from skill_evals.reports.escaping import defuse
+from skill_evals.reports.sentences import describe_problem
+from skill_evals.reports.templating import TEMPLATES, load_template
+from skill_evals.settings.providers import provider_of
+from skill_evals.settings.reading import CONFIG_FILES
+from skill_evals.settings.values import Settings
+from skill_evals.store.report import Detail, Report
+from skill_evals.suites.repository import Repository
+
+_PROBLEM_KEYS = ("file", "line", "message", "fix", "severity")
+
+
+def lint_lines(repository: Repository, problems: Sequence[Problem]) -> Iterator[str]:
+    for problem in problems:
+        yield defuse(describe_problem(problem))
+    errors = sum(problem.severity == "error" for problem in problems)
+    fixtures = sum(len(suite.fixtures) for suite in repository.suites)
+    yield (
+        f"{plural(len(repository.all_skills), 'skill')}, {plural(len(repository.suites), 'suite')}, "
+        f"{plural(fixtures, 'fixture')}: {plural(errors, 'error')}, {plural(len(problems) - errors, 'warning')}."
+    )
+
+
+def lint_json(repository: Repository, problems: Sequence[Problem]) -> str:
+    skills = [
+        {"name": skill.name, "file": skill.file, "description": skill.description, "listed": skill.listed}
+        for skill in repository.all_skills
+    ]
+    suites = [
+        {
+            "name": suite.name,
+            "agent" if suite.skill.is_agent else "skill": suite.skill.name,
+            "file": suite.file,
+            "fixtures": [fixture.name for fixture in suite.fixtures],
+            "unrunnable": suite.unrunnable,
+        }
+        for suite in repository.suites
+    ]
+    listed = [{key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in problems]
+    return json_for_a_log({"skills": skills, "suites": suites, "problems": listed})
+
+
+def json_for_a_log(data: object) -> str:
+    """The same JSON, but no workflow command if it lands in a runner's log."""
+    return json.dumps(data, indent=2).replace("##[", "##\\u005b")
+
+
+def compare_lines(old: Report, new: Report, found: Comparison) -> Iterator[str]:
+    yield f"Passed {old.score} before and {new.score} now."
+    yield from (_detail_line("regressed", detail, detail.reason) for detail in found.regressed)
+    yield from (_detail_line("fixed", detail) for detail in found.fixed)
+    yield from (_detail_line("added", detail) for detail in found.added)
+    yield from (_detail_line("removed", detail) for detail in found.removed)
+    yield from (_detail_line("error", detail, detail.reason) for detail in found.errors)
+    if found.total_fell:
+        yield "Regression: fewer fixtures pass."
+    else:
+        yield f"{plural(len(found.regressed), 'regression')}."
+
+
+def _detail_line(kind: str, detail: Detail, reason: str = "") -> str:
+    line = f"{kind}: {detail.fixture}"
+    if detail.model_judged:
+        line += " (model-judged)"
+    if reason:
+        line += f": {reason}"
+    return defuse(one_line(line, 500))
+
+
+def render_workflow(settings: Settings) -> str:
+    """The workflow that `init` writes for these settings."""
+    command = json.dumps(shlex.join(settings.command), ensure_ascii=False) if settings.command else ""
+    return load_template(TEMPLATES / "workflow.yml.j2").render(provider=provider_of(settings), command=command)
+
+
+def steps_after_init(suite: str, *, has_provider: bool) -> str:
+    first = "" if has_provider else f"write {CONFIG_FILES[0]} with `provider:` and `model:`, "
+    return (
+        f"Next: {first}review the fixtures (one at least must check the answer, or only routing is tested), "
+        f"run `skill-evals run {shlex.quote(suite)}`, and commit it all."
+    )

@@ -1,0 +1,39 @@
+"""`summary.json`: the verdict for programs."""
+
+import json
+
+from skill_evals.core.result import Outcome, Result, SkillResult
+from skill_evals.reports.sentences import say
+
+
+def dump_summary(result: Result) -> str:
+    summary = {
+        "format": 1,
+        "verdict": result.verdict,
+        "calls": result.calls,
+        "reused": result.reused,
+        "tokens": {"input": result.tokens.input, "output": result.tokens.output},
+        "skills": [_skill(skill) for skill in result.skills],
+        "left_out": result.left_out,
+        "loosened": [say(remark) for remark in result.loosened],
+    }
+    return json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
+
+
+def _skill(skill: SkillResult) -> dict[str, object]:
+    def names(*outcomes: Outcome) -> list[str]:
+        return [fixture.name for fixture in skill.having(*outcomes)]
+
+    return {
+        "name": skill.name,
+        "verdict": skill.verdict,
+        "delta": skill.delta.value if skill.delta else None,
+        "regressions": names("regressed"),
+        "fixed": names("fixed"),
+        "drifted": names("drifted"),
+        "flaky": names("flaky"),
+        "failing": names("failing", "known_failure"),
+        "broad_loss": skill.broad_loss,
+        "recorded": skill.recorded,
+        "profile": skill.profile or None,
+    }

@@ -1,0 +1,74 @@
+"""Arms: what a trial runs with."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from skill_evals.agents.agent import Task
+from skill_evals.agents.providers import Agents
+from skill_evals.core.suite import MODES, Fixture, Mode, Skill, Suite
+from skill_evals.grading.grade import is_model_judged
+from skill_evals.settings.providers import judge_settings
+from skill_evals.settings.values import Settings
+from skill_evals.store.fingerprints import Conditions, SkillSet
+
+
+@dataclass(frozen=True, eq=False)
+class Arm:
+    """The subject's text, the other skills and the settings of a trial.
+
+    With and without the skill, base and head, and a variant held in memory are all arms.
+    """
+
+    suite: str
+    settings: Settings
+    conditions: Conditions
+
+    @property
+    def subject(self) -> Skill:
+        return self.conditions.subject
+
+    @property
+    def mode(self) -> Mode:
+        return self.conditions.mode
+
+    def variant(self, subject: Skill) -> "Arm":
+        """This arm with another text of its subject. It has its own fingerprints, and so its own answers."""
+        skill_set = self.conditions.skill_set.replacing(self.subject, subject)
+        return replace(self, conditions=replace(self.conditions, skill_set=skill_set, subject=subject))
+
+    def task(self, fixture: Fixture) -> Task:
+        skills, persona = self.conditions.skills, self.conditions.persona
+        return Task(fixture.prompt, skills, persona, fixture.files, fixture.staged, self.subject)
+
+
+@dataclass(frozen=True, eq=False)
+class Version:
+    """One suite's skills and settings, at the head or at the base. It has an arm for each mode."""
+
+    suite: Suite
+    settings: Settings
+    skill_set: SkillSet
+    agents: Agents
+
+    @cached_property
+    def identity(self) -> str:
+        return self.agents.identity(self.settings)
+
+    @cached_property
+    def judge(self) -> Settings:
+        return judge_settings(self.settings)
+
+    @cached_property
+    def judge_identity(self) -> str:
+        """Empty for a suite that needs no judge."""
+        if any(map(is_model_judged, self.suite.fixtures)):
+            return self.agents.identity(self.judge)
+        return ""
+
+    @cached_property
+    def conditions(self) -> dict[Mode, Conditions]:
+        return {mode: Conditions(self.identity, self.skill_set, self.suite.skill, mode) for mode in MODES}
+
+    @cached_property
+    def arms(self) -> dict[Mode, Arm]:
+        return {mode: Arm(self.suite.name, self.settings, self.conditions[mode]) for mode in MODES}

@@ -1,0 +1,64 @@
+"""Answers straight from the agent, which are never stored."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from skill_evals.core.errors import SkillDroppedError, UnknownModelError
+from skill_evals.core.suite import Fixture
+from skill_evals.core.transcript import Sample, Transcript
+from skill_evals.trials.arm import Arm
+from skill_evals.trials.caller import Caller
+from skill_evals.trials.source import Answer, Work
+
+_TRIES_OF_THE_OLD_MODEL = 3
+
+
+class LiveAnswers:
+    """Calls the agent for every answer."""
+
+    def __init__(self, caller: Caller) -> None:
+        self._caller = caller
+
+    def work(self, arm: Arm, fixture: Fixture, slot: int) -> Work:
+        return "call"
+
+    def answer(self, arm: Arm, fixture: Fixture, slot: int) -> Answer:
+        transcript = self._caller.answer(arm.settings, arm.task(fixture))
+        return Answer(Sample(transcript, arm.conditions.answer(fixture, transcript)))
+
+    def probe(self, arm: Arm, fixture: Fixture, expected: frozenset[str] | None) -> Sample | None:
+        """A new answer, or None if the agent could be stopped once exactly the expected skills had loaded."""
+        transcript = self._caller.probe(arm.settings, arm.task(fixture), expected)
+        if transcript is None:
+            return None
+        return Sample(transcript, arm.conditions.answer(fixture, transcript))
+
+    def keep(self, arm: Arm, fixture: Fixture, slot: int, sample: Sample) -> None:
+        pass
+
+
+class BaseAnswers(LiveAnswers):
+    """Live answers of the base version, whose faults must not block the change that mends them.
+
+    A team often moves to `todays_model` because the old one is gone. Then the base gets today's too.
+    """
+
+    def __init__(self, caller: Caller, todays_model: str) -> None:
+        super().__init__(caller)
+        self.model_retired = False
+        self._todays_model = todays_model
+
+    def answer(self, arm: Arm, fixture: Fixture, slot: int) -> Answer:
+        try:
+            return self._from_a_served_model(arm, fixture, slot)
+        except SkillDroppedError:
+            return Answer(Sample(Transcript(skills_loaded=())), status="fail")
+
+    def _from_a_served_model(self, arm: Arm, fixture: Fixture, slot: int) -> Answer:
+        if arm.settings.model != self._todays_model and not self.model_retired:
+            for _ in range(_TRIES_OF_THE_OLD_MODEL):
+                with suppress(UnknownModelError):
+                    return super().answer(arm, fixture, slot)
+            self.model_retired = True
+        moved = replace(arm, settings=replace(arm.settings, model=self._todays_model))
+        return super().answer(moved, fixture, slot)

@@ -1,0 +1,56 @@
+"""The one way to run a trial."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from skill_evals.agents.agent import Task
+from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.core.suite import Fixture
+from skill_evals.core.transcript import Transcript, Trial
+from skill_evals.grading.grade import grade
+from skill_evals.grading.judge import RememberingJudge
+from skill_evals.trials.arm import Arm
+from skill_evals.trials.caller import Caller
+from skill_evals.trials.source import AnswerSource
+
+
+@dataclass(frozen=True)
+class JudgeAccess:
+    """The judge of a suite, which is the same for every arm. Without `ask`, only stored verdicts can be used."""
+
+    identity: str = ""
+    ask: Callable[[Task], Transcript] | None = None
+
+
+@dataclass(frozen=True)
+class TrialRunner:
+    """Takes an answer from its source and grades it. Many threads may use one runner."""
+
+    source: AnswerSource
+    judge: JudgeAccess
+    caller: Caller
+
+    def run(self, arm: Arm, fixture: Fixture, slot: int) -> Trial:
+        """Whatever goes wrong becomes a trial with the status `error`."""
+        try:
+            trial = self._run(arm, fixture, slot)
+        except HaltError as error:
+            self.caller.meter.stop(error)
+            trial = Trial("error", error=str(self.caller.meter.halt))
+        except TrialError as error:
+            trial = Trial("error", error=str(error))
+        return replace(trial, error=self.caller.tidy(trial.error))
+
+    def _run(self, arm: Arm, fixture: Fixture, slot: int) -> Trial:
+        answer = self.source.answer(arm, fixture, slot)
+        sample = answer.sample
+        if answer.status:
+            return Trial(answer.status, sample, origin=answer.origin)
+        judge = RememberingJudge(self.judge.identity, sample.judgements, self.judge.ask)
+        try:
+            trial = grade(fixture, arm.mode, arm.subject.name, sample.transcript, judge)
+        finally:
+            # Verdicts that were paid for are kept even when the run halts before the next one.
+            if judge.used.keys() - sample.judgements.keys():
+                self.source.keep(arm, fixture, slot, replace(sample, judgements={**sample.judgements, **judge.used}))
+        return replace(trial, sample=replace(sample, judgements=judge.used), origin=answer.origin)
