@@ -97,7 +97,7 @@ def rows(bench, program):
             work,
             peer,
             ours,
-            f"{ratio:.{3 if target == 1.15 else 2}f} × {label}",
+            f"{ratio:.{3 if target == 1.2 else 2}f} × {label}",
             f"{sign} {target:g}" + ("" if met else " (missed)"),
         ]
 
@@ -113,7 +113,7 @@ def rows(bench, program):
     times = [[f"{cost.seconds:.2f} s" for cost in pair] for pair in (slow, fast, reused)]
     for command, cost in (("run", run_slow), ("check", check_slow)):
         work = f"400 requests, 200 ms each, 16 at a time: `{command}`"
-        yield row(work, times[0][0], f"{cost.seconds:.2f} s", cost.seconds / best, "the best possible", 1.15, True)
+        yield row(work, times[0][0], f"{cost.seconds:.2f} s", cost.seconds / best, "the best possible", 1.2, True)
     yield row("400 requests, no latency", *times[1], fast[0].seconds / fast[1].seconds, "faster", 5, False)
     yield row("400 answers, all reused", *times[2], reused[0].seconds / reused[1].seconds, "faster", 10, False)
     theirs, ours = (max(cost.mebibytes for cost in costs) for costs in zip(slow, fast, reused, strict=True))

@@ -44,12 +44,10 @@ def _plot(history: Sequence[HistoryPoint]) -> dict[str, object]:
     }
 
 
+def _text(text: str) -> str:
+    return printable(shorten(text, _TEXT_CHARACTERS))
+
+
 def render_page(result: Result) -> str:
-    template = load_template(
-        TEMPLATES / "report.html.j2",
-        text=lambda text: printable(shorten(text, _TEXT_CHARACTERS)),
-        plot=_plot,
-        say=say,
-        threshold=threshold,
-    )
+    template = load_template(TEMPLATES / "report.html.j2", text=_text, plot=_plot, say=say, threshold=threshold)
     return template.render(result=result, skills=wording.by_importance(result.skills), say=wording)

@@ -1,6 +1,7 @@
 """Loads the Jinja templates, which only lay out what Python has computed."""
 
 from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ if TYPE_CHECKING:
 TEMPLATES = Path(__file__).with_name("templates")
 
 
+@cache
 def load_template(file: Path, **filters: Callable[..., object]) -> "jinja2.Template":
     import jinja2
 

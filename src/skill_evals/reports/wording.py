@@ -194,6 +194,15 @@ def remarks(skill: SkillResult) -> Iterator[str]:
         yield f"These answers were {RECORDED}."
     if fixed := skill.having("fixed"):
         yield f"Fixed (not re-run to confirm): {names([each.name for each in fixed], 10)}."
+    yield from _failures_that_do_not_block(skill)
+    if judged := sum(fixture.model_judged for fixture in skill.fixtures):
+        yield f"{judged} of {plural(len(skill.fixtures), 'fixture')} model-judged."
+    if not skill.routing_only and skill.delta is None and not skill.unevaluated and skill.verdict == "pass":
+        yield "No delta: every fixture tests routing alone."
+    yield from map(say, skill.notes)
+
+
+def _failures_that_do_not_block(skill: SkillResult) -> Iterator[str]:
     if flaky := skill.having("flaky"):
         shown = [f"{name(each.name)} ({trial_counts(each)})" for each in flaky[:10]]
         more = f" and {len(flaky) - 10} more" if len(flaky) > 10 else ""
@@ -204,11 +213,6 @@ def remarks(skill: SkillResult) -> Iterator[str]:
     yield from (f"{how}: {names(which, 10)}." for how, which in failing.items())
     if accepted := skill.having("known_failure"):
         yield f"Known failures: {names([each.name for each in accepted], 10)}."
-    if judged := sum(fixture.model_judged for fixture in skill.fixtures):
-        yield f"{judged} of {plural(len(skill.fixtures), 'fixture')} model-judged."
-    if not skill.routing_only and skill.delta is None and not skill.unevaluated and skill.verdict == "pass":
-        yield "No delta: every fixture tests routing alone."
-    yield from map(say, skill.notes)
 
 
 def usage(result: Result) -> str:
