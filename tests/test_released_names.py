@@ -16,7 +16,7 @@ import pytest
 from skill_evals.released import aliases, flags
 from skill_evals.released.table import MOVED, RENAMED
 from tests.released.names import members, spell
-from tests.repo import NAMES, ROOT
+from tests.repo import NAMES, ROOT, fixture
 
 RELEASED = json.loads((ROOT / "tests/released/names.json").read_text())
 SOURCE = ROOT / "src"
@@ -156,7 +156,10 @@ def test_every_row_leads_from_the_release_to_todays_code():
     for home, classes in aliases.MEMBERS.items():
         for name, renames in classes.items():
             assert set(renames.values()) <= set(members(getattr(import_module(f"skill_evals.{home}"), name)))
-    assert all(is_on_disk(f"skill_evals.{home}") for home in aliases.PARAMETERS)
+    assert all(is_on_disk(f"skill_evals.{home}") for home in [*aliases.MEMBERS, *aliases.PARAMETERS, *aliases.BORROWED])
+    for home, classes in aliases.BORROWED.items():
+        for name, (_, lent) in classes.items():
+            assert all(hasattr(getattr(import_module(f"skill_evals.{home}"), name), member) for member in lent)
     for home, rows in flags.POSITIONAL.items():
         assert is_on_disk(f"skill_evals.{home}")
         for path, names in rows.items():
@@ -295,13 +298,17 @@ def test_the_source_uses_no_old_path():
     assert found == []
 
 
-def test_a_program_written_for_the_release_reaches_the_verdict_of_the_cli(pr):
-    program = (ROOT / "tests/released/names_program.py").read_text()
+def change_for_the_program(pr):
+    """A regression, a removed fixture and a lowered threshold."""
     pr.break_fixture()
+    pr.suite(fixtures=[fixture(name) for name in NAMES[:-1]], min_delta="10%")
     pr.commit()
-    seen = json.loads(python(program, pr.base, cwd=pr.root, env=pr.env | {"SKILL_EVALS_CACHE_DIR": "../cache"}))
-    pr.cli("check", expect=1)
-    assert seen["gate"] == {"exit_code": 1, "regressed": pr.only_skill["regressions"], "calls": pr.summary["calls"]}
-    assert seen["first_jobs"] == {"call": 6, "reuse": 6}
-    assert seen["evidence"] == {"with_skill": False, "base": True, "head": False}
-    assert seen["recorded"] == {"alpha": "fail", **dict.fromkeys(NAMES[1:], "pass")}
+
+
+def test_a_program_written_for_the_release_sees_what_it_saw_then(pr):
+    """`names_program.json` is what the program printed at c7c16cd."""
+    change_for_the_program(pr)
+    program = (ROOT / "tests/released/names_program.py").read_text()
+    seen = json.loads(python(program, pr.base, cwd=pr.root, env=pr.env).splitlines()[-1])
+    assert seen["gate"]["exit_code"] == 1 and seen["gate"]["regressed"] == ["alpha"]
+    assert seen == json.loads((ROOT / "tests/released/names_program.json").read_text())

@@ -29,7 +29,7 @@ def merge(host: Host, /, folders: tuple[Path, ...], **flags: str | bool | None) 
 def show_merge(host: Host, project: Project, folders: Sequence[Path]) -> Result:
     """Merges the results, writes the merged one and shows it."""
     project.check_flags()
-    result = merging.merge_folders(folders, project.folder("output_dir"))
+    result = merging.merge_saved(folders, project.folder("output_dir"))
     write_result(project, result)
     host.console.problems(result.problems)
     host.console.show(check_lines(result))

@@ -14,7 +14,7 @@ from skill_evals.core.suite import Suite
 from skill_evals.core.text import digest
 from skill_evals.gate.decide import share_false_alarms
 from skill_evals.gate.evidence import Rules
-from skill_evals.pipeline.plan import Plan, SuitePlan, take_shard
+from skill_evals.pipeline.plan import Plan, PlannedSuite, take_shard
 from skill_evals.pipeline.validation import check_repository, check_versions
 from skill_evals.settings.table import PRIVATE_SETTINGS, REPRODUCING_SETTINGS, SETTINGS
 from skill_evals.suites.repository import Repository
@@ -87,7 +87,9 @@ def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problem
     return bool(excused)
 
 
-def _plan_suite(comparison: Comparison, suite: Suite, scope: Scope, false_alarm: float, *, keyless: bool) -> SuitePlan:
+def _plan_suite(
+    comparison: Comparison, suite: Suite, scope: Scope, false_alarm: float, *, keyless: bool
+) -> PlannedSuite:
     change = comparison.changes[suite]
     head, settings = change.head, change.head.settings
     try:
@@ -113,7 +115,7 @@ def _plan_suite(comparison: Comparison, suite: Suite, scope: Scope, false_alarm:
         baseline_failures=totals.failed if totals else None,
         trusts_recorded=settings.trust_recorded,
     )
-    return SuitePlan(
+    return PlannedSuite(
         head=head,
         fixtures=fixtures,
         rules=rules,
@@ -125,7 +127,7 @@ def _plan_suite(comparison: Comparison, suite: Suite, scope: Scope, false_alarm:
     )
 
 
-def _unevaluated_blocks(head: Repository, base: Base | None, suites: Sequence[SuitePlan]) -> bool:
+def _unevaluated_blocks(head: Repository, base: Base | None, suites: Sequence[PlannedSuite]) -> bool:
     if head.settings().on_unevaluated == "fail":
         return True
     # With no key, a change that relaxed this itself would pass with nothing evaluated.
@@ -134,7 +136,7 @@ def _unevaluated_blocks(head: Repository, base: Base | None, suites: Sequence[Su
     return base.repository.settings().on_unevaluated == "fail"
 
 
-def _has_key(plan: SuitePlan) -> bool:
+def _has_key(plan: PlannedSuite) -> bool:
     return plan.authors_reports is None and bool(plan.head.agents.credential(plan.head.settings).value)
 
 

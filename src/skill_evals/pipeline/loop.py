@@ -11,7 +11,7 @@ from skill_evals.gate.decide import first_round, next_step
 from skill_evals.gate.evidence import Decision, Request
 from skill_evals.pipeline.machine import Listener
 from skill_evals.pipeline.plan import Plan
-from skill_evals.pipeline.suite_run import Job, SuiteRun
+from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
 from skill_evals.pipeline.summary import summarize
 from skill_evals.store.cache import Cache
 from skill_evals.trials.caller import Caller
@@ -42,7 +42,7 @@ class Engine:
                 job.run.record(job, trial)
             runs = list(asked)
 
-    def _perform(self, jobs: Sequence[Job]) -> list[Trial]:
+    def _perform(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
         paid = sum(job.is_paid for job in jobs)
         self.progress.expect(paid)
         # Grading stored answers gains nothing from threads, unless a judge must be asked.
@@ -65,7 +65,7 @@ class Engine:
         )
 
 
-def _label(job: Job) -> Fact:
+def _label(job: PlannedTrial) -> Fact:
     code = Code.CONFIRMING_TRIAL
     if job.series in MODES:
         code = Code.REPEATED_TRIAL if job.number else Code.TRIAL
@@ -89,5 +89,5 @@ def run_gate(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
     return engine.result(plan, {run: decisions[run] for run in runs}), runs
 
 
-def first_jobs(run: SuiteRun) -> list[Job]:
+def first_jobs(run: SuiteRun) -> list[PlannedTrial]:
     return [job for request in first_round(run.plan.rules, run.evidence) for job in run.jobs(request)]

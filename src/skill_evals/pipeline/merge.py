@@ -14,7 +14,7 @@ T = TypeVar("T")
 _MOST_SHARDS = 1000
 
 
-def merge_folders(folders: Sequence[Path], output: Path) -> Result:
+def merge_saved(folders: Sequence[Path], output: Path) -> Result:
     """A folder holds one result, or folders that each do. `output` is where the merged one will go."""
     results: list[Result] = []
     missing: list[str] = []

@@ -13,7 +13,7 @@ from skill_evals.trials.arm import Version
 
 
 @dataclass(frozen=True, eq=False)
-class SuitePlan:
+class PlannedSuite:
     """The fixtures of one suite that will run, the gate's rules for them, and where their answers may come from."""
 
     head: Version
@@ -35,7 +35,7 @@ class SuitePlan:
 class Plan:
     """A whole run. `outline` is its result without the suites, and `flags` are those that repeat it."""
 
-    suites: tuple[SuitePlan, ...]
+    suites: tuple[PlannedSuite, ...]
     outline: Result
     flags: tuple[str, ...] = ()
 

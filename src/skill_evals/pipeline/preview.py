@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from skill_evals.core.facts import Code
 from skill_evals.core.suite import WITH, WITHOUT
 from skill_evals.pipeline.loop import first_jobs
-from skill_evals.pipeline.suite_run import Job, SuiteRun
+from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
 from skill_evals.trials.source import Work
 
 
@@ -41,7 +41,7 @@ def preview(runs: Sequence[SuiteRun]) -> list[SuitePreview]:
     return previews
 
 
-def _cause(job: Job) -> Code:
+def _cause(job: PlannedTrial) -> Code:
     plan = job.run.plan
     if job.work == "missing":
         return Code.NEEDS_KEY

@@ -12,7 +12,7 @@ from skill_evals.core.suite import MODES, Fixture
 from skill_evals.core.text import normalize, quoted, suggest
 from skill_evals.files.tree import FileTree
 from skill_evals.gate.evidence import Case, Rules
-from skill_evals.pipeline.plan import Plan, SuitePlan, take_shard
+from skill_evals.pipeline.plan import Plan, PlannedSuite, take_shard
 from skill_evals.pipeline.validation import check_repository, check_versions
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
@@ -79,7 +79,7 @@ def _plan_suite(
     *,
     settle: bool,
     narrowed: bool,
-) -> SuitePlan:
+) -> PlannedSuite:
     suite, settings = version.suite, version.settings
     on_disk = Baseline(Results(tree, suite, settings.profile), settings, {})
     for mode in MODES:
@@ -92,4 +92,4 @@ def _plan_suite(
         cases.append(Case(fixture.name, fixture.in_delta, bool(fixture.known_failure), committed))
     min_delta = settings.min_delta if settle else None
     rules = Rules(tuple(cases), settings.trials, min_delta, deterministic=settings.deterministic)
-    return SuitePlan(version, fixtures, rules, Scope(Code.ASKED_FOR), on_disk)
+    return PlannedSuite(version, fixtures, rules, Scope(Code.ASKED_FOR), on_disk)

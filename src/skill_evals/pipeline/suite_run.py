@@ -8,7 +8,7 @@ from skill_evals.changes.scope import Reach
 from skill_evals.core.suite import WITH, WITHOUT, Fixture
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.evidence import Observed, Request, Series
-from skill_evals.pipeline.plan import SuitePlan
+from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.store.cache import Cache
 from skill_evals.trials.arm import Arm
 from skill_evals.trials.caller import Caller
@@ -30,7 +30,7 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Job:
+class PlannedTrial:
     """One trial that the gate has asked for. `number` counts from 0 within its series."""
 
     run: "SuiteRun"
@@ -47,7 +47,7 @@ class Job:
 class SuiteRun:
     """The trials of one suite so far, and the evidence that the gate sees of them."""
 
-    def __init__(self, plan: SuitePlan, cache: Cache | None, caller: Caller) -> None:
+    def __init__(self, plan: PlannedSuite, cache: Cache | None, caller: Caller) -> None:
         self.plan = plan
         self.evidence = {fixture.name: Observed() for fixture in plan.fixtures}
         self.trials: dict[tuple[str, Series], list[Trial]] = defaultdict(list)
@@ -65,20 +65,20 @@ class SuiteRun:
     def base_model_retired(self) -> bool:
         return self._base_answers.model_retired
 
-    def jobs(self, request: Request) -> list[Job]:
+    def jobs(self, request: Request) -> list[PlannedTrial]:
         fixture, lane = self._fixtures[request.fixture], self._lanes[request.series]
         jobs = []
         for number in range(len(self.evidence[fixture.name].series(request.series)), request.total):
             work = lane.runner.source.work(lane.arm, fixture, lane.first_slot + number)
-            jobs.append(Job(self, fixture, request.series, number, work))
+            jobs.append(PlannedTrial(self, fixture, request.series, number, work))
         return jobs
 
-    def perform(self, job: Job) -> Trial:
+    def perform(self, job: PlannedTrial) -> Trial:
         """Runs the trial, on a worker thread."""
         lane = self._lanes[job.series]
         return lane.runner.run(lane.arm, job.fixture, lane.first_slot + job.number)
 
-    def record(self, job: Job, trial: Trial) -> None:
+    def record(self, job: PlannedTrial, trial: Trial) -> None:
         """Adds a trial to the evidence. Jobs are recorded in their order, so the evidence never depends on timing."""
         seen = self.evidence[job.fixture.name]
         self.trials[job.fixture.name, job.series].append(trial)
@@ -96,7 +96,7 @@ class SuiteRun:
             seen.only_routed = True
 
 
-def _lanes(plan: SuitePlan, cache: Cache | None, caller: Caller, base_answers: BaseAnswers) -> dict[Series, Lane]:
+def _lanes(plan: PlannedSuite, cache: Cache | None, caller: Caller, base_answers: BaseAnswers) -> dict[Series, Lane]:
     head, base = plan.head, plan.base or plan.head
     stored: AnswerSource
     if plan.authors_reports:

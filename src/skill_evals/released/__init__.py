@@ -7,4 +7,5 @@
 - A method, field or parameter was renamed: add a row to `aliases.py`.
 - A function or class was reshaped: give the new one another name or module, write an adapter with the old shape in
   `adapters/`, and point a row of `table.py` at it. An adapter translates and delegates; it decides nothing itself.
+- A class that today's code hands out lost a member: write that member on an adapter, and lend it in `aliases.py`.
 """

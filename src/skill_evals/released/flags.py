@@ -13,11 +13,17 @@ POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {
     "agents.providers": {"Agents": ("installs",)},
     "agents.reading": {"skills_read": ("succeeded",)},
     "agents.workspace": {"Workspace.put": ("executable",)},
+    "changes.cases": {"build_case": ("keyless", "on_base")},
+    "cli.console": {"Console": ("colour",)},
     "core.patterns": {"compile_pattern": ("ignore_case", "multiline"), "search": ("partial",)},
     "files.nodes": {"Node.check_whole": ("only_warn",)},
     "github.client": {"GitHubError": ("rate_limited", "accepted")},
     "github.comments": {"post_comment": ("create",), "explain_refusal": ("from_fork",)},
     "models.faults": {"classify": ("has_key", "retry_hint")},
+    "pipeline.gate_plan": {"plan_gate": ("keyless", "withheld")},
+    "pipeline.project": {"Project": ("installs_agents",)},
+    "pipeline.recording_plan": {"plan_recording": ("settle", "agents")},
+    "reports.terminal": {"run_lines": ("narrowed",)},
 }
 
 

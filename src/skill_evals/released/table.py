@@ -1,9 +1,12 @@
 """Where the names of version 1.0.0 are today. Every path starts below `skill_evals`."""
 
-# A released module, and the modules that hold its names now. The first that has a name wins, so adapters come first.
+# A released module, and the modules that hold its names now. The first that has a name wins.
 # A module that still exists needs a row only for the names that left it.
 MOVED: dict[str, tuple[str, ...]] = {
     "agents.providers": ("settings.providers",),
+    "cli.console": ("reports.sentences",),
+    "cli.options": ("pipeline.project",),
+    "cli.project": ("pipeline.project",),
     "core.files": ("files.writing",),
     "core.settings": ("settings.values",),
     "core.tree": ("files.tree",),
@@ -13,35 +16,60 @@ MOVED: dict[str, tuple[str, ...]] = {
     "pipeline.baseline": ("store.baseline",),
     "pipeline.caller": ("trials.caller",),
     "pipeline.cases": ("changes.cases",),
-    "pipeline.changes": ("changes.change",),
     "pipeline.compare": ("authoring.compare",),
     "pipeline.drafting": ("authoring.drafting",),
     "pipeline.lineage": ("changes.lineage",),
     "pipeline.lint": ("authoring.lint",),
-    "pipeline.loosening": ("changes.loosening",),
+    "pipeline.plan": ("pipeline.validation", "trials.arm"),
+    "pipeline.stock": ("trials.routing",),
+    "pipeline.suite_run": ("trials.recorded",),
     "pipeline.workers": ("trials.workers",),
     "pipeline.workflow_change": ("changes.workflow_change",),
     "store.report": ("store.report_reader",),
+    "store.saved": ("reports.summary",),
     "suites.documents": ("files.documents",),
     "suites.encoding": ("files.encoding",),
     "suites.git": ("files.git",),
     "suites.json_reader": ("files.json_reader",),
     "suites.nodes": ("files.nodes",),
-    "suites.settings": (
-        "released.adapters.settings",
-        "settings.table",
-        "settings.reading",
-        "settings.value_types",
-        "settings.setting",
-    ),
+    "suites.settings": ("settings.table", "settings.reading", "settings.value_types", "settings.setting"),
     "suites.trees": ("files.trees",),
     "suites.workflows": ("changes.workflows",),
     "suites.yaml_reader": ("files.yaml_reader",),
 }
 
-# A released module, and those of its names that are spelled differently now. These rows win over `MOVED`.
+# A released module, and those of its names that are spelled differently now or have an adapter. These rows win over
+# `MOVED`, but not over a name that the module itself still has.
 RENAMED: dict[str, dict[str, str]] = {
+    "cli.check": {"gate": "released.adapters.commands.gate", "report_stop": "released.adapters.commands.report_stop"},
+    "cli.comment": {"github_token": "released.adapters.commands.github_token"},
+    "cli.dry_run": {"dry_run_lines": "released.adapters.commands.dry_run_lines"},
+    "cli.merge": {"merge_folders": "released.adapters.commands.merge_folders"},
+    "cli.project": {"Project": "released.adapters.commands.Project"},
+    "cli.run": {"record_results": "released.adapters.commands.record_results"},
+    "core.result": {"Answer": "released.adapters.results.Answer"},
+    "pipeline.cases": {"baseline_notes": "released.adapters.changes.baseline_notes"},
+    "pipeline.changes": {"Change": "released.adapters.changes.Change"},
+    "pipeline.compare": {"compare": "released.adapters.results.compare"},
+    "pipeline.loop": {"Progress": "released.adapters.commands.Progress"},
+    "pipeline.loosening": {
+        "loosened_fixtures": "released.adapters.changes.loosened_fixtures",
+        "loosened_reports": "released.adapters.changes.loosened_reports",
+        "loosened_settings": "released.adapters.changes.loosened_settings",
+    },
+    "pipeline.plan": {
+        "SuitePlan": "released.adapters.plans.SuitePlan",
+        "head_versions": "changes.comparison.versions_of",
+    },
+    "pipeline.stock": {"Stock": "released.adapters.plans.Stock", "Stored": "released.adapters.plans.Stored"},
+    "pipeline.suite_run": {"Job": "released.adapters.plans.Job"},
     "pipeline.workflow_change": {"Occasion": "changes.workflow_change.RunContext"},
-    "store.report": {"StoredTrial": "core.transcript.Trial"},
+    "store.fingerprints": {"Roster": "store.fingerprints.SkillSet"},
+    "store.report": {
+        "StoredTrial": "core.transcript.Trial",
+        "delta_between": "released.adapters.results.delta_between",
+    },
+    "store.results": {"Filed": "store.results.ReportFile"},
+    "suites.settings": {"PROVIDERS": "released.adapters.settings.PROVIDERS"},
     "suites.workflows": {"Typed": "changes.workflows.WorkflowValue"},
 }
