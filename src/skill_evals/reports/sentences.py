@@ -33,7 +33,7 @@ SENTENCES: Mapping[str, str] = {
     Code.SCRIPT_CHANGED: "the command's script changed",
     Code.WORKFLOW_CHANGED: "the workflow's settings changed",
     Code.CATALOG_CHANGED: "the catalog changed",
-    Code.LOADED_SKILL_CHANGED: "a skill that its answers load changed",
+    Code.LOADED_SKILL_CHANGED: "a skill that it loads or mentions changed",
     Code.NEEDS_KEY: "needs an answer, but there is no key",
     Code.NEEDS_ROUTING: "check routing: the catalog changed",
     Code.NEEDS_FRESH: "call: fresh",
