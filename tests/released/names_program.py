@@ -39,7 +39,7 @@ from skill_evals.store.results import Results
 def verdict(result):
     (skill,) = result.skills
     regressed = [fixture.name for fixture in skill.having("regressed")]
-    return {"exit_code": result.exit_code, "regressed": regressed, "loosened": [str(line) for line in result.loosened]}
+    return {"exit_code": result.exit_code, "regressed": regressed, "loosened": result.loosened}
 
 
 def gate_step_by_step(project, base):

@@ -12,8 +12,8 @@ from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES
 from skill_evals.files.trees import CommitTree, FolderTree
-from skill_evals.pipeline.gate_plan import plan_gate
-from skill_evals.pipeline.loop import run_gate
+from skill_evals.pipeline.gate_plan import plan_check
+from skill_evals.pipeline.loop import run_check
 from skill_evals.pipeline.preview import SuitePreview, preview
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report
@@ -29,20 +29,20 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
     head, base = project.head, load_base(project, ref, token)
     project.writer.make_ignored_folder(project.folder("output_dir"))
     agents, engine = project.connect()
-    plan = plan_gate(head, base, skills, agents, withheld=project.event.gets_no_secrets)
+    plan = plan_check(head, base, skills, agents, withheld=project.event.gets_no_secrets)
     project.warn(plan.outline.warnings)
-    result, runs = run_gate(plan, engine)
+    result, runs = run_check(plan, engine)
     # Some endpoints need no key, so only their refusal shows that this run has to do without one.
     if isinstance(engine.caller.meter.halt, MissingKeyError) and not any(run.fresh for run in runs):
         agents, engine = project.connect()
-        result, runs = run_gate(plan_gate(head, base, skills, agents, keyless=True), engine)
+        result, runs = run_check(plan_check(head, base, skills, agents, keyless=True), engine)
     return replace(result, folder=project.prefix), runs
 
 
 def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> tuple[list[SuitePreview], Result]:
     """What `check_change` would call, and the outline of its result."""
     agents, engine = project.connect()
-    plan = plan_gate(project.head, load_base(project, ref), skills, agents)
+    plan = plan_check(project.head, load_base(project, ref), skills, agents)
     return preview(engine.start(plan)), plan.outline
 
 

@@ -21,7 +21,7 @@ from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
 
 
-def plan_gate(
+def plan_check(
     head: Repository,
     base: Base | None,
     names: tuple[str, ...],

@@ -74,7 +74,7 @@ def _label(job: PlannedTrial) -> Fact:
     )
 
 
-def run_gate(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
+def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
     runs = engine.start(plan)
     decisions: dict[SuiteRun, Decision] = {}
 

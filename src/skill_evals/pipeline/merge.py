@@ -25,10 +25,10 @@ def merge_saved(folders: Sequence[Path], output: Path) -> Result:
             results += map(load_result, sorted(inner))
         else:
             missing.append(str(folder))
-    return merge(results, missing)
+    return merge_results(results, missing)
 
 
-def merge(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
+def merge_results(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
     """One result from many. `missing` names folders that should have held a result."""
     profiles: dict[str, list[Result]] = {}
     for result in sorted(results, key=lambda each: (each.profile, _index(each))):

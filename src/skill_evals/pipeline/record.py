@@ -13,7 +13,7 @@ from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
 from skill_evals.pipeline.preview import SuitePreview, preview
 from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.recording import build_report, record, start_recording
+from skill_evals.pipeline.recording import build_report, record_suites, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.settings.providers import with_defaults
@@ -56,7 +56,7 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     for suite in plan.suites:
         # Now, so that a README that cannot be updated costs no call.
         _readme_with(project, suite.suite, "")
-    result, runs = record(plan, engine, selection.modes)
+    result, runs = record_suites(plan, engine, selection.modes)
     return Recording(selection, result, runs, engine.caller.meter.halt)
 
 

@@ -23,7 +23,7 @@ def start_recording(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> list
     return runs
 
 
-def record(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> tuple[Result, list[SuiteRun]]:
+def record_suites(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> tuple[Result, list[SuiteRun]]:
     runs = start_recording(plan, engine, modes)
     engine.drive(runs, lambda run: _still_valid(run) or next_recording_step(run.plan.rules, run.evidence))
     return engine.result(plan, {run: _scores(run) for run in runs}), runs

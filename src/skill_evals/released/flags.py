@@ -20,7 +20,6 @@ POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {
     "github.client": {"GitHubError": ("rate_limited", "accepted")},
     "github.comments": {"post_comment": ("create",), "explain_refusal": ("from_fork",)},
     "models.faults": {"classify": ("has_key", "retry_hint")},
-    "pipeline.gate_plan": {"plan_gate": ("keyless", "withheld")},
     "pipeline.project": {"Project": ("installs_agents",)},
     "pipeline.recording_plan": {"plan_recording": ("settle", "agents")},
     "reports.terminal": {"run_lines": ("narrowed",)},
