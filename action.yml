@@ -44,6 +44,8 @@ inputs:
     description: The least gain in pass rate that a skill must bring, or `off`.
   trials:
     description: Trials of each fixture in each mode, before any repeats.
+  thorough:
+    description: Spend about three times the calls to catch smaller losses.
   on-drift:
     description: Whether a drifted fixture fails the check.
   on-unevaluated:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from skill_evals.core.errors import ExitCode, Problem
 from skill_evals.core.facts import Remark
-from skill_evals.core.transcript import Tokens, Trial
+from skill_evals.core.transcript import Breakdown, Tokens, Trial
 
 Verdict = Literal["pass", "fail", "not_evaluated"]
 Outcome = Literal["passed", "fixed", "regressed", "drifted", "failing", "flaky", "known_failure", "not_evaluated"]
@@ -55,6 +55,38 @@ class Delta:
 
 
 @dataclass(frozen=True)
+class CheckResult:
+    """One check's outcome, and its passes on each arm."""
+
+    name: str
+    outcome: Outcome
+    # Its key in `Trial.checks` and `Failure.check`.
+    key: str = ""
+    line: int = 0
+    model_judged: bool = False
+    known_failure: str = ""
+    # The first trials in each mode, and the baseline's recent trials.
+    with_skill: Score = Score()
+    without_skill: Score = Score()
+    record: Score = Score()
+    # The fresh trials that confirmed or cleared it.
+    base: Score = Score()
+    head: Score = Score()
+    # Why it failed in the trial that is shown, or else in another of the head.
+    reason: str = ""
+
+
+@dataclass(frozen=True)
+class BreakdownCount:
+    """How many of a fixture's trials on one side broke down in one way."""
+
+    side: Literal["head", "base", "without_skill"]
+    kind: Breakdown
+    count: int
+    trials: int
+
+
+@dataclass(frozen=True)
 class FixtureResult:
     """One fixture's outcome, with a trial to show for each mode and for the base."""
 
@@ -74,6 +106,14 @@ class FixtureResult:
     taken_by: tuple[str, ...] = ()
     # Whether the baseline has it as passing, if it says.
     committed: bool | None = None
+    # Empty in a result that the first release saved, and where only the routing was checked.
+    checks: tuple[CheckResult, ...] = ()
+    breakdowns: tuple[BreakdownCount, ...] = ()
+    # The skills that load in the subject's place when it is away, and so may pass for "no skill".
+    twins: tuple[str, ...] = ()
+
+    def checks_having(self, *outcomes: Outcome) -> list[CheckResult]:
+        return [check for check in self.checks if check.outcome in outcomes]
 
 
 @dataclass(frozen=True)
@@ -109,6 +149,7 @@ class SkillResult:
     model_retired: bool = False
     delta: Delta | None = None
     min_delta: float | None = None
+    # The baseline's delta, only where the gate has shown that the head differs from the base.
     base_delta: float | None = None
     baseline: str = ""
     notes: tuple[Remark, ...] = ()
@@ -119,6 +160,21 @@ class SkillResult:
     # The flags with which `check` repeats this suite's run.
     flags: tuple[str, ...] = ()
     history: tuple[HistoryPoint, ...] = ()
+    # Like `delta`, but counting checks in place of whole fixtures. No threshold applies to it.
+    check_delta: Delta | None = None
+    # The trials that loaded the subject, of those that should have, on the head and at the base.
+    loads: Score = Score()
+    base_loads: Score = Score()
+    # The subject loads clearly less often than at the base.
+    stopped_loading: bool = False
+    # A new skill that never loads. That is red, since nothing shows that it works.
+    never_loads: bool = False
+    # For a green: the fall in the share of passing checks that it could have missed. None if nothing was compared.
+    missable_loss: float | None = None
+    # A red verdict that was taken from the cache, as nothing has changed since it was found.
+    replayed: bool = False
+    # The judge's provider and model, where the suite has one.
+    judge: str = ""
 
     def having(self, *outcomes: Outcome) -> list[FixtureResult]:
         return [fixture for fixture in self.fixtures if fixture.outcome in outcomes]

@@ -68,10 +68,13 @@ class Assertion:
     ignore_case: bool = False
     multiline: bool = False
     line: int = field(default=0, compare=False)
+    name: str = ""
+    # Why a failure of this check is accepted.
+    known_failure: str = ""
 
     @cached_property
     def key(self) -> str:
-        """What its check is known by, within its fixture."""
+        """A fingerprint of what it demands, which tells its check from the fixture's others."""
         content = (self.type, self.value, self.path, self.arguments, self.scope, self.ignore_case, self.multiline)
         return digest(content)[:12]
 

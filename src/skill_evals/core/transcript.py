@@ -7,6 +7,8 @@ from typing import Literal
 Status = Literal["pass", "fail", "error", "skip"]
 # Where an answer came from: a call, the store, the store after a check of its routing, or the author's own reports.
 Origin = Literal["called", "reused", "rerouted", "recorded"]
+# Why a run did not finish, where the cause is what the agent was given or did.
+Breakdown = Literal["turn_limit", "overflow", "token_cap", "refusal", "content_filter", "time_limit", "size_limit"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Transcript:
     routing_open: bool = False
     model: str = ""
     tokens: Tokens = Tokens()
+    # What ended the run early. A cut by the token cap is told by `truncated`.
+    breakdown: Breakdown | None = None
 
 
 @dataclass(frozen=True)
@@ -88,6 +92,8 @@ class Trial:
     error: str = ""
     checks: Mapping[str, bool | None] = field(default_factory=dict)
     origin: Origin = "called"
+    # What failed the checks that were still undecided, if any were.
+    breakdown: Breakdown | None = None
 
     @property
     def transcript(self) -> Transcript:

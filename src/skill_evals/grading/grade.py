@@ -43,6 +43,15 @@ def is_model_judged(fixture: Fixture) -> bool:
     return any(ASSERTION_TYPES[assertion.type].model_judged for assertion in fixture.assertions)
 
 
+def check_name(assertion: Assertion) -> str:
+    """What people know a check by: its `name`, else a judge's criterion, else the assertion itself."""
+    if assertion.name:
+        return assertion.name
+    if ASSERTION_TYPES[assertion.type].model_judged:
+        return str(assertion.value)
+    return describe(assertion)
+
+
 def describe(assertion: Assertion) -> str:
     """The assertion on one line, much as it was written."""
     parts = [assertion.type, assertion.path]

@@ -37,6 +37,7 @@ class LoosenedBy(IntEnum):
     # `warn` in place of `fail`.
     WARNING = auto()
     ENABLING = auto()
+    DISABLING = auto()
     # Another value sets another bar, and nobody can tell whether it is lower.
     ANY_CHANGE = auto()
 
@@ -77,6 +78,8 @@ class Setting:
                 return after == "warn"
             case LoosenedBy.ENABLING:
                 return after is True
+            case LoosenedBy.DISABLING:
+                return before is True
             case LoosenedBy.ANY_CHANGE:
                 return True
 

@@ -67,6 +67,15 @@ _TABLE = (
         affects=Affects.VERDICT,
     ),
     Setting(
+        "thorough",
+        BOOLEAN,
+        "suite",
+        "Spend about three times the calls to catch smaller losses.",
+        affects=Affects.VERDICT,
+        loosened_by=LoosenedBy.DISABLING,
+        gate_only=True,
+    ),
+    Setting(
         "on_drift",
         FAIL_OR_WARN,
         "suite",

@@ -48,3 +48,4 @@ class Settings:
     cache_dir: str = ".skill-evals/cache"
     shard: Shard | None = None
     profile: str = ""
+    thorough: bool = False
