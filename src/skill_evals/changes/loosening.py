@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Mapping
 
+from skill_evals.core.check_names import describe
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.suite import Fixture, Suite
-from skill_evals.grading.grade import describe
+from skill_evals.grading.grade import check_name
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
@@ -45,8 +46,19 @@ def loosened_fixtures(suite: Suite, old: Suite, earlier: Mapping[str, Fixture]) 
         before = earlier.get(fixture.name)
         if fixture.known_failure and not (before and before.known_failure):
             yield Fact.of(Code.KNOWN_FAILURE_ADDED, suite=suite.name, fixture=fixture.name, why=fixture.known_failure)
+        yield from _accepted_checks(suite.name, before, fixture)
         if before is not None and before is not fixture:
             yield from _loosened_fixture(suite.name, before, fixture)
+
+
+def _accepted_checks(suite: str, before: Fixture | None, after: Fixture) -> Iterator[Fact]:
+    accepted = set()
+    if before:
+        accepted = {each.key for each in before.assertions if each.known_failure or before.known_failure}
+    for assertion in after.assertions:
+        if assertion.known_failure and assertion.key not in accepted:
+            check, why = check_name(assertion), assertion.known_failure
+            yield Fact.of(Code.KNOWN_CHECK_ADDED, suite=suite, fixture=after.name, check=check, why=why)
 
 
 def _loosened_fixture(suite: str, before: Fixture, after: Fixture) -> Iterator[Fact]:
@@ -54,7 +66,8 @@ def _loosened_fixture(suite: str, before: Fixture, after: Fixture) -> Iterator[F
         yield Fact.of(Code.PROMPT_CHANGED, suite=suite, fixture=after.name)
     elif before.digest != after.digest:
         yield Fact.of(Code.FILES_CHANGED, suite=suite, fixture=after.name)
-    if lost := [describe(assertion) for assertion in before.assertions if assertion not in after.assertions]:
+    kept = {assertion.key for assertion in after.assertions}
+    if lost := [describe(assertion) for assertion in before.assertions if assertion.key not in kept]:
         yield Fact.of(Code.ASSERTION_LOST, suite=suite, fixture=after.name, assertions="; ".join(lost))
     if before.in_delta and not after.in_delta:
         yield Fact.of(Code.LEFT_THE_DELTA, suite=suite, fixture=after.name)

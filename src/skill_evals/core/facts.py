@@ -45,6 +45,7 @@ class Code(StrEnum):
     SUITE_REMOVED = auto()
     FIXTURE_REMOVED = auto()
     KNOWN_FAILURE_ADDED = auto()
+    KNOWN_CHECK_ADDED = auto()
     PROMPT_CHANGED = auto()
     FILES_CHANGED = auto()
     ASSERTION_LOST = auto()

@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+from skill_evals.core.check_names import describe as describe
+from skill_evals.core.check_names import name_of
 from skill_evals.core.checks import Finding, Judge, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode
-from skill_evals.core.text import quoted
 from skill_evals.core.transcript import Failure, Transcript, Trial
 from skill_evals.grading.scopes import narrow, starts_with_fence
 from skill_evals.grading.types import ASSERTION_TYPES
@@ -45,25 +46,7 @@ def is_model_judged(fixture: Fixture) -> bool:
 
 def check_name(assertion: Assertion) -> str:
     """What people know a check by: its `name`, else a judge's criterion, else the assertion itself."""
-    if assertion.name:
-        return assertion.name
-    if ASSERTION_TYPES[assertion.type].model_judged:
-        return str(assertion.value)
-    return describe(assertion)
-
-
-def describe(assertion: Assertion) -> str:
-    """The assertion on one line, much as it was written."""
-    parts = [assertion.type, assertion.path]
-    if not isinstance(assertion.value, str):
-        parts.append(str(assertion.value).lower())
-    elif assertion.value:
-        parts.append(quoted(assertion.value, 200))
-    if assertion.arguments:
-        parts.append(f"with {quoted(assertion.arguments)}")
-    if assertion.scope != "answer":
-        parts.append(f"in {assertion.scope}")
-    return " ".join(filter(None, parts))
+    return name_of(assertion, ASSERTION_TYPES)
 
 
 def _check(assertion: Assertion, whole: Observation) -> Finding:

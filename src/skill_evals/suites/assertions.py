@@ -6,17 +6,21 @@ from typing import Any
 from skill_evals.core.checks import AssertionTypes, Key
 from skill_evals.core.errors import Problems
 from skill_evals.core.suite import SCOPES, Assertion
-from skill_evals.core.text import quoted, suggest
+from skill_evals.core.text import one_line, quoted, suggest
 from skill_evals.files.nodes import Node, canonical
 from skill_evals.suites.answer_schema import read_schema
 from skill_evals.suites.context import workspace_path
+from skill_evals.suites.known_failures import read_reason
+
+# The keys that an assertion of any type may have.
+CHECK_KEYS = ("name", "known_failure")
 
 
 def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Assertion:
     """One item of a fixture's `assertions`."""
     name = _type_name(node, types)
     kind = types[name]
-    known = ["type", *(spelling for key in kind.keys for spelling in key.spellings), *kind.options]
+    known = ["type", *(spelling for key in kind.keys for spelling in key.spellings), *kind.options, *CHECK_KEYS]
     fields = node.fields(f"a `{name}` assertion", known, problems)
     values: dict[str, Any] = {}
     for key in kind.keys:
@@ -36,7 +40,18 @@ def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Ass
             values[option] = _scope(fields[option])
         else:
             values[option] = fields[option].boolean(option)
+    values |= _name_and_reason(fields, problems)
     return Assertion(name, line=node.line, **values)
+
+
+def _name_and_reason(fields: dict[str, Node], problems: Problems) -> dict[str, str]:
+    for key in CHECK_KEYS:
+        if key in fields:
+            fields[key].check_whole(problems)
+    values = {"known_failure": read_reason(fields.get("known_failure"), problems)}
+    if "name" in fields:
+        values["name"] = one_line(fields["name"].filled_text("`name`"))
+    return values
 
 
 def _type_name(node: Node, types: AssertionTypes) -> str:

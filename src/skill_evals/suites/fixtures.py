@@ -6,18 +6,19 @@ from dataclasses import dataclass, field
 from skill_evals.core import limits
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problems
-from skill_evals.core.suite import Fixture
+from skill_evals.core.suite import Assertion, Fixture
 from skill_evals.core.text import one_line, quoted
 from skill_evals.files.documents import read_document
-from skill_evals.files.nodes import Node, parse_boolean
+from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree
 from skill_evals.settings.reading import read_section
 from skill_evals.settings.table import SUITE_SETTINGS
 from skill_evals.suites.assertions import read_assertion
 from skill_evals.suites.context import check_layout, read_files
+from skill_evals.suites.known_failures import KnownFailure, read_known_failures, read_reason
 
 FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
-SUITE_KEYS = ("fixtures", "skill", "agent", "description")
+SUITE_KEYS = ("fixtures", "skill", "agent", "description", "known_failures")
 FIXTURE_KEYS = ("name", "prompt", "assertions", "known_failure", "files", "staged", "draft", "description")
 
 
@@ -32,6 +33,7 @@ class FixtureFile:
     # Whether it has fixtures, even ones that could not be read.
     filled: bool = True
     reads_other_files: bool = False
+    known_failures: tuple[KnownFailure, ...] = ()
 
 
 def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems: Problems) -> FixtureFile:
@@ -59,6 +61,7 @@ def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems
         agent=_subject_name(keys, "agent"),
         filled=bool(nodes),
         reads_other_files=any(fixture.files or fixture.staged for fixture in fixtures.values()),
+        known_failures=read_known_failures(keys.get("known_failures"), problems),
     )
 
 
@@ -84,6 +87,7 @@ def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: P
     for item in listed:
         with problems.collect():
             assertions.append(read_assertion(item, types, problems))
+    _refuse_duplicate_names(assertions, node.file, problems)
     if not listed:
         fix = "add `assertions:` with at least one, such as `- {type: triggered, value: true}`"
         problems.error(node.file, node.line, "the fixture has no assertions", fix)
@@ -96,7 +100,7 @@ def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: P
         name=one_line(fields["name"].filled_text("`name`")),
         prompt=fields["prompt"].filled_text("`prompt`").strip(),
         assertions=tuple(assertions),
-        known_failure=_known_failure(fields.get("known_failure")),
+        known_failure=read_reason(fields.get("known_failure"), problems),
         draft="draft" in fields and fields["draft"].boolean("`draft`"),
         files=files,
         staged=staged,
@@ -112,12 +116,11 @@ def _workspace_files(fields: Mapping[str, Node], key: str, tree: FileTree) -> di
     return read_files(fields[key], f"`{key}`", tree, suite_folder)
 
 
-def _known_failure(node: Node | None) -> str:
-    if node is None:
-        return ""
-    reason = node.filled_text("`known_failure`").strip()
-    if node.is_null or parse_boolean(reason) is False:
-        return ""
-    if parse_boolean(reason):
-        raise node.error("`known_failure` needs a reason", 'write `known_failure: "why it is accepted"`')
-    return reason
+def _refuse_duplicate_names(assertions: Sequence[Assertion], file: str, problems: Problems) -> None:
+    first_lines: dict[str, int] = {}
+    for assertion in assertions:
+        if assertion.name in first_lines:
+            message = f"duplicate check name {quoted(assertion.name)}, first used on line {first_lines[assertion.name]}"
+            problems.error(file, assertion.line, message, "give each check of a fixture its own name")
+        elif assertion.name:
+            first_lines[assertion.name] = assertion.line

@@ -13,6 +13,7 @@ from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.context import check_layout, copy_files, workspace_path
 from skill_evals.suites.fixtures import check_count
+from skill_evals.suites.known_failures import read_reason
 from skill_evals.suites.prose_checks import skill_load
 
 IMPORTED_FILES = (
@@ -28,7 +29,16 @@ _PROMPT_KEYS = ("prompt", "question", "task", "query", "text")
 _CHECK_KEYS = ("assertions", "expectations", "expected_behavior", "expected_behaviour")
 _TRIGGER_LISTS = {"should_trigger": True, "should_not_trigger": False}
 _CASE_LISTS: dict[str, bool | None] = {"evals": None, "cases": None, **_TRIGGER_LISTS}
-_CASE_KEYS = (*_CHECK_KEYS, "prompt", "must_not", "expected_output", "ground_truth", "should_trigger", "expected_skill")
+_CASE_KEYS = (
+    *_CHECK_KEYS,
+    "prompt",
+    "must_not",
+    "expected_output",
+    "ground_truth",
+    "should_trigger",
+    "expected_skill",
+    "known_failure",
+)
 
 
 @dataclass(frozen=True)
@@ -81,9 +91,10 @@ def read_imported(
                     _warn_of_unknown_skill(node, skill, others, problems)
                     for typed in (node, *_present(node).values()):
                         typed.check_whole(problems, only_warn=True)
-                    fixture = _fixture(case, tree, skill)
+                    fixture = _fixture(case, tree, skill, problems)
                     # Copies of a skill repeat each other's cases.
-                    if source.setdefault((fixture.digest, fixture.assertions), file) == file:
+                    content = (fixture.digest, *(each.key for each in fixture.assertions))
+                    if source.setdefault(content, file) == file:
                         fixtures.append(replace(fixture, name=_unique(name, taken)))
                 except InputError as error:
                     cause = error.problems[0]
@@ -151,7 +162,7 @@ def _unique(name: str, taken: set[str]) -> str:
     return unique
 
 
-def _fixture(case: _Case, tree: FileTree, skill: Skill) -> Fixture:
+def _fixture(case: _Case, tree: FileTree, skill: Skill, problems: Problems) -> Fixture:
     node = case.node
     keys = _present(node)
     prompt = _first(keys, *_PROMPT_KEYS)
@@ -159,20 +170,23 @@ def _fixture(case: _Case, tree: FileTree, skill: Skill) -> Fixture:
         prompt = node
     if prompt is None:
         raise node.error("it has no prompt", "add `prompt`")
-    assertions = _assertions(case, skill)
+    assertions = _assertions(case, skill, problems)
     files: dict[str, bytes] = {}
     for item in _listed(keys.get("files")):
         files |= _input_files(item, tree, skill)
     check_layout(files, node)
     text = prompt.filled_text("the prompt").strip()
-    return Fixture("", text, assertions, files=files, file=node.file, line=node.line)
+    reason = read_reason(keys.get("known_failure"), problems)
+    return Fixture("", text, assertions, known_failure=reason, files=files, file=node.file, line=node.line)
 
 
-def _assertions(case: _Case, skill: Skill) -> tuple[Assertion, ...]:
+def _assertions(case: _Case, skill: Skill, problems: Problems) -> tuple[Assertion, ...]:
     node = case.node
     keys = _present(node)
-    assertions = [_check(item, skill) for key in _CHECK_KEYS for item in _listed(keys.get(key))]
-    assertions += [_prohibition(item, skill) for item in _listed(keys.get("must_not"))]
+    assertions = [
+        _marked(_check(item, skill), item, problems) for key in _CHECK_KEYS for item in _listed(keys.get(key))
+    ]
+    assertions += [_marked(_prohibition(item, skill), item, problems) for item in _listed(keys.get("must_not"))]
     expected = _first(keys, "expected_output", "ground_truth")
     if expected and all(each.type == "triggered" for each in assertions):
         criterion = f"The answer agrees with this expected result: {expected.text('the expected text')}"
@@ -184,7 +198,22 @@ def _assertions(case: _Case, skill: Skill) -> tuple[Assertion, ...]:
         assertions.insert(0, Assertion("triggered", fires, line=node.line))
     if not assertions:
         raise node.error("it has nothing to check", "add `assertions`, `expected_output` or `should_trigger`")
-    return tuple(dict.fromkeys(assertions))
+    return _without_repeats(assertions)
+
+
+def _marked(assertion: Assertion, node: Node, problems: Problems) -> Assertion:
+    """The assertion with the `known_failure` of its check object."""
+    _warn_of_typos(node, ("known_failure",), problems)
+    return replace(assertion, known_failure=read_reason(_present(node).get("known_failure"), problems))
+
+
+def _without_repeats(assertions: list[Assertion]) -> tuple[Assertion, ...]:
+    """Each check once. Of its copies, one that is a known failure stands."""
+    by_key: dict[str, Assertion] = {}
+    for assertion in assertions:
+        if assertion.key not in by_key or assertion.known_failure:
+            by_key[assertion.key] = assertion
+    return tuple(by_key.values())
 
 
 def _listed(node: Node | None) -> list[Node]:

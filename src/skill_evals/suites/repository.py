@@ -1,6 +1,6 @@
 """Everything that one version of a repository defines: config, skills and suites."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
@@ -11,6 +11,7 @@ from skill_evals.settings.reading import Config, Values, read_config
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.suites.imported import find_imported, read_imported
+from skill_evals.suites.known_failures import mark_known_failures
 from skill_evals.suites.skills import find_agents, find_skills
 from skill_evals.suites.subjects import Subjects
 
@@ -126,7 +127,11 @@ class RepositoryLoader:
         file = own[0] if own else ""
         parsed = self._parse(tree, file, problems) if file else FixtureFile()
         skill = subjects.find(normalize(name), parsed, file or imported[0])
-        return _build(subjects, name, skill, parsed, file, subjects.claim_imported(skill, folder), problems)
+        suites = []
+        for suite in _build(subjects, name, skill, parsed, file, subjects.claim_imported(skill, folder), problems):
+            fixtures = mark_known_failures(suite.fixtures, parsed.known_failures, self._types, problems)
+            suites.append(replace(suite, fixtures=fixtures))
+        return suites
 
     def _parse(self, tree: FileTree, file: str, problems: Problems) -> FixtureFile:
         key = (file, tree.read(file))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from skill_evals.core.checks import AssertionType, AssertionTypes
 from skill_evals.core.suite import SCOPES
 from skill_evals.settings.table import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
+from skill_evals.suites.assertions import CHECK_KEYS
 from skill_evals.suites.fixtures import FIXTURE_KEYS, SUITE_KEYS
 
 Schema = dict[str, object]
@@ -32,6 +33,16 @@ _KEYS: dict[str, Schema] = {
     "prompt": _TEXT,
     "assertions": {"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/assertion"}},
     "known_failure": {"type": "string", "minLength": 1, "description": "Why a failure here is accepted."},
+    "known_failures": {
+        "type": "array",
+        "description": "Accepted failures, for cases that live in another tool's files.",
+        "items": {
+            "type": "object",
+            "properties": {"fixture": _TEXT, "check": _TEXT, "why": {"type": "string", "minLength": 1}},
+            "required": ["fixture", "why"],
+            "additionalProperties": False,
+        },
+    },
     "files": {**_FILES, "description": "Files of the workspace: path to text, or a folder beside the suite."},
     "staged": {**_FILES, "description": "Like `files`, and staged in git."},
     "draft": {"type": "boolean", "description": "Written by `init` and not yet reviewed."},
@@ -51,10 +62,11 @@ def _assertion(name: str, kind: AssertionType) -> Schema:
     options: dict[str, Schema] = {
         option: {"enum": list(SCOPES)} if option == "scope" else _KINDS["boolean"] for option in kind.options
     }
+    labels = {key: _KEYS[key] for key in CHECK_KEYS}
     needed = [{"oneOf": [{"required": [each]} for each in key.spellings]} for key in kind.keys if key.required]
     return {
         "if": {"properties": {"type": {"const": name}}, "required": ["type"]},
-        "then": {**_closed({"type": {}, **keys, **options}), "allOf": needed},
+        "then": {**_closed({"type": {}, **keys, **options, **labels}), "allOf": needed},
     }
 
 

@@ -1,0 +1,28 @@
+"""What a check is called, in files and in reports."""
+
+from skill_evals.core.checks import AssertionTypes
+from skill_evals.core.suite import Assertion
+from skill_evals.core.text import quoted
+
+
+def name_of(assertion: Assertion, types: AssertionTypes) -> str:
+    """What people know a check by: its `name`, else a judge's criterion, else the assertion itself."""
+    if assertion.name:
+        return assertion.name
+    if types[assertion.type].model_judged:
+        return str(assertion.value)
+    return describe(assertion)
+
+
+def describe(assertion: Assertion) -> str:
+    """The assertion on one line, much as it was written."""
+    parts = [assertion.type, assertion.path]
+    if not isinstance(assertion.value, str):
+        parts.append(str(assertion.value).lower())
+    elif assertion.value:
+        parts.append(quoted(assertion.value, 200))
+    if assertion.arguments:
+        parts.append(f"with {quoted(assertion.arguments)}")
+    if assertion.scope != "answer":
+        parts.append(f"in {assertion.scope}")
+    return " ".join(filter(None, parts))
