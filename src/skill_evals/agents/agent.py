@@ -37,7 +37,10 @@ class Agent(Protocol):
     """Something that takes a task and gives a transcript."""
 
     def run(self, task: Task) -> Transcript:
-        """Run one trial. Raises TrialError when this trial failed, and HaltError when every trial would."""
+        """Run one trial. A breakdown gives a transcript too.
+
+        Raises TrialError when this trial failed, and HaltError when every trial on this model would.
+        """
 
     def probe(self, task: Task, expected: frozenset[str]) -> Transcript | None:
         """Like `run`, but may stop early and return None once exactly the expected skills have loaded."""

@@ -2,20 +2,50 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
+from skill_evals.agents.endings import broken_off, with_files
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.toolbox import Toolbox
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import TrialError
+from skill_evals.core.errors import BreakdownError
 from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.core.transcript import Breakdown, Tokens, Transcript
 from skill_evals.files.encoding import readable
 from skill_evals.models.chat import Chat, ChatModel, Message, Reply, Turn, refused
 from skill_evals.settings.values import Settings
 
 _SHELL_SECONDS = 120.0
+
+
+@dataclass
+class _Conversation:
+    """A model's replies in one trial, which make its transcript however it ends."""
+
+    model: ChatModel
+    replies: list[Reply] = field(default_factory=list)
+
+    def ask(self, chat: Chat) -> Reply:
+        reply = self.model.reply(chat)
+        self.replies.append(reply)
+        if reply.refusal:
+            raise refused(reply)
+        return reply
+
+    def transcript(self, *, skipping: int = 0) -> Transcript:
+        """The last reply is the answer, unless it calls a tool or refuses. The first `skipping` only chose a skill."""
+        if not self.replies:
+            return Transcript()
+        spoken = self.replies[skipping:]
+        transcript = Transcript(
+            model=self.replies[-1].model, tokens=sum((reply.tokens for reply in self.replies), Tokens())
+        )
+        if spoken and not (spoken[-1].calls or spoken[-1].refusal):
+            last = spoken.pop()
+            transcript = replace(transcript, answer=last.text, truncated=last.truncated, breakdown=last.breakdown)
+        return replace(transcript, said=tuple(reply.text or reply.refusal for reply in spoken))
 
 
 class BuiltinAgent:
@@ -34,7 +64,7 @@ class BuiltinAgent:
 
     def probe(self, task: Task, expected: frozenset[str] | None) -> Transcript | None:
         if task.plain:
-            reply = self._ask(Chat("", [Message("user", task.prompt)]))
+            reply = _Conversation(self._model).ask(Chat("", [Message("user", task.prompt)]))
             return Transcript(reply.text, (), truncated=reply.truncated, model=reply.model, tokens=reply.tokens)
         with self._workspace(task) as workspace:
             if self._settings.routing == "prompt":
@@ -50,40 +80,37 @@ class BuiltinAgent:
         else:
             yield None
 
-    def _ask(self, chat: Chat) -> Reply:
-        reply = self._model.reply(chat)
-        if reply.refusal:
-            raise refused(reply)
-        return reply
-
     def _use_tools(self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None) -> Transcript | None:
         toolbox = Toolbox(task.listed, task.preloaded)
         if workspace:
             self._equip(toolbox, workspace, task)
         prompt = "\n\n".join([_system_prompt(task, task.preloaded), harness.catalog_prompt(task.listed)])
         turns: list[Turn] = [Message("user", task.prompt)]
-        tokens = Tokens()
-        for _ in range(self._settings.max_turns):
-            reply = self._ask(Chat(prompt, turns, toolbox.tools))
-            tokens += reply.tokens
-            if reply.calls and reply.truncated:
-                raise TrialError("the token cap cut a tool call short; raise `max_tokens`")
-            if not reply.calls:
-                return Transcript(
-                    answer=reply.text,
-                    skills_loaded=tuple(toolbox.loaded),
-                    tools=tuple(toolbox.used),
-                    files=workspace.changes() if workspace else {},
-                    truncated=reply.truncated,
-                    routing_open=reply.truncated,
-                    model=reply.model,
-                    tokens=tokens,
-                )
-            results = tuple(toolbox.call(call) for call in reply.calls)
-            turns += [reply, results]
-            if expected and expected == set(toolbox.loaded):
-                return None
-        raise TrialError(f"no answer within the limit of {self._settings.max_turns} turns; see `max_turns`")
+        conversation = _Conversation(self._model)
+        breakdown: Breakdown | None = None
+        try:
+            for _ in range(self._settings.max_turns):
+                reply = conversation.ask(Chat(prompt, turns, toolbox.tools))
+                if reply.truncated:
+                    breakdown = reply.breakdown or "token_cap"
+                if reply.truncated or not reply.calls:
+                    break
+                turns += [reply, tuple(toolbox.call(call) for call in reply.calls)]
+                if expected and expected == set(toolbox.loaded):
+                    return None
+            else:
+                breakdown = "turn_limit"
+        except BreakdownError as error:
+            breakdown = error.breakdown
+        transcript = replace(
+            conversation.transcript(),
+            skills_loaded=tuple(toolbox.loaded),
+            tools=tuple(toolbox.used),
+            turns=len(conversation.replies),
+        )
+        if breakdown:
+            transcript = broken_off(transcript, breakdown)
+        return with_files(transcript, workspace) if workspace else transcript
 
     def _equip(self, toolbox: Toolbox, workspace: Workspace, task: Task) -> None:
         toolbox.offer_reading(workspace)
@@ -91,9 +118,10 @@ class BuiltinAgent:
             toolbox.offer_writing(workspace)
         if self._settings.allow_shell:
             workspace.add_skills(task.skills)
+            seconds = max(_SHELL_SECONDS, self._settings.timeout or 0)
             toolbox.offer_shell(
                 lambda command: self._processes.run(
-                    ["/bin/sh", "-c", command], workspace.root, workspace.environ, _SHELL_SECONDS
+                    ["/bin/sh", "-c", command], workspace.root, workspace.environ, seconds
                 )
             )
 
@@ -101,23 +129,38 @@ class BuiltinAgent:
         self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None
     ) -> Transcript | None:
         loaded = task.preloaded
-        tokens = Tokens()
+        conversation = _Conversation(self._model)
         if listed := task.listed:
-            choice = self._ask(harness.routing_chat(task.prompt, listed))
-            tokens = choice.tokens
-            if choice.truncated and not choice.text.strip():
-                raise TrialError("the token cap fell before the model chose a skill; raise `max_tokens`")
-            skill = harness.routed_skill(choice.text, listed)
+            try:
+                skill = _choose(conversation, task.prompt, listed)
+            except BreakdownError as error:
+                unrouted = replace(conversation.transcript(skipping=1), skills_loaded=_names(loaded))
+                return broken_off(unrouted, error.breakdown)
             if skill and skill not in loaded:
                 loaded.append(skill)
-        names = tuple(skill.name for skill in loaded)
+        names = _names(loaded)
         if expected == frozenset(names):
             return None
         prompt = task.prompt
         if workspace:
             prompt = "\n\n".join([prompt, *_describe(task, workspace)])
-        reply = self._ask(Chat(_system_prompt(task, loaded), [Message("user", prompt)]))
-        return Transcript(reply.text, names, truncated=reply.truncated, model=reply.model, tokens=tokens + reply.tokens)
+        choices = len(conversation.replies)
+        try:
+            conversation.ask(Chat(_system_prompt(task, loaded), [Message("user", prompt)]))
+        except BreakdownError as error:
+            return replace(conversation.transcript(skipping=choices), skills_loaded=names, breakdown=error.breakdown)
+        return replace(conversation.transcript(skipping=choices), skills_loaded=names)
+
+
+def _choose(conversation: _Conversation, prompt: str, listed: Sequence[Skill]) -> Skill | None:
+    choice = conversation.ask(harness.routing_chat(prompt, listed))
+    if choice.truncated and not choice.text.strip():
+        raise BreakdownError(choice.breakdown or "token_cap", "the reply was cut before the model chose a skill")
+    return harness.routed_skill(choice.text, listed)
+
+
+def _names(skills: Sequence[Skill]) -> tuple[str, ...]:
+    return tuple(skill.name for skill in skills)
 
 
 def _system_prompt(task: Task, loaded: Sequence[Skill]) -> str:

@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import IO
 
 from skill_evals.core import limits
-from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.core.errors import BreakdownError, HaltError
+from skill_evals.core.transcript import Breakdown
 
 _POLL_SECONDS = 0.2
 
@@ -26,6 +27,16 @@ class Finished:
     code: int
     stdout: str
     stderr: str
+    # The limit at which we stopped it, if we did.
+    stopped_by: Breakdown | None = None
+
+
+class StoppedError(BreakdownError):
+    """A program ran past its time or wrote too much. `done` holds its output so far."""
+
+    def __init__(self, cause: BreakdownError, stdout: str, stderr: str) -> None:
+        super().__init__(cause.breakdown, str(cause))
+        self.done = Finished(-signal.SIGKILL, stdout, stderr, cause.breakdown)
 
 
 class Processes:
@@ -73,6 +84,10 @@ class Processes:
                 self._groups.add(child.pid)
             try:
                 code = _wait(child, timeout, (out, err))
+            except BreakdownError as error:
+                # First, since the program shares our position in these files.
+                _kill(child.pid)
+                raise StoppedError(error, _text(out), _text(err)) from None
             finally:
                 _kill(child.pid)
                 child.wait()
@@ -99,11 +114,13 @@ def _wait(child: "subprocess.Popen[bytes]", timeout: float, outputs: Sequence[IO
         with suppress(subprocess.TimeoutExpired):
             child.wait(max(0.0, min(_POLL_SECONDS, deadline - time.monotonic())))
         if any(os.fstat(output.fileno()).st_size > limits.RESPONSE_BYTES for output in outputs):
-            raise TrialError(f"the output is past the limit of {limits.RESPONSE_BYTES // limits.MIB} MiB")
+            raise BreakdownError(
+                "size_limit", f"the output is past the limit of {limits.RESPONSE_BYTES // limits.MIB} MiB"
+            )
         if child.returncode is not None:
             return child.returncode
         if time.monotonic() >= deadline:
-            raise TrialError(f"no answer within {timeout:g} s")
+            raise BreakdownError("time_limit", f"no answer within {timeout:g} s")
 
 
 def _kill(group: int) -> None:
@@ -113,4 +130,4 @@ def _kill(group: int) -> None:
 
 def _text(output: IO[bytes]) -> str:
     output.seek(0)
-    return output.read().decode("utf-8", "replace")
+    return output.read(limits.RESPONSE_BYTES).decode("utf-8", "replace")

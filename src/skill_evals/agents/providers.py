@@ -92,6 +92,8 @@ class Agents:
         is_redirected_program = settings.base_url and not provider.builtin_loop
         if provider.needs_key and not is_redirected_program:
             names = " or ".join(variables)
+            if judging:
+                raise MissingKeyError(f"the judge's provider `{settings.provider}` has no key. Set {names}")
             raise MissingKeyError(f"provider `{settings.provider}` has no key. Set {names}, or the `api-key` input")
         return Credential()
 

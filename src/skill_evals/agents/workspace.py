@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skill_evals.agents.agent import Task
 from skill_evals.core import limits
-from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.core.errors import BreakdownError, HaltError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize
 from skill_evals.files.encoding import readable
@@ -99,7 +99,9 @@ class Workspace:
             files = (Path(folder, name) for name in names)
             found += [(here / file.name).as_posix() for file in files if file.is_file() and not file.is_symlink()]
             if len(found) > limits.FOLDER_FILES:
-                raise TrialError(f"the workspace holds more than the limit of {limits.FOLDER_FILES:,} files")
+                raise BreakdownError(
+                    "size_limit", f"the workspace holds more than the limit of {limits.FOLDER_FILES:,} files"
+                )
         return sorted(set(found) - self._hidden)
 
     def staged_diff(self) -> str:
@@ -121,5 +123,5 @@ class Workspace:
                 room -= len(text)
                 if room < 0:
                     limit = f"{limits.ANSWER_CHARACTERS:,} characters"
-                    raise TrialError(f"the files that the agent wrote are past the limit of {limit}")
+                    raise BreakdownError("size_limit", f"the files that the agent wrote are past the limit of {limit}")
         return changed

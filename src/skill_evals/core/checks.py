@@ -28,7 +28,7 @@ class Observation:
 
 @dataclass(frozen=True)
 class Finding:
-    """The outcome of one assertion. `passed` is None when the token cap hides the outcome."""
+    """The outcome of one assertion. `passed` is None when a breakdown hides the outcome."""
 
     passed: bool | None
     reason: str = ""

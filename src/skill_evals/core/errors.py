@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import Literal
 
+from skill_evals.core.transcript import Breakdown
+
 
 class ExitCode(IntEnum):
     """The exit codes of every command."""
@@ -95,12 +97,26 @@ class OutageError(TrialError):
     wait: float | None = None
 
 
+class BreakdownError(TrialError):
+    """A run cannot go on because of what the agent was given or did.
+
+    The agent under test turns it into a transcript. From a judge it stays an error.
+    """
+
+    def __init__(self, breakdown: Breakdown, message: str) -> None:
+        super().__init__(message)
+        self.breakdown = breakdown
+
+
 class SkillDroppedError(TrialError):
     """The agent refused to list the skill, so it had no chance to fire."""
 
 
 class HaltError(Exception):
     """No further call can succeed: a bad key, a spent quota or budget."""
+
+    # The endpoint and model that it came from, once that is known.
+    service: tuple[str, ...] = ()
 
 
 class MissingKeyError(HaltError):

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping
 
 # Placeholders such as "dummy" or "ollama" are ordinary words, and hiding them would corrupt answers.
 _SHORTEST_SECRET = 8
+# A longer placeholder, such as "anything" or "not-needed", which an answer can hold by chance.
+_PLAIN_WORDS = re.compile(r"(?=.{,20}$)([A-Z]?[a-z]{1,14}|[A-Z]{1,14})([-_ ][a-z]{1,14})*")
 
 
 def secrets_among(names: Iterable[str], environ: Mapping[str, str]) -> list[str]:
@@ -27,4 +29,11 @@ class Redactor:
     def __call__(self, text: str) -> str:
         for secret in self._secrets:
             text = text.replace(secret, "***")
+        return text
+
+    def sparing_words(self, text: str) -> str:
+        """The text without its secrets, except those that are plain words. It is fit to grade, and not to keep."""
+        for secret in self._secrets:
+            if not _PLAIN_WORDS.fullmatch(secret):
+                text = text.replace(secret, "***")
         return text

@@ -32,6 +32,14 @@ class ToolUse:
 
 
 @dataclass(frozen=True)
+class Judgement:
+    """A judge's verdict on one criterion."""
+
+    passed: bool
+    reason: str
+
+
+@dataclass(frozen=True)
 class Transcript:
     """All that an agent did with one prompt."""
 
@@ -43,20 +51,25 @@ class Transcript:
     # What the agent changed in its workspace; None is a deleted file.
     files: Mapping[str, str | None] = field(default_factory=dict)
     truncated: bool = False
-    # The token cap fell while the agent could still have loaded a skill.
+    # The run was cut short while the agent could still have loaded a skill or used a tool.
     routing_open: bool = False
     model: str = ""
     tokens: Tokens = Tokens()
     # What ended the run early. A cut by the token cap is told by `truncated`.
     breakdown: Breakdown | None = None
+    # How many turns counted against `max_turns`; 0 where that is not known.
+    turns: int = 0
+    # Results that were found before a key was cut from the text, and that the text no longer gives.
+    findings: Mapping[str, Judgement] = field(default_factory=dict)
+    # What the agent wrote besides its answer, in earlier turns. It is shown, and not graded.
+    said: tuple[str, ...] = ()
 
-
-@dataclass(frozen=True)
-class Judgement:
-    """A judge's verdict on one criterion."""
-
-    passed: bool
-    reason: str
+    @property
+    def cut_by(self) -> Breakdown | None:
+        """What kept the answer from its end, the token cap included."""
+        if self.truncated and not self.breakdown:
+            return "token_cap"
+        return self.breakdown
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from skill_evals.files.encoding import readable
 
 def triggered(assertion: Assertion, seen: Observation) -> Finding:
     loaded = seen.transcript.skills_loaded
+    if loaded is None and seen.transcript.breakdown:
+        return Finding(passed=None)
     if loaded is None:
         raise TrialError(
             "`triggered` needs to know which skills loaded, and the command did not say. "
@@ -25,6 +27,8 @@ def triggered(assertion: Assertion, seen: Observation) -> Finding:
 
 
 def tool_called(assertion: Assertion, seen: Observation) -> Finding:
+    if seen.transcript.tools_unknown and seen.transcript.breakdown:
+        return Finding(passed=None)
     if seen.transcript.tools_unknown:
         raise TrialError('the command did not say which tools it called. Have it print "tools_called": [...] too')
     uses = [use for use in seen.transcript.tools if use.succeeded]

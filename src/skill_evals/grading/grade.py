@@ -1,43 +1,66 @@
 """Grades one transcript against a fixture."""
 
+from contextlib import suppress
 from dataclasses import replace
 
+from skill_evals.core.breakdowns import BREAKDOWNS
 from skill_evals.core.check_names import describe as describe
 from skill_evals.core.check_names import name_of
 from skill_evals.core.checks import Finding, Judge, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode
-from skill_evals.core.transcript import Failure, Transcript, Trial
+from skill_evals.core.transcript import Breakdown, Failure, Judgement, Transcript, Trial
 from skill_evals.grading.scopes import narrow, starts_with_fence
 from skill_evals.grading.types import ASSERTION_TYPES
 
 
 def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judge: Judge) -> Trial:
-    """A trial with a result for every check. A failed one decides the trial, even if another could not be judged."""
-    whole = Observation(transcript.answer, transcript.truncated, transcript, fixture, skill, judge)
+    """A trial with a result for every check. A failed one decides the trial, even if another could not be judged.
+
+    A breakdown fails each check that it left undecided.
+    """
+    whole = _observe(fixture, skill, transcript, judge)
     checks: dict[str, bool | None] = {}
     failures, errors = [], []
+    breakdown = None
     for assertion in fixture.assertions:
         if assertion.type == "triggered" and mode != WITH:
             continue
         checks[assertion.key] = None
         try:
-            finding = _check(assertion, whole)
+            finding = _recall(assertion, transcript) or _check(assertion, whole)
         except TrialError as error:
             errors.append(f"{describe(assertion)}: {error}")
             continue
-        checks[assertion.key] = finding.passed
+        checks[assertion.key] = bool(finding.passed)
         if finding.passed is None:
-            errors.append(f"the token cap cut the answer before {describe(assertion)} was decided; raise `max_tokens`")
+            breakdown = transcript.cut_by or "token_cap"
+            failures.append(Failure(describe(assertion), _undecided(breakdown), assertion.line, check=assertion.key))
         elif not finding.passed:
             reason = finding.reason + _scope_hint(assertion, whole)
             judged = ASSERTION_TYPES[assertion.type].model_judged
             failures.append(Failure(describe(assertion), reason, assertion.line, judged, assertion.key))
     if failures:
-        return Trial("fail", failures=tuple(failures), checks=checks)
+        return Trial("fail", failures=tuple(failures), checks=checks, breakdown=breakdown)
     if errors:
         return Trial("error", error=errors[0], checks=checks)
     return Trial("pass", checks=checks)
+
+
+def findings_lost(
+    fixture: Fixture, skill: str, written: Transcript, kept: Transcript, judge: Judge
+) -> dict[str, Judgement]:
+    """The results of the mechanical checks that `written` gives and `kept` does not, by their keys."""
+    lost = {}
+    for assertion in fixture.assertions:
+        if ASSERTION_TYPES[assertion.type].model_judged:
+            continue
+        with suppress(TrialError):
+            before = _check(assertion, _observe(fixture, skill, written, judge))
+            after = _check(assertion, _observe(fixture, skill, kept, judge))
+            if before.passed is not None and before.passed != after.passed:
+                lost[assertion.key] = Judgement(before.passed, "" if before.passed else before.reason)
+    return lost
 
 
 def is_model_judged(fixture: Fixture) -> bool:
@@ -47,6 +70,23 @@ def is_model_judged(fixture: Fixture) -> bool:
 def check_name(assertion: Assertion) -> str:
     """What people know a check by: its `name`, else a judge's criterion, else the assertion itself."""
     return name_of(assertion, ASSERTION_TYPES)
+
+
+def _observe(fixture: Fixture, skill: str, transcript: Transcript, judge: Judge) -> Observation:
+    return Observation(transcript.answer, transcript.cut_by is not None, transcript, fixture, skill, judge)
+
+
+def _undecided(breakdown: Breakdown) -> str:
+    name, setting = BREAKDOWNS[breakdown]
+    reason = f"the run broke down ({name}) before this was decided"
+    if setting:
+        reason += f"; raise `{setting}`"
+    return reason
+
+
+def _recall(assertion: Assertion, transcript: Transcript) -> Finding | None:
+    found = transcript.findings.get(assertion.key)
+    return Finding(found.passed, found.reason) if found else None
 
 
 def _check(assertion: Assertion, whole: Observation) -> Finding:

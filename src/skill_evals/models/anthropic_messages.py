@@ -22,7 +22,8 @@ _VERSION = "2026-10-21"
 _VERSION_WITH_SAMPLING = "2023-06-01"
 _DEFAULT_MAX_TOKENS = 16_000
 INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
-_CUT = ("max_tokens", "model_context_window_exceeded")
+_OVERFLOW = "model_context_window_exceeded"
+_CUT = ("max_tokens", _OVERFLOW)
 _FINISHED = ("end_turn", "tool_use", "stop_sequence", "refusal", *_CUT)
 
 
@@ -94,4 +95,5 @@ def _parse(body: Json, chat: Chat) -> Reply:
         model=str(body.get("model") or ""),
         tokens=read_tokens(body.get("usage"), INPUT_TOKENS, "output_tokens"),
         wire=blocks,
+        breakdown="overflow" if stop == _OVERFLOW else None,
     )

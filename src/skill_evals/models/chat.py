@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from skill_evals.core.errors import OutageError, TrialError
+from skill_evals.core.errors import BreakdownError, OutageError, TrialError
 from skill_evals.core.text import one_line
-from skill_evals.core.transcript import Tokens
+from skill_evals.core.transcript import Breakdown, Tokens
 
 Json = dict[str, Any]
 
@@ -60,6 +60,8 @@ class Reply:
     model: str = ""
     tokens: Tokens = Tokens()
     wire: Any = None
+    # Set where `refusal` was a content filter's, or `truncated` the end of the context.
+    breakdown: Breakdown | None = None
 
     @property
     def is_blank(self) -> bool:
@@ -133,4 +135,4 @@ def no_answer() -> OutageError:
 
 
 def refused(reply: Reply) -> TrialError:
-    return TrialError(f"the provider refused to answer: {one_line(reply.refusal)}")
+    return BreakdownError(reply.breakdown or "refusal", f"the provider refused to answer: {one_line(reply.refusal)}")

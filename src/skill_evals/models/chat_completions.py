@@ -85,6 +85,7 @@ def _parse(body: Json) -> Reply:
         model=str(body.get("model") or ""),
         tokens=read_tokens(body.get("usage"), ["prompt_tokens"], "completion_tokens"),
         wire=message,
+        breakdown="content_filter" if _FILTERED.search(str(finish)) else None,
     )
     if reply.is_blank and (message.get("content") is None or not finish):
         raise no_answer()

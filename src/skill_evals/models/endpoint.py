@@ -1,7 +1,9 @@
 """The HTTP layer under every wire format: retries, time-outs and size limits."""
 
 import json
+import threading
 from collections.abc import Callable, Mapping
+from concurrent.futures import Future, wait
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
@@ -11,7 +13,7 @@ from requests.adapters import HTTPAdapter
 
 from skill_evals import __version__
 from skill_evals.core import limits
-from skill_evals.core.errors import OutageError, TrialError
+from skill_evals.core.errors import BreakdownError, OutageError
 from skill_evals.core.secrets import Redactor
 from skill_evals.models.chat import Json, Reply, no_answer
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
@@ -63,7 +65,7 @@ class Endpoint:
         request = self._session.prepare_request(requests.Request("POST", url, headers=headers, json=body))
 
         def attempt() -> Reply:
-            response, data = self._exchange(request, self._clock() + self._timeout)
+            response, data = self._exchange_in_time(request)
             try:
                 return self._interpret(response, data, parse)
             except OutageError as error:
@@ -74,9 +76,27 @@ class Endpoint:
         self._retrier.meter.add(reply.tokens)
         return reply
 
+    def _exchange_in_time(self, request: requests.PreparedRequest) -> tuple[requests.Response, bytes]:
+        """The exchange, on a thread that can be left behind: nothing interrupts headers that trickle in."""
+        outcome: Future[tuple[requests.Response, bytes]] = Future()
+        deadline = self._clock() + self._timeout
+
+        def exchange() -> None:
+            try:
+                outcome.set_result(self._exchange(request, deadline))
+            except Exception as error:  # The waiting thread raises it.
+                outcome.set_exception(error)
+
+        threading.Thread(target=exchange, daemon=True).start()
+        if not wait([outcome], min(self._timeout, threading.TIMEOUT_MAX)).done:
+            raise self._timed_out()
+        return outcome.result()
+
+    def _timed_out(self) -> OutageError:
+        return OutageError(f"no answer within {self._timeout:g} s")
+
     def _exchange(self, request: requests.PreparedRequest, deadline: float) -> tuple[requests.Response, bytes]:
         timeout = (min(_CONNECT_SECONDS, self._timeout), self._timeout)
-        timed_out = OutageError(f"no answer within {self._timeout:g} s")
         try:
             # The adapter itself: no redirect may carry the key elsewhere, and no cookie may link two trials.
             adapter = self._session.get_adapter(self.url.geturl())
@@ -86,17 +106,18 @@ class Endpoint:
                 while piece := response.raw.read1(1 << 16, decode_content=True):
                     data += piece
                     if len(data) > limits.RESPONSE_BYTES:
-                        raise TrialError(f"the reply is past the limit of {limits.RESPONSE_BYTES // limits.MIB} MiB")
+                        limit = f"{limits.RESPONSE_BYTES // limits.MIB} MiB"
+                        raise BreakdownError("size_limit", f"the reply is past the limit of {limit}")
                     if self._clock() > deadline:
-                        raise timed_out
+                        raise self._timed_out()
                 return response, bytes(data)
         except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
-            raise timed_out from None
+            raise self._timed_out() from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise OutageError(f"the connection to the endpoint failed: {_root_cause(error)}") from None
 
     def _interpret(self, response: requests.Response, data: bytes, parse: Callable[[Json], Reply]) -> Reply:
-        text = self._redact(data.decode("utf-8", "replace"))
+        text = self._redact.sparing_words(data.decode("utf-8", "replace"))
         try:
             body = json.loads(text)
         except (ValueError, RecursionError):

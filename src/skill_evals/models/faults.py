@@ -6,8 +6,16 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from skill_evals.core.errors import HaltError, MissingKeyError, OutageError, TrialError, UnknownModelError
+from skill_evals.core.errors import (
+    BreakdownError,
+    HaltError,
+    MissingKeyError,
+    OutageError,
+    TrialError,
+    UnknownModelError,
+)
 from skill_evals.core.text import one_line
+from skill_evals.core.transcript import Breakdown
 
 _SPENT = re.compile(
     "insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)"
@@ -21,8 +29,26 @@ _NO_SUCH_MODEL = re.compile(
     r"|(no|not have) access to (the )?model|\bmodel \S+ (does not exist|has been (deprecated|decommissioned|retired))",
     re.IGNORECASE,
 )
+_BREAKDOWNS: dict[Breakdown, re.Pattern[str]] = {
+    "overflow": re.compile(
+        "context[ _](length|window|size|limit)|(prompt|input) is too long|request_too_large|string_above_max_length"
+        "|max_prompt_tokens_exceeded|(input|prompt) token count.* exceeds|maximum (prompt|model) length",
+        re.IGNORECASE,
+    ),
+    "content_filter": re.compile(
+        "content[ _](filter|policy|management policy)|(cyber|bio)_policy|invalid_prompt|usage polic|moderation|flagged",
+        re.IGNORECASE,
+    ),
+}
 # Errors inside an HTTP 200 name their kind where others give a status.
-_KINDS = {"rate_limit": 429, "invalid_request": 400, "invalid_prompt": 400, "context_length": 400}
+_KINDS = {
+    "rate_limit": 429,
+    "invalid_request": 400,
+    "invalid_prompt": 400,
+    "context_length": 400,
+    "content_filter": 400,
+    "_policy": 400,
+}
 
 
 class RateLimitError(OutageError):
@@ -67,6 +93,14 @@ def classify(status: int, error: object, *, has_key: bool, retry_hint: str | Non
         return UnknownModelError(f"the model or endpoint was not found ({what}). Check `model` and `base-url`")
     if 300 <= status < 400:
         return HaltError(f"the endpoint redirects (HTTP {status}). Set `base-url` to its final address")
+    if status in (400, 403, 413, 422) and (breakdown := breakdown_in(text)):
+        return BreakdownError(breakdown, what)
+    return _by_status(status, what, retry_hint)
+
+
+def _by_status(status: int, what: str, retry_hint: str | None) -> TrialError:
+    if status == 413:
+        return BreakdownError("overflow", what)
     if retry_hint == "false":
         return TrialError(what)
     if status == 429:
@@ -74,6 +108,14 @@ def classify(status: int, error: object, *, has_key: bool, retry_hint: str | Non
     if retry_hint == "true" or status in (408, 409) or status >= 500:
         return OutageError(what)
     return TrialError(what)
+
+
+def breakdown_in(error: str) -> Breakdown | None:
+    """The breakdown that a provider's error tells of, if any. Providers share no code for one."""
+    for breakdown, words in _BREAKDOWNS.items():
+        if words.search(error):
+            return breakdown
+    return None
 
 
 def _detail(error: object) -> str:
@@ -85,8 +127,7 @@ def _detail(error: object) -> str:
 def _refuses_key(status: int, text: str) -> bool:
     if status == 401 or _BAD_KEY.search(text):
         return True
-    is_moderated = "moderation" in text or "flagged" in text
-    return status == 403 and not is_moderated and not _lacks_model(status, text)
+    return status == 403 and not breakdown_in(text) and not _lacks_model(status, text)
 
 
 def _lacks_model(status: int, text: str) -> bool:

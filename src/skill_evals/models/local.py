@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from skill_evals.core.errors import HaltError, TrialError, UnknownModelError
+from skill_evals.core.errors import BreakdownError, HaltError, TrialError, UnknownModelError
 from skill_evals.core.meter import Meter
 from skill_evals.core.text import one_line
 from skill_evals.core.transcript import Tokens
@@ -118,7 +118,8 @@ class _Network:
         timeout = settings.timeout or _DEFAULT_TIMEOUT
         context = getattr(self._model.config, "max_position_embeddings", None)
         if context and len(ids) + cap > context:
-            raise TrialError(f"the prompt and `max_tokens` need {len(ids) + cap:,} tokens; the model has {context:,}")
+            message = f"the prompt and `max_tokens` need {len(ids) + cap:,} tokens; the model has {context:,}"
+            raise BreakdownError("overflow", message)
         # Always split before the last message: a split that depended on earlier trials would change the rounding.
         blank = self._encode([*messages[:-1], {"role": "user", "content": ""}])
         shared = _first_difference(ids, blank)

@@ -14,6 +14,7 @@ from skill_evals.models.chat import (
     read_tokens,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.models.faults import breakdown_in
 from skill_evals.settings.values import Settings
 
 
@@ -87,6 +88,7 @@ def _parse(body: Json) -> Reply:
         model=str(body.get("model") or ""),
         tokens=read_tokens(body.get("usage"), ["input_tokens"], "output_tokens"),
         wire=body["output"],
+        breakdown=breakdown_in(str(cause)) if refusal == cause else None,
     )
     if reply.is_blank and not messages:
         raise no_answer()

@@ -18,6 +18,7 @@ from skill_evals.pipeline.preview import SuitePreview, preview
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report
 from skill_evals.pipeline.suite_run import SuiteRun
+from skill_evals.pipeline.validation import check_judge_keys
 from skill_evals.store.report import dump_report
 from skill_evals.store.results import report_name
 
@@ -30,6 +31,8 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
     project.writer.make_ignored_folder(project.folder("output_dir"))
     agents, engine = project.connect()
     plan = plan_check(head, base, skills, agents, withheld=project.event.gets_no_secrets)
+    calling = [suite.head for suite in plan.suites if not suite.authors_reports]
+    check_judge_keys(calling, withheld=project.event.gets_no_secrets)
     project.warn(plan.outline.warnings)
     result, runs = run_check(plan, engine)
     # Some endpoints need no key, so only their refusal shows that this run has to do without one.

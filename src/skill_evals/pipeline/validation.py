@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable
 
-from skill_evals.core.errors import Problems
+from skill_evals.core.errors import MissingKeyError, Problems
 from skill_evals.core.text import suggest
 from skill_evals.grading.grade import is_model_judged
-from skill_evals.settings.providers import PROVIDERS, check_settings
+from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS, check_settings
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
 
@@ -38,6 +38,32 @@ def check_versions(repository: Repository, versions: Iterable[Version], problems
         if any(map(is_model_judged, suite.fixtures)):
             check_settings(version.judge, config, problems, "judge_")
         _check_abilities(version, problems)
+
+
+def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> None:
+    """Raises InputError where answers would be paid for that no judge could grade.
+
+    A run with no key at all passes, since recorded answers stand in for its calls. `withheld` is set on a fork.
+    """
+    problems = Problems()
+    for version in versions:
+        if not version.judge_identity or not _can_call(version, withheld=withheld):
+            continue
+        try:
+            version.agents.credential(version.judge, version.settings)
+        except MissingKeyError:
+            message = f"the judge's provider `{version.judge.provider}` has no key"
+            problems.error(JUDGE_KEY_VARIABLE, 0, message, "set this variable, or the `judge-api-key` input")
+    problems.raise_errors()
+
+
+def _can_call(version: Version, *, withheld: bool) -> bool:
+    try:
+        has_key = bool(version.agents.credential(version.settings).value)
+    except MissingKeyError:
+        return False
+    takes_no_key = not PROVIDERS[version.settings.provider].key_variables
+    return has_key or (takes_no_key and not withheld)
 
 
 def _check_abilities(version: Version, problems: Problems) -> None:

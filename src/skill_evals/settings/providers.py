@@ -47,6 +47,8 @@ class Provider:
     takes_workflow_token: bool = False
     # Comment lines above the inputs of the workflow that `init` writes.
     workflow_comments: tuple[str, ...] = ()
+    # A program with its own loop that heeds `max_turns`.
+    takes_max_turns: bool = False
 
 
 def _options_except(*supported: str) -> tuple[str, ...]:
@@ -105,6 +107,7 @@ PROVIDERS = {
         custom_agents=False,
         unsupported=_options_except("reasoning_effort"),
         shows_diff_only_by_shell=True,
+        takes_max_turns=True,
     ),
     "codex": Provider(
         "agents.clis.codex.Codex",
@@ -139,6 +142,13 @@ _NO_PROVIDER = Provider("")
 def provider_of(settings: Settings) -> Provider:
     """The row of the settings' provider. Where none is set, a row with nothing special about it."""
     return PROVIDERS.get(settings.provider, _NO_PROVIDER)
+
+
+def turn_limit(settings: Settings) -> int | None:
+    """`max_turns`, where the agent heeds it."""
+    provider = provider_of(settings)
+    loops_over_tools = provider.builtin_loop and settings.routing != "prompt"
+    return settings.max_turns if loops_over_tools or provider.takes_max_turns else None
 
 
 def with_defaults(settings: Settings) -> Settings:

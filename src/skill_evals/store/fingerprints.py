@@ -7,6 +7,9 @@ from skill_evals.core.suite import WITH, Fixture, Mode, Skill
 from skill_evals.core.text import digest
 from skill_evals.core.transcript import Sample, Transcript
 
+# The default of `max_turns` when transcripts did not yet count their turns.
+_TURNS_OF_OLD_ANSWERS = 20
+
 
 class SkillSet:
     """The skills of one version of the repository."""
@@ -36,6 +39,9 @@ class Conditions:
     skill_set: SkillSet
     subject: Skill
     mode: Mode
+    # None where the agent does not heed it.
+    max_turns: int | None = None
+    timeout: float | None = None
 
     @cached_property
     def skills(self) -> tuple[Skill, ...]:
@@ -59,11 +65,24 @@ class Conditions:
         for name in (*names, *(self.persona.preloads if self.persona else ())):
             skill = self.skill_set.by_name.get(name)
             loaded[name] = skill.digest if skill and (self.mode == WITH or skill is not self.subject) else None
-        return digest(self.identity, fixture.digest, loaded, self.persona and self.persona.digest)
+        shaped_by = digest(self.identity, fixture.digest, loaded, self.persona and self.persona.digest)
+        # A breakdown stands only under the limit that caused it. `max_tokens` is part of the identity.
+        if transcript.breakdown == "turn_limit":
+            return digest(shaped_by, self.max_turns)
+        if transcript.breakdown == "time_limit":
+            return digest(shaped_by, self.timeout)
+        return shaped_by
 
     def still_gives(self, fixture: Fixture, sample: Sample) -> bool:
         """Whether this answer stands, provided that the same skills load."""
-        return sample.fingerprint == self.answer(fixture, sample.transcript)
+        return sample.fingerprint == self.answer(fixture, sample.transcript) and self._has_turns_for(sample.transcript)
+
+    def _has_turns_for(self, transcript: Transcript) -> bool:
+        if self.max_turns is None:
+            return True
+        if transcript.turns:
+            return transcript.turns <= self.max_turns
+        return self.max_turns >= min(_TURNS_OF_OLD_ANSWERS, len(transcript.tools) + 1)
 
     def cache_key(self, suite: str, fixture: Fixture) -> str:
         # With the subject's digest, or trials that did not load it would outlive each edit and pile up.

@@ -1,8 +1,9 @@
 """Reads the schema of a `json_schema` assertion."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
+from urllib.parse import unquote
 
 from skill_evals.core.errors import Problems
 from skill_evals.core.text import closest, one_line, quoted
@@ -15,6 +16,7 @@ _HOLD_ONE = (
 )
 _HOLD_A_LIST = ("allOf", "anyOf", "oneOf", "prefixItems")
 _HOLD_A_MAP = ("properties", "dependentSchemas", "$defs", "definitions")
+_HOLD_DATA = ("const", "enum")
 _HARMLESS = (
     *("title", "description", "default", "examples", "deprecated", "readOnly", "writeOnly"),
     *("minContains", "maxContains", "$schema", "$id", "$anchor", "$dynamicAnchor", "$comment"),
@@ -40,7 +42,7 @@ def read_schema(node: Node, problems: Problems) -> str:
     errors = Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema)
     if error := best_match(errors):
         raise node.error(f"invalid JSON Schema: {one_line(error.message)}", "follow draft 2020-12")
-    _keep_in_bounds(schema, node)
+    _keep_in_bounds(schema, node, sparing=set(_HOLD_DATA) - set(_steps_of_references(schema)))
     _warn_of_idle_keywords(schema, Draft202012Validator.VALIDATORS, node, problems)
     return json.dumps(schema, sort_keys=True, ensure_ascii=False)
 
@@ -79,19 +81,41 @@ def _schemas_under(keyword: str, value: Any) -> list[object]:
     return []
 
 
-def _keep_in_bounds(part: object, node: Node) -> None:
-    """Keeps validation offline and its patterns under the time limit. A `$ref` can reach any part, so all are read."""
+def _steps_of_references(part: object) -> Iterator[str]:
+    """Every key that a reference passes through."""
     if isinstance(part, dict):
-        if isinstance(part.get("$schema"), str):
-            del part["$schema"]  # It would swap in a validator that lacks the time limit.
-        if isinstance(pattern := part.get("pattern"), str):
-            node.check_pattern(pattern)
-        if isinstance(reference := part.get("$ref"), str) and not reference.startswith("#"):
-            raise node.error(f"`$ref` points outside the schema: {quoted(reference)}", "move it under `$defs`")
-        if "patternProperties" in part:
-            raise node.error("`patternProperties` is not supported", "use `propertyNames` with a `pattern`")
-        for inner in part.values():
-            _keep_in_bounds(inner, node)
+        for key, inner in part.items():
+            if key in ("$ref", "$dynamicRef") and isinstance(inner, str):
+                yield from unquote(inner).split("/")
+            yield from _steps_of_references(inner)
     elif isinstance(part, list):
         for inner in part:
-            _keep_in_bounds(inner, node)
+            yield from _steps_of_references(inner)
+
+
+def _keep_in_bounds(part: object, node: Node, *, sparing: Collection[str], holds_names: bool = False) -> None:
+    """Keeps validation offline and its patterns under the time limit.
+
+    A `$ref` can make a schema of any part, so all are read but the data under the keywords in `sparing`.
+    """
+    if isinstance(part, dict):
+        _bound_keywords(part, node)
+        for key, inner in part.items():
+            if holds_names:
+                _keep_in_bounds(inner, node, sparing=sparing)
+            elif key not in sparing:
+                _keep_in_bounds(inner, node, sparing=sparing, holds_names=key in _HOLD_A_MAP)
+    elif isinstance(part, list):
+        for inner in part:
+            _keep_in_bounds(inner, node, sparing=sparing)
+
+
+def _bound_keywords(part: dict[str, Any], node: Node) -> None:
+    if isinstance(part.get("$schema"), str):
+        del part["$schema"]  # It would swap in a validator that lacks the time limit.
+    if isinstance(pattern := part.get("pattern"), str):
+        node.check_pattern(pattern)
+    if isinstance(reference := part.get("$ref"), str) and not reference.startswith("#"):
+        raise node.error(f"`$ref` points outside the schema: {quoted(reference)}", "move it under `$defs`")
+    if "patternProperties" in part:
+        raise node.error("`patternProperties` is not supported", "use `propertyNames` with a `pattern`")

@@ -7,7 +7,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
 from skill_evals.core.suite import MODES, Fixture, Mode, Skill, Suite
 from skill_evals.grading.grade import is_model_judged
-from skill_evals.settings.providers import judge_settings
+from skill_evals.settings.providers import judge_settings, turn_limit
 from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions, SkillSet
 
@@ -67,7 +67,8 @@ class Version:
 
     @cached_property
     def conditions(self) -> dict[Mode, Conditions]:
-        return {mode: Conditions(self.identity, self.skill_set, self.suite.skill, mode) for mode in MODES}
+        limits = (turn_limit(self.settings), self.settings.timeout)
+        return {mode: Conditions(self.identity, self.skill_set, self.suite.skill, mode, *limits) for mode in MODES}
 
     @cached_property
     def arms(self) -> dict[Mode, Arm]:

@@ -1,70 +1,126 @@
 """Calls an agent and makes what comes back safe to grade, store and show."""
 
-import threading
+from collections.abc import Callable
 from dataclasses import replace
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
 from skill_evals.core import limits
-from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.core.breakdowns import BREAKDOWNS
+from skill_evals.core.errors import BreakdownError, HaltError, TrialError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.text import normalize, shorten
 from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.settings.values import Settings
+from skill_evals.trials.halts import Halts, Service
 
-_ERRORS_IN_A_ROW = 8
 _ARGUMENT_CHARACTERS = 4000
+# What is kept of an earlier turn, and of an answer that is past its limit.
+_EXCERPT_CHARACTERS = 20_000
 
 
 class Caller:
-    """The one door to the agents. It also stops a run whose provider keeps failing."""
+    """The one door to the agents. It makes no call for a service or a suite that has halted."""
 
     def __init__(self, agents: Agents, meter: Meter, redact: Redactor) -> None:
         self.meter = meter
         self.redact = redact
+        self.halts = Halts(meter)
         self._agents = agents
-        self._errors_in_a_row = 0
-        self._lock = threading.Lock()
+        self._concealed: list[tuple[Transcript, Transcript]] = []
 
-    def answer(self, settings: Settings, task: Task, judging: Settings | None = None) -> Transcript:
+    def answer(self, settings: Settings, task: Task, judging: Settings | None = None, *, suite: str = "") -> Transcript:
         """`judging` holds the settings under test when `settings` are their judge's."""
-        transcript = self.probe(settings, task, None, judging)
+        transcript = self.probe(settings, task, None, judging, suite=suite)
         assert transcript is not None
         return transcript
 
     def probe(
-        self, settings: Settings, task: Task, expected: frozenset[str] | None, judging: Settings | None = None
+        self,
+        settings: Settings,
+        task: Task,
+        expected: frozenset[str] | None,
+        judging: Settings | None = None,
+        *,
+        suite: str = "",
     ) -> Transcript | None:
-        """Like `answer`, but None if the agent was stopped once exactly the expected skills had loaded."""
-        self.meter.check()
-        agent = self._agents.get(settings, judging)
+        """Like `answer`, but None if the agent was stopped once exactly the expected skills had loaded.
+
+        A key that is a plain word stays in the transcript of a trial, until `conceal` cuts it.
+        """
+        service = _service(settings, judging)
+        self.halts.check(service, suite)
         try:
+            agent = self._agents.get(settings, judging)
             transcript = agent.run(task) if expected is None else agent.probe(task, expected)
-        except TrialError as error:
-            with self._lock:
-                self._errors_in_a_row += 1
-                if self._errors_in_a_row >= _ERRORS_IN_A_ROW:
-                    self.meter.stop(HaltError(f"{_ERRORS_IN_A_ROW} trials in a row got no answer. The last: {error}"))
+        except HaltError as error:
+            error.service = service
             raise
-        self._errors_in_a_row = 0
-        return self._clean(transcript) if transcript else None
+        except TrialError as error:
+            self.halts.count_error(error, service, suite)
+            raise
+        self.halts.count_answer(service, suite)
+        if transcript is None:
+            return None
+        transcript = self._clean(transcript)
+        if not task.plain:
+            return transcript
+        if transcript.breakdown:
+            name = BREAKDOWNS[transcript.breakdown].name
+            raise BreakdownError(transcript.breakdown, f"the model broke down ({name}) before it replied")
+        return _rewritten(transcript, self.redact)
 
     def tidy(self, text: str) -> str:
         return self.redact(normalize(text))
 
+    def conceal(self, transcript: Transcript) -> Transcript:
+        """The transcript as it may be kept, without the keys that are plain words."""
+        kept = _rewritten(transcript, self.redact)
+        if kept != transcript:
+            self._concealed.append((kept, transcript))
+        return kept
+
+    def as_written(self, transcript: Transcript) -> Transcript:
+        """The reverse of `conceal`, for a transcript of this run."""
+        for kept, written in self._concealed:
+            if (kept.answer, kept.files) == (transcript.answer, transcript.files):
+                return written
+        return transcript
+
     def _clean(self, transcript: Transcript) -> Transcript:
-        if len(transcript.answer) > limits.ANSWER_CHARACTERS:
-            raise TrialError(f"the answer is past the limit of {limits.ANSWER_CHARACTERS:,} characters")
-        tidy, loaded = self.tidy, transcript.skills_loaded
+        def tidy(text: str) -> str:
+            return self.redact.sparing_words(normalize(text))
+
+        is_too_long = len(transcript.answer) > limits.ANSWER_CHARACTERS
+        transcript = _rewritten(transcript, tidy)
+        if is_too_long:
+            transcript = replace(transcript, answer=transcript.answer[:_EXCERPT_CHARACTERS], breakdown="size_limit")
+        loaded = transcript.skills_loaded
         return replace(
             transcript,
-            answer=tidy(transcript.answer).strip(),
+            answer=transcript.answer.strip(),
             skills_loaded=None if loaded is None else tuple(map(tidy, loaded)),
             tools=tuple(
-                ToolUse(tidy(use.name), shorten(tidy(use.arguments), _ARGUMENT_CHARACTERS), use.succeeded)
+                ToolUse(tidy(use.name), shorten(use.arguments, _ARGUMENT_CHARACTERS), use.succeeded)
                 for use in transcript.tools
             ),
-            files={tidy(path): text and tidy(text) for path, text in transcript.files.items()},
-            model=tidy(transcript.model),
+            said=tuple(shorten(text.strip(), _EXCERPT_CHARACTERS) for text in transcript.said if text.strip()),
         )
+
+
+def _service(settings: Settings, judging: Settings | None) -> Service:
+    # A judge can have a key of its own for the same model.
+    return (settings.provider, settings.base_url, settings.model, "judge" if judging else "agent")
+
+
+def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcript:
+    """The transcript with all its free text passed through `rewrite`."""
+    return replace(
+        transcript,
+        answer=rewrite(transcript.answer),
+        tools=tuple(replace(use, arguments=rewrite(use.arguments)) for use in transcript.tools),
+        files={rewrite(path): text and rewrite(text) for path, text in transcript.files.items()},
+        model=rewrite(transcript.model),
+        said=tuple(map(rewrite, transcript.said)),
+    )

@@ -6,6 +6,8 @@ from dataclasses import replace
 from skill_evals.core.errors import SkillDroppedError, UnknownModelError
 from skill_evals.core.suite import Fixture
 from skill_evals.core.transcript import Sample, Transcript
+from skill_evals.grading.grade import findings_lost
+from skill_evals.grading.judge import RememberingJudge
 from skill_evals.trials.arm import Arm
 from skill_evals.trials.caller import Caller
 from skill_evals.trials.source import Answer, Work
@@ -23,15 +25,24 @@ class LiveAnswers:
         return "call"
 
     def answer(self, arm: Arm, fixture: Fixture, slot: int) -> Answer:
-        transcript = self._caller.answer(arm.settings, arm.task(fixture))
-        return Answer(Sample(transcript, arm.conditions.answer(fixture, transcript)))
+        transcript = self._caller.answer(arm.settings, arm.task(fixture), suite=arm.suite)
+        return Answer(self._sample(arm, fixture, transcript))
 
     def probe(self, arm: Arm, fixture: Fixture, expected: frozenset[str] | None) -> Sample | None:
         """A new answer, or None if the agent could be stopped once exactly the expected skills had loaded."""
-        transcript = self._caller.probe(arm.settings, arm.task(fixture), expected)
+        transcript = self._caller.probe(arm.settings, arm.task(fixture), expected, suite=arm.suite)
         if transcript is None:
             return None
-        return Sample(transcript, arm.conditions.answer(fixture, transcript))
+        return self._sample(arm, fixture, transcript)
+
+    def _sample(self, arm: Arm, fixture: Fixture, written: Transcript) -> Sample:
+        """The answer as it is kept. Results that cutting a key would change are kept with it, so reuse agrees."""
+        kept = self._caller.conceal(written)
+        if kept != written:
+            lost = findings_lost(fixture, arm.subject.name, written, kept, RememberingJudge("", {}))
+            findings = {key: replace(found, reason=self._caller.tidy(found.reason)) for key, found in lost.items()}
+            kept = replace(kept, findings=findings)
+        return Sample(kept, arm.conditions.answer(fixture, kept))
 
     def keep(self, arm: Arm, fixture: Fixture, slot: int, sample: Sample) -> None:
         pass

@@ -36,6 +36,8 @@ class ReusedAnswers:
         self._baseline = baseline
         self._cache = cache
         self._slots: dict[tuple[Arm, str], dict[int, Entry]] = {}
+        self._has_finished_one = False
+        self._held_back: list[tuple[Arm, Fixture, Entry]] = []
         self._lock = threading.Lock()
 
     def work(self, arm: Arm, fixture: Fixture, slot: int) -> Work:
@@ -60,17 +62,31 @@ class ReusedAnswers:
         new = self.live.probe(arm, fixture, expected)
         if new is None:
             return Answer(stored, "rerouted")
+        if new.transcript.breakdown and not stored.transcript.breakdown:
+            return Answer(new)
         if expected is not None and skills_loaded(new.transcript) == expected:
             return Answer(stored, "rerouted")
         return Answer(new)
 
     def keep(self, arm: Arm, fixture: Fixture, slot: int, sample: Sample) -> None:
-        # A cut answer may turn out to be an error, which a later run must be free to try again.
-        if sample.transcript.truncated and _is_undecided(arm, fixture, sample):
-            return
-        entry = Entry(slot, arm.conditions.routing, sample)
-        self._entries(arm, fixture)[slot] = entry
-        self.put_in_cache(arm, fixture, entry)
+        """Breakdowns reach the cache only once a call has finished.
+
+        When nothing finishes, the cause is often one that no fingerprint covers, such as a server's context size.
+        """
+        entries, entry = self._entries(arm, fixture), Entry(slot, arm.conditions.routing, sample)
+        is_new = slot not in entries or entries[slot].sample.transcript != sample.transcript
+        entries[slot] = entry
+        broke_down = _broke_down(arm, fixture, sample)
+        due = [(arm, fixture, entry)]
+        with self._lock:
+            if broke_down and not self._has_finished_one:
+                self._held_back += due
+                return
+            if is_new and not broke_down:
+                self._has_finished_one = True
+                due, self._held_back = self._held_back + due, []
+        for each in due:
+            self.put_in_cache(*each)
 
     def put_in_cache(self, arm: Arm, fixture: Fixture, entry: Entry) -> None:
         if self._cache:
@@ -102,5 +118,9 @@ class ReusedAnswers:
         return entries
 
 
-def _is_undecided(arm: Arm, fixture: Fixture, sample: Sample) -> bool:
-    return grade(fixture, arm.mode, arm.subject.name, sample.transcript, RememberingJudge("", {})).status == "error"
+def _broke_down(arm: Arm, fixture: Fixture, sample: Sample) -> bool:
+    """An answer that the token cap cut has finished if it decides every check."""
+    transcript = sample.transcript
+    if transcript.breakdown or not transcript.truncated:
+        return transcript.breakdown is not None
+    return grade(fixture, arm.mode, arm.subject.name, transcript, RememberingJudge("", {})).breakdown is not None

@@ -35,8 +35,8 @@ class TrialRunner:
         try:
             trial = self._run(arm, fixture, slot)
         except HaltError as error:
-            self.caller.meter.stop(error)
-            trial = Trial("error", error=str(self.caller.meter.halt))
+            self.caller.halts.halt(error, arm.suite)
+            trial = Trial("error", error=str(error))
         except TrialError as error:
             trial = Trial("error", error=str(error))
         return replace(trial, error=self.caller.tidy(trial.error))
@@ -46,7 +46,7 @@ class TrialRunner:
         sample = answer.sample
         if answer.status:
             return Trial(answer.status, sample, origin=answer.origin)
-        judge = RememberingJudge(self.judge.identity, sample.judgements, self.judge.ask)
+        judge = RememberingJudge(self.judge.identity, sample.judgements, self.judge.ask, self.caller.as_written)
         try:
             trial = grade(fixture, arm.mode, arm.subject.name, sample.transcript, judge)
         finally:

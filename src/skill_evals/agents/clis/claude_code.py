@@ -1,22 +1,25 @@
 """Claude Code."""
 
 import json
+from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import Activity, check_catalog, events, failure
+from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, unfinished
 from skill_evals.agents.clis.install import CLAUDE, locate
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import TrialError
+from skill_evals.core.errors import BreakdownError
 from skill_evals.core.transcript import Transcript
 from skill_evals.models.anthropic_messages import INPUT_TOKENS
 from skill_evals.models.chat import read_tokens
 
 _READING = ("Skill", "Read", "Grep", "Glob")
 _SUBSCRIPTION_PREFIX = "sk-ant-oat"
+# The model that it names in a message of its own, such as an error.
+_OWN_MESSAGE = "<synthetic>"
 _SWITCHES = {
     "DISABLE_AUTOUPDATER": "1",
     "DISABLE_TELEMETRY": "1",
@@ -89,6 +92,8 @@ class ClaudeCode:
         model = ""
         calls: dict[str, Any] = {}
         result: dict[str, Any] = {}
+        # One turn can come as several events, which share its id.
+        turns = set()
         for event in events(done.stdout):
             message = event.get("message")
             if event.get("subtype") == "init":
@@ -97,20 +102,32 @@ class ClaudeCode:
                 result = event
             elif isinstance(message, dict) and isinstance(message.get("content"), list):
                 model = model or str(message.get("model") or "")
+                if event.get("type") == "assistant" and message.get("model") != _OWN_MESSAGE:
+                    turns.add(message.get("id"))
+                    activity.said += [block["text"] for block in message["content"] if block.get("type") == "text"]
                 for block in message["content"]:
                     _record_block(block, calls, activity)
-        if result.get("subtype") == "error_max_turns":
-            raise TrialError(f"no answer within the limit of {self._setup.settings.max_turns} turns; see `max_turns`")
-        # A failed run still says `subtype: success`, with the error's text as its result.
-        if done.code or result.get("is_error") or "result" not in result:
-            said = str(result.get("result") or "")
-            raise failure("Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key))
+        if error := self._failure(done, result):
+            transcript = unfinished(activity.transcript(), error)
+        else:
+            transcript = activity.transcript(str(result["result"]))
         # Its opening event lists only the skills that a user may call.
         is_hidden = task.subject and task.subject.front_matter.get("user-invocable") is False
         if not is_hidden:
             check_catalog("Claude Code", task, catalog, lambda _: "")
         tokens = read_tokens(result.get("usage"), INPUT_TOKENS, "output_tokens")
-        return Transcript(str(result["result"]), activity.loaded, tuple(activity.tools), model=model, tokens=tokens)
+        return replace(transcript, model=model, tokens=tokens, turns=min(len(turns), self._setup.settings.max_turns))
+
+    def _failure(self, done: Finished, result: dict[str, Any]) -> Exception | None:
+        if result.get("subtype") == "error_max_turns":
+            return BreakdownError("turn_limit", "Claude Code ran out of turns")
+        if result.get("stop_reason") == "refusal":
+            return BreakdownError("refusal", "the model refused to answer")
+        # A failed run still says `subtype: success`, with the error's text as its result.
+        if done.code or result.get("is_error") or "result" not in result:
+            said = str(result.get("result") or "")
+            return failure("Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key))
+        return None
 
 
 def _record_block(block: dict[str, Any], calls: dict[str, Any], activity: Activity) -> None:

@@ -2,11 +2,12 @@
 
 import json
 import re
+from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import Activity, events, failure
+from skill_evals.agents.clis.events import Activity, events, failure, unfinished
 from skill_evals.agents.clis.install import CODEX, locate
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
@@ -116,12 +117,15 @@ class Codex:
                 error = str(event["error"]["message"])
             elif kind == "item.completed" and item["type"] == "agent_message":
                 answer = str(item["text"])
+                if item.get("phase") != "commentary":
+                    activity.said.append(answer)
             elif kind == "item.completed":
                 _record_tool(item, activity)
         if done.code or finished is None:
-            raise failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key))
+            cause = failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key))
+            return unfinished(activity.transcript(), cause)
         tokens = read_tokens(finished.get("usage"), ["input_tokens"], "output_tokens")
-        return Transcript(answer, activity.loaded, tuple(activity.tools), tokens=tokens)
+        return replace(activity.transcript(answer), tokens=tokens)
 
 
 def _record_tool(item: dict[str, Any], activity: Activity) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import failure
+from skill_evals.agents.clis.events import failure, unfinished
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError, TrialError
@@ -44,7 +44,7 @@ class Command:
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
         if done.code:
-            raise failure("the command", done, "", None, has_key=True)
+            return unfinished(Transcript(tools_unknown=True), failure("the command", done, "", None, has_key=True))
         reply: object = None
         with suppress(ValueError, RecursionError):
             reply = json.loads(done.stdout)

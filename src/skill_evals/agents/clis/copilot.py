@@ -2,16 +2,17 @@
 
 import json
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import Activity, check_catalog, events, failure
+from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, unfinished
 from skill_evals.agents.clis.install import COPILOT, locate
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import HaltError
+from skill_evals.core.errors import HaltError, OutageError
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
 from skill_evals.models.chat import read_tokens
@@ -96,16 +97,22 @@ class Copilot:
             elif kind == "tool.execution_complete" and (call := started.get(data["toolCallId"])):
                 _record_tool(call, data, activity)
             elif kind == "assistant.message" and not event.get("agentId"):
-                answer = str(data.get("content") or "")
+                activity.said.append(str(data.get("content") or ""))
+                # A message that asks for a tool is never the last one.
+                answer = None if data.get("toolRequests") else activity.said[-1]
             elif kind == "session.error":
                 error = data
         if done.code or answer is None:
-            raise self._failure(done, error)
+            transcript = unfinished(activity.transcript(), self._failure(done, error, has_begun=bool(activity.said)))
+        else:
+            transcript = activity.transcript(answer)
         check_catalog("Copilot", task, catalog, lambda skill: self._why_dropped(skill, workspace))
         model, tokens = _usage(workspace)
-        return Transcript(answer, activity.loaded, tuple(activity.tools), model=model, tokens=tokens)
+        return replace(transcript, model=model, tokens=tokens)
 
-    def _failure(self, done: Finished, error: dict[str, Any]) -> Exception:
+    def _failure(self, done: Finished, error: dict[str, Any], *, has_begun: bool) -> Exception:
+        if has_begun and not done.code and not error:
+            return OutageError("Copilot's output ended after a tool call, before any answer")
         setup = self._setup
         found = failure(
             "Copilot", done, str(error.get("message", "")), error.get("statusCode"), has_key=bool(setup.key)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Protocol
 
 from skill_evals.agents.agent import Task
-from skill_evals.agents.processes import Finished, Processes
+from skill_evals.agents.endings import with_files
+from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
 from skill_evals.core.secrets import Redactor, secrets_among
@@ -91,14 +92,19 @@ class Driver:
             passed_on = setup.inherited(*NETWORK_VARIABLES, *setup.settings.pass_env)
             environ = {**passed_on, **workspace.environ, **launch.environ}
             timeout = setup.settings.timeout or DEFAULT_TIMEOUT
-            done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
+            try:
+                done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
+            except StoppedError as stopped:
+                done = stopped.done
             # Before anything is shortened, since half a key is no longer recognised.
-            done = Finished(done.code, self._redact(done.stdout), self._redact(done.stderr))
+            redact = self._redact.sparing_words
+            done = replace(done, stdout=redact(done.stdout), stderr=redact(done.stderr))
             try:
                 transcript = self._adapter.read(done, task, workspace)
             except (LookupError, TypeError, AttributeError) as error:
                 message = f"the output of {setup.settings.provider} cannot be read ({error!r}); use its pinned version"
                 raise TrialError(message) from error
-            if self._adapter.relays_provider and not (transcript.answer.strip() or transcript.tools):
+            is_silent = not (transcript.answer.strip() or transcript.tools or transcript.cut_by)
+            if self._adapter.relays_provider and is_silent:
                 raise no_answer()
-            return replace(transcript, files=workspace.changes())
+            return with_files(transcript, workspace)

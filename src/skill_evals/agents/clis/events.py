@@ -7,15 +7,17 @@ from contextlib import suppress
 from typing import Any
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.endings import broken_off
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.reading import skills_read
-from skill_evals.core.errors import OutageError, SkillDroppedError, TrialError
+from skill_evals.core.errors import BreakdownError, OutageError, SkillDroppedError, TrialError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import one_line
-from skill_evals.core.transcript import ToolUse
-from skill_evals.models.faults import classify
+from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.models.faults import breakdown_in, classify
 
 _NETWORK_FAULT = re.compile("connect|timed out|network|disconnected|high demand|overloaded", re.IGNORECASE)
+_TOKEN_CAP = re.compile("max_output_tokens|output token maximum")
 
 
 def events(output: str) -> Iterator[dict[str, Any]]:
@@ -30,11 +32,24 @@ def events(output: str) -> Iterator[dict[str, Any]]:
 
 def failure(program: str, done: Finished, message: str, status: object, *, has_key: bool) -> Exception:
     """The error for a program that gave no answer. `message` and `status` are what its events reported."""
+    if done.stopped_by:
+        return BreakdownError(done.stopped_by, f"{program} was stopped")
     if isinstance(status, int) and status >= 400:
         return classify(status, {"message": message}, has_key=has_key)
     cause = one_line(message or done.stderr[-600:] or "it gave no answer", 600)
+    if _TOKEN_CAP.search(message):
+        return BreakdownError("token_cap", cause)
+    if breakdown := breakdown_in(message):
+        return BreakdownError(breakdown, cause)
     kind = OutageError if message and _NETWORK_FAULT.search(message) else TrialError
     return kind(f"{program} failed with exit code {done.code}: {cause}")
+
+
+def unfinished(so_far: Transcript, error: Exception) -> Transcript:
+    """The transcript of a program that gave no answer, if `error` is a breakdown. Any other error is raised."""
+    if not isinstance(error, BreakdownError):
+        raise error
+    return broken_off(so_far, error.breakdown)
 
 
 def check_catalog(program: str, task: Task, catalog: Collection[str] | None, why: Callable[[Skill], str]) -> None:
@@ -54,12 +69,20 @@ class Activity:
 
     def __init__(self, task: Task) -> None:
         self.tools: list[ToolUse] = []
+        self.said: list[str] = []
         self._skills = {skill.name: skill for skill in task.skills}
         self._loaded: dict[str, None] = {}
 
     @property
     def loaded(self) -> tuple[str, ...]:
         return tuple(self._loaded)
+
+    def transcript(self, answer: str = "") -> Transcript:
+        """What happened so far. The answer is no part of what was said before it."""
+        said = self.said
+        if said and said[-1] == answer:
+            said = said[:-1]
+        return Transcript(answer, self.loaded, tuple(self.tools), said=tuple(said))
 
     def load(self, name: object) -> None:
         skill = str(name).strip().removeprefix("/")

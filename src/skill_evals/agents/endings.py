@@ -1,0 +1,22 @@
+"""Completes the transcript of a run, whether it finished or broke down."""
+
+from dataclasses import replace
+
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core.errors import BreakdownError
+from skill_evals.core.transcript import Breakdown, Transcript
+
+
+def broken_off(transcript: Transcript, breakdown: Breakdown) -> Transcript:
+    """The transcript of a run that broke down while the agent could still have used a tool."""
+    if breakdown == "token_cap":
+        return replace(transcript, truncated=True, routing_open=True)
+    return replace(transcript, breakdown=breakdown, routing_open=True)
+
+
+def with_files(transcript: Transcript, workspace: Workspace) -> Transcript:
+    """The transcript with what the agent changed in its workspace, unless that is past our limits."""
+    try:
+        return replace(transcript, files=workspace.changes())
+    except BreakdownError as error:
+        return broken_off(transcript, transcript.breakdown or error.breakdown)
