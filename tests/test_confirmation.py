@@ -244,11 +244,15 @@ def test_suites_share_the_one_percent_and_edited_ones_get_most():
     )
 
 
-@pytest.mark.parametrize("row", [row for row in noise.ROWS if row.suites == 1], ids=lambda row: row.name)
+SMALL_ROWS = [row for row in noise.ROWS if row.target != "none" and row.suites == 1 and row.suite != "REF × 5"]
+
+
+@pytest.mark.parametrize("row", SMALL_ROWS, ids=lambda row: row.name)
 def test_a_small_seeded_simulation_stays_near_its_target(row):
-    # The targets themselves need the benchmark's sample; this one has a standard error of a point or two.
-    measured = noise.simulate(row, size=10, pull_requests=200, seed=1)
-    assert row.least_red - 0.02 <= measured.red <= row.most_red + 0.01
+    # The targets themselves need the benchmark's sample; this one has a standard error of several points.
+    measured = noise.simulate(row, on_record=5, pull_requests=40, seed=1)
+    assert row.least_red[1] - 0.12 <= measured.red <= row.most_red + 0.03
+    assert measured.calls <= 1.2 * row.most_calls[1]
 
 
 def test_a_break_committed_on_the_default_branch_is_red_until_it_is_recorded(pr):

@@ -1,18 +1,24 @@
-"""What the gate may assume of a fixture before any trial, given its record and the change.
+"""What the gate may assume of a fixture and its checks before any trial, given their record and the change.
 
 `build_case` reads the facts, and `case_from` decides on them alone.
 """
 
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from skill_evals.changes.change import Change
 from skill_evals.core.errors import InputError
 from skill_evals.core.result import Score
-from skill_evals.core.suite import WITH, Fixture
-from skill_evals.gate.evidence import Case, Relation
+from skill_evals.core.suite import WITH, Assertion, Fixture
+from skill_evals.gate.evidence import Case, Check, Relation
 from skill_evals.store.baseline import Baseline
+from skill_evals.store.record import CheckRecord
 from skill_evals.store.report import Report
+
+_THOROUGH_TRIALS = 3
+# A fixture on routing alone is cheap, and an edited description often harms it only in part.
+_ROUTING_TRIALS = 4
 
 
 @dataclass(frozen=True)
@@ -27,40 +33,53 @@ class Known:
     # The baseline holds answers, and they are the base version's own.
     has_answers: bool = True
     answers_are_current: bool = True
-    # Whether the record passes today's assertions; None when it cannot say.
-    record_passes: bool | None = True
     # The record's status, under the assertions of its own day.
     recorded_as_pass: bool = True
     # The base cannot be run as it was recorded, so its reports are all that is left of it.
     only_the_record_is_left: bool = False
     # The prompt was reworded, and passed as it was.
     passed_before_rewording: bool = False
-    # The committed pass still speaks for the base version, and nothing else would explain a failure.
+    # The committed passes still speak for the base version, and nothing else would explain a failure.
     pass_speaks_for_base: bool = True
 
 
-def case_from(fixture: Fixture, known: Known) -> Case:
-    committed = _committed(known)
+def case_from(fixture: Fixture, known: Known, records: Mapping[str, CheckRecord]) -> Case:
+    """`records` holds what the baseline says of each check, by its key."""
+    assertions = {assertion.key: assertion for assertion in fixture.assertions}
+    checks = tuple(_check(fixture, each, known, records.get(key, CheckRecord())) for key, each in assertions.items())
     return Case(
         name=fixture.name,
         in_delta=fixture.in_delta,
         known_failure=bool(fixture.known_failure),
-        committed=committed,
+        committed=all_pass([check.committed for check in checks]),
         base=_relation(known),
-        may_drift=bool(committed) and known.has_key and known.pass_speaks_for_base,
+        may_drift=known.has_key and known.pass_speaks_for_base and any(check.committed for check in checks),
+        checks=checks,
     )
 
 
-def _committed(known: Known) -> bool | None:
-    """Whether the baseline has the fixture as passing, if it can say."""
-    passes = known.record_passes
-    if passes is None and known.has_answers and not known.has_key:
-        # No judge can weigh a new criterion against the old answer, and adding one must not hide a regression.
-        passes = known.recorded_as_pass
-    if passes is False and known.has_base and known.has_answers and not known.answers_are_current:
+def all_pass(committed: Collection[bool | None]) -> bool | None:
+    """Whether a fixture passes, from whether each of its checks does. None where that cannot be said."""
+    if False in committed:
+        return False
+    return None if None in committed else True
+
+
+def _check(fixture: Fixture, assertion: Assertion, known: Known, record: CheckRecord) -> Check:
+    committed, recent = record.passes, record.score
+    if committed is None and known.has_answers and known.recorded_as_pass and not known.has_key:
+        # No judge can weigh the old answer again, and rewording a criterion must not hide a regression.
+        committed = True
+    if committed is False and known.has_base and known.has_answers and not known.answers_are_current:
         # It may have been mended since, and not by this change.
-        return None
-    return passes
+        committed, recent = None, Score()
+    return Check(
+        key=assertion.key,
+        known_failure=bool(fixture.known_failure or assertion.known_failure),
+        record=recent,
+        committed=committed,
+        demands_load=assertion.type == "triggered" and bool(assertion.value),
+    )
 
 
 def _relation(known: Known) -> Relation:
@@ -78,6 +97,17 @@ def _relation(known: Known) -> Relation:
     return "none"
 
 
+def first_look(case: Case, trials: int, *, thorough: bool, catalog_changed: bool) -> Case:
+    """The case with more first trials and a lower bar, where smaller losses are worth looking for."""
+    if case.base != "differs":
+        return case
+    if catalog_changed and not case.in_delta:
+        return replace(case, least_trials=_ROUTING_TRIALS * (_THOROUGH_TRIALS if thorough else 1), thorough=True)
+    if thorough:
+        return replace(case, least_trials=_THOROUGH_TRIALS * trials, thorough=True)
+    return case
+
+
 def build_case(
     change: Change, baseline: Baseline, fixture: Fixture, edited: set[str], *, keyless: bool, on_base: bool
 ) -> Case:
@@ -90,13 +120,13 @@ def build_case(
         versions_agree=change.is_same_for(fixture, edited),
         has_answers=bool(detail and detail.trials),
         answers_are_current=change.is_on_record(fixture),
-        record_passes=_record_passes(change, baseline, fixture),
         recorded_as_pass=detail is not None and detail.status == "pass",
         only_the_record_is_left=base_is_lost and _is_outdated(change, fixture),
         passed_before_rewording=detail is None and _passed_as_it_was(change, fixture),
         pass_speaks_for_base=_pass_speaks_for_base(change, fixture),
     )
-    return replace(case_from(fixture, known), reused_score=_reused_score(change, fixture))
+    case = case_from(fixture, known, _records(change, baseline, fixture))
+    return _without_explained_passes(change, fixture, case)
 
 
 def comparable_totals(change: Change, baseline: Baseline) -> Report | None:
@@ -107,20 +137,25 @@ def comparable_totals(change: Change, baseline: Baseline) -> Report | None:
     return None
 
 
-def _record_passes(change: Change, baseline: Baseline, fixture: Fixture) -> bool | None:
+def _records(change: Change, baseline: Baseline, fixture: Fixture) -> Mapping[str, CheckRecord]:
     totals = comparable_totals(change, baseline)
     if totals is None or baseline.detail(fixture):
         subject = (change.base_side or change.head).suite.skill
-        return baseline.passed(fixture, subject.name, change.head.judge_identity)
+        return baseline.records(fixture, subject.name, change.head.judge_identity)
     lists_every_failure = sum(detail.status == "fail" for detail in totals.details) == totals.failed
     unchanged = change.old is None or change.earlier.get(fixture.name) == fixture
-    return True if lists_every_failure and unchanged else None
+    if lists_every_failure and unchanged:
+        return {assertion.key: CheckRecord.by_hand(passes=True) for assertion in fixture.assertions}
+    return {}
 
 
 def _passed_as_it_was(change: Change, fixture: Fixture) -> bool:
+    """Whether any of its checks passed under the earlier prompt."""
     before = change.earlier.get(fixture.name)
-    detail = change.baseline.detail(before) if before else None
-    return detail is not None and detail.status == "pass"
+    if before is None:
+        return False
+    records = change.baseline.records(before, change.head.suite.skill.name, change.head.judge_identity)
+    return any(record.passes for record in records.values())
 
 
 def _is_outdated(change: Change, fixture: Fixture) -> bool:
@@ -135,21 +170,23 @@ def _pass_speaks_for_base(change: Change, fixture: Fixture) -> bool:
     base, report, detail = change.base_side, change.baseline.report(), change.baseline.detail(fixture)
     if base is None or report is None or report.provider not in ("", change.head.settings.provider):
         return False
-    if detail and detail.trials:
-        if not change.baseline.describes(fixture, base.conditions[WITH]):
-            return False
-        # Then the failure is one of the committed answers themselves.
-        if change.reuses_baseline(fixture) and any(trial.status == "fail" for trial in detail.trials):
-            return False
-    if change.changed_reports:
-        with suppress(InputError):
-            if now := change.committed.detail(fixture):
-                return now.status != "fail"
-    return True
+    if not (detail and detail.trials):
+        return True
+    # Where the head reuses the committed answers, a failure is one of those themselves.
+    if change.reuses_baseline(fixture) and any(trial.status == "fail" for trial in detail.trials):
+        return False
+    return change.baseline.describes(fixture, base.conditions[WITH])
 
 
-def _reused_score(change: Change, fixture: Fixture) -> Score:
-    head = change.head
-    if len(change.baseline.recorded(fixture)) < 2 or not change.reuses_baseline(fixture):
-        return Score()
-    return change.baseline.regrade(fixture, head.suite.skill.name, head.judge_identity) or Score()
+def _without_explained_passes(change: Change, fixture: Fixture, case: Case) -> Case:
+    """A check that the change itself records as failing is no drift any more: that is how drift is cleared."""
+    if not (case.may_drift and change.changed_reports):
+        return case
+    now: Mapping[str, CheckRecord] = {}
+    with suppress(InputError):
+        now = change.committed.records(fixture, change.head.suite.skill.name, change.head.judge_identity)
+    failing = {key for key, record in now.items() if record.passes is False}
+    checks = [
+        replace(check, committed=None) if check.committed and check.key in failing else check for check in case.checks
+    ]
+    return replace(case, checks=tuple(checks))

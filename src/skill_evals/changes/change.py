@@ -49,7 +49,8 @@ class Change:
 
     @cached_property
     def _read_baseline(self) -> tuple[Baseline, InputError | None]:
-        baseline = Baseline(self.before, self.head.settings, self.earlier)
+        subject = self.old.suite.skill.digest if self.old else ""
+        baseline = Baseline(self.before, self.head.settings, self.earlier, subject)
         try:
             baseline.newest()
         except InputError as error:
@@ -127,6 +128,10 @@ class Change:
             return Code.MODEL_MOVED
         return None
 
+    @property
+    def rewords_description(self) -> bool:
+        return self.old is not None and self.old.suite.skill.description != self.head.suite.skill.description
+
     def borrowers(self, edited: set[str]) -> frozenset[str]:
         """The fixtures whose answers came from another skill, which was edited.
 
@@ -195,8 +200,8 @@ class Change:
                 yield from loosening.loosened_reports(suite, self.baseline, self.committed)
 
 
-def _given_to_the_agent(version: Version) -> tuple[str, ...]:
-    return version.identity, version.conditions[WITH].routing, version.suite.skill.digest
+def _given_to_the_agent(version: Version) -> tuple[object, ...]:
+    return version.identity, version.conditions[WITH].routing, version.suite.skill.digest, version.settings.max_turns
 
 
 def _preloaded(version: Version) -> list[str]:

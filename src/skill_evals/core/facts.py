@@ -69,11 +69,15 @@ class Code(StrEnum):
     MODEL_CHANGED = auto()
     CANNOT_PASS = auto()
     DRAFTS = auto()
+    RECORD_TOO_THIN = auto()
 
     # Why a suite or a run could not be decided.
     RECORDED_UNTRUSTED = auto()
     TRIALS_UNGRADED = auto()
     RECORDED_FAILURE_UNEXPLAINED = auto()
+    NOTHING_FINISHED = auto()
+    NOTHING_FINISHED_WITHIN = auto()
+    BASELINE_TOO_THIN = auto()
     RECORD_THIN = auto()
     RECORD_STALE = auto()
     RUN_HALTED = auto()

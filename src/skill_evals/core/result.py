@@ -24,6 +24,9 @@ class Score:
     def rate(self) -> float:
         return self.passed / self.total if self.total else 0.0
 
+    def __add__(self, other: "Score") -> "Score":
+        return Score(self.passed + other.passed, self.total + other.total)
+
     def __str__(self) -> str:
         return f"{self.passed}/{self.total}"
 

@@ -2,9 +2,10 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from skill_evals.agents.providers import Agents
-from skill_evals.changes.cases import build_case, comparable_totals
+from skill_evals.changes.cases import build_case, comparable_totals, first_look
 from skill_evals.changes.comparison import Base, Comparison, versions_of
 from skill_evals.changes.notes import baseline_notes
 from skill_evals.changes.scope import Reach, Scope
@@ -103,12 +104,15 @@ def _plan_suite(
         build_case(change, baseline, fixture, comparison.edited, keyless=keyless, on_base=comparison.on_base)
         for fixture in fixtures
     ]
+    if is_whole and not settings.deterministic:
+        look = partial(first_look, thorough=settings.thorough, catalog_changed=change.rewords_description)
+        cases = [look(case, settings.trials) for case in cases]
     rules = Rules(
         cases=tuple(cases),
         trials=settings.trials if is_whole else 1,
         min_delta=settings.min_delta,
         measures_delta=is_whole,
-        seeks_regressions=bool(baseline.newest() or repaired or not is_whole),
+        seeks_regressions=bool(change.old or baseline.newest() or repaired),
         false_alarm=false_alarm,
         deterministic=settings.deterministic,
         drift_blocks=settings.on_drift == "fail",

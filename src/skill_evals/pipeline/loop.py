@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.core.facts import Code, Fact
-from skill_evals.core.result import Result
+from skill_evals.core.result import Result, SkillResult
 from skill_evals.core.suite import MODES
 from skill_evals.core.transcript import Trial
-from skill_evals.gate.decide import first_round, next_step
+from skill_evals.gate.decide import decide, first_round
 from skill_evals.gate.evidence import Decision, Request
 from skill_evals.pipeline.machine import Listener
 from skill_evals.pipeline.plan import Plan
+from skill_evals.pipeline.replay import RedMemory
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
 from skill_evals.pipeline.summary import summarize
 from skill_evals.store.cache import Cache
@@ -55,14 +56,14 @@ class Engine:
         return [trials[index] for index in range(len(jobs))]
 
     def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:
+        skills = [summarize(run, decision, plan.flags) for run, decision in decisions.items()]
+        return self.result_of(plan, skills, list(decisions))
+
+    def result_of(self, plan: Plan, skills: Sequence[SkillResult], runs: Sequence[SuiteRun]) -> Result:
+        """The plan's outline with these suites' results, and what the run has spent."""
         meter = self.caller.meter
-        return replace(
-            plan.outline,
-            skills=tuple(summarize(run, decision, plan.flags) for run, decision in decisions.items()),
-            calls=meter.calls,
-            reused=sum(run.reused for run in decisions),
-            tokens=meter.tokens,
-        )
+        reused = sum(run.reused for run in runs)
+        return replace(plan.outline, skills=tuple(skills), calls=meter.calls, reused=reused, tokens=meter.tokens)
 
 
 def _label(job: PlannedTrial) -> Fact:
@@ -75,18 +76,25 @@ def _label(job: PlannedTrial) -> Fact:
 
 
 def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
-    runs = engine.start(plan)
-    decisions: dict[SuiteRun, Decision] = {}
+    """Gates every suite of the plan. One that is red in the cache already is not run again."""
+    verdicts = engine.cache.verdicts if engine.cache else None
+    memories = {suite.suite.name: RedMemory(suite, verdicts) for suite in plan.suites}
+    skills = {name: replace(red, flags=plan.flags) for name, memory in memories.items() if (red := memory.replayed())}
+    to_run = tuple(memory.watching() for name, memory in memories.items() if name not in skills)
+    runs = engine.start(replace(plan, suites=to_run))
 
     def step(run: SuiteRun) -> list[Request]:
-        answer = next_step(run.plan.rules, run.evidence)
-        if isinstance(answer, Decision):
-            decisions[run] = answer
-            return []
-        return answer
+        answer = decide(run.plan.rules, run.evidence)
+        if not isinstance(answer, Decision):
+            return answer
+        name = run.plan.suite.name
+        skills[name] = summarize(run, answer, plan.flags)
+        # At once, so that cancelling the run does not lose a red that it has found.
+        memories[name].remember(skills[name])
+        return []
 
     engine.drive(runs, step)
-    return engine.result(plan, {run: decisions[run] for run in runs}), runs
+    return engine.result_of(plan, [skills[name] for name in memories], runs), runs
 
 
 def first_jobs(run: SuiteRun) -> list[PlannedTrial]:

@@ -1,20 +1,23 @@
 """Plans a `run`: every chosen fixture, against the reports on disk."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from skill_evals.agents.providers import Agents
+from skill_evals.changes.cases import Known, case_from
 from skill_evals.changes.comparison import versions_of
 from skill_evals.changes.scope import Scope
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.facts import Code
 from skill_evals.core.result import Result
-from skill_evals.core.suite import MODES, Fixture
+from skill_evals.core.suite import MODES, WITH, Fixture
 from skill_evals.core.text import normalize, quoted, suggest
 from skill_evals.files.tree import FileTree
 from skill_evals.gate.evidence import Case, Rules
 from skill_evals.pipeline.plan import Plan, PlannedSuite, take_shard
 from skill_evals.pipeline.validation import check_repository, check_versions
 from skill_evals.store.baseline import Baseline
+from skill_evals.store.record import TALLY_LENGTH, CheckRecord
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
@@ -87,9 +90,41 @@ def _plan_suite(
     at_base = Baseline(Results(base, suite, settings.profile) if base else None, settings, {})
     cases = []
     for fixture in fixtures:
-        # A narrowed run records nothing, so it need not be sure.
-        committed = None if narrowed else _passed_before(fixture, on_disk, at_base)
-        cases.append(Case(fixture.name, fixture.in_delta, bool(fixture.known_failure), committed))
+        case = _case(version, fixture, on_disk, at_base, narrowed=narrowed)
+        if settle and not settings.deterministic:
+            case = replace(case, least_trials=_trials_to_settle(version, fixture, on_disk))
+        cases.append(case)
     min_delta = settings.min_delta if settle else None
     rules = Rules(tuple(cases), settings.trials, min_delta, deterministic=settings.deterministic)
     return PlannedSuite(version, fixtures, rules, Scope(Code.ASKED_FOR), on_disk)
+
+
+def _case(version: Version, fixture: Fixture, on_disk: Baseline, at_base: Baseline, *, narrowed: bool) -> Case:
+    # A narrowed run records nothing, so it need not be sure.
+    if narrowed:
+        return case_from(fixture, Known(), {})
+    committed = _passed_before(fixture, on_disk, at_base)
+    records = on_disk.records(fixture, version.suite.skill.name, version.judge_identity)
+    with suppress(InputError):
+        # The base's record is the one that a gate with no key will hold these answers against.
+        records = at_base.records(fixture, version.suite.skill.name, version.judge_identity) or records
+    if committed and not records:
+        records = {assertion.key: CheckRecord.by_hand(passes=True) for assertion in fixture.assertions}
+    return replace(case_from(fixture, Known(), records), committed=committed)
+
+
+def earlier_tallies(version: Version, baseline: Baseline, fixture: Fixture) -> dict[str, str]:
+    """The tallies that a new report carries on: those of this provider and model, for today's checks."""
+    report, settings = baseline.report(), version.settings
+    if report is None or (report.provider, report.model) != (settings.provider, settings.model):
+        return {}
+    records = baseline.records(fixture, version.suite.skill.name, version.judge_identity)
+    return {key: record.tally for key, record in records.items() if record.tally}
+
+
+def _trials_to_settle(version: Version, fixture: Fixture, baseline: Baseline) -> int:
+    """How many trials fill every check's tally. The stored answers that still stand are in it already."""
+    tallies = earlier_tallies(version, baseline, fixture)
+    kept = 0 if version.settings.fresh else len(baseline.samples(fixture, version.conditions[WITH]))
+    shortest = min(len(tallies.get(assertion.key, "")) or kept for assertion in fixture.assertions)
+    return kept + max(TALLY_LENGTH - shortest, 0)

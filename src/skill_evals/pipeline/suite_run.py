@@ -1,13 +1,12 @@
 """One suite while it runs: turns the gate's requests into trials, and trials into evidence."""
 
-from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from skill_evals.changes.scope import Reach
 from skill_evals.core.suite import WITH, WITHOUT, Fixture
 from skill_evals.core.transcript import Trial
-from skill_evals.gate.evidence import Observed, Request, Series
+from skill_evals.gate.evidence import SERIES, Observed, Request, Series
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.store.cache import Cache
 from skill_evals.trials.arm import Arm
@@ -50,12 +49,16 @@ class SuiteRun:
     def __init__(self, plan: PlannedSuite, cache: Cache | None, caller: Caller) -> None:
         self.plan = plan
         self.evidence = {fixture.name: Observed() for fixture in plan.fixtures}
-        self.trials: dict[tuple[str, Series], list[Trial]] = defaultdict(list)
         # How many graded trials had a stored answer, and how many took a call.
         self.reused = self.fresh = 0
         self._fixtures = {fixture.name: fixture for fixture in plan.fixtures}
         self._base_answers = BaseAnswers(caller, plan.head.settings.model)
         self._lanes = _lanes(plan, cache, caller, self._base_answers)
+
+    @property
+    def trials(self) -> dict[tuple[str, Series], list[Trial]]:
+        """Every trial so far, by fixture and series."""
+        return {(name, series): seen.trials[series] for name, seen in self.evidence.items() for series in SERIES}
 
     @property
     def used_recorded(self) -> bool:
@@ -67,6 +70,9 @@ class SuiteRun:
 
     def jobs(self, request: Request) -> list[PlannedTrial]:
         fixture, lane = self._fixtures[request.fixture], self._lanes[request.series]
+        if request.checks:
+            asked = tuple(assertion for assertion in fixture.assertions if assertion.key in request.checks)
+            fixture = replace(fixture, assertions=asked)
         jobs = []
         for number in range(len(self.evidence[fixture.name].series(request.series)), request.total):
             work = lane.runner.source.work(lane.arm, fixture, lane.first_slot + number)
@@ -80,20 +86,13 @@ class SuiteRun:
 
     def record(self, job: PlannedTrial, trial: Trial) -> None:
         """Adds a trial to the evidence. Jobs are recorded in their order, so the evidence never depends on timing."""
-        seen = self.evidence[job.fixture.name]
-        self.trials[job.fixture.name, job.series].append(trial)
+        self.evidence[job.fixture.name].add(job.series, trial)
         if trial.status == "error":
-            seen.stuck.add(job.series)
             return
-        seen.series(job.series).append(trial.status != "fail")
         if trial.origin != "called":
             self.reused += 1
         if job.is_paid:
             self.fresh += 1
-        if trial.origin == "recorded":
-            seen.recorded = True
-        if trial.status == "skip":
-            seen.only_routed = True
 
 
 def _lanes(plan: PlannedSuite, cache: Cache | None, caller: Caller, base_answers: BaseAnswers) -> dict[Series, Lane]:

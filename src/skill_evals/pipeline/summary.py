@@ -5,28 +5,33 @@ from collections.abc import Iterator, Sequence
 
 from skill_evals.agents.harness import catalog_line
 from skill_evals.changes.scope import Reach
+from skill_evals.core.breakdowns import BREAKDOWNS
 from skill_evals.core.facts import Code, Fact
-from skill_evals.core.result import FixtureResult, Outcome, Score, SkillResult
-from skill_evals.core.suite import WITH, WITHOUT, Fixture
+from skill_evals.core.result import Delta, Score, SkillResult
+from skill_evals.core.suite import WITH, WITHOUT
 from skill_evals.core.text import estimate_tokens, one_line
-from skill_evals.core.transcript import Status, Trial, majority
-from skill_evals.gate.evidence import Case, Decision
-from skill_evals.grading.grade import is_model_judged
+from skill_evals.core.transcript import Transcript
+from skill_evals.gate.evidence import Decision
 from skill_evals.grading.static_checks import never_passes
+from skill_evals.pipeline.fixture_results import fixture_result
 from skill_evals.pipeline.suite_run import SuiteRun
 
 _PLOTTED_REPORTS = 120
 _EXPLAINED_FIXTURES = 10
-_STATUS_TO_SHOW: dict[Outcome, Status] = {"passed": "pass", "fixed": "pass", "not_evaluated": "error"}
+_CLEAR_FALL_IN_LOADS = 0.25
 
 
 def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> SkillResult:
     plan, suite, settings = run.plan, run.plan.suite, run.plan.head.settings
     baseline = plan.baseline.newest()
     fixtures = tuple(
-        _fixture(run, fixture, case, decision.outcomes[fixture.name])
+        fixture_result(run, fixture, case, decision)
         for fixture, case in zip(plan.fixtures, plan.rules.cases, strict=True)
     )
+    loads, base_loads = _loads(run)
+    loads_less = bool(loads.total) and base_loads.rate - loads.rate >= _CLEAR_FALL_IN_LOADS
+    compares_delta = plan.baseline.fits(suite) and _differs_from_base(run, decision)
+    judge = plan.head.judge
     return SkillResult(
         name=suite.name,
         verdict=decision.verdict,
@@ -44,7 +49,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         model_retired=run.base_model_retired,
         delta=decision.delta,
         min_delta=settings.min_delta,
-        base_delta=plan.baseline.delta if plan.baseline.fits(suite) else None,
+        base_delta=plan.baseline.delta if compares_delta else None,
         baseline=baseline.file if baseline else "",
         notes=(*plan.notes, *_notes(run, decision)),
         unevaluated=_why_undecided(run, decision) if decision.verdict == "not_evaluated" else "",
@@ -52,6 +57,13 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         body_tokens=estimate_tokens(suite.skill.body),
         flags=flags,
         history=tuple(plan.baseline.results.history(_PLOTTED_REPORTS)) if plan.baseline.results else (),
+        check_delta=_check_delta(run, decision.delta),
+        loads=loads,
+        base_loads=base_loads,
+        stopped_loading=decision.verdict == "fail" and loads_less,
+        never_loads=decision.never_loads,
+        missable_loss=decision.missable_loss,
+        judge=f"{judge.provider} {judge.model}".strip() if plan.head.judge_identity else "",
     )
 
 
@@ -73,6 +85,9 @@ def _notes(run: SuiteRun, decision: Decision) -> Iterator[Fact]:
     for fixture in failing[:_EXPLAINED_FIXTURES]:
         if cause := never_passes(fixture, plan.suite.skill, settings):
             yield Fact.of(Code.CANNOT_PASS, fixture=fixture.name, cause=cause)
+    if decision.thin_records:
+        names = ", ".join(decision.thin_records[:_EXPLAINED_FIXTURES])
+        yield Fact.of(Code.RECORD_TOO_THIN, fixtures=names, suite=plan.suite.name, profile=settings.profile)
     if drafts := sum(fixture.draft for fixture in plan.fixtures):
         yield Fact.of(Code.DRAFTS, count=drafts)
 
@@ -81,9 +96,17 @@ def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
     plan, settings = run.plan, run.plan.head.settings
     if decision.untrusted:
         return Fact.of(Code.RECORDED_UNTRUSTED)
-    if plan.authors_reports is None:
-        errors = [trial.error for trials in run.trials.values() for trial in trials if trial.error]
+    trials = [trial for series in run.trials.values() for trial in series]
+    if decision.nothing_finished:
+        ((kind, _),) = Counter(trial.breakdown for trial in trials if trial.breakdown).most_common(1)
+        setting = BREAKDOWNS[kind].setting
+        code = Code.NOTHING_FINISHED_WITHIN if setting else Code.NOTHING_FINISHED
+        return Fact.of(code, breakdown=BREAKDOWNS[kind].name, setting=setting)
+    errors = [trial.error for trial in trials if trial.error]
+    if errors and plan.authors_reports is None:
         return Fact.of(Code.TRIALS_UNGRADED, count=len(errors), first=one_line(errors[0], 500))
+    if decision.thin_records:
+        return Fact.of(Code.BASELINE_TOO_THIN, fixture=decision.thin_records[0], suite=plan.suite.name)
     next_step = {"provider": settings.provider, "suite": plan.suite.name, "profile": settings.profile}
     if not all(seen.with_skill for seen in run.evidence.values()):
         return Fact.of(Code.RECORD_STALE, **next_step)
@@ -93,62 +116,47 @@ def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
     return Fact.of(Code.RECORD_THIN, **next_step)
 
 
-def typical(trials: Sequence[Trial]) -> Trial | None:
-    """The first trial with the majority's status. Errors count only when there is nothing else."""
-    graded = [trial for trial in trials if trial.status in ("pass", "fail")]
-    if not graded:
-        return trials[0] if trials else None
-    status = "pass" if majority(sum(trial.status == "pass" for trial in graded), len(graded)) else "fail"
-    return next(trial for trial in graded if trial.status == status)
+def _check_delta(run: SuiteRun, delta: Delta | None) -> Delta | None:
+    """The delta counted in checks, over the same trials and the checks that are graded in both modes."""
+    if delta is None:
+        return None
+    rounds = delta.with_skill.total // delta.fixtures
+    with_skill = without_skill = Score()
+    for case in run.plan.rules.cases:
+        seen = run.evidence[case.name]
+        for check in case.checks:
+            unaided = seen.score(WITHOUT, check.key, rounds)
+            if unaided.total:
+                with_skill += seen.score(WITH, check.key, rounds)
+                without_skill += unaided
+    return Delta(with_skill, without_skill, delta.fixtures)
 
 
-def _commonest(trials: Sequence[Trial], status: Status) -> Trial | None:
-    """The first trial with this status that came to it in the most usual way. The very first may be a stray."""
-    trials = [trial for trial in trials if trial.status == status]
-    ways = [tuple(failure.assertion for failure in trial.failures) for trial in trials]
-    return trials[ways.index(max(ways, key=ways.count))] if trials else None
+def _loads(run: SuiteRun) -> tuple[Score, Score]:
+    """How often the subject loaded where it should: on the head, and at the base (on record, else in the pairs)."""
+    plan = run.plan
+    if plan.suite.skill.is_agent:
+        return Score(), Score()
+    head: list[Transcript] = []
+    recorded: list[Transcript] = []
+    paired: list[Transcript] = []
+    for fixture in plan.fixtures:
+        if not fixture.must_not_fire:
+            trials = run.evidence[fixture.name].trials
+            head += [trial.transcript for trial in trials[WITH]]
+            paired += [trial.transcript for trial in trials["base"]]
+            if plan.base and plan.baseline.describes(fixture, plan.base.conditions[WITH]):
+                recorded += [sample.transcript for sample in plan.baseline.recorded(fixture)]
+    name_at_base = (plan.base or plan.head).suite.skill.name
+    return _load_score(head, plan.suite.skill.name), _load_score(recorded or paired, name_at_base)
 
 
-def _fixture(run: SuiteRun, fixture: Fixture, case: Case, outcome: Outcome) -> FixtureResult:
-    name, seen, subject = fixture.name, run.evidence[fixture.name], run.plan.suite.skill
-    trials = [*run.trials[name, WITH], *run.trials[name, "head"]]
-    status = _STATUS_TO_SHOW.get(outcome, "fail")
-    return FixtureResult(
-        name=name,
-        outcome=outcome,
-        file=fixture.file,
-        line=fixture.line,
-        prompt=fixture.prompt,
-        known_failure=fixture.known_failure,
-        model_judged=is_model_judged(fixture),
-        with_skill=_commonest(trials, status) or _commonest(run.trials[name, "base"], status) or typical(trials),
-        without_skill=typical(run.trials[name, WITHOUT]),
-        before=None if status == "pass" else _before(run, fixture),
-        base_trials=Score(sum(seen.base), len(seen.base)),
-        head_trials=_head_trials(run, case, outcome),
-        taken_by=() if fixture.must_not_fire or subject.is_agent else _takers(trials, subject.name),
-        committed=case.committed,
-    )
+def _load_score(transcripts: Sequence[Transcript], skill: str) -> Score:
+    known = [transcript.skills_loaded for transcript in transcripts if transcript.skills_loaded is not None]
+    return Score(sum(skill in loaded for loaded in known), len(known))
 
 
-def _head_trials(run: SuiteRun, case: Case, outcome: Outcome) -> Score:
-    seen = run.evidence[case.name]
-    if seen.head:
-        return Score(sum(seen.head), len(seen.head))
-    if run.plan.rules.deterministic or (outcome == "flaky" and any(seen.with_skill)):
-        return Score(sum(seen.with_skill), len(seen.with_skill))
-    return case.reused_score if outcome == "flaky" else Score()
-
-
-def _before(run: SuiteRun, fixture: Fixture) -> Trial | None:
-    """A passing trial of the base version: a fresh one, else the committed one."""
-    detail = run.plan.baseline.detail(fixture)
-    trials = [*run.trials[fixture.name, "base"], *(detail.trials if detail else ())]
-    return next((trial for trial in trials if trial.status == "pass"), None)
-
-
-def _takers(trials: Sequence[Trial], skill: str) -> tuple[str, ...]:
-    """The skills that loaded in this one's place, if that is how it usually fails."""
-    loads = [trial.transcript.skills_loaded or () for trial in trials if trial.status == "fail" and trial.sample]
-    takers = Counter(name for loaded in loads if skill not in loaded for name in loaded)
-    return tuple(name for name, count in takers.most_common() if 2 * count >= len(loads))
+def _differs_from_base(run: SuiteRun, decision: Decision) -> bool:
+    """Whether the gate has shown that the head differs. Without that, a change in the delta is noise."""
+    shown = {outcome for checks in decision.checks.values() for outcome in checks.values()} & {"regressed", "fixed"}
+    return bool(shown or decision.broad_loss or run.plan.rules.deterministic)

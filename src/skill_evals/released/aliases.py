@@ -27,6 +27,7 @@ PARAMETERS: dict[str, dict[str, dict[str, str]]] = {
 # Today's module, a class in it, and a class in `adapters/` with the members that it lends. That loads on first use.
 BORROWED: dict[str, dict[str, tuple[str, tuple[str, ...]]]] = {
     "core.facts": {"Fact": ("results.Sentence", ("__str__",))},
+    "store.baseline": {"Baseline": ("gate.Baseline", ("passed", "regrade"))},
     "pipeline.plan": {
         "PlannedSuite": ("plans.SuitePlan", ("why", "recorded", "routing_only", "answers_needed", "borrowed_only"))
     },

@@ -7,7 +7,7 @@ from skill_evals.core.facts import Fact
 from skill_evals.core.result import Result
 from skill_evals.core.text import one_line, plural
 from skill_evals.gate.delta import MAX_TRIALS_PER_MODE
-from skill_evals.gate.regressions import MAX_PAIRS
+from skill_evals.gate.pairs import MAX_PAIRS
 from skill_evals.pipeline.preview import SuitePreview
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.sentences import say

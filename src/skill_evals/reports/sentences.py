@@ -92,6 +92,19 @@ SENTENCES: Mapping[str, str] = {
         "{fixture:code} fails in the recorded answers, and the baseline has no current answer to compare with. "
         "There is no key to run the base's skill, so mend the fixture or ask a maintainer for a live run."
     ),
+    Code.RECORD_TOO_THIN: (
+        "A check of {fixtures:code} passed in the baseline and has not passed since. The record is too thin to tell "
+        "drift from luck. To thicken it, run `skill-evals run {suite:shell} --settle{profile:profile}`."
+    ),
+    Code.NOTHING_FINISHED: "No trial with the skill finished, on any version that was run. The cause: {breakdown}.",
+    Code.NOTHING_FINISHED_WITHIN: (
+        "No trial with the skill finished, on any version that was run. The cause: {breakdown}. Raise {setting:code}."
+    ),
+    Code.BASELINE_TOO_THIN: (
+        "A check of {fixture:code} now always fails, but its one pass in the baseline may have been luck, and the base "
+        "cannot be run here. Ask a maintainer for a live run, or for `skill-evals run {suite:shell} --settle` on the "
+        "default branch."
+    ),
     Code.RECORD_THIN: _NO_KEY + "are too thin to decide." + _RECORD_THEM,
     Code.RECORD_STALE: _NO_KEY + "are missing or stale for these skills." + _RECORD_THEM,
     Code.RUN_HALTED: "{cause:code}",

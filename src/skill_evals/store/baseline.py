@@ -1,16 +1,17 @@
 """A suite's newest reports, looked up by today's fixtures."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from skill_evals.core.renames import Renames
-from skill_evals.core.result import Score
 from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode, Suite
-from skill_evals.core.transcript import Sample, majority
+from skill_evals.core.transcript import Sample, Trial, majority
 from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions
+from skill_evals.store.record import CheckRecord, tallies_of
 from skill_evals.store.report import Detail, Report, report_delta
 from skill_evals.store.results import ReportFile, Results
 
@@ -18,13 +19,17 @@ from skill_evals.store.results import ReportFile, Results
 class Baseline:
     """The newest report of each mode. Without `results` it is empty.
 
-    `earlier` maps a fixture's name to that fixture at the base.
+    `earlier` maps a fixture's name to that fixture at the base. `subject_at_base` is the subject's digest there, for
+    reports that do not give it.
     """
 
-    def __init__(self, results: Results | None, settings: Settings, earlier: Mapping[str, Fixture]) -> None:
+    def __init__(
+        self, results: Results | None, settings: Settings, earlier: Mapping[str, Fixture], subject_at_base: str = ""
+    ) -> None:
         self.results = results
         self._settings = settings
         self._earlier = earlier
+        self._subject_at_base = subject_at_base
         self._newest: dict[Mode, ReportFile | None] = {}
         self._indexes: dict[Mode, tuple[dict[str, Detail], Renames]] = {}
 
@@ -74,7 +79,16 @@ class Baseline:
     def samples(self, fixture: Fixture, conditions: Conditions) -> list[Sample]:
         """The fixture's answers if they all still stand. Keeping just those that an edit spared would bias the rest."""
         samples = self.recorded(fixture, conditions.mode)
-        return samples if all(conditions.still_gives(fixture, sample) for sample in samples) else []
+        if not all(conditions.still_gives(fixture, sample) for sample in samples):
+            return []
+        if missed_the_subject(fixture, conditions, samples) and not self._had_this_subject(fixture, conditions):
+            return []
+        return samples
+
+    def _had_this_subject(self, fixture: Fixture, conditions: Conditions) -> bool:
+        detail = self.detail(fixture)
+        recorded = (detail.fingerprint.subject if detail else "") or self._subject_at_base
+        return recorded in ("", conditions.subject.digest)
 
     def describes(self, fixture: Fixture, conditions: Conditions) -> bool:
         """Whether the record was made under these very conditions."""
@@ -82,28 +96,49 @@ class Baseline:
         routed = detail is not None and detail.fingerprint.routing == conditions.routing
         return routed and bool(self.samples(fixture, conditions))
 
-    def passed(self, fixture: Fixture, skill: str, judge: str) -> bool | None:
-        """Whether the record passes today's assertions. None when it cannot say."""
+    def records(self, fixture: Fixture, skill: str, judge: str) -> dict[str, CheckRecord]:
+        """What the record says of each of today's checks, by its key. The stored answers are graded again."""
         detail = self.detail(fixture)
         if detail is None or detail.status not in ("pass", "fail"):
-            return None
-        if _follows_its_trials(detail):
-            score = self.regrade(fixture, skill, judge)
-            return majority(score.passed, score.total) if score else None
-        before = self._earlier.get(fixture.name, fixture)
-        if (before.digest, before.assertions) != (fixture.digest, fixture.assertions):
-            return None
-        return detail.status == "pass"
+            return {}
+        if not _follows_its_trials(detail):
+            return self._by_status(fixture, detail)
+        trials = self.regraded(fixture, skill, judge)
+        tallies = tallies_of(trials) | dict(detail.tally)
+        records = {}
+        for key in trials[0].checks:
+            results = [trial.checks[key] for trial in trials]
+            passes = None if None in results else majority(results.count(True), len(results))
+            records[key] = CheckRecord(passes, tallies.get(key, ""))
+        return records
 
-    def regrade(self, fixture: Fixture, skill: str, judge: str) -> Score | None:
-        """The recorded answers under today's assertions, if all of them can be graded."""
+    def _by_status(self, fixture: Fixture, detail: Detail) -> dict[str, CheckRecord]:
+        """A status speaks only for the checks that the fixture had then. A fail does not say which of them failed."""
+        before = self._earlier.get(fixture.name, fixture)
+        if before.digest != fixture.digest:
+            return {}
+        record = CheckRecord.by_hand(passes=detail.status == "pass")
+        if not record.passes and len(before.assertions) > 1:
+            record = CheckRecord(passes=False)
+        return {assertion.key: record for assertion in before.assertions}
+
+    def regraded(self, fixture: Fixture, skill: str, judge: str) -> list[Trial]:
+        """The recorded answers under today's assertions, with no call to the judge."""
         if (report := self.report()) and report.skill:
             skill = report.skill
-        statuses = [
-            grade(fixture, WITH, skill, sample.transcript, RememberingJudge(judge, sample.judgements)).status
-            for sample in self.recorded(fixture)
-        ]
-        return None if "error" in statuses else Score(statuses.count("pass"), len(statuses))
+        trials = []
+        for sample in self.recorded(fixture):
+            trial = grade(fixture, WITH, skill, sample.transcript, RememberingJudge(judge, sample.judgements))
+            trials.append(replace(trial, sample=sample))
+        return trials
+
+
+def missed_the_subject(fixture: Fixture, conditions: Conditions, samples: Sequence[Sample]) -> bool:
+    """Whether an answer was given without loading the subject. The next may load it, so none outlives an edit."""
+    if conditions.mode != WITH or not fixture.in_delta or conditions.subject.is_agent:
+        return False
+    loads = [sample.transcript.skills_loaded for sample in samples]
+    return any(loaded is not None and conditions.subject.name not in loaded for loaded in loads)
 
 
 def _follows_its_trials(detail: Detail) -> bool:

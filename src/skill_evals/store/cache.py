@@ -12,6 +12,7 @@ from skill_evals.core.text import digest
 from skill_evals.core.transcript import Sample
 from skill_evals.files.writing import Writer
 from skill_evals.store.report import decode_sample, encode_sample
+from skill_evals.store.verdicts import Verdicts
 
 _SUITE_BYTES = 32 * limits.MIB
 
@@ -34,6 +35,7 @@ class Cache:
     def __init__(self, folder: Path, writer: Writer) -> None:
         self._folder = folder
         self._writer = writer
+        self.verdicts = Verdicts(folder, writer)
         self._lines: dict[str, dict[bytes, list[bytes]]] = {}
         self._files: dict[str, Path] = {}
         self._lock = threading.Lock()

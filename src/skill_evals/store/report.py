@@ -1,7 +1,8 @@
 """The report, which holds one mode of one suite, and how it is written as JSON."""
 
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from skill_evals.core.codec import decode, encode
@@ -18,6 +19,8 @@ class Fingerprint:
 
     fixture: str = ""
     routing: str = ""
+    # The subject's, only where an answer never loaded it and so does not cover it.
+    subject: str = ""
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Detail:
     fingerprint: Fingerprint = Fingerprint()
     model_judged: bool = False
     trials: tuple[Trial, ...] = ()
+    # Each check's recent results by its key, oldest first: P for a pass and F for a fail.
+    tally: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def samples(self) -> list[Sample]:

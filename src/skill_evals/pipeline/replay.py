@@ -1,0 +1,72 @@
+"""Keeps a red red: the same change gets the same verdict, and a later one is tested first where it was red."""
+
+from dataclasses import replace
+
+from skill_evals.core.result import SkillResult
+from skill_evals.core.suite import WITH
+from skill_evals.core.text import digest
+from skill_evals.gate.evidence import Case
+from skill_evals.pipeline.plan import PlannedSuite
+from skill_evals.settings.table import DECIDING_SETTINGS
+from skill_evals.store.verdicts import Red, Verdicts
+
+
+class RedMemory:
+    """One suite's earlier red against the same base, if the cache holds one.
+
+    A run with no key gets none, since its reports give the same verdict every time.
+    """
+
+    def __init__(self, plan: PlannedSuite, verdicts: Verdicts | None) -> None:
+        self._plan = plan
+        self._verdicts = None if plan.authors_reports else verdicts
+        self._key = _base_fingerprint(plan)
+        self._red = self._verdicts.get(self._key) if self._verdicts else None
+
+    def replayed(self) -> SkillResult | None:
+        """The earlier result, if nothing has changed since and no fresh run was asked for."""
+        if self._red and not self._plan.head.settings.fresh and self._red.head == _head_fingerprint(self._plan):
+            return replace(self._red.result, replayed=True)
+        return None
+
+    def watching(self) -> PlannedSuite:
+        """The plan, with the checks that were red marked as suspects."""
+        if self._red is None:
+            return self._plan
+        fixtures = self._red.result.fixtures
+        red = {(fixture.name, check.key) for fixture in fixtures for check in fixture.checks_having("regressed")}
+        cases = tuple(_marked(case, red) for case in self._plan.rules.cases)
+        return replace(self._plan, rules=replace(self._plan.rules, cases=cases))
+
+    def remember(self, result: SkillResult) -> None:
+        if self._verdicts is None:
+            return
+        if result.verdict == "fail":
+            self._verdicts.put(self._key, Red(_head_fingerprint(self._plan), result))
+        elif result.verdict == "pass" and self._red and self._red.head == _head_fingerprint(self._plan):
+            self._verdicts.forget(self._key)
+
+
+def _marked(case: Case, red: set[tuple[str, str]]) -> Case:
+    return replace(case, checks=tuple(replace(check, was_red=(case.name, check.key) in red) for check in case.checks))
+
+
+def _base_fingerprint(plan: PlannedSuite) -> str:
+    """By content and not by commit, so that other work on the default branch does not wipe a red."""
+    base = (plan.base.identity, plan.base.suite.skill.digest) if plan.base else None
+    return digest(plan.suite.name, plan.head.settings.profile, base)
+
+
+def _head_fingerprint(plan: PlannedSuite) -> str:
+    head, baseline = plan.head, plan.baseline.newest()
+    skills = [skill.digest for skill in head.conditions[WITH].skills]
+    fixtures = [(fixture.name, fixture.digest, repr(fixture.assertions)) for fixture in plan.fixtures]
+    settings = [getattr(head.settings, name) for name in DECIDING_SETTINGS]
+    known = [(case.base, case.may_drift, repr(case.checks)) for case in plan.rules.cases]
+    return digest(
+        [head.identity, head.judge_identity, head.suite.skill.digest, baseline and baseline.file],
+        skills,
+        fixtures,
+        settings,
+        known,
+    )

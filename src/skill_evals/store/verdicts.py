@@ -1,0 +1,47 @@
+"""Red verdicts, kept beside the cached answers so that running again cannot turn them green by chance."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from skill_evals.core.codec import decode, encode
+from skill_evals.core.errors import InputError
+from skill_evals.core.result import SkillResult
+from skill_evals.files.writing import Writer
+
+
+@dataclass(frozen=True)
+class Red:
+    """A suite's red result. `head` is a fingerprint of all that it was found with, other than the base."""
+
+    head: str
+    result: SkillResult
+
+
+class Verdicts:
+    """The last red of each suite against each base, by a fingerprint of the two."""
+
+    def __init__(self, folder: Path, writer: Writer) -> None:
+        self._folder = folder
+        self._writer = writer
+
+    def _file(self, key: str) -> Path:
+        return self._folder / f"{key}.red.json"
+
+    def get(self, key: str) -> Red | None:
+        with suppress(OSError, ValueError, RecursionError):
+            return decode(Red, json.loads(self._file(key).read_bytes()))
+        return None
+
+    def put(self, key: str, red: Red) -> bool:
+        """Returns whether it could be written."""
+        with suppress(InputError, OSError):
+            self._writer.make_ignored_folder(self._folder)
+            self._writer.write(self._file(key), json.dumps(encode(red)))
+            return True
+        return False
+
+    def forget(self, key: str) -> None:
+        with suppress(OSError):
+            self._file(key).unlink()
