@@ -7,7 +7,9 @@ from skill_evals.core import limits
 from skill_evals.core.errors import ExitCode, Problems, bad_input
 from skill_evals.core.facts import Code, Fact, Remark
 from skill_evals.core.renames import Renames
-from skill_evals.store.report import Detail, Report
+from skill_evals.core.result import Delta
+from skill_evals.core.suite import WITH
+from skill_evals.store.report import Detail, Report, report_delta
 from skill_evals.store.report_reader import parse_report
 
 
@@ -22,6 +24,9 @@ class Comparison:
     errors: tuple[Detail, ...] = ()
     total_fell: bool = False
     warning: Remark = ""
+    # One report is with the skill and the other without, so they give a delta and no regression.
+    across_modes: bool = False
+    delta: Delta | None = None
 
     @property
     def exit_code(self) -> ExitCode:
@@ -32,6 +37,10 @@ class Comparison:
 
 def compare(old: Report, new: Report) -> Comparison:
     errors = tuple(detail for detail in new.details if detail.status == "error")
+    if old.run != new.run:
+        with_skill, without_skill = (old, new) if old.run == WITH else (new, old)
+        delta = report_delta(with_skill, without_skill)
+        return Comparison(across_modes=True, delta=delta, warning=Fact.of(Code.REPORT_MODES_DIFFER))
     if any(len(report.details) < report.total for report in (old, new)):
         if old.total == new.total:
             return Comparison(errors=errors, total_fell=new.passed + len(errors) < old.passed)
@@ -46,7 +55,6 @@ def compare(old: Report, new: Report) -> Comparison:
         added=tuple(detail for detail in new.details if detail.fixture not in old_names),
         removed=tuple(detail for detail in old.details if detail.fixture not in still_there),
         errors=errors,
-        warning="" if old.run == new.run else Fact.of(Code.REPORT_MODES_DIFFER),
     )
 
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skill_evals.agents.processes import Processes
+from skill_evals.changes.default_branch import follows_single_branches, known_default, remote_default
 from skill_evals.core.errors import HaltError, bad_input
 from skill_evals.core.event import Event
 from skill_evals.core.text import one_line, quoted
 from skill_evals.files.git import Git, GitError
 from skill_evals.files.trees import CommitTree
 
-_USUAL_BRANCHES = ("main", "master", "trunk", "develop")
 _DEPTHS = (20, 500, 20_000)
 
 
@@ -98,16 +98,52 @@ class BaseFinder:
         return ""
 
     def _of_branch(self, head: str) -> tuple[Git, str]:
-        default = self.event.default_branch or self.environ.get("CI_DEFAULT_BRANCH", "")
-        branches = [default] if default else ["HEAD", *_USUAL_BRANCHES]
-        refs = [f"refs/remotes/origin/{each}" for each in branches] + [f"refs/heads/{each}" for each in branches]
-        known = set(self.git.ask("for-each-ref", "--format=%(refname)", *refs).split())
-        for ref in refs:
-            if ref in known and (commit := self.git.ask("merge-base", ref, head)):
-                return self.git, commit
-        if self.event.default_branch and self.event.name != "schedule":
-            return self._fork_point(f"refs/heads/{self.event.default_branch}", head)
-        return self.git, head
+        told = self.event.default_branch
+        default = told or self.environ.get("CI_DEFAULT_BRANCH", "") or known_default(self.git)
+        if default and (commit := self._nearest_merge_base(default, head)):
+            return self.git, commit
+        # A scheduled run is always of the default branch.
+        if self.event.name == "schedule":
+            return self.git, head
+        if told:
+            return self._fork_point(f"refs/heads/{told}", head)
+        try:
+            return self._of_remote(default, head)
+        except (GitError, HaltError) as error:
+            return self._own_base(head, cause=one_line(str(error), 300))
+
+    def _nearest_merge_base(self, default: str, head: str) -> str:
+        """With the remote's default branch, or with the local one where that has commits which are not pushed yet."""
+        remote = self.git.ask("merge-base", f"refs/remotes/origin/{default}", head)
+        local = self.git.ask("merge-base", f"refs/heads/{default}", head)
+        if not (remote and local):
+            return remote or local
+        # On the default branch itself, those commits are the change.
+        on_another_branch = self.git.ask("branch", "--show-current") not in ("", default)
+        if on_another_branch and self.git.ask("merge-base", remote, local) == remote:
+            return local
+        return remote
+
+    def _of_remote(self, default: str, head: str) -> tuple[Git, str]:
+        if not default and self.git.ask("remote", "get-url", "origin"):
+            default = remote_default(self.git)
+        if not default:
+            return self._own_base(head)
+        if commit := self._nearest_merge_base(default, head):
+            return self.git, commit
+        return self._fork_point(f"refs/heads/{default}", head)
+
+    def _own_base(self, head: str, cause: str = "") -> tuple[Git, str]:
+        """HEAD is the base only if every branch holds it, since it then does not matter which is the default."""
+        others = self.git.ask("for-each-ref", f"--no-contains={head}", "refs/heads", "refs/remotes")
+        is_shallow = self.git.ask("rev-parse", "--is-shallow-repository") == "true"
+        may_lack_branches = bool(cause) and follows_single_branches(self.git)
+        if not (others or is_shallow or may_lack_branches):
+            return self.git, head
+        message = "the default branch was not found, so there is no base to compare with"
+        if cause:
+            message += f" ({cause})"
+        raise bad_input("--base", 0, message, "fetch that branch, and name it with `--base BRANCH`")
 
     def _fork_point(self, target: str, head: str) -> tuple[Git, str]:
         """The merge base, since what the target gained after the branch left it is not this change's loss."""

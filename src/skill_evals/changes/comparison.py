@@ -1,6 +1,6 @@
 """The whole repository beside its base."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,9 +10,10 @@ from skill_evals.changes.change import Change, SameModel
 from skill_evals.changes.lineage import match_suites
 from skill_evals.changes.loosening import loosened_run
 from skill_evals.changes.scope import Scope, find_scopes
+from skill_evals.changes.starving import starving_settings
 from skill_evals.changes.workflow_change import WorkflowChange
-from skill_evals.core.errors import InputError
-from skill_evals.core.facts import Code, Fact
+from skill_evals.core.errors import InputError, Misreading, Problems
+from skill_evals.core.facts import Code, Fact, Remark
 from skill_evals.core.suite import Suite
 from skill_evals.core.text import content_digest
 from skill_evals.settings.providers import PROVIDERS, with_defaults
@@ -113,6 +114,29 @@ class Comparison:
                 yield Fact.of(Code.SUITE_REMOVED, suite=suite.name, fixtures=len(suite.fixtures))
         for change in self.changes.values():
             yield from change.loosened()
+
+    def starving(self) -> Remark:
+        """Why `on_unevaluated: warn` does not excuse this change, or "" if it does."""
+        if self._base is None or self._head.settings().on_unevaluated == "fail":
+            return ""
+        names = list(self._base.workflow.starving)
+        for suite, change in self.changes.items():
+            before = with_defaults(self._base.repository.settings(self._ancestors.get(suite)))
+            names += starving_settings(before, change.head.settings)
+        if not names:
+            return ""
+        return Fact.of(Code.OWN_GATE_STARVED, settings=", ".join(dict.fromkeys(names)))
+
+    def warnings(self, problems: Problems, gated: Collection[Suite]) -> tuple[str, ...]:
+        """Those that this change could have caused, and any that a gated suite may be misread. `lint` lists all."""
+        known = set(self._base.repository.problems) if self._base else set()
+        files = {fixture.file for suite in gated for fixture in suite.fixtures}
+        files.update(file for suite in gated for file in (suite.file, suite.skill.file))
+        shown = []
+        for problem in problems:
+            if problem not in known or (isinstance(problem, Misreading) and problem.file in files):
+                shown.append(str(problem))
+        return tuple(shown)
 
     @property
     def touches_reports(self) -> bool:

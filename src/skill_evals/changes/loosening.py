@@ -10,9 +10,25 @@ from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
 
+# These have sentences of their own. Every other row of the table that can loosen the rules shares one.
+_WORDED_APART = ("on_unevaluated", "skills_dirs", "min_delta", "on_drift", "judge_provider", "judge_model", "provider")
+
 
 def _loosens(name: str, before: Settings, after: Settings) -> bool:
     return SETTINGS[name].loosens(getattr(before, name), getattr(after, name))
+
+
+def _loosened_rows(place: str, reach: str, before: Settings, after: Settings) -> Iterator[Fact]:
+    for name, setting in SETTINGS.items():
+        if setting.reach == reach and name not in _WORDED_APART and _loosens(name, before, after):
+            was, now = _as_written(getattr(before, name)), _as_written(getattr(after, name))
+            yield Fact.of(Code.SETTING_LOOSENED, place=place, setting=name, before=was, after=now)
+
+
+def _as_written(value: object) -> str:
+    if value is None:
+        return "unset"
+    return str(value).lower().removesuffix(".0")
 
 
 def loosened_run(config: str, before: Settings, after: Settings) -> Iterator[Fact]:
@@ -21,6 +37,7 @@ def loosened_run(config: str, before: Settings, after: Settings) -> Iterator[Fac
         yield Fact.of(Code.UNEVALUATED_RELAXED, file=config)
     if _loosens("skills_dirs", before, after):
         yield Fact.of(Code.SKILLS_DIRS_CHANGED, file=config, folders=", ".join(after.skills_dirs))
+    yield from _loosened_rows(config, "config", before, after)
 
 
 def loosened_settings(suite: str, before: Settings, after: Settings) -> Iterator[Fact]:
@@ -34,6 +51,7 @@ def loosened_settings(suite: str, before: Settings, after: Settings) -> Iterator
         yield Fact.of(Code.JUDGE_CHANGED if judge else Code.JUDGE_UNSET, suite=suite, judge=judge)
     if before.provider and _loosens("provider", before, after):
         yield Fact.of(Code.PROVIDER_CHANGED, suite=suite, before=before.provider, after=after.provider)
+    yield from _loosened_rows(suite, "suite", before, after)
 
 
 def loosened_fixtures(suite: Suite, old: Suite, earlier: Mapping[str, Fixture]) -> Iterator[Fact]:

@@ -43,6 +43,8 @@ class WorkflowChange:
     spelled_out: frozenset[str] = frozenset()
     computed: frozenset[str] = frozenset()
     loosened: tuple[Fact, ...] = ()
+    # The settings of this run whose change may keep a suite from being evaluated.
+    starving: tuple[str, ...] = ()
 
 
 def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunContext) -> WorkflowChange:
@@ -68,6 +70,7 @@ def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunCo
         spelled_out=frozenset(alike - computed),
         computed=computed,
         loosened=loosened,
+        starving=tuple(name for name in SETTINGS if _may_starve(SETTINGS[name], old.typed(name), new.typed(name))),
     )
 
 
@@ -138,6 +141,14 @@ def _may_loosen(setting: Setting, was: WorkflowValue, now: WorkflowValue) -> boo
     if was.reads or now.reads or setting.loosened_by is LoosenedBy.ANY_CHANGE:
         return True
     return setting.loosens(_value_or_default(setting, was), _value_or_default(setting, now))
+
+
+def _may_starve(setting: Setting, was: WorkflowValue, now: WorkflowValue) -> bool:
+    if not setting.can_starve:
+        return False
+    if setting.loosened_by is LoosenedBy.NOTHING:
+        return was.meaning != now.meaning
+    return _may_loosen(setting, was, now)
 
 
 def _value_or_default(setting: Setting, written: WorkflowValue) -> object:

@@ -7,7 +7,7 @@ import click
 
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
-from skill_evals.cli.output import write_result
+from skill_evals.cli.output import clear_result, write_result
 from skill_evals.core.errors import ExitCode, HaltError, InputError
 from skill_evals.core.result import Result
 from skill_evals.pipeline.check import check_change, preview_check, stopped_result
@@ -35,6 +35,7 @@ def check(host: Host, /, *, skills: tuple[str, ...], base: str, dry_run: bool, *
 def show_check(host: Host, project: Project, skills: tuple[str, ...], ref: str, token: str = "") -> Result:
     """Runs the gate, writes its result and shows it."""
     try:
+        clear_result(project)
         result, runs = check_change(project, skills, ref, token)
     except (InputError, HaltError) as error:
         return show_stop(host, project, error)

@@ -3,7 +3,6 @@
 import io
 import sys
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -36,9 +35,14 @@ class Console:
 
     def _write(self, text: str, *, to_errors: bool = False) -> None:
         self.end_progress()
-        # A reader such as `head` may leave early; the exit code must still be the verdict.
-        with suppress(BrokenPipeError):
+        # Whatever becomes of the text, the exit code must still be the verdict.
+        try:
             click.echo(self._redact(text), err=to_errors, color=self._colour)
+        except BrokenPipeError:
+            return  # A reader such as `head` may leave early.
+        except OSError as error:
+            if not to_errors:
+                self.note(f"warning: standard output cannot be written ({error.strerror})")
 
     def show(self, lines: Iterable[str]) -> None:
         self._write(break_commands("\n".join(lines)))

@@ -6,14 +6,21 @@ from skill_evals.authoring.history import histories
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.pipeline.project import Project
+from skill_evals.reports.history_json import dump_history
 from skill_evals.reports.terminal import history_lines
 
 
 @click.command()
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
+@click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help="How to print.")
 @setting_options(["profile", "skills_dirs"])
 @click.pass_obj
-def history(host: Host, /, skills: tuple[str, ...], **flags: str | bool | None) -> None:
+def history(host: Host, /, skills: tuple[str, ...], layout: str, **flags: str | bool | None) -> None:
     """Show both pass rates over the reports in results/, one row a day and model."""
-    for suite, points in histories(Project(host, flags), skills):
+    project = Project(host, flags)
+    found = histories(project, project.from_root(skills))
+    if layout == "json":
+        host.console.verbatim(dump_history(found))
+        return
+    for suite, points in found:
         host.console.show([*history_lines(suite, points), ""])

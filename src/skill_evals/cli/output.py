@@ -1,20 +1,31 @@
-"""Writes a result to the output folder."""
+"""Writes a result to the output folder. A file that cannot be written gets a warning, and the verdict stands."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from skill_evals.core.result import Result
-from skill_evals.pipeline.check import write_gate_reports
+from skill_evals.pipeline.check import remove_gate_reports, write_gate_reports
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.reports.formats import FORMATS
 
 
+def clear_result(project: Project) -> None:
+    """Removes the last run's result, which would pass for this run's if that is killed."""
+    folder = project.folder("output_dir")
+    for name in FORMATS:
+        with project.warning_of_failed_writes():
+            project.writer.remove(folder / name)
+    remove_gate_reports(project)
+
+
 def write_result(project: Project, result: Result, runs: Sequence[SuiteRun] = ()) -> Path:
     """Writes it in every format, and returns the folder."""
     folder = project.folder("output_dir")
-    project.writer.make_ignored_folder(folder)
-    for name, render in FORMATS.items():
-        project.writer.write(folder / name, project.host.redact(render(result)))
-    write_gate_reports(project, runs)
+    with project.warning_of_failed_writes():
+        project.writer.make_ignored_folder(folder)
+        for name, render in FORMATS.items():
+            with project.warning_of_failed_writes():
+                project.writer.write(folder / name, project.host.redact(render(result)))
+        write_gate_reports(project, runs)
     return folder

@@ -42,12 +42,20 @@ class Problem:
         return f"{self.place}: {self.message}. Fix: {self.fix}"
 
 
+class Misreading(Problem):
+    """A warning that a file may have been read as other text than its author wrote."""
+
+
 class InputError(Exception):
     """Bad input or settings."""
 
     def __init__(self, *problems: Problem) -> None:
         super().__init__("\n".join(map(str, problems)))
         self.problems = problems
+
+
+class WriteError(InputError):
+    """A file could not be written."""
 
 
 def bad_input(file: str, line: int, message: str, fix: str) -> InputError:

@@ -42,6 +42,7 @@ class Code(StrEnum):
     UNEVALUATED_RELAXED = auto()
     SKILLS_DIRS_CHANGED = auto()
     WORKFLOW_SETTING_CHANGED = auto()
+    SETTING_LOOSENED = auto()
     SUITE_REMOVED = auto()
     FIXTURE_REMOVED = auto()
     KNOWN_FAILURE_ADDED = auto()
@@ -72,6 +73,7 @@ class Code(StrEnum):
     RECORD_TOO_THIN = auto()
 
     # Why a suite or a run could not be decided.
+    OWN_GATE_STARVED = auto()
     RECORDED_UNTRUSTED = auto()
     TRIALS_UNGRADED = auto()
     RECORDED_FAILURE_UNEXPLAINED = auto()

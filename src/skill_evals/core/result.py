@@ -229,6 +229,8 @@ class Result:
     shard: Shard | None = None
     # The same in all shards of one run.
     plan: str = ""
+    # Why `on_unevaluated: warn` does not excuse this change, if it does not.
+    starving: Remark = ""
 
     @property
     def verdict(self) -> Verdict:

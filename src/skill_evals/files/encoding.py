@@ -3,7 +3,7 @@
 import codecs
 import math
 
-from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.errors import InputError, Misreading, Problems, bad_input
 from skill_evals.core.text import is_binary, line_at, normalize, quoted
 
 _WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
@@ -43,7 +43,8 @@ def _decode_narrow(data: bytes, file: str, problems: Problems) -> str:
         raise bad_input(file, line, "the file mixes text encodings", _FIX)
     text = _decode_among(["cp1252"], data, file, line)
     as_read = quoted(text.split("\n")[line - 1].strip(), 60)
-    problems.warn(file, line, f"the file is not Unicode, so it was read as Windows-1252, which gives {as_read}", _FIX)
+    message = f"the file is not Unicode, so it was read as Windows-1252, which gives {as_read}"
+    problems.extend([Misreading(file, line, message, _FIX, "warning")])
     return text
 
 

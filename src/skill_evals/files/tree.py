@@ -23,6 +23,9 @@ class FileTree(Protocol):
 
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes: ...
 
+    def size(self, path: str) -> int:
+        """The bytes of a file."""
+
     def is_executable(self, path: str) -> bool: ...
 
     def is_ignored(self, path: str) -> bool: ...

@@ -2,6 +2,7 @@
 
 import os
 import stat
+import subprocess
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
@@ -142,6 +143,12 @@ class FolderTree(_LinkedTree):
     def _unreadable(path: str, error: OSError) -> InputError:
         return bad_input(path, 0, f"cannot read it ({error.strerror})", "check its permissions")
 
+    def size(self, path: str) -> int:
+        try:
+            return (self._root / self.resolve(path)).stat().st_size
+        except OSError as error:
+            raise self._unreadable(path, error) from error
+
     def is_executable(self, path: str) -> bool:
         return bool((self._root / self.resolve(path)).stat().st_mode & stat.S_IXUSR)
 
@@ -172,6 +179,7 @@ class CommitTree(_LinkedTree):
         self._list_files()
         self._lock = threading.Lock()
         self._batch = git.start("cat-file", "--batch")
+        self._sizes = git.start("cat-file", "--batch-check")
 
     def _list_files(self) -> None:
         arguments = ["ls-tree", "-rtz", "--full-tree", self.commit]
@@ -201,16 +209,26 @@ class CommitTree(_LinkedTree):
     def _link_target(self, path: str) -> str:
         return os.fsdecode(self._read(path, limits.MIB) or b"")
 
-    def _read(self, path: str, limit: int) -> bytes | None:
-        requests, replies = self._batch.stdin, self._batch.stdout
-        assert requests and replies
+    def _request(self, process: "subprocess.Popen[bytes]", path: str) -> int:
+        """Asks `git cat-file` for a file, and returns the size in its reply."""
+        assert process.stdin and process.stdout
+        process.stdin.write(self._blobs[path].id.encode() + b"\n")
+        process.stdin.flush()
+        header = process.stdout.readline().split()
+        if len(header) != 3:
+            raise HaltError(f"git cannot read {path} at the base commit. Fetch that commit in full")
+        return int(header[2])
+
+    def size(self, path: str) -> int:
+        real = self.resolve(path)
         with self._lock:
-            requests.write(self._blobs[path].id.encode() + b"\n")
-            requests.flush()
-            header = replies.readline().split()
-            if len(header) != 3:
-                raise HaltError(f"git cannot read {path} at the base commit. Fetch that commit in full")
-            size = int(header[2])
+            return self._request(self._sizes, real)
+
+    def _read(self, path: str, limit: int) -> bytes | None:
+        replies = self._batch.stdout
+        assert replies
+        with self._lock:
+            size = self._request(self._batch, path)
             if size <= limit:
                 return replies.read(size + 1)[:-1]
             # The reply must be drained, or it would be taken for the next one.
@@ -233,8 +251,9 @@ class CommitTree(_LinkedTree):
         return CommitTree(self._git, self.commit, self.name, prefix)
 
     def close(self) -> None:
-        self._batch.kill()
-        self._batch.communicate()
+        for process in (self._batch, self._sizes):
+            process.kill()
+            process.communicate()
 
 
 _LITTER = {"__pycache__", ".DS_Store", "node_modules", ".skill-evals"}

@@ -1,9 +1,10 @@
 """Writing files so that an interrupted run damages none."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from skill_evals.core.errors import InputError, bad_input
+from skill_evals.core.errors import Problem, WriteError, bad_input
 
 
 class Writer:
@@ -31,9 +32,20 @@ class Writer:
         except OSError as error:
             raise self._refusal(path, error) from error
         finally:
-            temporary.unlink(missing_ok=True)
+            with suppress(OSError):
+                temporary.unlink()
 
-    def make_folder(self, folder: Path) -> None:
+    def remove(self, path: Path) -> None:
+        """Remove a file, if it is there."""
+        self._refuse_leading_out(path.parent)
+        try:
+            path.unlink()
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        except OSError as error:
+            raise self._refusal(path, error) from error
+
+    def _refuse_leading_out(self, folder: Path) -> None:
         # A pull request can commit a link where we write, to aim the write elsewhere.
         inside = folder.is_relative_to(self.root) and ".." not in folder.parts
         target = Path(os.path.realpath(folder))
@@ -41,6 +53,9 @@ class Writer:
         if inside and leads_out:
             name = str(folder.relative_to(self.root))
             raise bad_input(name, 0, "this folder leads out of the repository's files", "make it a plain folder")
+
+    def make_folder(self, folder: Path) -> None:
+        self._refuse_leading_out(folder)
         try:
             for step in (*reversed(folder.parents), folder):
                 if not step.is_dir():
@@ -52,7 +67,11 @@ class Writer:
     def make_ignored_folder(self, folder: Path) -> None:
         """Make a folder that keeps itself out of git, unless it already holds someone else's files."""
         self.make_folder(folder)
-        if not any(folder.iterdir()):
+        try:
+            is_empty = not any(folder.iterdir())
+        except OSError as error:
+            raise self._refusal(folder, error) from error
+        if is_empty:
             self.write(folder / ".gitignore", "*\n")
 
     def hand_over(self, path: Path) -> None:
@@ -60,8 +79,8 @@ class Writer:
             os.chown(path, *self._owner, follow_symlinks=False)
 
     @staticmethod
-    def _refusal(path: Path, error: OSError) -> InputError:
-        return bad_input(str(path), 0, f"cannot write here ({error.strerror})", "choose a writable folder")
+    def _refusal(path: Path, error: OSError) -> WriteError:
+        return WriteError(Problem(str(path), 0, f"cannot write here ({error.strerror})", "choose a writable folder"))
 
 
 def file_named(word: str, root: Path) -> Path | None:

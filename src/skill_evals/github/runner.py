@@ -86,16 +86,18 @@ class Runner:
             "lowest-delta": str(round(min(deltas), 4)) if deltas else "",
             "output-dir": output_dir,
         }
-        for name, value in outputs.items():
-            self._append("GITHUB_OUTPUT", _output_entry(name, value))
+        self._append("GITHUB_OUTPUT", "".join(_output_entry(name, value) for name, value in outputs.items()))
 
     def write_summary(self, markdown: str) -> None:
         self._append("GITHUB_STEP_SUMMARY", markdown)
 
     def _append(self, variable: str, text: str) -> None:
         if path := self._environ.get(variable):
-            with Path(path).open("a", encoding="utf-8") as file:
-                file.write(text)
+            try:
+                with Path(path).open("a", encoding="utf-8") as file:
+                    file.write(text)
+            except OSError as error:
+                self.warn(f"{variable} cannot be written ({error.strerror}). The verdict stands.")
 
 
 def _output_entry(name: str, value: str) -> str:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from skill_evals.changes.comparison import Base
 from skill_evals.changes.scope import Reach
+from skill_evals.changes.sparse import refuse_sparse_checkout
 from skill_evals.changes.workflow_change import RunContext, WorkflowChange, compare_workflows
 from skill_evals.changes.workflows import Workflows
 from skill_evals.core.errors import HaltError, InputError, MissingKeyError
@@ -19,7 +20,7 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.validation import check_judge_keys
-from skill_evals.store.report import dump_report
+from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.results import report_name
 
 _REPORTS = "reports"
@@ -28,7 +29,8 @@ _REPORTS = "reports"
 def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str = "") -> tuple[Result, list[SuiteRun]]:
     """Gates the named suites, or those that the change can have harmed. `ref` names the base, or is empty."""
     head, base = project.head, load_base(project, ref, token)
-    project.writer.make_ignored_folder(project.folder("output_dir"))
+    with project.warning_of_failed_writes():
+        project.writer.make_ignored_folder(project.folder("output_dir"))
     agents, engine = project.connect()
     plan = plan_check(head, base, skills, agents, withheld=project.event.gets_no_secrets)
     calling = [suite.head for suite in plan.suites if not suite.authors_reports]
@@ -57,18 +59,25 @@ def stopped_result(project: Project, error: InputError | HaltError) -> Result:
     return replace(result, gaps=(Fact.of(Code.RUN_HALTED, cause=project.host.redact(str(error))),))
 
 
+def remove_gate_reports(project: Project) -> None:
+    """Removes an earlier run's reports from the output folder, where they would pass for this one's."""
+    folder = project.folder("output_dir")
+    for stale in folder.glob(f"{_REPORTS}/*/????-??-??-with*-skill.json"):
+        if stale.resolve().is_relative_to(folder.resolve() / _REPORTS):
+            with project.warning_of_failed_writes():
+                project.writer.remove(stale)
+
+
 def write_gate_reports(project: Project, runs: Sequence[SuiteRun]) -> None:
     """Puts this run's reports in the output folder."""
     folder, today = project.folder("output_dir"), project.host.today
-    # An earlier run's reports would pass for this one's.
-    for stale in folder.glob(f"{_REPORTS}/*/????-??-??-with*-skill.json"):
-        if stale.resolve().is_relative_to(folder.resolve() / _REPORTS):
-            stale.unlink()
+    remove_gate_reports(project)
     for run in runs:
         if run.plan.scope.reach is Reach.WHOLE:
             for mode in MODES:
                 file = folder / _REPORTS / run.plan.suite.name / report_name(today, mode)
-                project.writer.write(file, dump_report(build_report(run, mode, today)))
+                with project.warning_of_failed_writes():
+                    project.writer.write(file, dump_within_limit(build_report(run, mode, today), str(file)))
 
 
 def load_base(project: Project, ref: str, token: str = "") -> Base | None:
@@ -78,7 +87,9 @@ def load_base(project: Project, ref: str, token: str = "") -> Base | None:
         return None
     checked_out = project.git.commit("HEAD") == tree.commit and project.git.is_clean()
     workflow = _workflow_change(project, tree)
-    return Base(replace(project.loader.load(tree), given=workflow.base_given), tree.commit, checked_out, workflow)
+    repository = replace(project.loader.load(tree), given=workflow.base_given)
+    refuse_sparse_checkout(project.git, repository)
+    return Base(repository, tree.commit, checked_out, workflow)
 
 
 def _workflow_change(project: Project, base: CommitTree) -> WorkflowChange:

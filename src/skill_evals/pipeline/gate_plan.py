@@ -58,7 +58,7 @@ def plan_check(
     problems.raise_errors()
 
     loosened = tuple(comparison.loosened())
-    known = set(base.repository.problems) if base else set()
+    starving = comparison.starving()
     gated = [(suite.name, suite.skill.digest, len(suite.fixtures), versions[suite].identity) for suite in scopes]
     outline = Result(
         format=1,
@@ -66,10 +66,10 @@ def plan_check(
         left_out=tuple(suite.name for suite in selected if suite not in scopes),
         untested=tuple(map(head.label, head.untested)),
         loosened=loosened,
-        # Only those that this change could have caused; `lint` lists them all.
-        warnings=tuple(str(problem) for problem in problems if problem not in known),
+        warnings=comparison.warnings(problems, scopes),
         touched=bool(scopes or loosened or comparison.edited or comparison.touches_reports),
-        unevaluated_blocks=_unevaluated_blocks(head, base, suites),
+        unevaluated_blocks=bool(starving) or _unevaluated_blocks(head, base, suites),
+        starving=starving,
         profile=settings.profile,
         shard=settings.shard,
         plan=digest(base and base.commit, gated, shares),

@@ -1,13 +1,14 @@
 """Wires one repository to the pipeline."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from skill_evals.agents.providers import Agents
 from skill_evals.changes.base import BaseFinder
-from skill_evals.core.errors import Problems
+from skill_evals.core.errors import Problems, WriteError
 from skill_evals.core.event import Event
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.meter import Meter
@@ -20,7 +21,7 @@ from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.machine import Machine
 from skill_evals.settings.reading import parse_setting, read_config, read_variables
 from skill_evals.settings.table import SETTINGS
-from skill_evals.settings.values import Settings
+from skill_evals.settings.values import DEFAULT_SKILLS_DIRS, Settings
 from skill_evals.store.cache import Cache
 from skill_evals.suites.repository import Repository, RepositoryLoader
 from skill_evals.trials.caller import Caller
@@ -34,9 +35,20 @@ def find_root(start: Path) -> Path:
     folders = [start, *start.parents]
     top = next((folder for folder in folders if (folder / ".git").exists()), start)
     for folder in folders[: folders.index(top)]:
-        if ((folder / "evals").is_dir() or (folder / ".agents").is_dir()) and not (folder / "SKILL.md").exists():
+        if _holds_suites(folder) and not (folder / "SKILL.md").exists():
             return folder
     return top
+
+
+def _holds_suites(folder: Path) -> bool:
+    """Many projects have an `evals/` for other purposes, so the name alone shows nothing."""
+    if (folder / ".agents").is_dir():
+        return True
+    if not (folder / "evals").is_dir():
+        return False
+    signs = ["evals/config.yml", "evals/*/fixtures.y*ml", "evals/*/evals.json"]
+    signs += [f"{skills}/*/SKILL.md" for skills in DEFAULT_SKILLS_DIRS]
+    return any(any(folder.glob(sign)) for sign in signs)
 
 
 class Project:
@@ -105,6 +117,14 @@ class Project:
         for warning in warnings:
             self.host.console.tell(Fact.of(Code.WARNING, text=warning))
 
+    @contextmanager
+    def warning_of_failed_writes(self) -> Iterator[None]:
+        """For writes whose failure must not cost the verdict."""
+        try:
+            yield
+        except WriteError as error:
+            self.warn(map(str, error.problems))
+
     def base_tree(self, ref: str = "", token: str = "") -> CommitTree | None:
         token = token or self.environ.get("GITHUB_TOKEN", "")
         tree = BaseFinder(self.git, self.event, self.environ, token, self.host.processes).find(ref, self.tree.name)
@@ -143,7 +163,7 @@ class Project:
         if self._is_committed(folder):
             self.host.console.tell(Fact.of(Code.CACHE_COMMITTED, folder=self.settings.cache_dir))
             return None
-        return Cache(folder, self.writer)
+        return Cache(folder, self.writer, lambda warning: self.warn([warning]))
 
     def _is_committed(self, folder: Path) -> bool:
         """A change could commit answers of its own making, or a link or submodule that leads to some."""

@@ -19,7 +19,8 @@ from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.validation import check_judge_keys
 from skill_evals.settings.providers import with_defaults
 from skill_evals.store.readme import with_block
-from skill_evals.store.report import Report, dump_report
+from skill_evals.store.report import Report
+from skill_evals.store.report_size import dump_within_limit
 
 # Lays out a suite's scores on a date, for the marked block of its README.
 RenderBlock = Callable[[SkillResult, str], str]
@@ -93,9 +94,11 @@ def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...]) -> b
     if not run.fresh and all(_says_the_same(baseline.report(report.run), report) for report in reports):
         tell(Fact.of(Code.REPORTS_CURRENT, folder=baseline.results.folder))
         return False
-    for report in reports:
-        file = baseline.results.path_for(report)
-        project.writer.write(project.root / file, dump_report(report))
+    files = {baseline.results.path_for(report): report for report in reports}
+    # All texts first, so that a report which is refused replaces neither of the pair.
+    texts = {file: dump_within_limit(report, file) for file, report in files.items()}
+    for file, text in texts.items():
+        project.writer.write(project.root / file, text)
         tell(Fact.of(Code.FILE_WRITTEN, file=file))
     return True
 

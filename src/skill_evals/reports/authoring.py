@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from skill_evals.authoring.compare import Comparison
 from skill_evals.core.errors import Problem
+from skill_evals.core.result import Delta
 from skill_evals.core.text import one_line, plural
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.sentences import describe_problem
 from skill_evals.reports.templating import TEMPLATES, load_template
+from skill_evals.reports.wording import points
 from skill_evals.settings.providers import provider_of
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
@@ -55,6 +57,9 @@ def json_for_a_log(data: object) -> str:
 
 
 def compare_lines(old: Report, new: Report, found: Comparison) -> Iterator[str]:
+    if found.across_modes:
+        yield _delta_line(found.delta)
+        return
     yield f"Passed {old.score} before and {new.score} now."
     yield from (_detail_line("regressed", detail, detail.reason) for detail in found.regressed)
     yield from (_detail_line("fixed", detail) for detail in found.fixed)
@@ -65,6 +70,13 @@ def compare_lines(old: Report, new: Report, found: Comparison) -> Iterator[str]:
         yield "Regression: fewer fixtures pass."
     else:
         yield f"{plural(len(found.regressed), 'regression')}."
+
+
+def _delta_line(delta: Delta | None) -> str:
+    if delta is None:
+        return "The reports have no graded fixture in common, so they give no delta."
+    passed = f"Passed {delta.with_skill} with the skill and {delta.without_skill} without"
+    return f"{passed}: a delta of {points(delta.value)} points."
 
 
 def _detail_line(kind: str, detail: Detail, reason: str = "") -> str:

@@ -47,6 +47,10 @@ SENTENCES: Mapping[str, str] = {
     Code.UNEVALUATED_RELAXED: "{file}: on_unevaluated relaxed to warn (with no key, only once merged)",
     Code.SKILLS_DIRS_CHANGED: "{file}: skills_dirs changed to {folders}",
     Code.WORKFLOW_SETTING_CHANGED: "{file}: {flag} changed from {before} to {after}",
+    Code.SETTING_LOOSENED: "{place}: {setting} changed from {before} to {after}",
+    Code.OWN_GATE_STARVED: (
+        "This fails the check although `on-unevaluated` is `warn`, because the change itself alters {settings:code}."
+    ),
     Code.SUITE_REMOVED: "{suite}: suite removed, with its {fixtures:#fixture}",
     Code.FIXTURE_REMOVED: "{suite}: fixture {fixture:quoted} removed",
     Code.KNOWN_FAILURE_ADDED: "{suite}: known_failure added to {fixture:quoted}: {why}",

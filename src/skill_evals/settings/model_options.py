@@ -3,7 +3,7 @@
 Each is part of an answer's fingerprint once it is set, unless the provider ignores it.
 """
 
-from skill_evals.settings.setting import Affects, Setting
+from skill_evals.settings.setting import Affects, LoosenedBy, Setting
 from skill_evals.settings.value_types import TEXT, choice, number, whole_number
 
 MODEL_OPTIONS = (
@@ -20,6 +20,8 @@ MODEL_OPTIONS = (
         "suite",
         "The cap on each reply, reasoning included.",
         affects=Affects.VERDICT,
+        loosened_by=LoosenedBy.LIMITING,
+        can_starve=True,
     ),
     Setting("temperature", number(0, 2), "suite", "Sent only when set.", affects=Affects.VERDICT),
     Setting("top_p", number(0, 1), "suite", "Sent only when set.", affects=Affects.VERDICT),

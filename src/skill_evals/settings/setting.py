@@ -38,6 +38,10 @@ class LoosenedBy(IntEnum):
     WARNING = auto()
     ENABLING = auto()
     DISABLING = auto()
+    # A lower cap, or a cap where there was none.
+    CAPPING = auto()
+    # A lower limit. Unset, it is the provider's own, so setting or unsetting it may lower it too.
+    LIMITING = auto()
     # Another value sets another bar, and nobody can tell whether it is lower.
     ANY_CHANGE = auto()
 
@@ -56,6 +60,8 @@ class Setting:
     loosened_by: LoosenedBy = LoosenedBy.NOTHING
     # Recording a baseline has no use for it.
     gate_only: bool = False
+    # Its value can keep a suite from being evaluated.
+    can_starve: bool = False
 
     @property
     def flag(self) -> str:
@@ -67,11 +73,9 @@ class Setting:
 
     def loosens(self, before: object, after: object) -> bool:
         """Whether this change of value makes the gate easier to pass."""
-        if before == after:
+        if before == after or self.loosened_by is LoosenedBy.NOTHING:
             return False
         match self.loosened_by:
-            case LoosenedBy.NOTHING:
-                return False
             case LoosenedBy.LOWERING:
                 return _is_lowered(before, after)
             case LoosenedBy.WARNING:
@@ -80,8 +84,20 @@ class Setting:
                 return after is True
             case LoosenedBy.DISABLING:
                 return before is True
+            case LoosenedBy.CAPPING:
+                return after is not None and (before is None or _is_lowered(before, after))
+            case LoosenedBy.LIMITING:
+                return before is None or _is_lowered(before, after)
             case LoosenedBy.ANY_CHANGE:
                 return True
+
+    def starves(self, before: object, after: object) -> bool:
+        """Whether this change of value may be why a suite could not be evaluated."""
+        if not self.can_starve:
+            return False
+        if self.loosened_by is LoosenedBy.NOTHING:
+            return before != after
+        return self.loosens(before, after)
 
 
 def _is_lowered(before: object, after: object) -> bool:

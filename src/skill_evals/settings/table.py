@@ -32,9 +32,10 @@ _TABLE = (
         "The API or agent that answers the fixtures.",
         affects=Affects.VERDICT,
         loosened_by=LoosenedBy.ANY_CHANGE,
+        can_starve=True,
     ),
-    Setting("model", TEXT, "suite", "The model's id at that provider.", affects=Affects.VERDICT),
-    Setting("base_url", URL, "caller", "Another endpoint for the provider.", affects=Affects.ADDRESS),
+    Setting("model", TEXT, "suite", "The model's id at that provider.", affects=Affects.VERDICT, can_starve=True),
+    Setting("base_url", URL, "caller", "Another endpoint for the provider.", affects=Affects.ADDRESS, can_starve=True),
     Setting(
         "command",
         COMMAND,
@@ -42,6 +43,7 @@ _TABLE = (
         "The program of provider `command`.",
         affects=Affects.PROGRAM,
         loosened_by=LoosenedBy.ANY_CHANGE,
+        can_starve=True,
     ),
     Setting(
         "profile",
@@ -50,6 +52,7 @@ _TABLE = (
         "A named provider and model of the config.",
         affects=Affects.SETTINGS,
         loosened_by=LoosenedBy.ANY_CHANGE,
+        can_starve=True,
     ),
     Setting(
         "min_delta",
@@ -101,7 +104,14 @@ _TABLE = (
         gate_only=True,
     ),
     Setting("fresh", BOOLEAN, "config", "Gate every suite and reuse no answer.", affects=Affects.REUSE),
-    Setting("max_calls", whole_number(0, 10**9), "config", "Stop with exit 3 after this many requests."),
+    Setting(
+        "max_calls",
+        whole_number(0, 10**9),
+        "config",
+        "Stop with exit 3 after this many requests.",
+        loosened_by=LoosenedBy.CAPPING,
+        can_starve=True,
+    ),
     Setting("concurrency", whole_number(1, 256), "config", "Trials that run at once."),
     Setting("shard", SHARD, "caller", "Run one of N even parts of the suites."),
     *MODEL_OPTIONS,
@@ -111,6 +121,7 @@ _TABLE = (
         "suite",
         "The model always repeats itself, so one trial decides.",
         affects=Affects.VERDICT,
+        loosened_by=LoosenedBy.ENABLING,
     ),
     Setting(
         "max_turns",
@@ -118,9 +129,25 @@ _TABLE = (
         "suite",
         "Model turns allowed in one trial.",
         affects=Affects.VERDICT,
+        loosened_by=LoosenedBy.CAPPING,
+        can_starve=True,
     ),
-    Setting("timeout", number(0.01, 86400), "suite", "Seconds for one request, or one run of an agent CLI."),
-    Setting("retries", whole_number(0, 20), "config", "Further attempts after a passing fault."),
+    Setting(
+        "timeout",
+        number(0.01, 86400),
+        "suite",
+        "Seconds for one request, or one run of an agent CLI.",
+        loosened_by=LoosenedBy.LIMITING,
+        can_starve=True,
+    ),
+    Setting(
+        "retries",
+        whole_number(0, 20),
+        "config",
+        "Further attempts after a passing fault.",
+        loosened_by=LoosenedBy.CAPPING,
+        can_starve=True,
+    ),
     Setting(
         "allow_write",
         BOOLEAN,
@@ -145,6 +172,7 @@ _TABLE = (
         "The provider of `judge` assertions.",
         affects=Affects.VERDICT,
         loosened_by=LoosenedBy.ANY_CHANGE,
+        can_starve=True,
     ),
     Setting(
         "judge_model",
@@ -153,8 +181,11 @@ _TABLE = (
         "The model of `judge` assertions.",
         affects=Affects.VERDICT,
         loosened_by=LoosenedBy.ANY_CHANGE,
+        can_starve=True,
     ),
-    Setting("judge_base_url", URL, "caller", "Another endpoint for the judge.", affects=Affects.ADDRESS),
+    Setting(
+        "judge_base_url", URL, "caller", "Another endpoint for the judge.", affects=Affects.ADDRESS, can_starve=True
+    ),
     Setting(
         "skills_dirs",
         FOLDERS,

@@ -3,11 +3,13 @@
 import json
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from skill_evals.core import limits
+from skill_evals.core.errors import WriteError
 from skill_evals.core.text import digest
 from skill_evals.core.transcript import Sample
 from skill_evals.files.writing import Writer
@@ -30,9 +32,10 @@ class Entry:
 
 
 class Cache:
-    """One JSON Lines file for each suite."""
+    """One JSON Lines file for each suite. `warn` is told of the first answer that cannot be written."""
 
-    def __init__(self, folder: Path, writer: Writer) -> None:
+    def __init__(self, folder: Path, writer: Writer, warn: Callable[[str], None] | None = None) -> None:
+        self._warn = warn
         self._folder = folder
         self._writer = writer
         self.verdicts = Verdicts(folder, writer)
@@ -69,16 +72,25 @@ class Cache:
         line = ("\n" + json.dumps([key, entry.slot, entry.routing, encode_sample(entry.sample)])).encode()
         with self._lock:
             self._lines_of(suite).setdefault(key.encode(), []).append(line)
+        try:
+            self._append(suite, line)
+        except (OSError, WriteError) as error:
+            # The answer is still held in memory, so this run loses nothing.
+            with self._lock:
+                warn, self._warn = self._warn, None
+            if warn:
+                warn(f"the cache cannot be written, so the next run pays for these answers again: {error}")
+
+    def _append(self, suite: str, line: bytes) -> None:
+        with self._lock:
             if suite not in self._files:
                 self._files[suite] = self._prepare(self._file(suite))
-        # A full disk must not lose the answer that we hold in memory.
-        with suppress(OSError):
-            # One appending write, so that workers need not wait for each other.
-            descriptor = os.open(self._files[suite], os.O_WRONLY | os.O_APPEND)
-            try:
-                os.write(descriptor, line)
-            finally:
-                os.close(descriptor)
+        # One appending write, so that workers need not wait for each other.
+        descriptor = os.open(self._files[suite], os.O_WRONLY | os.O_APPEND)
+        try:
+            os.write(descriptor, line)
+        finally:
+            os.close(descriptor)
 
     def _prepare(self, file: Path) -> Path:
         self._writer.make_ignored_folder(self._folder)

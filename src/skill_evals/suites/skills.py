@@ -140,10 +140,10 @@ def _read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: 
         line = keys["name"].line if "name" in keys else 1
         raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")
     _warn_of_metadata(keys, file, folder_name if folder else name, problems)
-    return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders))
+    return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders, problems))
 
 
-def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str]) -> dict[str, BundledFile]:
+def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems) -> dict[str, BundledFile]:
     """The files beside a SKILL.md that an agent may read. Evals are left out, since they hold expected answers."""
     at_root = not folder
 
@@ -160,6 +160,11 @@ def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str]) -> dict
     files = {}
     for inner in sorted(walk(tree, folder, is_left_out)):
         path = join(folder, inner)
+        if tree.size(path) > limits.BUNDLED_FILE_BYTES:
+            limit = limits.BUNDLED_FILE_BYTES // limits.MIB
+            message = f"the file is larger than the limit of {limit} MiB, so the skill is tested without it"
+            problems.warn(path, 1, message, "split it or make it smaller")
+            continue
         read = partial(tree.read, path, limits.BUNDLED_FILE_BYTES)
         files[normalize(inner)] = BundledFile(read, executable=tree.is_executable(path))
     return files
