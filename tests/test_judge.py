@@ -28,7 +28,7 @@ def test_the_judge_is_blind_configurable_and_shown_as_one(repo, model):
 def test_another_providers_judge_is_not_given_this_ones_key(repo, model):
     repo.suite(fixtures=[fixture("a", judged())])
     flags = ("--judge-provider", "anthropic", "--judge-model", "j", "--judge-base-url", model.origin)
-    assert "SKILL_EVALS_JUDGE_API_KEY" in repo.cli("run", *flags, expect=3).err
+    assert "SKILL_EVALS_JUDGE_API_KEY" in repo.cli("run", *flags, expect=2).err
     repo.cli("run", *flags, env={"ANTHROPIC_API_KEY": "the-judges-key"}, expect=0)
     assert {KEY in str(seen.headers) for seen in model.requests if seen.api == "messages"} == {False}
 
