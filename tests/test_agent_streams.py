@@ -100,7 +100,7 @@ def test_an_outage_is_tried_again_and_never_graded(replay, provider):
 
 def test_the_turn_limit_of_claude_code_is_named_and_not_tried_again(replay):
     program = replay("claude-code", "turn-limit")
-    assert f"limit of {MAX_TURNS} turns" in program.run("--retries", 1, expect=3).text
+    assert "(turn limit) before this was decided; raise `max_turns`" in program.run("--retries", 1, expect=3).text
     assert program.starts == 1
 
 

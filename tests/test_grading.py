@@ -45,30 +45,36 @@ WHOLE = [
 ]
 CUT = [
     ("contains", {"value": "a"}, "a b", "pass"),
-    ("contains", {"value": "z"}, "a b", "error"),
+    ("contains", {"value": "z"}, "a b", "cut"),
     ("contains", {"value": "z", "scope": "first_line"}, "a\nb", "fail"),
-    ("contains", {"value": "z", "scope": "code_block"}, "```\na", "error"),
+    ("contains", {"value": "z", "scope": "code_block"}, "```\na", "cut"),
     ("not_contains", {"value": "a"}, "a b", "fail"),
-    ("not_contains", {"value": "z"}, "a b", "error"),
+    ("not_contains", {"value": "z"}, "a b", "cut"),
     ("starts_with", {"value": "feat"}, "fix", "fail"),
-    ("starts_with", {"value": "feat"}, "", "error"),
-    ("ends_with", {"value": "b"}, "a b", "error"),
-    ("equals", {"value": "a b"}, "a b", "error"),
+    ("starts_with", {"value": "feat"}, "", "cut"),
+    ("ends_with", {"value": "b"}, "a b", "cut"),
+    ("equals", {"value": "a b"}, "a b", "cut"),
     ("equals", {"value": "a"}, "a b", "fail"),
     ("max_length", {"value": 2}, "a b", "fail"),
-    ("max_length", {"value": 9}, "a b", "error"),
+    ("max_length", {"value": 9}, "a b", "cut"),
     ("min_length", {"value": 2}, "a b", "pass"),
-    ("min_length", {"value": 9}, "a b", "error"),
+    ("min_length", {"value": 9}, "a b", "cut"),
     ("matches", {"pattern": "^feat: .+"}, "feat: x", "pass"),
-    ("matches", {"pattern": "^feat: .+"}, "fea", "error"),
+    ("matches", {"pattern": "^feat: .+"}, "fea", "cut"),
     ("matches", {"pattern": "^(feat|fix): .+"}, "Sure", "fail"),
-    ("matches", {"pattern": "^feat|done"}, "Sure", "error"),
-    ("matches", {"pattern": "^feat", "multiline": True}, "Sure", "error"),
-    ("matches", {"pattern": "b$"}, "a b", "error"),
-    ("matches", {"pattern": "done"}, "a b", "error"),
-    ("triggered", {"value": True}, "a b", "error"),
-    ("judge", {"criterion": "It says b"}, "a b", "error"),
+    ("matches", {"pattern": "^feat|done"}, "Sure", "cut"),
+    ("matches", {"pattern": "^feat", "multiline": True}, "Sure", "cut"),
+    ("matches", {"pattern": "b$"}, "a b", "cut"),
+    ("matches", {"pattern": "done"}, "a b", "cut"),
+    ("triggered", {"value": True}, "a b", "cut"),
+    ("judge", {"criterion": "It says b"}, "a b", "cut"),
 ]
+
+
+def outcome(detail):
+    """The status, or "cut" for a check that failed because the token cap left it undecided."""
+    is_cut = detail["status"] == "fail" and "(token cap) before this was decided" in detail["reason"]
+    return "cut" if is_cut else detail["status"]
 
 
 def grade_all(repo, model, table, truncated):
@@ -78,14 +84,14 @@ def grade_all(repo, model, table, truncated):
     ]
     repo.suite(fixtures=fixtures, min_delta="off")
     model.brain = lambda seen: Say(table[int(seen.prompt)][2], truncated=truncated)
-    repo.cli("check", expect=3)
+    repo.cli("check", expect=1 if truncated else 3)
     return repo.gate_report()["details"]
 
 
 @pytest.mark.parametrize(("table", "truncated"), [(WHOLE, False), (CUT, True)], ids=["whole", "cut by the token cap"])
 def test_assertions(repo, model, table, truncated):
     details = grade_all(repo, model, table, truncated)
-    assert [(*row[:3], detail["status"]) for row, detail in zip(table, details, strict=True)] == table
+    assert [(*row[:3], outcome(detail)) for row, detail in zip(table, details, strict=True)] == table
 
 
 def test_a_failure_says_when_another_scope_would_pass(repo, model):

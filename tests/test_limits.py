@@ -40,11 +40,15 @@ def test_input_past_a_limit_is_refused_under_a_cap_on_memory_and_time(repo, limi
 
 
 @pytest.mark.parametrize(
-    "turn",
-    [lambda: Say("x" * 1_100_000), lambda: Say("x" * 17_000_000), lambda: Call("skill", {"name": "committer"})],
+    ("turn", "breakdown"),
+    [
+        (lambda: Say("x" * 1_100_000), "size limit"),
+        (lambda: Say("x" * 17_000_000), "size limit"),
+        (lambda: Call("skill", {"name": "committer"}), "turn limit"),
+    ],
     ids=["answer size", "reply size", "tool turns"],
 )
-def test_a_model_past_a_limit_gives_an_error(repo, model, turn):
+def test_a_model_past_a_limit_breaks_down(repo, model, turn, breakdown):
     model.brain = lambda seen: turn()
-    repo.suite(fixtures=[fixture("a")])
-    assert "limit of" in repo.cli("run", "--mode", "with", expect=3, preexec_fn=capped).out
+    repo.suite(fixtures=[fixture("a", {"type": "contains", "value": "feat"})])
+    assert breakdown in repo.cli("run", "--mode", "with", expect=3, preexec_fn=capped).out

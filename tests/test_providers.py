@@ -203,7 +203,7 @@ def test_a_time_out_is_an_error(repo, model, slow):
     [
         (Say("fe", truncated=True), 3, "token cap"),
         (Say("wrong from the start", truncated=True), 0, "fail"),
-        (Say("No.", refusal=True), 3, "refused"),
+        (Say("No.", refusal=True), 3, "(refusal)"),
     ],
     ids=["cut", "cut-but-wrong", "refusal"],
 )

@@ -51,7 +51,7 @@ class Engine:
         trials: dict[int, Trial] = {}
         for index, trial in run_all(lambda job: job.run.perform(job), jobs, self.concurrency if waits else 1):
             trials[index] = trial
-            if jobs[index].is_paid and not self.caller.meter.halt:
+            if jobs[index].is_paid and not self.caller.meter.stopped:
                 self.progress.advance(_label(jobs[index]), trial.status)
         return [trials[index] for index in range(len(jobs))]
 
