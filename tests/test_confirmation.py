@@ -31,9 +31,9 @@ def test_a_slip_is_flaky_and_only_the_suspect_is_run_again(pr, model):
     pr.skill(body=EDITED)
     pr.cli("check", "--min-delta", "off", expect=0)
     assert (
-        pr.only_skill["flaky"] == ["alpha"] and "failed at first, then base passed 3/3, head passed 3/3" in pr.comment
+        pr.only_skill["flaky"] == ["alpha"] and "failed at first, then base passed 2/2, head passed 2/2" in pr.comment
     )
-    assert (len(asked(model, "alpha")), len(asked(model, "bravo"))) == (7, 1)
+    assert (len(asked(model, "alpha")), len(asked(model, "bravo"))) == (5, 1)
 
 
 def test_a_stray_first_trial_is_not_shown_as_the_cause(repo, model):
@@ -62,9 +62,11 @@ def test_pairs_are_fresh_every_time_and_run_the_bases_skill(pr, model):
     pr.break_fixture()
     pr.cli("check", expect=1)
     model.take()
+    # Without its verdict in the cache, but with the first trials.
+    next(pr.root.glob(".skill-evals/cache/*.red.json")).unlink()
     pr.cli("check", expect=1)
     head = [seen for seen in asked(model, "alpha") if BAD in seen.results[0]]
-    assert len(head) >= 8 and len(asked(model, "alpha")) == 2 * len(head) and not asked(model, "bravo")
+    assert len(head) >= 4 and len(asked(model, "alpha")) == 2 * len(head) and not asked(model, "bravo")
 
 
 def test_a_fixture_that_failed_at_the_base_does_not_block(repo):
@@ -196,6 +198,7 @@ def test_without_a_base_version_a_regression_takes_16_failures_in_a_row(repo, mo
     assert len(asked(model, "alpha")) == 1 + 16
     outcomes = iter([BAD] * 15 + [GOOD])
     answers(model, lambda seen: "alpha" in seen.prompt and next(outcomes, BAD))
+    next(repo.root.glob(".skill-evals/cache/*.red.json")).unlink()
     repo.cli("check", expect=0)
     assert repo.only_skill["flaky"] == ["alpha"]
 

@@ -28,7 +28,7 @@ def _read_mode(_context: click.Context, _option: click.Parameter, text: str) -> 
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
 @click.option("--mode", default="both", callback=_read_mode, metavar="M", help="with_skill, without_skill or both.")
 @click.option("--fixture", multiple=True, metavar="NAME", help="Run only this fixture, and write no report.")
-@click.option("--settle", is_flag=True, help="Add trials until the delta is clearly above or below its threshold.")
+@click.option("--settle", is_flag=True, help="Add trials until the delta is clear and each check has five.")
 @click.option("--dry-run", is_flag=True, help="Show what would be called and why, and call nothing.")
 @setting_options([name for name in SETTINGS if name not in GATE_ONLY_SETTINGS])
 @click.pass_obj
