@@ -1,15 +1,19 @@
 """`skill-evals run`."""
 
+import os
+
 import click
 
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
-from skill_evals.core.errors import ExitCode
+from skill_evals.core.errors import ExitCode, InputError
+from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.record import Selection, preview_recording, save_recording, take_recording
 from skill_evals.reports.markdown import render_readme_block
+from skill_evals.reports.page import PAGE_FILE, render_page
 from skill_evals.reports.preview import preview_lines
 from skill_evals.reports.terminal import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
@@ -27,7 +31,7 @@ def _read_mode(_context: click.Context, _option: click.Parameter, text: str) -> 
 @click.command()
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
 @click.option("--mode", default="both", callback=_read_mode, metavar="M", help="with_skill, without_skill or both.")
-@click.option("--fixture", multiple=True, metavar="NAME", help="Run only this fixture, and write no report.")
+@click.option("--fixture", multiple=True, metavar="NAME", help="Show this fixture in full, and record nothing.")
 @click.option("--settle", is_flag=True, help="Add trials until the delta is clear and each check has five.")
 @click.option("--dry-run", is_flag=True, help="Show what would be called and why, and call nothing.")
 @setting_options([name for name in SETTINGS if name not in GATE_ONLY_SETTINGS])
@@ -53,11 +57,26 @@ def run(
 
 
 def show_recording(host: Host, project: Project, selection: Selection, token: str = "") -> Result:
-    """Runs the fixtures, shows the scores and saves the reports."""
+    """Runs the fixtures, shows the scores, and saves the reports and the page."""
     recording = take_recording(project, selection, token)
-    if not recording.halt or any(run.fresh for run in recording.runs):
+    has_scores = not recording.halt or any(run.fresh for run in recording.runs)
+    if has_scores:
         host.console.show(run_lines(recording.result, selection.modes, narrowed=bool(selection.fixtures)))
     save_recording(project, recording, render_readme_block)
     for line in unsaved_lines(recording):
         host.console.note(line)
+    if has_scores:
+        _write_page(host, project, recording.result)
     return recording.result
+
+
+def _write_page(host: Host, project: Project, result: Result) -> None:
+    """The page is a by-product, so a folder that cannot be written does not fail the run."""
+    folder = project.folder("output_dir")
+    try:
+        project.writer.make_ignored_folder(folder)
+        project.writer.write(folder / PAGE_FILE, host.redact(render_page(result, gated=False)))
+    except InputError as error:
+        host.console.note(f"{PAGE_FILE} was not written: {error}")
+        return
+    host.console.tell(Fact.of(Code.FILE_WRITTEN, file=os.path.relpath(folder / PAGE_FILE, project.root)))

@@ -6,10 +6,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
-from skill_evals.core.result import Result
+from skill_evals.core.result import Result, SkillResult
 from skill_evals.core.text import shorten
-from skill_evals.reports import wording
+from skill_evals.reports import headline
 from skill_evals.reports.escaping import defuse
+from skill_evals.reports.findings import explanation
 from skill_evals.reports.sentences import say
 
 Level = Literal["error", "warning"]
@@ -64,19 +65,23 @@ class Runner:
             self.annotate("error", str(problem), "Bad input", file, problem.line)
         for gap in result.gaps:
             self.annotate("error", say(gap), "Not evaluated")
-        for skill in wording.by_importance(result.skills):
-            for fixture in skill.having("regressed", "drifted"):
-                level: Level = "error" if fixture.outcome == "regressed" or skill.drift_blocks else "warning"
-                reason = fixture.with_skill.reason if fixture.with_skill else ""
-                self.annotate(level, reason, f"{fixture.name} {fixture.outcome}", fixture.file, fixture.line)
-            if skill.delta_failed or skill.broad_loss:
-                self.annotate("error", " ".join(wording.causes(skill)), skill.label, skill.file, 1)
-                for fixture in skill.having("failing", "flaky"):
-                    reason = fixture.with_skill.reason if fixture.with_skill else ""
-                    self.annotate("warning", reason, f"{fixture.name} failed", fixture.file, fixture.line)
+        for skill in headline.by_importance(result.skills):
+            self._annotate_failures(skill)
             if skill.unevaluated:
-                level = "error" if result.unevaluated_blocks else "warning"
+                level: Level = "error" if result.unevaluated_blocks else "warning"
                 self.annotate(level, say(skill.unevaluated), f"{skill.label} was not evaluated")
+
+    def _annotate_failures(self, skill: SkillResult) -> None:
+        as_a_whole = headline.fails_as_a_whole(skill)
+        # First, since GitHub shows only a few, and this one may explain all the others.
+        if as_a_whole:
+            self.annotate("error", " ".join(headline.causes(skill)), skill.label, skill.file, 1)
+        for fixture in skill.having("regressed", "drifted"):
+            level: Level = "error" if fixture.outcome == "regressed" or skill.drift_blocks else "warning"
+            self.annotate(level, explanation(fixture), f"{fixture.name} {fixture.outcome}", fixture.file, fixture.line)
+        if as_a_whole:
+            for fixture in skill.having("failing", "flaky"):
+                self.annotate("warning", explanation(fixture), f"{fixture.name} failed", fixture.file, fixture.line)
 
     def write_outputs(self, result: Result, output_dir: str) -> None:
         deltas = [skill.delta.value for skill in result.skills if skill.delta]

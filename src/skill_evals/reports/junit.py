@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import printable, shorten
-from skill_evals.reports import wording
+from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports.findings import explanation
 from skill_evals.reports.sentences import say
 
 _ANSWER_CHARACTERS = 4000
@@ -17,19 +18,31 @@ def _add(parent: ElementTree.Element, tag: str, text: str = "", **attributes: st
     return element
 
 
+def _tag(skill: SkillResult, fixture: FixtureResult) -> str:
+    if fixture.outcome == "regressed" or (fixture.outcome == "drifted" and skill.drift_blocks):
+        return "failure"
+    if fixture.outcome == "not_evaluated":
+        return "error"
+    return "skipped"
+
+
+def _add_trouble(case: ElementTree.Element, tag: str, message: str, *details: str) -> None:
+    """Some viewers show only the attribute and others only the text, so the reason is in both."""
+    _add(case, tag, "\n\n".join([message, *details]), message=message.replace("\n", "; "))
+
+
 def _fixture(suite: ElementTree.Element, skill: SkillResult, fixture: FixtureResult) -> None:
-    label = fixture.name + (" (model-judged)" if fixture.model_judged else "")
+    label = fixture.name
+    if fixture.model_judged:
+        label += " (model-judged)"
     case = _add(suite, "testcase", classname=skill.label, name=label, file=fixture.file, line=str(fixture.line))
     if fixture.outcome in ("passed", "fixed"):
         return
-    blocks = fixture.outcome == "regressed" or (fixture.outcome == "drifted" and skill.drift_blocks)
-    tag = "failure" if blocks else "error" if fixture.outcome == "not_evaluated" else "skipped"
-    after = fixture.with_skill
-    answers = (("Before", fixture.before), ("After", after))
-    text = "\n\n".join(
-        f"{when}:\n{shorten(each.transcript.answer, _ANSWER_CHARACTERS)}" for when, each in answers if each
-    )
-    _add(case, tag, text, message=f"{fixture.outcome}: {after.reason if after else ''}")
+    answers = []
+    for when, trial in (("Before", fixture.before), ("After", fixture.with_skill)):
+        if trial:
+            answers.append(f"{when}:\n{shorten(trial.transcript.answer, _ANSWER_CHARACTERS)}")
+    _add_trouble(case, _tag(skill, fixture), f"{fixture.outcome}: {explanation(fixture)}", *answers)
 
 
 def _suite(root: ElementTree.Element, skill: SkillResult) -> None:
@@ -37,11 +50,11 @@ def _suite(root: ElementTree.Element, skill: SkillResult) -> None:
     for fixture in skill.fixtures:
         _fixture(suite, skill, fixture)
     whole = _add(suite, "testcase", classname=skill.label, name="delta and suite as a whole", file=skill.file)
-    if skill.delta_failed or skill.broad_loss:
-        _add(whole, "failure", message=" ".join(wording.causes(skill)))
+    if headline.fails_as_a_whole(skill):
+        _add_trouble(whole, "failure", " ".join(headline.causes(skill)))
     elif skill.unevaluated:
-        _add(whole, "error", message=say(skill.unevaluated))
-    _add(whole, "system-out", "\n".join([f"delta: {wording.delta_text(skill.delta)}", *wording.remarks(skill)]))
+        _add_trouble(whole, "error", say(skill.unevaluated))
+    _add(whole, "system-out", "\n".join([f"delta: {wording.delta_text(skill.delta)}", *remarks.remarks(skill)]))
 
 
 def render_junit(result: Result) -> str:
@@ -51,7 +64,8 @@ def render_junit(result: Result) -> str:
     if troubles := [*map(str, result.problems), *map(say, result.gaps)]:
         suite = _add(root, "testsuite", name="skill-evals")
         for number, trouble in enumerate(troubles, 1):
-            _add(_add(suite, "testcase", classname="skill-evals", name=f"problem {number}"), "error", message=trouble)
+            case = _add(suite, "testcase", classname="skill-evals", name=f"problem {number}")
+            _add_trouble(case, "error", trouble)
     for element in (root, *root):
         element.set("tests", str(sum(1 for _ in element.iter("testcase"))))
         for attribute, tag in _COUNTED.items():

@@ -6,8 +6,10 @@ from typing import TypeVar
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import digest, plural
-from skill_evals.reports import wording
+from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
+from skill_evals.reports.findings import Acceptance, Finding, acceptance, findings
 from skill_evals.reports.sentences import say
 from skill_evals.reports.templating import TEMPLATES, load_template
 
@@ -16,6 +18,15 @@ MARKER = "<!-- skill-evals -->"
 COMMENT_LIMIT = 65_000
 _SIGNS = {"pass": "✅", "fail": "❌", "not_evaluated": "⚠️"}
 _PROFILES_SHOWN = 8
+_HEADER = (
+    "Skill",
+    "Passed with the skill",
+    "Without",
+    "Delta",
+    "Checks passed",
+    "Change from base",
+    "Context tokens, estimated",
+)
 
 
 @dataclass(frozen=True)
@@ -39,12 +50,41 @@ _ROOMS = (
 
 @dataclass(frozen=True)
 class _Case:
+    """A fixture that the comment explains."""
+
     skill: SkillResult
     fixture: FixtureResult
 
     @property
     def kind(self) -> str:
         return {"regressed": "Regressed", "drifted": "Drifted"}.get(self.fixture.outcome, "Failed")
+
+    @property
+    def findings(self) -> list[Finding]:
+        return findings(self.fixture)
+
+    @property
+    def only_check(self) -> Finding | None:
+        """The check to name in the heading, if just one went wrong."""
+        if len(self.fixture.checks_having("regressed", "drifted")) == 1:
+            return self.findings[0]
+        return None
+
+    @property
+    def extent(self) -> str:
+        """The counts for the heading."""
+        if self.only_check:
+            return self.only_check.counts
+        if checks := self.fixture.checks_having("regressed", "drifted"):
+            return f"{len(checks)} of {len(self.fixture.checks)} checks"
+        return wording.trial_counts(self.fixture)
+
+    @property
+    def acceptance(self) -> Acceptance | None:
+        return acceptance(self.skill, self.fixture)
+
+    def diff(self, limit: int) -> str:
+        return answer_diff(self.fixture, limit)
 
 
 def marker(result: Result) -> str:
@@ -63,84 +103,122 @@ def _cases(skills: Sequence[SkillResult]) -> list[_Case]:
     ranked = []
     for order, skill in enumerate(skills):
         fixtures = skill.having("regressed", "drifted")
-        if not fixtures and (skill.broad_loss or skill.delta_failed):
+        if not fixtures and headline.fails_as_a_whole(skill):
             fixtures = skill.having("flaky", "failing")[:5]
         for turn, fixture in enumerate(fixtures):
             ranked.append(((fixture.outcome != "regressed", turn, order), _Case(skill, fixture)))
     return [case for _, case in sorted(ranked, key=lambda entry: entry[0])]
 
 
+def _delta_cell(skill: SkillResult) -> str:
+    delta = wording.delta_text(skill.delta, with_unit=True)
+    if skill.delta_failed:
+        return f"**{delta}**"
+    return delta
+
+
 def _row(skill: SkillResult) -> list[str]:
-    label = f"{_SIGNS[skill.verdict]} {cell(skill.name)}"
-    context = f"{skill.catalog_tokens:,} + {skill.body_tokens:,}"
-    without = wording.score(skill.delta.without_skill if skill.delta else None)
-    delta = wording.delta_text(skill.delta)
-    scores = [wording.with_skill_text(skill), without, f"**{delta}**" if skill.delta_failed else delta]
-    return [label, *scores, wording.change_text(skill), context]
+    return [
+        f"{_SIGNS[skill.verdict]} {cell(skill.name)}",
+        wording.with_skill_text(skill),
+        wording.without_skill_text(skill),
+        _delta_cell(skill),
+        wording.check_rates_text(skill),
+        wording.change_text(skill),
+        wording.context_text(skill),
+    ]
 
 
-def _table(skills: Sequence[SkillResult]) -> tuple[list[str], list[list[str]]]:
+def _profile_cell(skill: SkillResult) -> str:
+    text = f"{_SIGNS[skill.verdict]} {wording.with_skill_text(skill)}"
+    if skill.delta:
+        text += f" passed with the skill, {wording.without_skill_text(skill)} without: {_delta_cell(skill)}"
+    if skill.check_delta:
+        text += f". Checks passed: {wording.check_rates_text(skill)}"
+    return text
+
+
+def _table(skills: Sequence[SkillResult]) -> list[list[str]]:
+    """The header and the rows. Merged profiles get a column each."""
     profiles = sorted({skill.profile for skill in skills})[:_PROFILES_SHOWN]
+    shown = [skill for skill in skills if not remarks.is_bystander(skill)]
     if len(profiles) < 2:
-        header = ["Skill", "With", "Without", "Delta", "Change from base", "Context tokens¹"]
-        return header, [_row(skill) for skill in skills]
+        return wording.without_empty_columns(_HEADER, [_row(skill) for skill in shown])
     cells: dict[str, dict[str, str]] = {}
-    for skill in skills:
-        _, with_skill, without, delta, *_ = _row(skill)
-        scores = f"{with_skill} against {without}, {delta}" if skill.delta else with_skill
-        cells.setdefault(skill.name, {})[skill.profile] = f"{_SIGNS[skill.verdict]} {scores}"
-    header = ["Skill", *(cell(profile or "default") for profile in profiles)]
-    return header, [[cell(name), *(row.get(profile, "–") for profile in profiles)] for name, row in cells.items()]
+    for skill in shown:
+        cells.setdefault(skill.name, {})[skill.profile] = _profile_cell(skill)
+    table = [["Skill", *(cell(profile or "default") for profile in profiles)]]
+    for name, row in cells.items():
+        table.append([cell(name), *(row.get(profile, wording.NO_FIGURE) for profile in profiles)])
+    return table
 
 
 def _notes(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
-    for sentences_on in (wording.advice, wording.remarks):
+    yield from remarks.profile_comparisons(skills)
+    for sentences_on in (remarks.advice, remarks.brief_remarks):
         said_of: dict[str, list[str]] = {}
         for skill in skills:
             for sentence in sentences_on(skill):
                 said_of.setdefault(sentence, []).append(skill.label)
         for sentence, labels in said_of.items():
-            yield f"{wording.names(labels)}: {sentence}" if len(skills) > 1 else sentence
+            if len(skills) > 1:
+                yield f"{wording.names(labels)}: {sentence}"
+            else:
+                yield sentence
     if result.untested:
         yield f"No suite tests {wording.names(result.untested, 10)}. `skill-evals init NAME` writes one."
 
 
-def _footer(result: Result, skills: Sequence[SkillResult], *, has_context: bool) -> Iterator[str]:
+def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
+    """What the run could have missed, and the suites that need no row."""
+    if missable := headline.missable_loss(result):
+        yield missable
+    bystanders = [skill for skill in skills if remarks.is_bystander(skill)]
+    if routed := [skill.label for skill in bystanders if not skill.borrowed_only]:
+        yield f"No regression in {wording.names(routed)}, checked for routing only (which skill each prompt loads)."
+    if borrowing := [skill.label for skill in bystanders if skill.borrowed_only]:
+        yield f"No regression in {wording.names(borrowing)}, on the fixtures that load an edited skill."
+    if result.left_out:
+        yield f"Left out as unchanged: {wording.names(result.left_out)}."
+
+
+def _footer(result: Result, skills: Sequence[SkillResult], origin: str) -> Iterator[str]:
     if skills:
         yield f"{wording.usage(result)}, on {wording.names(wording.models(result))}."
     if baselines := [skill.baseline for skill in skills if skill.baseline]:
         at = f" at {wording.name(result.base[:7])}" if result.base else ""
         yield f"Baseline: {wording.names(baselines, 2)}{at}."
-    if result.left_out:
-        yield f"Left out as unchanged: {wording.names(result.left_out)}."
-    if has_context:
-        yield "¹ Estimated: in every request + once loaded."
+    if origin:
+        yield origin
 
 
 def render_comment(result: Result, origin: str = "") -> str:
-    """`origin` is a sentence on where the result came from, if not from this job."""
+    """The comment, in the most detail that fits. `origin` says where the result came from, if not from this job."""
     template = load_template(TEMPLATES / "comment.md.j2", code=code, html_code=html_code, block=block, prose=prose)
-    skills = wording.by_importance(result.skills)
-    header, rows = _table(skills)
+    skills = headline.by_importance(result.skills)
+    header, *rows = _table(skills)
     cases, notes = _cases(skills), list(_notes(result, skills))
-    recorded = f" ({wording.RECORDED})" if any(skill.recorded for skill in skills) else ""
+    title = f"{_SIGNS[result.verdict]} {headline.title(result)}"
+    if any(skill.recorded for skill in skills):
+        title += f" ({wording.RECORDED})"
     for room in _ROOMS:
         text = template.render(
             marker=marker(result),
-            title=f"{_SIGNS[result.verdict]} {wording.title(result)}{recorded}",
-            reasons=_cut(wording.reasons(result), min(room.lines, 5)),
+            title=title,
+            reasons=_cut(headline.reasons(result), min(room.lines, 5)),
             problems=_cut(result.problems, room.lines),
             header=header,
             rows=_cut(rows, room.rows),
             cases=_cut(cases, room.cases),
+            names_suites=len(skills) > 1,
             answer_limit=room.answer,
             failure_limit=min(room.lines, 12),
             loosened=_cut([say(remark) for remark in result.loosened], room.lines),
             notes=_cut(notes, room.lines),
             warnings=_cut(result.warnings, min(room.lines, 10)),
-            reproduce=wording.reproduce(result),
-            footer=[*_footer(result, skills, has_context=bool(rows) and "¹" in header[-1]), *filter(None, [origin])],
-            counts=wording.trial_counts,
+            reproduce=headline.reproduce(result),
+            scope=list(_scope(result, skills)),
+            footer=list(_footer(result, skills, origin)),
         )
         # GitHub counts characters; UTF-16 units are never fewer.
         if len(text.encode("utf-16-le")) // 2 <= COMMENT_LIMIT:
@@ -149,11 +227,12 @@ def render_comment(result: Result, origin: str = "") -> str:
 
 
 def render_readme_block(skill: SkillResult, date: str) -> str:
-    label = f"{code(skill.provider)} {code(skill.model)}" if skill.model else code(skill.provider)
-    _, with_skill, without, delta, *_ = _row(skill)
-    judged = sum(fixture.model_judged for fixture in skill.fixtures)
-    return (
-        "| Date | Model | With the skill | Without | Delta |\n|---|---|--:|--:|--:|\n"
-        f"| {date} | {label.replace('|', '/')} | {with_skill} | {without} | {delta} |\n"
-        + (f"\n{plural(judged, 'fixture')} model-judged.\n" if judged else "")
-    )
+    label = code(skill.provider)
+    if skill.model:
+        label += f" {code(skill.model)}"
+    scores = [wording.with_skill_text(skill), wording.without_skill_text(skill), wording.delta_text(skill.delta)]
+    row = " | ".join([date, label.replace("|", "/"), *scores])
+    text = f"| Date | Model | With the skill | Without | Delta |\n|---|---|--:|--:|--:|\n| {row} |\n"
+    if judged := sum(fixture.model_judged for fixture in skill.fixtures):
+        text += f"\n{plural(judged, 'fixture')} model-judged.\n"
+    return text

@@ -3,15 +3,20 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from skill_evals.core.result import HistoryPoint, Result
+from skill_evals.core.result import FixtureResult, HistoryPoint, Result
 from skill_evals.core.text import printable, shorten
-from skill_evals.reports import wording
+from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports.diffs import answer_diff
+from skill_evals.reports.findings import acceptance, breakdown_text, findings
+from skill_evals.reports.grid import grid_of
 from skill_evals.reports.sentences import say, threshold
 from skill_evals.reports.templating import TEMPLATES, load_template
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 590, 12, 132
 _DATES_SHOWN = 6
-_TEXT_CHARACTERS = 20_000
+_TEXT_CHARACTERS = 50_000
+_DIFF_CHARACTERS = 4000
+PAGE_FILE = "report.html"
 
 
 @dataclass(frozen=True)
@@ -48,6 +53,30 @@ def _text(text: str) -> str:
     return printable(shorten(text, _TEXT_CHARACTERS))
 
 
-def render_page(result: Result) -> str:
-    template = load_template(TEMPLATES / "report.html.j2", text=_text, plot=_plot, say=say, threshold=threshold)
-    return template.render(result=result, skills=wording.by_importance(result.skills), say=wording)
+def _diff(fixture: FixtureResult) -> list[str]:
+    return answer_diff(fixture, _DIFF_CHARACTERS).splitlines()
+
+
+def render_page(result: Result, *, gated: bool = True) -> str:
+    """The page. That of `run` is not `gated`: it shows scores, and no verdict."""
+    template = load_template(
+        TEMPLATES / "report.html.j2",
+        text=_text,
+        plot=_plot,
+        say=say,
+        threshold=threshold,
+        grid=grid_of,
+        diff=_diff,
+        findings=findings,
+        acceptance=acceptance,
+        breakdown=breakdown_text,
+    )
+    return template.render(
+        result=result,
+        gated=gated,
+        title=headline.title(result) if gated else "Skill evals: scores",
+        skills=headline.by_importance(result.skills),
+        wording=wording,
+        headline=headline,
+        remarks=remarks,
+    )

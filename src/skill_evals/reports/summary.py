@@ -24,11 +24,18 @@ def _skill(skill: SkillResult) -> dict[str, object]:
     def names(*outcomes: Outcome) -> list[str]:
         return [fixture.name for fixture in skill.having(*outcomes)]
 
+    regressed_checks = []
+    for fixture in skill.fixtures:
+        for check in fixture.checks_having("regressed"):
+            regressed_checks.append({"fixture": fixture.name, "check": check.name})
     return {
         "name": skill.name,
         "verdict": skill.verdict,
         "delta": skill.delta.value if skill.delta else None,
+        "check_delta": skill.check_delta.value if skill.check_delta else None,
+        "load_rate": skill.loads.rate if skill.loads.total else None,
         "regressions": names("regressed"),
+        "regressed_checks": regressed_checks,
         "fixed": names("fixed"),
         "drifted": names("drifted"),
         "flaky": names("flaky"),

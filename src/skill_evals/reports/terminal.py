@@ -4,16 +4,20 @@ from collections.abc import Iterator, Sequence
 
 from click import style, unstyle
 
-from skill_evals.core.result import FixtureResult, HistoryPoint, Result, SkillResult
+from skill_evals.core.result import FixtureResult, HistoryPoint, Result, Score, SkillResult
 from skill_evals.core.text import one_line, plural
-from skill_evals.core.transcript import Trial
+from skill_evals.core.transcript import Transcript, Trial
 from skill_evals.pipeline.record import Recording
-from skill_evals.reports import wording
+from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import defuse
+from skill_evals.reports.findings import acceptance, breakdown_text, breakdowns, findings
 from skill_evals.reports.sentences import say, threshold
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "not_evaluated": "yellow"}
 _BAR_WIDTH = 20
+_DIFF_CHARACTERS = 1200
+_MODE_NAMES = {"with_skill": "With the skill", "without_skill": "Without the skill"}
 
 
 def _plain(text: str, limit: int = 2000) -> str:
@@ -37,14 +41,75 @@ def _status(answer: Trial | None) -> str:
     return _coloured(answer.status, answer.status) if answer else "skip"
 
 
-def _explain(answer: Trial, mode: str = "") -> Iterator[str]:
-    for reason in [answer.error] if answer.error else map(str, answer.failures):
-        yield f"    {mode}{_plain(reason, 700)}"
-    if answer.status == "fail":
-        yield style(f"    answer: {_plain(answer.transcript.answer, 300) or '(empty)'}", dim=True)
+def _indented(text: str, depth: int) -> Iterator[str]:
+    for line in defuse(text).split("\n"):
+        yield " " * depth + line
+
+
+def _reasons(trial: Trial, mode: str = "") -> Iterator[str]:
+    if trial.breakdown:
+        yield f"    {mode}broke down: {breakdown_text(trial.breakdown)}"
+    if trial.error:
+        yield f"    {mode}{_plain(trial.error, 700)}"
+        return
+    for failure in trial.failures:
+        yield f"    {mode}{_plain(str(failure), 700)}"
+
+
+def _short_answer(trial: Trial, label: str = "answer") -> str:
+    return style(f"    {label}: {_plain(trial.transcript.answer, 300) or '(empty)'}", dim=True)
+
+
+def _labelled(label: str, text: str) -> Iterator[str]:
+    """A whole text, beside its label if it is one line."""
+    if "\n" in text:
+        yield f"    {label}:"
+        yield from _indented(text, 6)
+    else:
+        yield f"    {label}: {defuse(text) or '(empty)'}"
+
+
+def _transcript_lines(transcript: Transcript) -> Iterator[str]:
+    if transcript.skills_loaded is not None:
+        yield f"    skills loaded: {_plain(', '.join(transcript.skills_loaded)) or 'none'}"
+    for tool in transcript.tools:
+        yield from _labelled("called" if tool.succeeded else "called in vain", f"{tool.name} {tool.arguments}")
+    for said in transcript.said:
+        yield from _labelled("said", said)
+    for path, text in transcript.files.items():
+        if text is None:
+            yield f"    deleted {_plain(path)}"
+        else:
+            yield from _labelled(f"wrote {_plain(path)}", text)
+    yield from _labelled("answer (cut by the token cap)" if transcript.truncated else "answer", transcript.answer)
+
+
+def _whole_fixture(fixture: FixtureResult, modes: Sequence[str]) -> Iterator[str]:
+    yield from _labelled("prompt", fixture.prompt)
+    for mode in modes:
+        if trial := getattr(fixture, mode):
+            yield f"   {style(_MODE_NAMES[mode], bold=True)}: {_status(trial)}"
+            if trial.sample:
+                yield from _transcript_lines(trial.transcript)
+            yield from _reasons(trial)
+
+
+def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str]) -> Iterator[str]:
+    first = getattr(fixture, modes[0])
+    if first and first.status != "pass":
+        yield from _reasons(first)
+        if first.status == "fail":
+            yield _short_answer(first)
+    other = fixture.without_skill
+    if other is None or other is first or not other.error:
+        return
+    if first is None or other.error != first.error:
+        yield from _reasons(other, "without the skill: ")
 
 
 def run_lines(result: Result, modes: Sequence[str], *, narrowed: bool) -> Iterator[str]:
+    """The scores of `run`. One that is `narrowed` to some fixtures shows their whole transcripts."""
+    details = _whole_fixture if narrowed else _failures_in_brief
     for skill in result.skills:
         yield style(_plain(skill.label), bold=True) + f"  {_plain(skill.provider)} {_plain(skill.model)}"
         rows = [["fixture", *(mode.replace("_", " ") for mode in modes), ""]]
@@ -55,32 +120,75 @@ def run_lines(result: Result, modes: Sequence[str], *, narrowed: bool) -> Iterat
         yield f"  {header}"
         for fixture, line in zip(skill.fixtures, lines, strict=True):
             yield f"  {line}"
-            first = getattr(fixture, modes[0])
-            if first and first.status != "pass":
-                yield from _explain(first)
-            other = fixture.without_skill
-            if other and other is not first and other.error and other.error != (first and first.error):
-                yield from _explain(other, "without the skill: ")
-        yield from _run_totals(skill, both_modes=len(modes) == 2, narrowed=narrowed)
+            yield from details(fixture, modes)
+        yield from _run_totals(skill, modes, narrowed=narrowed)
+        yield from (f"  {_plain(line)}" for line in _run_remarks(skill))
+        yield ""
+    if len(result.skills) > 1:
+        yield from _ranking(result.skills)
         yield ""
     yield wording.usage(result) + "."
 
 
-def _run_totals(skill: SkillResult, *, both_modes: bool, narrowed: bool) -> Iterator[str]:
+def _mode_score(skill: SkillResult, mode: str) -> Score:
+    if skill.delta:
+        return skill.delta.with_skill if mode == "with_skill" else skill.delta.without_skill
+    statuses = [trial.status for fixture in skill.fixtures if (trial := getattr(fixture, mode))]
+    return Score(statuses.count("pass"), statuses.count("pass") + statuses.count("fail"))
+
+
+def _run_totals(skill: SkillResult, modes: Sequence[str], *, narrowed: bool) -> Iterator[str]:
     if delta := skill.delta:
         yield (
             f"  With the skill {delta.with_skill}, without {delta.without_skill}: "
             f"delta {style(wording.delta_text(delta), bold=True)}, threshold {threshold(skill.min_delta)}."
         )
-        if not narrowed and skill.min_delta is not None and delta.value < skill.min_delta:
-            line = wording.adoption_line(skill)
+        if skill.check_delta:
+            yield f"  Checks passed: {wording.check_rates_text(skill)}."
+        below = skill.min_delta is not None and delta.value < skill.min_delta
+        if below and not narrowed and not remarks.does_not_load(skill):
+            line = remarks.adoption_line(skill)
             yield f"  That is below the threshold. Improve the skill, or put `{line}` in the suite's fixtures.yml."
-    elif both_modes and not (narrowed or skill.unevaluated):
+    elif len(modes) == 1:
+        yield f"  {_MODE_NAMES[modes[0]]} {wording.score(_mode_score(skill, modes[0]))}."
+    elif not (narrowed or skill.unevaluated):
         yield "  No delta: every fixture tests routing alone."
-    if lost := [each.name for each in skill.having("failing", "flaky") if each.before]:
-        yield "  These passed in the last report, and now fail: " + _plain(wording.names(lost, 10))
-    if free := wording.free_passes(skill):
-        yield "  These pass without the skill, so they prove nothing about it: " + _plain(wording.names(free, 10))
+
+
+def _run_remarks(skill: SkillResult) -> Iterator[str]:
+    if skill.loads.passed < skill.loads.total:
+        yield f"The skill loaded in {skill.loads.passed} of {plural(skill.loads.total, 'trial')}."
+    if remarks.does_not_load(skill):
+        yield remarks.LOADING_ADVICE
+    yield from breakdowns(skill.fixtures)
+    if lost := [each for each in skill.having("failing", "flaky") if each.before]:
+        yield "These passed in the last report, and now fail: " + wording.fixture_names(lost, 10)
+    yield from remarks.twins(skill)
+    if free := remarks.free_passes(skill):
+        yield "These pass without the skill, so they prove nothing about it: " + wording.names(free, 10)
+
+
+def _by_delta(skill: SkillResult) -> tuple[float, str]:
+    if skill.delta is None:
+        return float("inf"), skill.label
+    return -skill.delta.value, skill.label
+
+
+def _ranking(skills: Sequence[SkillResult]) -> list[str]:
+    header = ["suite", "with", "without", "delta", "checks passed", "loaded", "context tokens"]
+    rows = [
+        [
+            _plain(skill.label, 60),
+            wording.score(_mode_score(skill, "with_skill")),
+            wording.score(_mode_score(skill, "without_skill")),
+            wording.delta_text(skill.delta),
+            wording.check_rates_text(skill),
+            wording.percent(skill.loads),
+            wording.context_text(skill),
+        ]
+        for skill in sorted(skills, key=_by_delta)
+    ]
+    return _columns(wording.without_empty_columns(header, rows))
 
 
 def unsaved_lines(recording: Recording) -> Iterator[str]:
@@ -95,41 +203,63 @@ def unsaved_lines(recording: Recording) -> Iterator[str]:
         yield "No report was written, as --fixture narrowed the run."
 
 
-def _findings(fixture: FixtureResult) -> Iterator[str]:
-    counts = wording.trial_counts(fixture)
-    yield f"  {fixture.outcome.replace('_', ' ')}: {_plain(fixture.name)}" + (f" ({counts})" if counts else "")
-    if fixture.before and fixture.outcome == "regressed":
-        yield style(f"    before: {_plain(fixture.before.transcript.answer, 300)}", dim=True)
-    if fixture.with_skill:
-        yield from _explain(fixture.with_skill)
+def _findings(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
+    heading = f"  {fixture.outcome.replace('_', ' ')}: {_plain(fixture.name)}"
+    if counts := wording.trial_counts(fixture):
+        heading += f" ({counts})"
+    yield heading
+    for finding in findings(fixture):
+        yield f"    {_plain(str(finding), 700)}"
+    if diff := answer_diff(fixture, _DIFF_CHARACTERS):
+        yield from _indented(diff, 4)
+    else:
+        if fixture.before and fixture.outcome == "regressed":
+            yield _short_answer(fixture.before, "before")
+        if fixture.with_skill:
+            yield _short_answer(fixture.with_skill)
+    if accepting := acceptance(skill, fixture):
+        yield f"    {_plain(accepting.where)}"
+        yield from _indented(accepting.yaml, 6)
+
+
+def _verdict_table(skills: Sequence[SkillResult]) -> list[str]:
+    header = ["suite", "verdict", "with", "without", "delta", "checks passed", "change from base"]
+    rows = [
+        [
+            _plain(skill.label, 60),
+            _coloured(skill.verdict.replace("_", " "), skill.verdict),
+            wording.with_skill_text(skill),
+            wording.without_skill_text(skill),
+            wording.delta_text(skill.delta),
+            wording.check_rates_text(skill),
+            wording.change_text(skill),
+        ]
+        for skill in skills
+    ]
+    return _columns(wording.without_empty_columns(header, rows))
+
+
+def _suite_lines(skill: SkillResult) -> Iterator[str]:
+    heading = style(_plain(skill.label), bold=True)
+    if skill.baseline:
+        heading += f"  baseline {_plain(skill.baseline)}"
+    yield heading
+    shown = skill.having("regressed", "drifted")
+    if not shown and skill.verdict == "fail":
+        shown = skill.having("flaky", "failing")
+    for fixture in shown:
+        yield from _findings(skill, fixture)
+    yield from (f"  {_plain(line)}" for line in (*remarks.advice(skill), *remarks.remarks(skill)))
 
 
 def check_lines(result: Result) -> Iterator[str]:
-    skills = wording.by_importance(result.skills)
+    skills = headline.by_importance(result.skills)
     if skills:
-        rows = [["suite", "verdict", "with", "without", "delta", "change from base"]]
-        for skill in skills:
-            rows.append(
-                [
-                    _plain(skill.label, 60),
-                    _coloured(skill.verdict.replace("_", " "), skill.verdict),
-                    wording.with_skill_text(skill),
-                    wording.score(skill.delta.without_skill if skill.delta else None),
-                    wording.delta_text(skill.delta),
-                    wording.change_text(skill),
-                ]
-            )
-        yield from _columns(rows)
+        yield from _verdict_table(skills)
+    yield from map(_plain, remarks.profile_comparisons(skills))
     for skill in skills:
         yield ""
-        baseline = f"  baseline {_plain(skill.baseline)}" if skill.baseline else ""
-        yield style(_plain(skill.label), bold=True) + baseline
-        shown = skill.having("regressed", "drifted") or (
-            skill.having("flaky", "failing") if skill.verdict == "fail" else []
-        )
-        for fixture in shown:
-            yield from _findings(fixture)
-        yield from (f"  {_plain(line)}" for line in (*wording.advice(skill), *wording.remarks(skill)))
+        yield from _suite_lines(skill)
     yield ""
     yield from (f"Loosened: {_plain(say(line))}" for line in result.loosened)
     if result.left_out:
@@ -139,8 +269,10 @@ def check_lines(result: Result) -> Iterator[str]:
     if result.base:
         yield _plain(f"Compared with commit {result.base[:12]}; --base chooses another.")
     yield wording.usage(result) + "."
-    yield style(wording.title(result), fg=_COLOURS[result.verdict], bold=True)
-    yield from (_plain(reason) for reason in wording.reasons(result))
+    yield style(headline.title(result), fg=_COLOURS[result.verdict], bold=True)
+    yield from (_plain(reason) for reason in headline.reasons(result))
+    if missable := headline.missable_loss(result):
+        yield _plain(missable)
 
 
 def history_lines(suite: str, history: Sequence[HistoryPoint]) -> Iterator[str]:

@@ -194,7 +194,7 @@ _TABLE = (
         affects=Affects.CATALOG,
         loosened_by=LoosenedBy.ANY_CHANGE,
     ),
-    Setting("output_dir", FOLDER, "config", "Where the gate writes its reports.", gate_only=True),
+    Setting("output_dir", FOLDER, "config", "Where the gate writes its reports, and `run` its page."),
     Setting("cache_dir", FOLDER, "config", "Where answers are kept between runs."),
 )
 

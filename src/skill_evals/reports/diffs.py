@@ -1,0 +1,111 @@
+"""The part of a long answer that changed, as a diff of its sentences."""
+
+import re
+import textwrap
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+from skill_evals.core.result import FixtureResult
+from skill_evals.core.text import shorten
+from skill_evals.reports.findings import findings
+
+_SHORT_CHARACTERS, _SHORT_LINES = 400, 10
+_SENTENCE_END = re.compile(r"(?<=[^\d\s][.!?])\s+|(?<=[。！？])")
+_WIDTH = 96
+_PIECE_CHARACTERS = 280
+_CONTEXT_CHARACTERS = 60
+_PIECES_A_SIDE = 5
+# Comparing takes quadratic time at worst.
+_MOST_PIECES = 2000
+
+
+def answer_diff(fixture: FixtureResult, limit: int) -> str:
+    """A diff from the base's answer to the head's. It is empty where both are short enough to read, or the same.
+
+    If the changes exceed `limit` characters, those that share most words with the failed checks are kept.
+    """
+    if fixture.before is None or fixture.with_skill is None:
+        return ""
+    before, after = fixture.before.transcript.answer, fixture.with_skill.transcript.answer
+    if _is_short(before) and _is_short(after):
+        return ""
+    topic = _words(" ".join(f"{each.check} {each.reason}" for each in findings(fixture)))
+    hunks = _hunks(_pieces(before), _pieces(after), topic)
+    kept: set[int] = set()
+    for index in _by_relevance(hunks, topic):
+        limit -= len(hunks[index])
+        if kept and limit < 0:
+            break
+        kept.add(index)
+    text = "\n  …\n".join(hunks[index] for index in sorted(kept))
+    if len(kept) < len(hunks):
+        text += f"\n  … and {len(hunks) - len(kept):,} more changed"
+    return text
+
+
+def _is_short(answer: str) -> bool:
+    return len(answer) <= _SHORT_CHARACTERS and answer.count("\n") < _SHORT_LINES
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w{4,}", text.lower()))
+
+
+def _by_relevance(texts: Sequence[str], topic: set[str]) -> list[int]:
+    return sorted(range(len(texts)), key=lambda index: -len(_words(texts[index]) & topic))
+
+
+def _pieces(answer: str) -> list[str]:
+    """The lines of an answer, with each long one split into sentences."""
+    pieces = []
+    for line in answer.splitlines():
+        if len(line) > _WIDTH:
+            pieces += _SENTENCE_END.split(line)
+        else:
+            pieces.append(line)
+    return [piece for piece in pieces if piece.strip()]
+
+
+def _hunks(old: list[str], new: list[str], topic: set[str]) -> list[str]:
+    start = max(_common_start(old, new) - 1, 0)
+    old, new = old[start : start + _MOST_PIECES], new[start : start + _MOST_PIECES]
+    hunks = []
+    for kind, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if kind == "equal":
+            continue
+        removed, added = old[old_start:old_end], new[new_start:new_end]
+        if removed and added:
+            removed[0], added[0] = _from_the_change(removed[0], added[0])
+        lines = []
+        if old_start:
+            lines.append("  " + shorten(old[old_start - 1], _WIDTH))
+        lines += _side("-", removed, topic)
+        lines += _side("+", added, topic)
+        hunks.append("\n".join(lines))
+    return hunks
+
+
+def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
+    for index, (left, right) in enumerate(zip(old, new, strict=False)):
+        if left != right:
+            return index
+    return min(len(old), len(new))
+
+
+def _from_the_change(old: str, new: str) -> tuple[str, str]:
+    """Drops the shared start of two pieces, where it would push their difference out of sight."""
+    shared = _common_start(old, new)
+    if shared <= _PIECE_CHARACTERS - _CONTEXT_CHARACTERS:
+        return old, new
+    start = shared - _CONTEXT_CHARACTERS
+    return f"…{old[start:]}", f"…{new[start:]}"
+
+
+def _side(sign: str, pieces: list[str], topic: set[str]) -> list[str]:
+    lines = []
+    for index in sorted(_by_relevance(pieces, topic)[:_PIECES_A_SIDE]):
+        piece = shorten(pieces[index], _PIECE_CHARACTERS)
+        lines += textwrap.wrap(piece, _WIDTH, initial_indent=f"{sign} ", subsequent_indent=f"{sign}   ")
+    if len(pieces) > _PIECES_A_SIDE:
+        lines.append(f"{sign} … and {len(pieces) - _PIECES_A_SIDE:,} more lines")
+    return lines

@@ -1,0 +1,172 @@
+"""The top of every report: the verdict, why it is what it is, and how to repeat it."""
+
+import math
+import shlex
+from collections.abc import Iterator, Sequence
+
+from skill_evals.core.result import FixtureResult, Result, SkillResult
+from skill_evals.core.text import plural
+from skill_evals.reports.findings import breakdowns
+from skill_evals.reports.sentences import say, threshold
+from skill_evals.reports.wording import fixture_names, name, names, points
+
+_VERDICT_ORDER = ("fail", "not_evaluated", "pass")
+_SUITES_NAMED = 5
+
+
+def by_importance(skills: Sequence[SkillResult]) -> list[SkillResult]:
+    return sorted(skills, key=_rank)
+
+
+def _rank(skill: SkillResult) -> tuple[object, ...]:
+    failed_delta = 0.0
+    if skill.delta and skill.delta_failed:
+        failed_delta = skill.delta.value
+    return (
+        _VERDICT_ORDER.index(skill.verdict),
+        not (skill.stopped_loading or skill.never_loads),
+        -len(skill.having("regressed")),
+        not skill.broad_loss,
+        not skill.delta_failed,
+        failed_delta,
+        skill.name,
+        skill.profile,
+    )
+
+
+def fails_as_a_whole(skill: SkillResult) -> bool:
+    """Whether the suite is red for a reason that belongs to no one fixture."""
+    if skill.delta_failed or skill.broad_loss or skill.never_loads:
+        return True
+    return skill.stopped_loading and skill.verdict == "fail"
+
+
+def drift_cause(skill: SkillResult) -> str:
+    if skill.model_retired:
+        return "the change of model is the cause"
+    return "this edit is not the cause"
+
+
+def _takers(fixtures: Sequence[FixtureResult]) -> list[str]:
+    return list(dict.fromkeys(taker for fixture in fixtures for taker in fixture.taken_by))
+
+
+def _loaded_instead(skill: SkillResult) -> list[str]:
+    takers = _takers(skill.fixtures)
+    if takers or not skill.never_loads:
+        return takers
+    # A new skill has no base to tell a taker from a bystander, so whatever loaded in a failed trial is named.
+    for fixture in skill.fixtures:
+        if fixture.with_skill and fixture.with_skill.status == "fail":
+            takers += fixture.with_skill.transcript.skills_loaded or ()
+    return list(dict.fromkeys(takers))
+
+
+def loading(skill: SkillResult) -> Iterator[str]:
+    """That the subject does not load, which explains whatever else went wrong."""
+    loads = f"loaded in {skill.loads.passed} of {plural(skill.loads.total, 'trial')}"
+    if skill.never_loads:
+        sentence = f"{name(skill.label)} never loads: it {loads}, so nothing shows that it works."
+    elif skill.stopped_loading:
+        if skill.base_loads.total:
+            loads += f", {skill.base_loads.passed} of {skill.base_loads.total} at the base"
+        how = "loads less often" if skill.loads.passed else "stopped loading"
+        sentence = f"{name(skill.label)} {how}: it {loads}."
+    else:
+        return
+    if others := _loaded_instead(skill):
+        sentence += f" {names(others)} loaded in its place."
+    yield sentence
+
+
+def _harms(skill: SkillResult) -> Iterator[str]:
+    subject = name(skill.label)
+    if regressed := skill.having("regressed"):
+        sentence = f"{subject} regressed on {fixture_names(regressed)}"
+        if takers := _takers(regressed):
+            sentence += f"; {names(takers)} took the prompt"
+        yield " ".join([f"{sentence}.", *breakdowns(regressed)])
+    if skill.broad_loss:
+        yield f"{subject} shows a broad loss: it got worse overall, though no single fixture stands out."
+    if skill.drift_blocks and (drifted := skill.having("drifted")):
+        yield f"{subject} drifted on {fixture_names(drifted)}; {drift_cause(skill)}."
+    if skill.delta_failed and skill.delta:
+        least = threshold(skill.min_delta).removesuffix("%")
+        yield f"{subject} has a delta of {points(skill.delta.value)} points, below the threshold of {least}."
+
+
+def causes(skill: SkillResult) -> Iterator[str]:
+    """Why this suite is red."""
+    yield from loading(skill)
+    yield from _harms(skill)
+
+
+def _kinds_of_failure(result: Result) -> Iterator[str]:
+    failed = [skill for skill in result.skills if skill.verdict == "fail"]
+    if regressions := sum(len(skill.having("regressed")) for skill in result.skills):
+        yield plural(regressions, "regression")
+    if any(skill.stopped_loading for skill in failed):
+        yield "a skill fails to load"
+    if any(skill.never_loads for skill in failed):
+        yield "a skill never loads"
+    if any(skill.broad_loss for skill in failed):
+        yield "broad loss"
+    if any(skill.delta_failed for skill in failed):
+        yield "delta below the threshold"
+    if any(skill.drift_blocks and skill.having("drifted") for skill in failed):
+        yield "model drift"
+
+
+def title(result: Result) -> str:
+    if result.verdict == "fail":
+        return "Skill evals failed: " + ", ".join(_kinds_of_failure(result))
+    if result.problems:
+        return f"Skill evals could not start: {plural(len(result.problems), 'problem')} to fix"
+    if result.verdict == "not_evaluated":
+        return "Skill evals could not evaluate this change"
+    return "Skill evals passed"
+
+
+def reasons(result: Result) -> list[str]:
+    """The sentences under the title, the gravest first."""
+    skills = by_importance(result.skills)
+    found = [sentence for skill in skills for sentence in loading(skill)]
+    undecided: dict[str, list[str]] = {}
+    for skill in skills:
+        if skill.verdict == "fail":
+            found += _harms(skill)
+        if skill.unevaluated:
+            undecided.setdefault(say(skill.unevaluated), []).append(skill.label)
+    found += map(say, result.gaps)
+    found += [f"{names(labels)}: not evaluated. {why}" for why, labels in undecided.items()]
+    if result.verdict == "not_evaluated" and not result.exit_code:
+        found.append("This does not fail the check, as `on-unevaluated` is `warn`.")
+    if result.verdict == "pass" and not skills:
+        shard = f" in shard {result.shard}" if result.shard else ""
+        found.append(f"Nothing that decides a verdict differs from the base{shard}, so no model was called.")
+    return found
+
+
+def missable_loss(result: Result) -> str:
+    """How large a loss a green could have missed, in the suite where that is largest."""
+    losses = [(skill.missable_loss, skill.label) for skill in result.skills if skill.missable_loss]
+    if result.verdict != "pass" or not losses:
+        return ""
+    loss, label = max(losses)
+    size = plural(math.ceil(round(loss * 100, 6)), "point")
+    sentence = f"This run could have missed a fall of up to {size} in the share of checks that pass"
+    if len(result.skills) > 1:
+        sentence += f" (in {name(label)})"
+    return f"{sentence}."
+
+
+def reproduce(result: Result) -> str:
+    failed = [skill for skill in by_importance(result.skills) if skill.verdict == "fail"]
+    if not failed:
+        return ""
+    flags = failed[0].flags
+    suites = [skill.name for skill in failed if skill.flags == flags]
+    # Without names the gate finds the same suites by itself.
+    if len(suites) > _SUITES_NAMED or any(suite.startswith("-") for suite in suites):
+        suites = []
+    return " ".join(["skill-evals check", *map(shlex.quote, suites), *flags])
