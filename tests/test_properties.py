@@ -2,6 +2,7 @@
 
 import json
 import re
+from dataclasses import replace
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -13,12 +14,22 @@ from hypothesis import strategies as st
 
 from skill_evals.core.codec import decode, encode
 from skill_evals.core.errors import Problem
-from skill_evals.core.result import Answer, Delta, FixtureResult, Result, Score, SkillResult
+from skill_evals.core.result import (
+    Answer,
+    BreakdownCount,
+    CheckResult,
+    Delta,
+    FixtureResult,
+    Result,
+    Score,
+    SkillResult,
+)
 from skill_evals.core.text import normalize
 from skill_evals.core.transcript import Failure, Judgement, Sample, ToolUse, Transcript, Trial
 from skill_evals.files.documents import parse_document
 from skill_evals.reports.junit import render_junit
 from skill_evals.reports.markdown import render_comment
+from skill_evals.reports.page import render_page
 from skill_evals.store.report import Detail, Report, dump_report
 from skill_evals.store.report_reader import parse_report
 from tests.fuzzing import fuzz
@@ -164,6 +175,33 @@ def test_no_text_changes_the_comments_layout_mentions_anyone_or_runs_a_command(t
     assert page.tags == Page(render_comment(everywhere("plain"))).tags
     assert not re.search(r"@\w|#\d|GH-\d", page.prose)
     assert not re.search(r"^\s*::|##\[", markdown, re.MULTILINE)
+
+
+def with_checks(text):
+    """A result with `text` in all that is said per check, and in answers long enough for a diff."""
+    outcomes = ("regressed", "fixed", "known_failure")
+    checks = tuple(CheckResult(text, each, text, 3, reason=text, head=Score(0, 3)) for each in outcomes)
+    before, after = (Trial("fail", Sample(Transcript(f"{word * 500}\n{text}{word}", said=(text,)))) for word in "ab")
+    broke = (BreakdownCount("head", "turn_limit", 3, 3),)
+    foreign = FixtureResult(text, "regressed", text, 1, text, with_skill=after, before=before, taken_by=(text,))
+    foreign = replace(foreign, checks=checks, breakdowns=broke, twins=(text,))
+    fixtures = (foreign, replace(foreign, file=f"{text}/fixtures.yml"))
+    red = replace(failed_skill(text), fixtures=fixtures, stopped_loading=True, judge=text, profile=f"a{text}")
+    bystander = SkillResult(text, "pass", routing_only=True)
+    return Result(1, (red, replace(red, profile=f"b{text}", judge=f"other {text}"), bystander))
+
+
+@given(HOSTILE)
+def test_no_text_of_a_check_changes_the_layout_of_the_comment_or_the_page(text):
+    result, plain = with_checks(text), with_checks("plain")
+    markdown = render_comment(result)
+    page = Page(markdown)
+    assert "```diff" in markdown and page.tags == Page(render_comment(plain)).tags
+    assert not re.search(r"@\w|#\d|GH-\d", page.prose)
+    assert not re.search(r"^\s*::|##\[", markdown, re.MULTILINE)
+    assert ElementTree.fromstring(render_junit(result)).get("failures") == "6"
+    html = render_page(result)
+    assert "<img" not in html and "<!--" not in html and html.count("</details>") == html.count("<details")
 
 
 def test_an_answer_is_shown_as_it_was():

@@ -139,6 +139,8 @@ def reasons(result: Result) -> list[str]:
             undecided.setdefault(say(skill.unevaluated), []).append(skill.label)
     found += map(say, result.gaps)
     found += [f"{names(labels)}: not evaluated. {why}" for why, labels in undecided.items()]
+    if result.verdict == "not_evaluated" and result.starving:
+        found.append(say(result.starving))
     if result.verdict == "not_evaluated" and not result.exit_code:
         found.append("This does not fail the check, as `on-unevaluated` is `warn`.")
     if result.verdict == "pass" and not skills:

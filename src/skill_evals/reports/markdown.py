@@ -117,15 +117,20 @@ def _delta_cell(skill: SkillResult) -> str:
     return delta
 
 
+def _stacked(figures: str) -> str:
+    """Gives each figure of a cell its own line, so that none wraps away from its words."""
+    return figures.replace(", ", "<br>")
+
+
 def _row(skill: SkillResult) -> list[str]:
     return [
         f"{_SIGNS[skill.verdict]} {cell(skill.name)}",
         wording.with_skill_text(skill),
         wording.without_skill_text(skill),
-        _delta_cell(skill),
-        wording.check_rates_text(skill),
+        _delta_cell(skill).replace(" (", "<br>("),
+        _stacked(wording.check_rates_text(skill)),
         wording.change_text(skill),
-        wording.context_text(skill),
+        _stacked(wording.context_text(skill)),
     ]
 
 
