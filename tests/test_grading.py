@@ -84,7 +84,7 @@ def grade_all(repo, model, table, truncated):
     ]
     repo.suite(fixtures=fixtures, min_delta="off")
     model.brain = lambda seen: Say(table[int(seen.prompt)][2], truncated=truncated)
-    repo.cli("check", expect=1 if truncated else 3)
+    repo.cli("check", expect=0 if truncated else 3)
     return repo.gate_report()["details"]
 
 

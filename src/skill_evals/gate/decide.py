@@ -112,7 +112,7 @@ def _no_base_would_finish(rules: Rules, evidence: Evidence, findings: list[Reque
 
 def _load_checks(rules: Rules) -> list[tuple[str, str]]:
     """The fixture and key of each check that demands a load, where only they can show that the subject works."""
-    if rules.seeks_regressions:
+    if rules.seeks_regressions or any(case.in_delta for case in rules.cases):
         return []
     checks = [(case.name, check) for case in rules.cases for check in case.checks]
     return [(name, check.key) for name, check in checks if check.demands_load and not check.known_failure]

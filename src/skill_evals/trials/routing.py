@@ -43,6 +43,8 @@ class RoutingAnswers:
             answer = self._probe(self._prober, arm, fixture, slot, expected)
         else:
             answer = self._answers.answer(arm, fixture, slot)
+        if answer.sample.transcript.breakdown:
+            return answer
         loads_the_same = expected is not None and skills_loaded(answer.sample.transcript) == expected
         if loads_the_same or answer.sample.fingerprint == NO_ANSWER:
             return replace(answer, status="skip")
