@@ -89,7 +89,7 @@ def test_a_green_is_short_and_says_what_it_could_have_missed():
     failing = (FixtureResult("old", "failing"),)
     others = [SkillResult(f"other-{number}", "pass", routing_only=True, fixtures=failing) for number in range(40)]
     comment = comment_on(replace(GREEN, missable_loss=0.12, check_delta=Delta(Score(9, 10), Score(4, 10), 6)), *others)
-    assert len([line for line in comment.splitlines() if line]) == 6 and "Change from base" not in comment
+    assert len([line for line in comment.splitlines() if line]) == 6 and "from base" not in comment
     for said in ("fall of up to 12 points", "37 more, checked for routing only", "90% with<br>40%", "1,564 when"):
         assert said in comment
 

@@ -20,12 +20,12 @@ _SIGNS = {"pass": "✅", "fail": "❌", "not_evaluated": "⚠️"}
 _PROFILES_SHOWN = 8
 _HEADER = (
     "Skill",
-    "Passed with the skill",
+    "Passed with<br>the skill",
     "Without",
     "Delta",
     "Checks passed",
-    "Change from base",
-    "Context tokens, estimated",
+    "Change<br>from base",
+    "Context tokens,<br>estimated",
 )
 
 
