@@ -104,7 +104,13 @@ def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...]) -> b
 
 
 def _says_the_same(old: Report | None, new: Report) -> bool:
-    return old is not None and replace(old, date=new.date) == new
+    if old is None:
+        return False
+    if not any(detail.tally for detail in old.details):
+        # The first release wrote neither of these, and they add nothing to the same answers.
+        details = [replace(each, tally={}, fingerprint=replace(each.fingerprint, subject="")) for each in new.details]
+        new = replace(new, details=tuple(details))
+    return replace(old, date=new.date) == new
 
 
 def _readme_with(project: Project, suite: Suite, block: str) -> str:
