@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from skill_evals.core.result import FixtureResult
-from skill_evals.core.text import shorten
+from skill_evals.core.text import plural, shorten
 from skill_evals.reports.findings import findings
 
 _SHORT_CHARACTERS, _SHORT_LINES = 400, 10
@@ -27,7 +27,7 @@ def answer_diff(fixture: FixtureResult, limit: int) -> str:
     if fixture.before is None or fixture.with_skill is None:
         return ""
     before, after = fixture.before.transcript.answer, fixture.with_skill.transcript.answer
-    if _is_short(before) and _is_short(after):
+    if not after or (_is_short(before) and _is_short(after)):
         return ""
     topic = _words(" ".join(f"{each.check} {each.reason}" for each in findings(fixture)))
     hunks = _hunks(_pieces(before), _pieces(after), topic)
@@ -107,5 +107,5 @@ def _side(sign: str, pieces: list[str], topic: set[str]) -> list[str]:
         piece = shorten(pieces[index], _PIECE_CHARACTERS)
         lines += textwrap.wrap(piece, _WIDTH, initial_indent=f"{sign} ", subsequent_indent=f"{sign}   ")
     if len(pieces) > _PIECES_A_SIDE:
-        lines.append(f"{sign} … and {len(pieces) - _PIECES_A_SIDE:,} more lines")
+        lines.append(f"{sign} … and {plural(len(pieces) - _PIECES_A_SIDE, 'more line')}")
     return lines

@@ -57,7 +57,13 @@ def _finding(fixture: FixtureResult, check: CheckResult) -> Finding:
     reason = check.reason
     if not reason and fixture.with_skill:
         reason = "; ".join(each.reason for each in fixture.with_skill.failures if each.check == check.key)
-    return Finding(check.name, reason, side_counts(check.base, check.head), check.line, check.model_judged)
+    judged = check.model_judged and not _broke_down(fixture)
+    return Finding(check.name, reason, side_counts(check.base, check.head), check.line, judged)
+
+
+def _broke_down(fixture: FixtureResult) -> bool:
+    """Whether the trial shown ended early, so that no judge saw it."""
+    return fixture.with_skill is not None and bool(fixture.with_skill.breakdown)
 
 
 def explanation(fixture: FixtureResult) -> str:
@@ -72,7 +78,7 @@ def breakdown_text(kind: Breakdown) -> str:
     """A breakdown's name, and the setting that would lift it."""
     plain_name, setting = BREAKDOWNS[kind]
     if setting:
-        return f"{plain_name}. Raising `{setting}` would lift it."
+        return f"{plain_name}. If the task really needs more, raise `{setting}`."
     return f"{plain_name}. No setting lifts it."
 
 
@@ -106,11 +112,13 @@ def own_file(skill: SkillResult) -> str:
 
 def acceptance(skill: SkillResult, fixture: FixtureResult) -> Acceptance | None:
     """What to add, and where, for the gate to let this fixture's regression through."""
-    if fixture.outcome != "regressed":
+    # A skill that does not load has one cause to mend, and a block for each fixture would bury it.
+    if fixture.outcome != "regressed" or skill.stopped_loading:
         return None
     checks = fixture.checks_having("regressed")
     if not (_is_ours(fixture.file) and all(check.line for check in checks)):
-        return Acceptance(f"To accept this, add to {literal(own_file(skill))}:", _entries(fixture, checks))
+        where = f"To accept this, add to {literal(own_file(skill))} (under its `known_failures`, if it has them):"
+        return Acceptance(where, _entries(fixture, checks))
     lines = [str(line) for line in sorted({check.line for check in checks})]
     if not lines:
         place = f"the fixture at line {fixture.line}"

@@ -106,7 +106,7 @@ def _kinds_of_failure(result: Result) -> Iterator[str]:
     if regressions := sum(len(skill.having("regressed")) for skill in result.skills):
         yield plural(regressions, "regression")
     if any(skill.stopped_loading for skill in failed):
-        yield "a skill fails to load"
+        yield "the agent does not pick a skill"
     if any(skill.never_loads for skill in failed):
         yield "a skill never loads"
     if any(skill.broad_loss for skill in failed):
@@ -156,7 +156,7 @@ def missable_loss(result: Result) -> str:
         return ""
     loss, label = max(losses)
     size = plural(math.ceil(round(loss * 100, 6)), "point")
-    sentence = f"This run could have missed a fall of up to {size} in the share of checks that pass"
+    sentence = f"A loss spread over many checks could have gone unseen, up to {size} of their pass rate"
     if len(result.skills) > 1:
         sentence += f" (in {name(label)})"
     return f"{sentence}."

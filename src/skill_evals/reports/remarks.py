@@ -113,7 +113,7 @@ def remarks(skill: SkillResult) -> Iterator[str]:
     yield from breakdowns([fixture for fixture in skill.fixtures if fixture.outcome != "regressed"])
     yield from twins(skill)
     if judged := sum(fixture.model_judged for fixture in skill.fixtures):
-        yield f"{judged} of {plural(len(skill.fixtures), 'fixture')} model-judged."
+        yield f"A model judged the answers of {judged} of {plural(len(skill.fixtures), 'fixture')}."
     if not skill.routing_only and skill.delta is None and not skill.unevaluated and skill.verdict == "pass":
         yield "No delta: every fixture tests routing alone."
     yield from map(say, skill.notes)

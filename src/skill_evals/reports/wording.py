@@ -113,7 +113,7 @@ def change_text(skill: SkillResult) -> str:
         return NO_FIGURE
     change = round(skill.delta.value - skill.base_delta, 3)
     if not change:
-        return "no change"
+        return NO_FIGURE
     return f"{points(change)} points"
 
 
@@ -121,9 +121,9 @@ def context_text(skill: SkillResult) -> str:
     """The tokens that the subject adds to every request, and those that it adds when it loads."""
     parts = []
     if skill.catalog_tokens:
-        parts.append(f"{skill.catalog_tokens:,} always")
+        parts.append(f"{skill.catalog_tokens:,} in every request")
     if skill.body_tokens:
-        parts.append(f"{skill.body_tokens:,} when loaded")
+        parts.append(f"{skill.body_tokens:,} more when loaded")
     return ", ".join(parts) or NO_FIGURE
 
 
