@@ -93,7 +93,7 @@ inputs:
   skills-dirs:
     description: Folders that hold skills, in place of the usual ones.
   output-dir:
-    description: Where the gate writes its reports.
+    description: Where the gate writes its reports, and `run` its page.
   cache-dir:
     description: Where answers are kept between runs.
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -104,6 +105,8 @@ class Repo:
     def record_baseline(self, *flags):
         """Commits the skills and their reports on main, and starts a branch with an empty cache."""
         self.cli("run", "--cache-dir", self.root.parent / "author-cache", *flags, expect=0)
+        # A checkout of the baseline would not hold the page that `run` wrote.
+        shutil.rmtree(self.root / ".skill-evals", ignore_errors=True)
         self.start_branch()
 
     def start_branch(self):

@@ -53,6 +53,7 @@ def test_a_file_as_people_save_it_changes_nothing(repo, model, save):
     clean = repo.report()
     for path, text in files.items():
         repo.write(path, save(text))
+    shutil.rmtree(repo.root / "evals/committer/results")
     repo.cli("run", "--fresh", expect=0)
     assert repo.report() == clean and clean["passed"] == 1
 

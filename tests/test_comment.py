@@ -49,7 +49,9 @@ def test_a_regression_names_its_check_everywhere_and_the_line_it_offers_accepts_
 
 def test_a_case_in_another_tools_file_is_accepted_in_ours():
     comment = comment_on(red(file="skills/committer/evals/evals.json"))
-    (entry,) = yaml.safe_load(re.search(f"add to `{SUITE}`:\n\n```yaml\n(.+?)```", comment, re.S)[1])["known_failures"]
+    (entry,) = yaml.safe_load(re.search(f"add to `{SUITE}`.*?:\n\n```yaml\n(.+?)```", comment, re.S)[1])[
+        "known_failures"
+    ]
     assert (entry["fixture"], entry["check"]) == ("alpha", BROKEN.name)
 
 
@@ -80,8 +82,8 @@ def test_a_long_answer_shows_the_part_that_changed(joint):
 def test_a_breakdown_is_named_on_any_arm_with_its_setting():
     broke = (BreakdownCount("head", "turn_limit", 3, 3), BreakdownCount("without_skill", "token_cap", 1, 1))
     comment = comment_on(replace(red(breakdowns=broke), replayed=True))
-    assert "With the skill, 3 of 3 trials of `alpha` broke down: turn limit. Raising `max_turns`" in comment
-    assert "Without the skill, 1 of 1 trial of `alpha` broke down: token cap. Raising `max_tokens`" in comment
+    assert re.search("With the skill, 3 of 3 trials of `alpha` broke down: turn limit. If .+ `max_turns`", comment)
+    assert re.search("Without the skill, 1 of 1 trial of `alpha` broke down: token cap. If .+ `max_tokens`", comment)
     assert "stays red until something changes, or `--fresh`" in comment
 
 
@@ -90,7 +92,7 @@ def test_a_green_is_short_and_says_what_it_could_have_missed():
     others = [SkillResult(f"other-{number}", "pass", routing_only=True, fixtures=failing) for number in range(40)]
     comment = comment_on(replace(GREEN, missable_loss=0.12, check_delta=Delta(Score(9, 10), Score(4, 10), 6)), *others)
     assert len([line for line in comment.splitlines() if line]) == 6 and "from base" not in comment
-    for said in ("fall of up to 12 points", "37 more, checked for routing only", "90% with<br>40%", "1,564 when"):
+    for said in ("up to 12 points", "37 more, checked for routing only", "90% with<br>40%", "1,564 more when"):
         assert said in comment
 
 

@@ -141,7 +141,7 @@ def _run_totals(skill: SkillResult, modes: Sequence[str], *, narrowed: bool) -> 
     if delta := skill.delta:
         yield (
             f"  With the skill {delta.with_skill}, without {delta.without_skill}: "
-            f"delta {style(wording.delta_text(delta, with_unit=True), bold=True)}, threshold {threshold(skill.min_delta)}."
+            f"delta {style(wording.delta_text(delta), bold=True)}, threshold {threshold(skill.min_delta)}."
         )
         if skill.check_delta:
             yield f"  Checks passed: {wording.check_rates_text(skill)}."
