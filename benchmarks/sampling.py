@@ -22,7 +22,7 @@ EDITS = {
     "heading": (("# Writing a commit message", "# How to write a commit message"), 0),
     "wording": (("Name only the main change.", "Mention only the main change."), 0),
     "example": (("webpack à la version 5", "webpack à la version 6"), 0),
-    "break": (("docs", "doc"), 1),
+    "break": (("chore", "build"), 1),
 }
 
 

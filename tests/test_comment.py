@@ -49,9 +49,8 @@ def test_a_regression_names_its_check_everywhere_and_the_line_it_offers_accepts_
 
 def test_a_case_in_another_tools_file_is_accepted_in_ours():
     comment = comment_on(red(file="skills/committer/evals/evals.json"))
-    (entry,) = yaml.safe_load(re.search(f"add to `{SUITE}`.*?:\n\n```yaml\n(.+?)```", comment, re.S)[1])[
-        "known_failures"
-    ]
+    block = re.search(f"add to `{SUITE}`.*?:\n\n```yaml\n(.+?)```", comment, re.S)[1]
+    (entry,) = yaml.safe_load(block)["known_failures"]
     assert (entry["fixture"], entry["check"]) == ("alpha", BROKEN.name)
 
 
