@@ -94,14 +94,17 @@ def test_prompts_that_look_like_options_or_commands_arrive_as_text(repo, model):
         assert "Use for commit." in seen.text and BODY not in seen.text
 
 
-@pytest.mark.parametrize(("status", "said"), [(401, "refused the key"), (None, "no answer within")])
-def test_a_bad_key_and_a_time_out_are_errors(repo, model, programs, status, said):
+@pytest.mark.parametrize(
+    ("status", "said", "recorded"),
+    [(401, "refused the key", '"status": "error"'), (None, "Raise `timeout`", '"breakdown": "time_limit"')],
+)
+def test_a_bad_key_and_a_time_out_give_no_verdict(repo, model, programs, status, said, recorded):
     refusal = Raw(401, {"type": "error", "error": {"type": "authentication_error", "message": f"bad key {KEY}"}})
     model.brain = lambda seen: refusal if status else model.closing.wait(120) and DROP
     repo.suite(fixtures=[fixture("alpha", FIRES)])
     ran = repo.cli("check", "--timeout", 60 if status else 12, expect=3)
-    assert said in ran.text and model.requests
-    assert '"status": "error"' in next(repo.root.glob(".skill-evals/out/reports/*/*-with-skill.json")).read_text()
+    assert said in ran.text and model.requests and "make the description say" not in ran.text
+    assert recorded in next(repo.root.glob(".skill-evals/out/reports/*/*-with-skill.json")).read_text()
     running = [os.path.realpath(link) for link in Path("/proc").glob("[0-9]*/exe") if os.path.exists(link)]  # noqa: PTH110
     assert not [path for path in running if path.startswith(str(programs.parent))]
 

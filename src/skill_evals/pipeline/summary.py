@@ -152,8 +152,15 @@ def _loads(run: SuiteRun) -> tuple[Score, Score]:
 
 
 def _load_score(transcripts: Sequence[Transcript], skill: str) -> Score:
-    known = [transcript.skills_loaded for transcript in transcripts if transcript.skills_loaded is not None]
-    return Score(sum(skill in loaded for loaded in known), len(known))
+    """A run that was cut short before it had loaded the skill says nothing either way."""
+    loads = []
+    for transcript in transcripts:
+        if transcript.skills_loaded is None:
+            continue
+        loaded = skill in transcript.skills_loaded
+        if loaded or not transcript.routing_open:
+            loads.append(loaded)
+    return Score(sum(loads), len(loads))
 
 
 def _differs_from_base(run: SuiteRun, decision: Decision) -> bool:

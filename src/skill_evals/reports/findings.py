@@ -112,8 +112,7 @@ def own_file(skill: SkillResult) -> str:
 
 def acceptance(skill: SkillResult, fixture: FixtureResult) -> Acceptance | None:
     """What to add, and where, for the gate to let this fixture's regression through."""
-    # A skill that does not load has one cause to mend, and a block for each fixture would bury it.
-    if fixture.outcome != "regressed" or skill.stopped_loading:
+    if fixture.outcome != "regressed":
         return None
     checks = fixture.checks_having("regressed")
     if not (_is_ours(fixture.file) and all(check.line for check in checks)):
