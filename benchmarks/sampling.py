@@ -22,8 +22,10 @@ EDITS = {
     "heading": (("# Writing a commit message", "# How to write a commit message"), 0),
     "wording": (("Name only the main change.", "Mention only the main change."), 0),
     "example": (("webpack à la version 5", "webpack à la version 6"), 0),
-    "break": (("chore", "build"), 1),
+    # The gate cannot guard a check that is a coin toss at the base, and a small model makes most of these one.
+    "break": (("fix", "bugfix"), 1),
 }
+SLOW_SERVER = ("--concurrency", 6, "--timeout", 600)
 
 
 def baseline(folder, url, model):
@@ -52,7 +54,7 @@ def main():
         for name in options.edits:
             (old, new), right = EDITS[name]
             repo.write(SKILL, repo.git("show", f"main:{SKILL}").replace(old, new) + "\n")
-            code = repo.cli("check", "--output-dir", folder / name, timeout=None).code
+            code = repo.cli("check", "--output-dir", folder / name, *SLOW_SERVER, timeout=None).code
             summary = json.loads((folder / name / "summary.json").read_text())
             named = summary["skills"][0].get("regressed_checks")
             print(f"{name}: exit {code}, {summary['calls']} calls, regressed: {named}", flush=True)
