@@ -22,10 +22,9 @@ EDITS = {
     "heading": (("# Writing a commit message", "# How to write a commit message"), 0),
     "wording": (("Name only the main change.", "Mention only the main change."), 0),
     "example": (("webpack à la version 5", "webpack à la version 6"), 0),
-    # The gate cannot guard a check that is a coin toss at the base, and a small model makes most of these one.
-    "break": (("fix", "bugfix"), 1),
+    "break": (("docs", "doc"), 1),
 }
-SLOW_SERVER = ("--concurrency", 6, "--timeout", 600)
+SLOW_SERVER = ("--concurrency", 16, "--timeout", 600)
 
 
 def baseline(folder, url, model):
@@ -35,7 +34,7 @@ def baseline(folder, url, model):
         shutil.copytree(ROOT / ".agents", repo.root / ".agents", dirs_exist_ok=True)
         repo.write(f"evals/{SUITE}/fixtures.yml", (ROOT / f"evals/{SUITE}/fixtures.yml").read_text())
         repo.config(provider="openai-compatible", model=model, routing="prompt", temperature=0.7, concurrency=1)
-        print(repo.cli("run", expect=0, timeout=None).out, flush=True)
+        print(repo.cli("run", *SLOW_SERVER, expect=0, timeout=None).out, flush=True)
         repo.start_branch()
     return repo
 
