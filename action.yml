@@ -56,6 +56,8 @@ inputs:
     description: Gate every suite and reuse no answer.
   max-calls:
     description: Stop with exit 3 after this many requests.
+  max-cost:
+    description: Stop with exit 3 after this many US dollars, at list price.
   concurrency:
     description: Trials that run at once.
   shard:

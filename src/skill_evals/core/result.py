@@ -6,6 +6,7 @@ from typing import Literal
 
 from skill_evals.core.errors import ExitCode, Problem
 from skill_evals.core.facts import Remark
+from skill_evals.core.spending import Spend, total_cost
 from skill_evals.core.transcript import Breakdown, Tokens, Trial
 
 Verdict = Literal["pass", "fail", "not_evaluated"]
@@ -231,6 +232,25 @@ class Result:
     plan: str = ""
     # Why `on_unevaluated: warn` does not excuse this change, if it does not.
     starving: Remark = ""
+    # `calls` and `tokens` by suite, model and role, with their price.
+    spending: tuple[Spend, ...] = ()
+
+    @property
+    def cost(self) -> float | None:
+        """US dollars at list price. None where a model that was called has no price."""
+        # The first release saved calls, but not what they were spent on.
+        if self.calls > sum(spend.calls for spend in self.spending):
+            return None
+        return total_cost(self.spending)
+
+    def cost_of(self, skill: SkillResult) -> float | None:
+        """One suite's part of `cost`."""
+        if self.calls and not self.spending:
+            return None
+        return total_cost(self.spending_of(skill))
+
+    def spending_of(self, skill: SkillResult) -> list[Spend]:
+        return [spend for spend in self.spending if (spend.suite, spend.profile) == (skill.name, skill.profile)]
 
     @property
     def verdict(self) -> Verdict:

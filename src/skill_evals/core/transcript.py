@@ -13,13 +13,21 @@ Breakdown = Literal["turn_limit", "overflow", "token_cap", "refusal", "content_f
 
 @dataclass(frozen=True)
 class Tokens:
-    """Token counts, as the provider reports them."""
+    """Token counts, as the provider reports them. `input` is the total, of which the cache's share is a part."""
 
     input: int = 0
     output: int = 0
+    # Read from the provider's prompt cache, and written to it.
+    cached: int = 0
+    cache_write: int = 0
 
     def __add__(self, other: "Tokens") -> "Tokens":
-        return Tokens(self.input + other.input, self.output + other.output)
+        return Tokens(
+            self.input + other.input,
+            self.output + other.output,
+            self.cached + other.cached,
+            self.cache_write + other.cache_write,
+        )
 
 
 @dataclass(frozen=True)

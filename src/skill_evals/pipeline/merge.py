@@ -59,6 +59,7 @@ def merge_results(results: Sequence[Result], missing: Sequence[str] = ()) -> Res
         calls=sum(part.calls for part in parts),
         reused=sum(part.reused for part in parts),
         tokens=sum((part.tokens for part in parts), Tokens()),
+        spending=tuple(spend for part in parts for spend in part.spending),
         starving=next((part.starving for part in parts if part.starving), ""),
         unevaluated_blocks=any(part.unevaluated_blocks for part in parts),
     )

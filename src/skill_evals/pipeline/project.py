@@ -8,6 +8,7 @@ from pathlib import Path
 
 from skill_evals.agents.providers import Agents
 from skill_evals.changes.base import BaseFinder
+from skill_evals.changes.comparison import Base
 from skill_evals.core.errors import Problems, WriteError
 from skill_evals.core.event import Event
 from skill_evals.core.facts import Code, Fact
@@ -17,6 +18,7 @@ from skill_evals.files.git import Git
 from skill_evals.files.trees import CommitTree, FolderTree
 from skill_evals.files.writing import Writer
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.models.prices import Prices
 from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.machine import Machine
 from skill_evals.settings.reading import parse_setting, read_config, read_variables
@@ -96,6 +98,11 @@ class Project:
     def settings(self) -> Settings:
         """The run's own, which are needed even when a suite cannot be read."""
         return read_config(self.tree, Problems()).resolve(self.given)
+
+    def prices(self, base: Base | None = None) -> Prices:
+        """The config's prices over the library's. The base's beat the head's, or a change could move its own cap."""
+        at_base = base.repository.config.prices if base else {}
+        return Prices({**read_config(self.tree, Problems()).prices, **at_base})
 
     @cached_property
     def head(self) -> Repository:

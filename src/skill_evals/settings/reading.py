@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from skill_evals.core.errors import Problems
+from skill_evals.core.spending import Price
 from skill_evals.core.text import quoted
 from skill_evals.files.documents import read_document
 from skill_evals.files.nodes import Node, canonical
 from skill_evals.files.tree import FileTree
+from skill_evals.settings.prices import read_prices
 from skill_evals.settings.table import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
 from skill_evals.settings.value_types import FOLDER, FOLDERS, is_inside
 from skill_evals.settings.values import Settings
@@ -90,6 +92,7 @@ class Config:
     file: str = CONFIG_FILES[0]
     values: Values = field(default_factory=dict)
     profiles: Mapping[str, Values] = field(default_factory=dict)
+    prices: Mapping[str, Price] = field(default_factory=dict)
 
     def resolve(self, given: Values, suite: Values | None = None) -> Settings:
         """The settings in effect. `given` holds flags, inputs and variables; only a suite's `min_delta` beats them."""
@@ -109,8 +112,9 @@ def read_config(tree: FileTree, problems: Problems) -> Config:
             problems.error(files[1], 1, f"{files[0]} exists too", "keep one of them")
         if files:
             root = read_document(tree, files[0], problems)
-            values, others = read_section(root, "the config", CONFIG_SETTINGS, ("profiles",), problems)
-            return Config(files[0], values, _read_profiles(others.get("profiles"), problems))
+            values, others = read_section(root, "the config", CONFIG_SETTINGS, ("profiles", "prices"), problems)
+            profiles = _read_profiles(others.get("profiles"), problems)
+            return Config(files[0], values, profiles, read_prices(others.get("prices"), problems))
     return Config()
 
 

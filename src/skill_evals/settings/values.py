@@ -49,3 +49,4 @@ class Settings:
     shard: Shard | None = None
     profile: str = ""
     thorough: bool = False
+    max_cost: float | None = None
