@@ -58,6 +58,8 @@ inputs:
     description: Stop with exit 3 after this many requests.
   max-cost:
     description: Stop with exit 3 after this many US dollars, at list price.
+  routing-checks:
+    description: How many of the other suites' prompts are routed again after a description changes, or `all`.
   concurrency:
     description: Trials that run at once.
   shard:

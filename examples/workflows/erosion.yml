@@ -23,6 +23,7 @@ jobs:
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
           base: skills-approved
           thorough: true
+          routing-checks: all
       - if: ${{ !cancelled() }}
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:

@@ -4,7 +4,7 @@ name: skill-evals
 on:
   pull_request: # no `paths:`, or the required check would stay pending
   merge_group:
-  schedule:
+  schedule: # finds drift, and checks the routing that `routing-checks` left out
     - cron: "17 5 * * 1"
 permissions: {}
 concurrency:

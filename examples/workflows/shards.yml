@@ -1,6 +1,10 @@
 # The gate across four machines. Make the job `skill-evals` the required check.
 name: skill-evals
-on: [pull_request, merge_group]
+on:
+  pull_request:
+  merge_group:
+  schedule: # finds drift, and checks the routing that `routing-checks` left out
+    - cron: "17 5 * * 1"
 permissions: {}
 concurrency:
   group: skill-evals-${{ github.ref }}

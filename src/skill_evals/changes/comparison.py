@@ -9,6 +9,7 @@ from skill_evals.agents.providers import Agents
 from skill_evals.changes.change import Change, SameModel
 from skill_evals.changes.lineage import match_suites
 from skill_evals.changes.loosening import loosened_run
+from skill_evals.changes.routing_risk import bound_routing, changed_entries
 from skill_evals.changes.scope import Scope, find_scopes
 from skill_evals.changes.starving import starving_settings
 from skill_evals.changes.workflow_change import WorkflowChange
@@ -101,13 +102,21 @@ class Comparison:
         scopes = find_scopes({suite: self.changes[suite] for suite in suites}, self.edited, everything)
         if not scopes and self.on_base:
             return dict.fromkeys(suites, Scope(Code.BASE_ITSELF))
-        return scopes
+        most = self._head.settings().routing_checks
+        if most is None:
+            return scopes
+        entries = changed_entries(self._base.repository.all_skills, self._head.all_skills)
+        return bound_routing(scopes, self.changes, entries, most)
 
     def loosened(self) -> Iterator[Fact]:
         if self._base is None:
             return
         old, kept = self._base.repository, set(self._ancestors.values())
-        yield from loosened_run(self._head.config.file, old.settings(), self._head.settings())
+        before, after = old.settings(), self._head.settings()
+        if not old.suites:
+            # The bound that comes with the first suite takes no check away.
+            before = replace(before, routing_checks=after.routing_checks)
+        yield from loosened_run(self._head.config.file, before, after)
         yield from self._base.workflow.loosened
         for suite in old.suites:
             if suite not in kept:

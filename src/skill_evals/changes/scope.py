@@ -22,16 +22,20 @@ class Reach(Enum):
 
 @dataclass(frozen=True)
 class Scope:
-    """Why a suite is gated, and how far. `borrowers` names its fixtures that load another suite's edited skill."""
+    """Why a suite is gated, and how far. `borrowers` names its fixtures that load another suite's edited skill.
+
+    `deferred` names those whose routing is left to the scheduled run.
+    """
 
     why: Code
     reach: Reach = Reach.WHOLE
     borrowers: frozenset[str] = frozenset()
+    deferred: frozenset[str] = frozenset()
 
     def fixtures(self, suite: Suite) -> tuple[Fixture, ...]:
         if self.reach is Reach.BORROWERS:
             return tuple(fixture for fixture in suite.fixtures if fixture.name in self.borrowers)
-        return suite.fixtures
+        return tuple(fixture for fixture in suite.fixtures if fixture.name not in self.deferred)
 
 
 def find_scopes(changes: Mapping[Suite, Change], edited: set[str], everything: Code | None) -> dict[Suite, Scope]:

@@ -252,6 +252,9 @@ class Result:
     def spending_of(self, skill: SkillResult) -> list[Spend]:
         return [spend for spend in self.spending if (spend.suite, spend.profile) == (skill.name, skill.profile)]
 
+    # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
+    routing_deferred: int = 0
+
     @property
     def verdict(self) -> Verdict:
         verdicts = {skill.verdict for skill in self.skills}

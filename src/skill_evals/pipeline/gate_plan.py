@@ -45,7 +45,8 @@ def plan_check(
     problems.raise_errors()
 
     selected, settings = head.select(names), head.settings()
-    scopes = comparison.scopes(selected, named=bool(names))
+    reached = comparison.scopes(selected, named=bool(names))
+    scopes = {suite: scope for suite, scope in reached.items() if not scope.deferred or scope.fixtures(suite)}
     shares = share_false_alarms({suite.name: scope.reach is Reach.WHOLE for suite, scope in scopes.items()})
     mine = take_shard(list(scopes), settings.shard)
     suites = []
@@ -59,20 +60,24 @@ def plan_check(
 
     loosened = tuple(comparison.loosened())
     starving = comparison.starving()
-    gated = [(suite.name, suite.skill.digest, len(suite.fixtures), versions[suite].identity) for suite in scopes]
+    gated = [
+        (suite.name, suite.skill.digest, len(suite.fixtures) - len(scope.deferred), versions[suite].identity)
+        for suite, scope in scopes.items()
+    ]
     outline = Result(
         format=1,
         base=base.commit if base else "",
-        left_out=tuple(suite.name for suite in selected if suite not in scopes),
+        left_out=tuple(suite.name for suite in selected if suite not in reached),
         untested=tuple(map(head.label, head.untested)),
         loosened=loosened,
         warnings=comparison.warnings(problems, scopes),
-        touched=bool(scopes or loosened or comparison.edited or comparison.touches_reports),
+        touched=bool(reached or loosened or comparison.edited or comparison.touches_reports),
         unevaluated_blocks=bool(starving) or _unevaluated_blocks(head, base, suites),
         starving=starving,
         profile=settings.profile,
         shard=settings.shard,
         plan=digest(base and base.commit, gated, shares),
+        routing_deferred=sum(len(scope.deferred) for scope in reached.values()),
     )
     return Plan(tuple(suites), outline, tuple(_reproducing_flags(head, base)))
 

@@ -62,6 +62,7 @@ def merge_results(results: Sequence[Result], missing: Sequence[str] = ()) -> Res
         spending=tuple(spend for part in parts for spend in part.spending),
         starving=next((part.starving for part in parts if part.starving), ""),
         unevaluated_blocks=any(part.unevaluated_blocks for part in parts),
+        routing_deferred=max((part.routing_deferred for part in parts), default=0),
     )
 
 

@@ -183,6 +183,8 @@ def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
         yield f"No regression in {wording.names(routed)}, checked for routing only (which skill each prompt loads)."
     if borrowing := [skill.label for skill in bystanders if skill.borrowed_only]:
         yield f"No regression in {wording.names(borrowing)}, on the fixtures that load an edited skill."
+    if deferred := wording.deferred_routing(result):
+        yield deferred
     if result.left_out:
         yield f"Left out as unchanged: {wording.names(result.left_out)}."
 

@@ -15,6 +15,7 @@ def dump_summary(result: Result) -> str:
         "tokens": {"input": result.tokens.input, "output": result.tokens.output},
         "skills": [_skill(skill) for skill in result.skills],
         "left_out": result.left_out,
+        "routing_deferred": result.routing_deferred,
         "loosened": [say(remark) for remark in result.loosened],
     }
     return json.dumps(summary, indent=2, ensure_ascii=False) + "\n"

@@ -262,6 +262,8 @@ def check_lines(result: Result) -> Iterator[str]:
         yield from _suite_lines(skill)
     yield ""
     yield from (f"Loosened: {_plain(say(line))}" for line in result.loosened)
+    if deferred := wording.deferred_routing(result):
+        yield deferred
     if result.left_out:
         yield _plain(f"Left out, as unchanged from the base: {wording.names(result.left_out, 10)}.")
     if result.untested:

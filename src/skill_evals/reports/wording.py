@@ -150,6 +150,14 @@ def usage(result: Result) -> str:
     return f"{plural(result.calls, 'call')} made, {plural(result.reused, 'answer')} reused, {tokens}"
 
 
+def deferred_routing(result: Result) -> str:
+    """How many routing checks the bound left out, or "" if none."""
+    if not result.routing_deferred:
+        return ""
+    prompts = plural(result.routing_deferred, "less likely prompt")
+    return f"The routing of {prompts} was left to the scheduled run; `--routing-checks all` checks it now."
+
+
 def models(result: Result) -> list[str]:
     """The models that really answered, where the provider says."""
     found = []

@@ -10,6 +10,7 @@ from skill_evals.settings.setting import Affects, LoosenedBy, Setting
 from skill_evals.settings.value_types import (
     BOOLEAN,
     COMMAND,
+    COUNT_OR_ALL,
     DELTA,
     FAIL_OR_WARN,
     FOLDER,
@@ -119,6 +120,14 @@ _TABLE = (
         "Stop with exit 3 after this many US dollars, at list price.",
         loosened_by=LoosenedBy.CAPPING,
         can_starve=True,
+    ),
+    Setting(
+        "routing_checks",
+        COUNT_OR_ALL,
+        "config",
+        "How many of the other suites' prompts are routed again after a description changes, or `all`.",
+        loosened_by=LoosenedBy.CAPPING,
+        gate_only=True,
     ),
     Setting("concurrency", whole_number(1, 256), "config", "Trials that run at once."),
     Setting("shard", SHARD, "caller", "Run one of N even parts of the suites."),

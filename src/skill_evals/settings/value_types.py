@@ -85,6 +85,14 @@ def _delta_fix(points: float) -> str:
     return f"write `{points / 100:g}`, `{points:g}%` or `off`"
 
 
+def _count_or_all(text: str) -> int | None:
+    if text.lower() == "all":
+        return None
+    if not re.fullmatch(r"[0-9]{1,12}", text):
+        raise ValueError("write a whole number such as `100`, or `all`")
+    return int(text)
+
+
 def _shard(text: str) -> Shard:
     match = re.fullmatch(r"([0-9]{1,3})\s*/\s*([0-9]{1,3})", text)
     if not match or not 1 <= int(match[1]) <= int(match[2]):
@@ -161,6 +169,7 @@ DELTA = ValueType(
     },
     "30%",
 )
+COUNT_OR_ALL = ValueType(_count_or_all, {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "all"}]}, "N|all")
 FAIL_OR_WARN = choice("fail", "warn")
 COMMAND = ValueType(_command, {}, "COMMAND", may_hold_secret=True)
 VARIABLES = ValueType(_variables, {}, "NAMES", may_hold_secret=True)

@@ -50,3 +50,5 @@ class Settings:
     profile: str = ""
     thorough: bool = False
     max_cost: float | None = None
+    # None is `all`.
+    routing_checks: int | None = None
