@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-speed generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-speed bench-cost generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -35,6 +35,9 @@ bench-noise: .venv/ready
 
 bench-speed: .venv/ready
 	$(BIN)/python -m benchmarks.speed
+
+bench-cost: .venv/ready
+	$(BIN)/python -m benchmarks.cost
 
 generated: .venv/ready
 	$(BIN)/python -m scripts.generate

@@ -62,12 +62,12 @@ class Row:
 
 
 JUDGED = ("STRONG", "HARD", "TINY")
-_MOST_CALLS = {"STRONG": (175, 100), "HARD": (360, 195), "TINY": (120, 65), "REF": (45, 40)}
+MOST_CALLS = {"STRONG": (175, 100), "HARD": (360, 195), "TINY": (120, 65), "REF": (45, 40)}
 _BROKEN = one_check(0.97, 0.02)
 ROWS = [
     *(
-        Row("harmless", suite, most_red=0.01, most_calls=_MOST_CALLS.get(suite, (inf, inf)))
-        for suite in (*_MOST_CALLS, "MEASURED", "RARE", "COIN")
+        Row("harmless", suite, most_red=0.01, most_calls=MOST_CALLS.get(suite, (inf, inf)))
+        for suite in (*MOST_CALLS, "MEASURED", "RARE", "COIN")
     ),
     Row("harmless description", "NEG", most_red=0.01, edits_description=True),
     Row("harmless, 20 suites at once", "REF", most_red=0.01, suites=20),

@@ -73,9 +73,7 @@ class Bench:
         return lambda: self.once(repo, [Path(sys.executable).with_name("skill-evals"), command, *flags], requests)
 
     def peer(self, program):
-        repo = Repo(self.folder / "peer", self.folder / "peer-home")
-        repo.env["PATH"] = f"{program.parent}:/usr/bin:/bin"
-        repo.env |= {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
+        repo = peer_repository(self.folder / "peer", program)
         provider = {"id": "openai:chat:m1", "config": {"apiBaseUrl": self.server.url, "apiKey": "dummy"}}
         tests = [{"vars": {"n": n}, "assert": [{"type": "starts-with", "value": "feat"}]} for n in range(REQUESTS)]
         repo.write("promptfooconfig.yaml", {"prompts": ["task {{n}}"], "providers": [provider], "tests": tests})
@@ -133,6 +131,14 @@ def rows(bench, program):
     yield row(f"{work}: time", "", f"{tenfold.seconds:.2f} s", tenfold.seconds / single.seconds, "the time", 11, True)
     ratio = tenfold.mebibytes / single.mebibytes
     yield row(f"{work}: memory", "", f"{tenfold.mebibytes:.0f} MiB", ratio, "the memory", 11, True)
+
+
+def peer_repository(folder, program):
+    """A folder for promptfoo to work in, with a home of its own."""
+    repo = Repo(folder / "work", folder / "home")
+    repo.env["PATH"] = f"{program.parent}:/usr/bin:/bin"
+    repo.env |= {f"PROMPTFOO_DISABLE_{name}": "1" for name in ("TELEMETRY", "UPDATE", "SHARING")}
+    return repo
 
 
 def install_peer():

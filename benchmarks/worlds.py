@@ -18,17 +18,18 @@ class Truth:
     judged: bool = False
     loads: float = 1.0
     must_not_fire: bool = False
+    judge_error: float = JUDGE_ERROR
 
     @property
     def score(self):
         """The share of its checks that pass, as the judge sees it."""
         rate = self.loads * fmean(self.rates) + (1 - self.loads) * fmean(self.unaided)
-        return rate * (1 - JUDGE_ERROR) + (1 - rate) * JUDGE_ERROR if self.judged else rate
+        return rate * (1 - self.judge_error) + (1 - rate) * self.judge_error if self.judged else rate
 
     def draw(self, chance, has_skill=True):
         """Whether each check passed in one trial, and whether the skill loaded."""
         loaded = has_skill and chance() < self.loads
-        shared, error = chance(), JUDGE_ERROR if self.judged else 0
+        shared, error = chance(), self.judge_error if self.judged else 0
         passes = []
         for rate in self.rates if loaded else self.unaided:
             luck = shared if chance() < sqrt(CORRELATION) else chance()
@@ -79,7 +80,7 @@ class Versions:
     head: list
 
 
-def _with_rate(suite, fixture, check, rate):
+def with_rate(suite, fixture, check, rate):
     rates = list(suite[fixture].rates)
     rates[check] = rate
     return [*suite[:fixture], replace(suite[fixture], rates=tuple(rates)), *suite[fixture + 1 :]]
@@ -93,10 +94,10 @@ def one_check(before, after, fixture=0, neighbour=None):
     """The fixture's first check falls. `neighbour` is the rate of its second on both versions."""
 
     def edit(suite):
-        suite = _with_rate(suite, fixture, 0, before)
+        suite = with_rate(suite, fixture, 0, before)
         if neighbour is not None:
-            suite = _with_rate(suite, fixture, 1, neighbour)
-        return Versions(suite, suite, _with_rate(suite, fixture, 0, after))
+            suite = with_rate(suite, fixture, 1, neighbour)
+        return Versions(suite, suite, with_rate(suite, fixture, 0, after))
 
     return edit
 
@@ -117,7 +118,7 @@ emptied = every_fixture(lambda truth: replace(truth, rates=truth.unaided))
 
 
 def drifted(suite):
-    today = _with_rate(suite, 0, 0, 0)
+    today = with_rate(suite, 0, 0, 0)
     return Versions(suite, today, today)
 
 
