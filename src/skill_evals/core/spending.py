@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, Protocol
 
 from skill_evals.core.transcript import Tokens
 
@@ -50,3 +50,33 @@ def total_cost(spending: Iterable[Spend]) -> float | None:
             return None
         total += spend.cost
     return round(total, 9)
+
+
+@dataclass(frozen=True)
+class Account:
+    """Whom a call is charged to, and where it goes. `url` is the `base_url`, if one is set."""
+
+    suite: str = ""
+    role: Role = "answer"
+    provider: str = ""
+    model: str = ""
+    url: str = ""
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a provider says of one attempt. `dollars` is an agent program's own figure."""
+
+    tokens: Tokens = Tokens()
+    model: str = ""
+    dollars: float | None = None
+
+
+class PriceList(Protocol):
+    """Turns usage into dollars."""
+
+    def prepare(self, account: Account) -> None:
+        """Start whatever is slow about pricing this account, without waiting for it."""
+
+    def charge(self, account: Account, usage: Usage) -> float | None:
+        """What one attempt cost, or None where that is not known."""

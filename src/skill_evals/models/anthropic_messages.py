@@ -12,9 +12,9 @@ from skill_evals.models.chat import (
     no_answer,
     only_set,
     parse_arguments,
-    read_tokens,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
 _VERSION = "2026-10-21"
@@ -93,7 +93,7 @@ def _parse(body: Json, chat: Chat) -> Reply:
         truncated=stop in _CUT,
         refusal="stop reason refusal" if stop == "refusal" else "",
         model=str(body.get("model") or ""),
-        tokens=read_tokens(body.get("usage"), INPUT_TOKENS, "output_tokens"),
+        tokens=read_usage(body.get("usage")),
         wire=blocks,
         breakdown="overflow" if stop == _OVERFLOW else None,
     )

@@ -14,10 +14,10 @@ from skill_evals.models.chat import (
     no_answer,
     only_set,
     parse_arguments,
-    read_tokens,
     without_reasoning,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
 # Servers have their own words for a good end, so only the bad ones are known.
@@ -83,7 +83,7 @@ def _parse(body: Json) -> Reply:
         truncated=finish == "length",
         refusal=_refusal(message, str(finish)),
         model=str(body.get("model") or ""),
-        tokens=read_tokens(body.get("usage"), ["prompt_tokens"], "completion_tokens"),
+        tokens=read_usage(body.get("usage")),
         wire=message,
         breakdown="content_filter" if _FILTERED.search(str(finish)) else None,
     )

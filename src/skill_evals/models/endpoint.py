@@ -15,9 +15,12 @@ from skill_evals import __version__
 from skill_evals.core import limits
 from skill_evals.core.errors import BreakdownError, OutageError
 from skill_evals.core.secrets import Redactor
+from skill_evals.core.spending import Usage
+from skill_evals.core.transcript import Tokens
 from skill_evals.models.chat import Json, Reply, no_answer
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
 from skill_evals.models.retrying import Retrier
+from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
 DEFAULT_TIMEOUT = 300.0
@@ -72,9 +75,7 @@ class Endpoint:
                 error.wait = retry_after(response.headers)
                 raise
 
-        reply = self._retrier.call(attempt)
-        self._retrier.meter.add(reply.tokens)
-        return reply
+        return self._retrier.call(attempt)
 
     def _exchange_in_time(self, request: requests.PreparedRequest) -> tuple[requests.Response, bytes]:
         """The exchange, on a thread that can be left behind: nothing interrupts headers that trickle in."""
@@ -122,6 +123,10 @@ class Endpoint:
             body = json.loads(text)
         except (ValueError, RecursionError):
             body = None
+        usage = _usage_in(body)
+        # Before anything is raised: an attempt that fails is billed for what it used.
+        if usage.tokens != Tokens():
+            self._retrier.meter.record(usage)
         error = error_in(body)
         if error or response.status_code >= 300:
             status = response.status_code if response.status_code >= 300 else status_of(error)
@@ -136,7 +141,16 @@ class Endpoint:
         # A model that chooses to say nothing still spends a token on it.
         if reply.is_blank and not reply.tokens.output:
             raise no_answer()
+        if usage.tokens == Tokens():
+            # An answer with no counts was not free. Its cost is unknown.
+            self._retrier.meter.record(usage)
         return reply
+
+
+def _usage_in(body: object) -> Usage:
+    if not isinstance(body, dict):
+        return Usage()
+    return Usage(read_usage(body.get("usage")), str(body.get("model") or ""))
 
 
 def _root_cause(error: BaseException) -> str:

@@ -1,20 +1,10 @@
 """OpenAI's Responses API."""
 
 from skill_evals.core.errors import OutageError
-from skill_evals.models.chat import (
-    Chat,
-    Json,
-    Message,
-    Reply,
-    Tool,
-    ToolCall,
-    no_answer,
-    only_set,
-    parse_arguments,
-    read_tokens,
-)
+from skill_evals.models.chat import Chat, Json, Message, Reply, Tool, ToolCall, no_answer, only_set, parse_arguments
 from skill_evals.models.endpoint import Endpoint
 from skill_evals.models.faults import breakdown_in
+from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
 
@@ -86,7 +76,7 @@ def _parse(body: Json) -> Reply:
         truncated=status == "incomplete",
         refusal=refusal,
         model=str(body.get("model") or ""),
-        tokens=read_tokens(body.get("usage"), ["input_tokens"], "output_tokens"),
+        tokens=read_usage(body.get("usage")),
         wire=body["output"],
         breakdown=breakdown_in(str(cause)) if refusal == cause else None,
     )

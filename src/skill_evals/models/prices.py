@@ -1,40 +1,102 @@
 """What tokens cost: by the config's prices, or else by the list that `genai-prices` ships with."""
 
+import re
+import threading
 from collections.abc import Mapping
+from importlib import import_module
 
-from skill_evals.core.spending import Price
+from skill_evals.core.spending import Account, Price, Usage
 from skill_evals.core.transcript import Tokens
 from skill_evals.settings.providers import PROVIDERS
+from skill_evals.settings.values import Settings
+
+# Only their makers run these, so the maker's price holds behind any gateway. Open weights may be running for free.
+_CLOSED_MODEL = re.compile(r"(?:[\w.-]+/)*((?:claude|gpt-(?!oss)|chatgpt|codex|o\d\b|gemini|grok).*)", re.IGNORECASE)
+# Threads that import parts of one package in different orders can deadlock.
+_LIBRARY = threading.Lock()
 
 
 class Prices:
-    """List prices in US dollars. The library is slow to import, so only a model that the config lacks loads it."""
+    """List prices in US dollars. The library is slow to import, so only a model that it may know loads it."""
 
     def __init__(self, overrides: Mapping[str, Price] | None = None) -> None:
         self._overrides = overrides or {}
+        self._is_loading = False
 
     def cost(self, provider: str, model: str, tokens: Tokens, url: str = "") -> float | None:
         """What one request costs, or None where the model has no price. `url` is the `base_url`, if one is set."""
         if price := self._overrides.get(model):
             return price.cost(tokens)
-        if not model or (provider in PROVIDERS and PROVIDERS[provider].embedded_model):
-            return None
-        return _listed_cost(model, tokens, url)
+        for name, service in _listings(provider, model, url):
+            dollars = _listed_cost(name, service, tokens)
+            if dollars is not None:
+                return dollars
+        return None
+
+    def covers(self, settings: Settings) -> bool:
+        """Whether calls with these settings will have a cost."""
+        reports = PROVIDERS[settings.provider].reports
+        if reports != "tokens":
+            return reports == "dollars"
+        return self.cost(settings.provider, settings.model, Tokens(), settings.base_url) is not None
+
+    def prepare(self, account: Account) -> None:
+        """Load the library while the first requests wait for their replies, if this account will need it."""
+        if self._is_loading or account.model in self._overrides:
+            return
+        if _listings(account.provider, account.model, account.url):
+            self._is_loading = True
+            threading.Thread(target=_load_library).start()
+
+    def charge(self, account: Account, usage: Usage) -> float | None:
+        """What one attempt cost: by the config, else by the program's own figure, else by the library."""
+        price = self._overrides.get(account.model) or self._overrides.get(usage.model)
+        if usage.tokens == Tokens():
+            is_free = price is not None and not (price.input or price.output)
+            return 0.0 if is_free else usage.dollars
+        if price:
+            return price.cost(usage.tokens)
+        if usage.dollars is not None:
+            return usage.dollars
+        # The reply names the model where the settings have an alias, a deployment's name or nothing.
+        for model in (account.model, usage.model):
+            dollars = self.cost(account.provider, model, usage.tokens, account.url)
+            if dollars is not None:
+                return dollars
+        return None
 
 
-def _listed_cost(model: str, tokens: Tokens, url: str) -> float | None:
-    """The price at the service that `url` names, or else at the model's maker. Nothing is fetched."""
-    from genai_prices import Usage, calc_price
+def _listings(provider: str, model: str, url: str) -> list[tuple[str, str | None]]:
+    """The names and services under which the library may list a model. None stands for the model's maker."""
+    row = PROVIDERS.get(provider)
+    if not model or row is None or row.embedded_model:
+        return []
+    listings: list[tuple[str, str | None]] = []
+    service = url or row.default_url
+    if service.startswith("https://"):
+        listings.append((model, service))
+    if closed := _CLOSED_MODEL.fullmatch(model):
+        listings.append((closed[1], None))
+    return listings
 
-    usage = Usage(
-        input_tokens=tokens.input,
-        output_tokens=tokens.output,
-        cache_read_tokens=tokens.cached,
-        cache_write_tokens=tokens.cache_write,
-    )
-    for address in (url, None) if url else (None,):
+
+def _load_library() -> None:
+    with _LIBRARY:
+        import_module("genai_prices.data")
+
+
+def _listed_cost(model: str, service: str | None, tokens: Tokens) -> float | None:
+    """The price in the library's bundled list. Nothing is fetched."""
+    with _LIBRARY:
+        import genai_prices
+
+        usage = genai_prices.Usage(
+            input_tokens=tokens.input,
+            output_tokens=tokens.output,
+            cache_read_tokens=tokens.cached,
+            cache_write_tokens=tokens.cache_write,
+        )
         try:
-            return float(calc_price(usage, model, provider_api_url=address).total_price)
+            return float(genai_prices.calc_price(usage, model, provider_api_url=service).total_price)
         except (LookupError, ValueError):
-            continue
-    return None
+            return None

@@ -19,7 +19,7 @@ from skill_evals.pipeline.preview import SuitePreview, preview
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report
 from skill_evals.pipeline.suite_run import SuiteRun
-from skill_evals.pipeline.validation import check_judge_keys
+from skill_evals.pipeline.validation import check_judge_keys, check_prices
 from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.results import report_name
 
@@ -31,15 +31,17 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
     head, base = project.head, load_base(project, ref, token)
     with project.warning_of_failed_writes():
         project.writer.make_ignored_folder(project.folder("output_dir"))
-    agents, engine = project.connect()
+    agents, engine = project.connect(base)
     plan = plan_check(head, base, skills, agents, withheld=project.event.gets_no_secrets)
     calling = [suite.head for suite in plan.suites if not suite.authors_reports]
     check_judge_keys(calling, withheld=project.event.gets_no_secrets)
+    if project.settings.max_cost is not None:
+        check_prices(plan.suites, project.prices(base), head.config.file)
     project.warn(plan.outline.warnings)
     result, runs = run_check(plan, engine)
     # Some endpoints need no key, so only their refusal shows that this run has to do without one.
     if isinstance(engine.caller.meter.halt, MissingKeyError) and not any(run.fresh for run in runs):
-        agents, engine = project.connect()
+        agents, engine = project.connect(base)
         result, runs = run_check(plan_check(head, base, skills, agents, keyless=True), engine)
     return replace(result, folder=project.prefix), runs
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result, SkillResult
+from skill_evals.core.spending import Account
 from skill_evals.core.suite import MODES
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.decide import decide, first_round
@@ -49,11 +50,16 @@ class Engine:
         # Grading stored answers gains nothing from threads, unless a judge must be asked.
         waits = paid > 0 or any(job.run.plan.head.judge_identity for job in jobs)
         trials: dict[int, Trial] = {}
-        for index, trial in run_all(lambda job: job.run.perform(job), jobs, self.concurrency if waits else 1):
+        for index, trial in run_all(self._perform_one, jobs, self.concurrency if waits else 1):
             trials[index] = trial
             if jobs[index].is_paid and not self.caller.meter.stopped:
                 self.progress.advance(_label(jobs[index]), trial.status)
         return [trials[index] for index in range(len(jobs))]
+
+    def _perform_one(self, job: PlannedTrial) -> Trial:
+        account = Account(job.run.plan.suite.name, "base" if job.series == "base" else "answer")
+        with self.caller.meter.charging(account):
+            return job.run.perform(job)
 
     def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:
         skills = [summarize(run, decision, plan.flags) for run, decision in decisions.items()]
@@ -63,7 +69,11 @@ class Engine:
         """The plan's outline with these suites' results, and what the run has spent."""
         meter = self.caller.meter
         reused = sum(run.reused for run in runs)
-        return replace(plan.outline, skills=tuple(skills), calls=meter.calls, reused=reused, tokens=meter.tokens)
+        profiles = {skill.name: skill.profile for skill in skills}
+        spending = tuple(replace(spend, profile=profiles.get(spend.suite, "")) for spend in meter.spending())
+        return replace(
+            plan.outline, skills=tuple(skills), calls=meter.calls, reused=reused, tokens=meter.tokens, spending=spending
+        )
 
 
 def _label(job: PlannedTrial) -> Fact:

@@ -154,10 +154,10 @@ class Project:
             return path.relative_to(self.root).as_posix()
         return name
 
-    def connect(self) -> tuple[Agents, Engine]:
-        """The agents and the engine of one run, with a new count of calls."""
+    def connect(self, base: Base | None = None) -> tuple[Agents, Engine]:
+        """The agents and the engine of one run, with a new count of calls. A gate passes `base`, for its prices."""
         self.host.redact.add(secrets_among(self.settings.pass_env, self.environ))
-        meter = Meter(self.settings.max_calls)
+        meter = Meter(self.settings.max_calls, self.settings.max_cost, self.prices(base))
         agents = Agents(
             self.root, self.environ, meter, self.host.processes, self.host.clock, installs=self._installs_agents
         )

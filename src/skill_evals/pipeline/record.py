@@ -16,7 +16,7 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report, record_suites, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
-from skill_evals.pipeline.validation import check_judge_keys
+from skill_evals.pipeline.validation import check_judge_keys, check_prices
 from skill_evals.settings.providers import with_defaults
 from skill_evals.store.readme import with_block
 from skill_evals.store.report import Report
@@ -55,6 +55,8 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     agents, engine = project.connect()
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
     check_judge_keys(suite.head for suite in plan.suites)
+    if project.settings.max_cost is not None:
+        check_prices(plan.suites, project.prices(), head.config.file)
     project.warn(plan.outline.warnings)
     for suite in plan.suites:
         # Now, so that a README that cannot be updated costs no call.

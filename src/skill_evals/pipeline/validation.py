@@ -1,10 +1,13 @@
 """Whether a repository can be run at all, found before any model is called."""
 
+import json
 from collections.abc import Iterable
 
 from skill_evals.core.errors import MissingKeyError, Problems
-from skill_evals.core.text import suggest
+from skill_evals.core.text import quoted, suggest
 from skill_evals.grading.grade import is_model_judged
+from skill_evals.models.prices import Prices
+from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS, check_settings
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
@@ -54,6 +57,30 @@ def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> 
         except MissingKeyError:
             message = f"the judge's provider `{version.judge.provider}` has no key"
             problems.error(JUDGE_KEY_VARIABLE, 0, message, "set this variable, or the `judge-api-key` input")
+    problems.raise_errors()
+
+
+def check_prices(suites: Iterable[PlannedSuite], prices: Prices, config: str) -> None:
+    """Raises InputError where `max_cost` could not be kept, as a model that may be called has no price."""
+    unpriced: dict[tuple[str, str], None] = {}
+    for suite in suites:
+        if suite.authors_reports:
+            continue
+        called = [version.settings for version in (suite.head, suite.base) if version and version.settings.provider]
+        if suite.head.judge_identity:
+            called.append(suite.head.judge)
+        unpriced |= {(each.provider, each.model): None for each in called if not prices.covers(each)}
+    problems = Problems()
+    for provider, model in unpriced:
+        if PROVIDERS[provider].reports == "nothing":
+            lack, fix = f"provider `{provider}` does not say what it spends", "use `max_calls`"
+        elif not model:
+            lack, fix = f"provider `{provider}` has no model to price", "set `model`, or use `max_calls`"
+        else:
+            lack = f"the model {quoted(model)} has no price"
+            example = f"prices: {{{json.dumps(model)}: {{input: 1, output: 5}}}}"
+            fix = f"add its US dollars per million tokens, as in `{example}`, or use `max_calls`"
+        problems.error(config, 1, f"`max_cost` is set, but {lack}", fix)
     problems.raise_errors()
 
 

@@ -4,6 +4,7 @@ A new provider is a row here and the class that the row names.
 """
 
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from skill_evals.core.errors import Problems
 from skill_evals.settings.model_options import MODEL_OPTIONS
@@ -49,6 +50,8 @@ class Provider:
     workflow_comments: tuple[str, ...] = ()
     # A program with its own loop that heeds `max_turns`.
     takes_max_turns: bool = False
+    # What it says of its spending: token counts, dollars besides, or nothing.
+    reports: Literal["tokens", "dollars", "nothing"] = "tokens"
 
 
 def _options_except(*supported: str) -> tuple[str, ...]:
@@ -108,6 +111,7 @@ PROVIDERS = {
         unsupported=_options_except("reasoning_effort"),
         shows_diff_only_by_shell=True,
         takes_max_turns=True,
+        reports="dollars",
     ),
     "codex": Provider(
         "agents.clis.codex.Codex",
@@ -128,6 +132,7 @@ PROVIDERS = {
         custom_agents=False,
         unsupported=_options_except(),
         runs_own_script=True,
+        reports="nothing",
     ),
 }
 SECRET_VARIABLES = (

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from skill_evals.core.checks import AssertionType, AssertionTypes
 from skill_evals.core.suite import SCOPES
+from skill_evals.settings.prices import RATE, RATES, REQUIRED_RATES
 from skill_evals.settings.table import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
 from skill_evals.suites.assertions import CHECK_KEYS
 from skill_evals.suites.fixtures import FIXTURE_KEYS, SUITE_KEYS
@@ -93,4 +94,11 @@ def fixtures_schema(types: AssertionTypes) -> Schema:
 def config_schema() -> Schema:
     """The schema of `evals/config.yml`."""
     profiles: Schema = {"type": "object", "additionalProperties": _closed(_settings(SUITE_SETTINGS))}
-    return {**DIALECT, "title": "skill-evals config", **_closed(_settings(CONFIG_SETTINGS) | {"profiles": profiles})}
+    price = {**_closed({rate: dict(RATE.schema) for rate in RATES}), "required": list(REQUIRED_RATES)}
+    prices: Schema = {
+        "type": "object",
+        "description": "US dollars per million tokens, by model.",
+        "additionalProperties": price,
+    }
+    keys = _settings(CONFIG_SETTINGS) | {"profiles": profiles, "prices": prices}
+    return {**DIALECT, "title": "skill-evals config", **_closed(keys)}

@@ -10,6 +10,7 @@ from skill_evals.core.breakdowns import BREAKDOWNS
 from skill_evals.core.errors import BreakdownError, HaltError, TrialError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
+from skill_evals.core.spending import Account
 from skill_evals.core.text import normalize, shorten
 from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.settings.values import Settings
@@ -53,7 +54,8 @@ class Caller:
         self.halts.check(service, suite)
         try:
             agent = self._agents.get(settings, judging)
-            transcript = agent.run(task) if expected is None else agent.probe(task, expected)
+            with self.meter.charging(_account(self.meter.account, settings, judging)):
+                transcript = agent.run(task) if expected is None else agent.probe(task, expected)
         except HaltError as error:
             error.service = service
             raise
@@ -107,6 +109,12 @@ class Caller:
             ),
             said=tuple(shorten(text.strip(), _EXCERPT_CHARACTERS) for text in transcript.said if text.strip()),
         )
+
+
+def _account(trial: Account, settings: Settings, judging: Settings | None) -> Account:
+    """The account of the trial that is running, with the model that this call goes to."""
+    role = "judge" if judging else trial.role
+    return Account(trial.suite, role, settings.provider, settings.model, settings.base_url)
 
 
 def _service(settings: Settings, judging: Settings | None) -> Service:

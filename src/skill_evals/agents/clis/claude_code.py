@@ -12,14 +12,15 @@ from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import BreakdownError
-from skill_evals.core.transcript import Transcript
-from skill_evals.models.anthropic_messages import INPUT_TOKENS
-from skill_evals.models.chat import read_tokens
+from skill_evals.core.spending import Usage
+from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.models.usage import read_usage
 
 _READING = ("Skill", "Read", "Grep", "Glob")
 _SUBSCRIPTION_PREFIX = "sk-ant-oat"
 # The model that it names in a message of its own, such as an error.
 _OWN_MESSAGE = "<synthetic>"
+_MOST_DOLLARS = 10**6
 _SWITCHES = {
     "DISABLE_AUTOUPDATER": "1",
     "DISABLE_TELEMETRY": "1",
@@ -115,8 +116,21 @@ class ClaudeCode:
         is_hidden = task.subject and task.subject.front_matter.get("user-invocable") is False
         if not is_hidden:
             check_catalog("Claude Code", task, catalog, lambda _: "")
-        tokens = read_tokens(result.get("usage"), INPUT_TOKENS, "output_tokens")
+        tokens = read_usage(result.get("usage"))
         return replace(transcript, model=model, tokens=tokens, turns=min(len(turns), self._setup.settings.max_turns))
+
+    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+        model = ""
+        turns: dict[str, Tokens] = {}
+        for event in events(done.stdout):
+            message = event.get("message")
+            if event.get("type") == "result":
+                return Usage(read_usage(event.get("usage")), model, _dollars(event.get("total_cost_usd")))
+            if isinstance(message, dict) and event.get("type") == "assistant" and message.get("model") != _OWN_MESSAGE:
+                model = model or str(message.get("model") or "")
+                turns[str(message.get("id"))] = read_usage(message.get("usage"))
+        # A run that was killed has no closing event, but each of its turns has counts.
+        return Usage(sum(turns.values(), Tokens()), model)
 
     def _failure(self, done: Finished, result: dict[str, Any]) -> Exception | None:
         if result.get("subtype") == "error_max_turns":
@@ -128,6 +142,12 @@ class ClaudeCode:
             said = str(result.get("result") or "")
             return failure("Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key))
         return None
+
+
+def _dollars(figure: object) -> float | None:
+    if isinstance(figure, int | float) and 0 <= figure < _MOST_DOLLARS:
+        return float(figure)
+    return None
 
 
 def _record_block(block: dict[str, Any], calls: dict[str, Any], activity: Activity) -> None:

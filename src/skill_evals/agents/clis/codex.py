@@ -13,9 +13,11 @@ from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError
+from skill_evals.core.spending import Usage
 from skill_evals.core.text import one_line
 from skill_evals.core.transcript import Transcript
-from skill_evals.models.chat import only_set, read_tokens
+from skill_evals.models.chat import only_set
+from skill_evals.models.usage import read_usage
 
 _CONFIG: dict[str, object] = {
     "approval_policy": "never",
@@ -124,8 +126,12 @@ class Codex:
         if done.code or finished is None:
             cause = failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key))
             return unfinished(activity.transcript(), cause)
-        tokens = read_tokens(finished.get("usage"), ["input_tokens"], "output_tokens")
+        tokens = read_usage(finished.get("usage"))
         return replace(activity.transcript(answer), tokens=tokens)
+
+    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+        ends = [event for event in events(done.stdout) if event.get("type") in ("turn.completed", "turn.failed")]
+        return Usage(read_usage(ends[-1].get("usage"))) if ends else Usage()
 
 
 def _record_tool(item: dict[str, Any], activity: Activity) -> None:

@@ -11,6 +11,7 @@ from skill_evals.agents.clis.events import failure, unfinished
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.core.spending import Usage
 from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.files.writing import file_named
 from skill_evals.models.chat import only_set
@@ -52,6 +53,9 @@ class Command:
         if not isinstance(reply, dict) or "answer" not in reply:
             return Transcript(done.stdout, tools_unknown=True)
         return _reported_transcript(reply)
+
+    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+        return Usage()
 
 
 def _reported_transcript(reply: dict[str, Any]) -> Transcript:

@@ -13,9 +13,10 @@ from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError, OutageError
+from skill_evals.core.spending import Usage
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
-from skill_evals.models.chat import read_tokens
+from skill_evals.models.usage import read_usage
 
 _BUILT_IN_SKILLS = ("customize-cloud-agent", "github-pr-media")
 _READING = ("skill", "view", "grep", "rg", "glob")
@@ -110,6 +111,10 @@ class Copilot:
         model, tokens = _usage(workspace)
         return replace(transcript, model=model, tokens=tokens)
 
+    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+        model, tokens = _usage(workspace)
+        return Usage(tokens, model)
+
     def _failure(self, done: Finished, error: dict[str, Any], *, has_begun: bool) -> Exception:
         if has_begun and not done.code and not error:
             return OutageError("Copilot's output ended after a tool call, before any answer")
@@ -142,8 +147,8 @@ def _record_tool(call: dict[str, Any], completion: dict[str, Any], activity: Act
 
 def _usage(workspace: Workspace) -> tuple[str, Tokens]:
     """The model and the tokens that Copilot's usage file names, if it can be read."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
+    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
         metrics = json.loads((workspace.home / _USAGE_FILE).read_bytes())["modelMetrics"]
-        counts = [read_tokens(each["usage"], ["inputTokens"], "outputTokens") for each in metrics.values()]
+        counts = [read_usage(each["usage"]) for each in metrics.values()]
         return next(iter(metrics), ""), sum(counts, Tokens())
     return "", Tokens()

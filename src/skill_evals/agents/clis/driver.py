@@ -11,7 +11,8 @@ from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
 from skill_evals.core.secrets import Redactor, secrets_among
-from skill_evals.core.transcript import Transcript
+from skill_evals.core.spending import Usage
+from skill_evals.core.transcript import Tokens, Transcript
 from skill_evals.models.chat import no_answer
 from skill_evals.models.retrying import Retrier
 from skill_evals.settings.values import Settings
@@ -65,6 +66,9 @@ class Adapter(Protocol):
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
         """Turns the output into a transcript, or raises the error that it reports."""
 
+    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+        """What the run used, as far as the program says, even if it failed."""
+
 
 class Driver:
     """An agent that runs a program through its adapter, and tries again after an outage."""
@@ -76,9 +80,7 @@ class Driver:
         self._redact = Redactor([setup.key, *secrets_among(setup.settings.pass_env, setup.environ)])
 
     def run(self, task: Task) -> Transcript:
-        transcript = self._retrier.call(lambda: self._attempt(task))
-        self._retrier.meter.add(transcript.tokens)
-        return transcript
+        return self._retrier.call(lambda: self._attempt(task))
 
     def probe(self, task: Task, expected: frozenset[str]) -> Transcript:
         """Run the whole trial. These programs report a load too late for stopping to save a request."""
@@ -99,6 +101,10 @@ class Driver:
             # Before anything is shortened, since half a key is no longer recognised.
             redact = self._redact.sparing_words
             done = replace(done, stdout=redact(done.stdout), stderr=redact(done.stderr))
+            usage = self._adapter.usage(done, workspace)
+            # Before anything is raised: a run that fails is billed for what it used.
+            if usage.tokens != Tokens() or usage.dollars:
+                self._retrier.meter.record(usage)
             try:
                 transcript = self._adapter.read(done, task, workspace)
             except (LookupError, TypeError, AttributeError) as error:
@@ -107,4 +113,7 @@ class Driver:
             is_silent = not (transcript.answer.strip() or transcript.tools or transcript.cut_by)
             if self._adapter.relays_provider and is_silent:
                 raise no_answer()
+            if usage.tokens == Tokens() and not usage.dollars and not transcript.cut_by:
+                # An answer with no counts was not free. Its cost is unknown.
+                self._retrier.meter.record(usage)
             return with_files(transcript, workspace)
