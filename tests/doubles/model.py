@@ -73,6 +73,15 @@ class Seen:
     def is_judge(self):
         return self.prompt.startswith("You are a judge.")
 
+    @property
+    def is_numbered(self):
+        return "\nCriteria:\n" in self.prompt
+
+    @property
+    def criteria(self):
+        """The first line of each criterion that a judge is asked about."""
+        return re.findall(r"^\d+\. (.*)" if self.is_numbered else r"^Criterion: (.*)", self.prompt, re.MULTILINE)
+
 
 def _pick(catalog, prompt):
     skills = re.findall(r"^- (\S+): .*Use for ([^.]+)\.", catalog, re.MULTILINE)
@@ -88,12 +97,21 @@ def follow(instructions, prompt):
     return Say(found[1].replace("\\n", "\n") if found else UNAIDED)
 
 
+def verdicts(seen, meets=lambda criterion, answer: re.search(r"(\w+)\W*$", criterion)[1] in answer):
+    """The judge's reply, in the form that was asked for. By default a criterion's last word must be in the answer."""
+    answer = json.JSONDecoder().raw_decode(seen.prompt, seen.prompt.index("{"))[0]["answer"]
+    found = [
+        {"reason": f"It says {answer!r}.", "verdict": "yes" if meets(criterion, answer) else "no"}
+        for criterion in seen.criteria
+    ]
+    if not seen.is_numbered:
+        return Say(json.dumps(found[0]))
+    return Say(json.dumps({"verdicts": [{"n": n, **each} for n, each in enumerate(found, 1)]}))
+
+
 def obedient(seen):
     if seen.is_judge:
-        # A criterion is met when its last word is in the answer.
-        word = re.search(r"^Criterion: .*?(\w+)\W*$", seen.prompt, re.MULTILINE)[1]
-        answer = json.JSONDecoder().raw_decode(seen.prompt, seen.prompt.index("{"))[0]["answer"]
-        return Say(json.dumps({"reason": f"It says {answer!r}.", "verdict": "yes" if word in answer else "no"}))
+        return verdicts(seen)
     if seen.prompt.endswith("Which skill fits?"):
         catalog, _, request = seen.prompt.partition("Request:")
         return Say(_pick(catalog, request) or "none")

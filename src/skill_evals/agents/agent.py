@@ -21,6 +21,8 @@ class Task:
     subject: Skill | None = None
     # A question of ours, such as the judge's: no catalog, no tools and no permissions.
     plain: bool = False
+    # The JSON Schema of the reply to a plain question, for an agent that can enforce one.
+    reply_schema: Mapping[str, object] | None = None
 
     @property
     def listed(self) -> list[Skill]:

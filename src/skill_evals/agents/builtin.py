@@ -14,7 +14,7 @@ from skill_evals.core.errors import BreakdownError
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Breakdown, Tokens, Transcript
 from skill_evals.files.encoding import readable
-from skill_evals.models.chat import Chat, ChatModel, Message, Reply, Turn, refused
+from skill_evals.models.chat import CachePoint, Chat, ChatModel, Message, Reply, Turn, refused
 from skill_evals.settings.values import Settings
 
 _SHELL_SECONDS = 120.0
@@ -64,7 +64,8 @@ class BuiltinAgent:
 
     def probe(self, task: Task, expected: frozenset[str] | None) -> Transcript | None:
         if task.plain:
-            reply = _Conversation(self._model).ask(Chat("", [Message("user", task.prompt)]))
+            chat = Chat("", [Message("user", task.prompt)], reply_schema=task.reply_schema)
+            reply = _Conversation(self._model).ask(chat)
             return Transcript(reply.text, (), truncated=reply.truncated, model=reply.model, tokens=reply.tokens)
         with self._workspace(task) as workspace:
             if self._settings.routing == "prompt":
@@ -90,7 +91,8 @@ class BuiltinAgent:
         breakdown: Breakdown | None = None
         try:
             for _ in range(self._settings.max_turns):
-                reply = conversation.ask(Chat(prompt, turns, toolbox.tools))
+                points = _cache_points(task, len(turns), has_workspace=bool(workspace), may_stop=bool(expected))
+                reply = conversation.ask(Chat(prompt, turns, toolbox.tools, cache_points=points))
                 if reply.truncated:
                     breakdown = reply.breakdown or "token_cap"
                 if reply.truncated or not reply.calls:
@@ -146,10 +148,24 @@ class BuiltinAgent:
             prompt = "\n\n".join([prompt, *_describe(task, workspace)])
         choices = len(conversation.replies)
         try:
-            conversation.ask(Chat(_system_prompt(task, loaded), [Message("user", prompt)]))
+            conversation.ask(Chat(_system_prompt(task, loaded), [Message("user", prompt)], cache_points=[CachePoint()]))
         except BreakdownError as error:
             return replace(conversation.transcript(skipping=choices), skills_loaded=names, breakdown=error.breakdown)
         return replace(conversation.transcript(skipping=choices), skills_loaded=names)
+
+
+def _cache_points(task: Task, turns: int, *, has_workspace: bool, may_stop: bool) -> list[CachePoint]:
+    """The prefixes of a request that another is likely to read. Writing any other to the cache only costs more."""
+    points = [CachePoint()]
+    may_load_subject = task.subject in task.listed
+    if not may_stop and (may_load_subject or has_workspace):
+        points.append(CachePoint(0))
+    # Tool results are the turns with even indexes. Without a workspace, the answer usually follows the first.
+    results = range(2, turns, 2)
+    if has_workspace or len(results) > 1:
+        # The one before the last is where the previous request wrote.
+        points += [CachePoint(index) for index in results[-2:]]
+    return points
 
 
 def _choose(conversation: _Conversation, prompt: str, listed: Sequence[Skill]) -> Skill | None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import digest
-from skill_evals.models.chat import Chat, Message, Tool
+from skill_evals.models.chat import CachePoint, Chat, Message, Tool
 
 ROLE = "You are a helpful assistant."
 _CATALOG = (
@@ -81,7 +81,9 @@ def routing_chat(prompt: str, skills: Sequence[Skill]) -> Chat:
         turns += [Message("user", _QUESTION.format(catalog=_EXAMPLE_CATALOG, prompt=request))]
         turns += [Message("assistant", answer)]
     catalog = "\n".join(map(catalog_line, skills))
-    return Chat(_ROUTER, [*turns, Message("user", _QUESTION.format(catalog=catalog, prompt=prompt))])
+    question = _QUESTION.format(catalog=catalog, prompt=prompt)
+    after_catalog = CachePoint(len(turns), len(_QUESTION.partition("Request:")[0].format(catalog=catalog)))
+    return Chat(_ROUTER, [*turns, Message("user", question)], cache_points=[after_catalog])
 
 
 def routed_skill(reply: str, skills: Sequence[Skill]) -> Skill | None:

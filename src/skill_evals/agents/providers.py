@@ -18,8 +18,10 @@ from skill_evals.core.meter import Meter
 from skill_evals.core.text import content_digest, digest, is_binary
 from skill_evals.files.writing import file_named
 from skill_evals.models.chat import ChatModel
+from skill_evals.models.extras import Extras
 from skill_evals.models.retrying import Retrier
 from skill_evals.models.throttle import Throttle
+from skill_evals.models.warming import Prefixes, WarmingModel
 from skill_evals.settings.model_options import MODEL_OPTIONS
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 from skill_evals.settings.values import Settings
@@ -57,6 +59,8 @@ class Agents:
         self._installs = installs
         self._agents: dict[tuple[Settings, Credential], Agent] = {}
         self._throttles: dict[str, Throttle] = {}
+        self._extras: dict[tuple[str, str, str], Extras] = {}
+        self._prefixes: dict[tuple[str, str, str], Prefixes] = {}
         self._session: requests.Session | None = None
         self._lock = threading.Lock()
 
@@ -133,8 +137,11 @@ class Agents:
         if self._session is None:
             self._session = open_session(settings.concurrency)
         retrier = self._retrier(settings)
-        endpoint = Endpoint(_url(settings), credential.value, settings, self._session, retrier, self._clock)
-        return model_class(endpoint, settings)
+        served = (settings.provider, _url(settings), settings.model)
+        extras = self._extras.setdefault(served, Extras())
+        endpoint = Endpoint(_url(settings), credential.value, settings, self._session, retrier, self._clock, extras)
+        prefixes = self._prefixes.setdefault(served, Prefixes(self._meter, self._clock))
+        return WarmingModel(model_class(endpoint, settings), prefixes)
 
     def _retrier(self, settings: Settings) -> Retrier:
         service = _url(settings) or settings.provider

@@ -14,6 +14,7 @@ from skill_evals.models.chat import (
     parse_arguments,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.models.extras import CACHE_WORDS, SCHEMA_WORDS, Extra
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
@@ -23,7 +24,7 @@ _VERSION_WITH_SAMPLING = "2023-06-01"
 _DEFAULT_MAX_TOKENS = 16_000
 INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _OVERFLOW = "model_context_window_exceeded"
-_CUT = ("max_tokens", _OVERFLOW)
+_CUT = ("max_tokens", "schema_enforcement_failed", _OVERFLOW)
 _FINISHED = ("end_turn", "tool_use", "stop_sequence", "refusal", *_CUT)
 
 
@@ -51,7 +52,39 @@ class AnthropicMessages:
             "anthropic-version": _VERSION_WITH_SAMPLING if sampling else _VERSION,
         }
         path = "/messages" if self._endpoint.url.path.endswith("/v1") else "/v1/messages"
-        return self._endpoint.post(path, headers, body, lambda reply: _parse(reply, chat))
+        return self._endpoint.post(path, headers, body, lambda reply: _parse(reply, chat), _extra(chat, body))
+
+
+def _extra(chat: Chat, body: Json) -> Extra | None:
+    if chat.reply_schema:
+        output = body.get("output_config", {}) | {"format": {"type": "json_schema", "schema": chat.reply_schema}}
+        return Extra(SCHEMA_WORDS, body | {"output_config": output})
+    if chat.cache_points:
+        return Extra(CACHE_WORDS, _with_breakpoints(chat, body))
+    return None
+
+
+def _with_breakpoints(chat: Chat, body: Json) -> Json:
+    """The body with a mark at each cache point. The top-level field would mark only the end, which differs."""
+    marked = body | {"messages": list(body["messages"])}
+    for point in chat.cache_points:
+        if point.turn is None:
+            marked["system"] = _marked(chat.system, None)
+        else:
+            message = body["messages"][point.turn]
+            marked["messages"][point.turn] = message | {"content": _marked(message["content"], point.characters)}
+    return marked
+
+
+def _marked(content: str | list[Json], characters: int | None) -> list[Json]:
+    """The content as blocks, with a breakpoint at its end or after its first `characters`."""
+    mark = {"cache_control": {"type": "ephemeral"}}
+    if not isinstance(content, str):
+        return [*content[:-1], content[-1] | mark]
+    blocks: list[Json] = [{"type": "text", "text": content[:characters], **mark}]
+    if characters:
+        blocks.append({"type": "text", "text": content[characters:]})
+    return blocks
 
 
 def _messages(chat: Chat) -> list[Json]:

@@ -80,12 +80,27 @@ Turn = Message | Reply | tuple[ToolResult, ...]
 
 
 @dataclass(frozen=True)
+class CachePoint:
+    """The end of a prefix that is expected to be sent again.
+
+    It follows the turn with this index, or its first `characters`. With no turn, it follows the system prompt.
+    """
+
+    turn: int | None = None
+    characters: int | None = None
+
+
+@dataclass(frozen=True)
 class Chat:
     """A conversation so far, and the tools on offer."""
 
     system: str
     turns: Sequence[Turn]
     tools: Sequence[Tool] = ()
+    # The JSON Schema that the reply should fit, where the provider can enforce one.
+    reply_schema: Mapping[str, object] | None = None
+    # At most four, in order. The first ends what different fixtures share.
+    cache_points: Sequence[CachePoint] = ()
 
 
 class ChatModel(Protocol):

@@ -17,6 +17,7 @@ from skill_evals.models.chat import (
     without_reasoning,
 )
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.models.extras import SCHEMA_WORDS, Extra
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
@@ -45,7 +46,14 @@ class ChatCompletions:
             reasoning_effort=settings.reasoning_effort,
         )
         headers = {"Authorization": f"Bearer {self._endpoint.key}"} if self._endpoint.key else {}
-        return self._endpoint.post("/chat/completions", headers, body, _parse)
+        return self._endpoint.post("/chat/completions", headers, body, _parse, _extra(chat, body))
+
+
+def _extra(chat: Chat, body: Json) -> Extra | None:
+    if not chat.reply_schema:
+        return None
+    schema = {"name": "reply", "strict": True, "schema": chat.reply_schema}
+    return Extra(SCHEMA_WORDS, body | {"response_format": {"type": "json_schema", "json_schema": schema}})
 
 
 def _messages(chat: Chat) -> list[Json]:

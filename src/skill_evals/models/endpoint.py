@@ -18,6 +18,7 @@ from skill_evals.core.secrets import Redactor
 from skill_evals.core.spending import Usage
 from skill_evals.core.transcript import Tokens
 from skill_evals.models.chat import Json, Reply, no_answer
+from skill_evals.models.extras import Extra, ExtraRefusedError, Extras
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
 from skill_evals.models.retrying import Retrier
 from skill_evals.models.usage import read_usage
@@ -49,6 +50,7 @@ class Endpoint:
         session: requests.Session,
         retrier: Retrier,
         clock: Callable[[], float],
+        extras: Extras | None = None,
     ) -> None:
         self.key = key
         self.url = urlsplit(base_url)
@@ -56,21 +58,37 @@ class Endpoint:
         self._session = session
         self._retrier = retrier
         self._clock = clock
+        self._extras = extras or Extras()
         self._redact = Redactor([key])
         # The proxies and certificates that the environment names, which an adapter does not look up itself.
         self._transport: Mapping[str, Any] = session.merge_environment_settings(
             base_url, proxies={}, stream=True, verify=None, cert=None
         )
 
-    def post(self, path: str, headers: Mapping[str, str], body: Json, parse: Callable[[Json], Reply]) -> Reply:
-        """Send a request until it is answered or the retries run out. `parse` reads the reply's body."""
+    def post(
+        self,
+        path: str,
+        headers: Mapping[str, str],
+        body: Json,
+        parse: Callable[[Json], Reply],
+        extra: Extra | None = None,
+    ) -> Reply:
+        """Send a request until it is answered or the retries run out. `parse` reads the reply's body.
+
+        The body of `extra` goes in place of `body`, unless the endpoint refuses it.
+        """
+        return self._extras.send(lambda sent, tried: self._post(path, headers, sent, parse, tried), body, extra)
+
+    def _post(
+        self, path: str, headers: Mapping[str, str], body: Json, parse: Callable[[Json], Reply], extra: Extra | None
+    ) -> Reply:
         url = urlunsplit(self.url._replace(path=self.url.path.rstrip("/").removesuffix(path) + path))
         request = self._session.prepare_request(requests.Request("POST", url, headers=headers, json=body))
 
         def attempt() -> Reply:
             response, data = self._exchange_in_time(request)
             try:
-                return self._interpret(response, data, parse)
+                return self._interpret(response, data, parse, extra)
             except OutageError as error:
                 error.wait = retry_after(response.headers)
                 raise
@@ -117,7 +135,9 @@ class Endpoint:
         except (OSError, urllib3.exceptions.HTTPError) as error:
             raise OutageError(f"the connection to the endpoint failed: {_root_cause(error)}") from None
 
-    def _interpret(self, response: requests.Response, data: bytes, parse: Callable[[Json], Reply]) -> Reply:
+    def _interpret(
+        self, response: requests.Response, data: bytes, parse: Callable[[Json], Reply], extra: Extra | None
+    ) -> Reply:
         text = self._redact.sparing_words(data.decode("utf-8", "replace"))
         try:
             body = json.loads(text)
@@ -131,7 +151,10 @@ class Endpoint:
         if error or response.status_code >= 300:
             status = response.status_code if response.status_code >= 300 else status_of(error)
             hint = response.headers.get("x-should-retry")
-            raise classify(status, error or text or response.reason, has_key=bool(self.key), retry_hint=hint)
+            fault = classify(status, error or text or response.reason, has_key=bool(self.key), retry_hint=hint)
+            if extra and self._extras.may_explain(extra, status, str(error or text), fault):
+                raise ExtraRefusedError(str(fault))
+            raise fault
         if not isinstance(body, dict):
             raise OutageError("the reply is not a JSON object")
         try:

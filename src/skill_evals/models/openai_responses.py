@@ -3,6 +3,7 @@
 from skill_evals.core.errors import OutageError
 from skill_evals.models.chat import Chat, Json, Message, Reply, Tool, ToolCall, no_answer, only_set, parse_arguments
 from skill_evals.models.endpoint import Endpoint
+from skill_evals.models.extras import SCHEMA_WORDS, Extra
 from skill_evals.models.faults import breakdown_in
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
@@ -28,7 +29,15 @@ class OpenAIResponses:
             top_p=settings.top_p,
             reasoning={"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
         )
-        return self._endpoint.post("/responses", {"Authorization": f"Bearer {self._endpoint.key}"}, body, _parse)
+        headers = {"Authorization": f"Bearer {self._endpoint.key}"}
+        return self._endpoint.post("/responses", headers, body, _parse, _extra(chat, body))
+
+
+def _extra(chat: Chat, body: Json) -> Extra | None:
+    if not chat.reply_schema:
+        return None
+    text = {"format": {"type": "json_schema", "name": "reply", "strict": True, "schema": chat.reply_schema}}
+    return Extra(SCHEMA_WORDS, body | {"text": text})
 
 
 def _items(chat: Chat) -> list[Json]:

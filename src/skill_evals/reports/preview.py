@@ -30,6 +30,6 @@ def preview_lines(suites: Sequence[SuitePreview], outline: Result) -> Iterator[s
         f"and reuse {plural(totals['reuse'], 'answer')}. Nothing was called."
     )
     yield (
-        f"A trial takes one call or a few, and a judge one per criterion. A fixture that fails adds up to "
+        f"A trial takes one call or a few, and a judge one more. A fixture that fails adds up to "
         f"{2 * MAX_PAIRS} trials, and a close delta up to {2 * MAX_TRIALS_PER_MODE}."
     )

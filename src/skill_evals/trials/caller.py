@@ -13,6 +13,7 @@ from skill_evals.core.secrets import Redactor
 from skill_evals.core.spending import Account
 from skill_evals.core.text import normalize, shorten
 from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.grading.judge import ListFailures
 from skill_evals.settings.values import Settings
 from skill_evals.trials.halts import Halts, Service
 
@@ -28,6 +29,7 @@ class Caller:
         self.meter = meter
         self.redact = redact
         self.halts = Halts(meter)
+        self.list_failures = ListFailures()
         self._agents = agents
         self._concealed: list[tuple[Transcript, Transcript]] = []
 

@@ -46,7 +46,9 @@ class TrialRunner:
         sample = answer.sample
         if answer.status:
             return Trial(answer.status, sample, origin=answer.origin)
-        judge = RememberingJudge(self.judge.identity, sample.judgements, self.judge.ask, self.caller.as_written)
+        judge = RememberingJudge(
+            self.judge.identity, sample.judgements, self.judge.ask, self.caller.as_written, self.caller.list_failures
+        )
         try:
             trial = grade(fixture, arm.mode, arm.subject.name, sample.transcript, judge)
         finally:

@@ -1,0 +1,65 @@
+"""Reads the judge's replies. One that leaves any doubt gives no verdict."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+from skill_evals.core.text import normalize, one_line
+from skill_evals.core.transcript import Judgement, Transcript
+
+_VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
+_UNREADABLE = (ValueError, LookupError, TypeError, RecursionError)
+
+
+def read_one(reply: Transcript, judged: Transcript) -> Judgement | None:
+    """The judgement in a reply about one criterion."""
+    with suppress(*_UNREADABLE):
+        return _judgement(_only_object(reply, judged))
+    return None
+
+
+def read_all(reply: Transcript, judged: Transcript, count: int) -> list[Judgement] | None:
+    """The judgements in the order of the criteria, if the reply has each number from 1 to `count` exactly once.
+
+    A judge that miscounted may have shifted its other verdicts too, so no part of such a reply is used.
+    """
+    with suppress(*_UNREADABLE):
+        found = _only_object(reply, judged)
+        if count == 1 and "verdicts" not in found:
+            found = {"verdicts": [{"n": 1, **found}]}
+        entries = sorted(found["verdicts"], key=lambda entry: entry["n"])
+        numbers = [entry["n"] for entry in entries]
+        if numbers == list(range(1, count + 1)) and all(type(number) is int for number in numbers):
+            return [_judgement(entry) for entry in entries]
+    return None
+
+
+def _only_object(reply: Transcript, judged: Transcript) -> Any:
+    """The reply's JSON object. It must be the only one and the judge's own, so that a forged one cannot count."""
+    if reply.truncated:
+        raise ValueError("the reply was cut")
+    text = reply.answer[reply.answer.index("{") : reply.answer.rindex("}") + 1]
+    written = [judged.answer, *filter(None, judged.files.values())]
+    if any(_unspaced(text) in _unspaced(each) for each in written):
+        raise ValueError("the object is copied from the answer")
+    return json.loads(text, strict=False, object_pairs_hook=_without_repeats)
+
+
+def _unspaced(text: str) -> str:
+    return re.sub(r"\s+", "", text)
+
+
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """An object whose keys differ. A reason that quotes the answer without escaping it can repeat `verdict`."""
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        raise ValueError("a key is repeated")
+    return found
+
+
+def _judgement(entry: Any) -> Judgement:
+    passed = _VERDICTS[str(entry["verdict"]).strip().casefold()]
+    if not isinstance(entry["reason"], str):
+        raise TypeError("the reason is not text")
+    return Judgement(passed, one_line(normalize(entry["reason"]), 1000))
