@@ -132,9 +132,15 @@ class Comparison:
         for suite, change in self.changes.items():
             before = with_defaults(self._base.repository.settings(self._ancestors.get(suite)))
             names += starving_settings(before, change.head.settings)
+        if self._adds_prices_under_a_cap(self._base.repository):
+            names.append("prices")
         if not names:
             return ""
         return Fact.of(Code.OWN_GATE_STARVED, settings=", ".join(dict.fromkeys(names)))
+
+    def _adds_prices_under_a_cap(self, old: Repository) -> bool:
+        added = self._head.config.prices.keys() - old.config.prices.keys()
+        return bool(added and old.suites) and self._head.settings().max_cost is not None
 
     def warnings(self, problems: Problems, gated: Collection[Suite]) -> tuple[str, ...]:
         """Those that this change could have caused, and any that a gated suite may be misread. `lint` lists all."""

@@ -8,6 +8,8 @@ from skill_evals.changes.change import Change
 from skill_evals.core.facts import Code
 from skill_evals.core.suite import Fixture, Suite
 
+_WITHOUT_AN_EDIT = (Code.FRESH_RUN, Code.SUITE_NAMED, Code.BASE_ITSELF, Code.NO_BASE, Code.ASKED_FOR)
+
 
 class Reach(Enum):
     """How much of a suite is run."""
@@ -31,6 +33,11 @@ class Scope:
     reach: Reach = Reach.WHOLE
     borrowers: frozenset[str] = frozenset()
     deferred: frozenset[str] = frozenset()
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether the suite is gated for a change of its own."""
+        return self.reach is Reach.WHOLE and self.why not in _WITHOUT_AN_EDIT
 
     def fixtures(self, suite: Suite) -> tuple[Fixture, ...]:
         if self.reach is Reach.BORROWERS:

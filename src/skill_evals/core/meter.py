@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from skill_evals.core.errors import HaltError
-from skill_evals.core.spending import Account, PriceList, Spend, Usage
+from skill_evals.core.spending import Account, PriceList, Spend, Usage, in_order
 from skill_evals.core.transcript import Tokens
 
 _NOBODY = Account()
@@ -112,10 +112,10 @@ class Meter:
                 self._dollars += dollars
 
     def spending(self) -> tuple[Spend, ...]:
-        """What has been spent so far, in an order that does not depend on timing."""
+        """What has been spent so far."""
         with self._lock:
             spends = [self._spend(account, entries) for account, entries in self._ledger.items()]
-        return tuple(sorted(spends, key=lambda spend: (spend.suite, spend.role, spend.model)))
+        return in_order(spends)
 
     def _spend(self, account: Account, entries: _Entries) -> Spend:
         tokens = sum((usage.tokens for usage in entries.usages.elements()), Tokens())

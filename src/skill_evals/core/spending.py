@@ -42,6 +42,11 @@ class Spend:
     profile: str = ""
 
 
+def in_order(spending: Iterable[Spend]) -> tuple[Spend, ...]:
+    """Sorted, so that neither timing nor sharding shows in a result."""
+    return tuple(sorted(spending, key=lambda spend: (spend.suite, spend.profile, spend.role, spend.model)))
+
+
 def total_cost(spending: Iterable[Spend]) -> float | None:
     """US dollars in all. None where any part has no price, since the sum of the rest would pass for the whole."""
     total = 0.0

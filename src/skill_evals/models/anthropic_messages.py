@@ -22,7 +22,6 @@ _VERSION = "2026-10-21"
 # The current version refuses sampling parameters on every model.
 _VERSION_WITH_SAMPLING = "2023-06-01"
 _DEFAULT_MAX_TOKENS = 16_000
-INPUT_TOKENS = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
 _OVERFLOW = "model_context_window_exceeded"
 _CUT = ("max_tokens", "schema_enforcement_failed", _OVERFLOW)
 _FINISHED = ("end_turn", "tool_use", "stop_sequence", "refusal", *_CUT)

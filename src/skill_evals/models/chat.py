@@ -119,14 +119,6 @@ def parse_arguments(arguments: object) -> Mapping[str, object] | None:
     return arguments if isinstance(arguments, dict) else None
 
 
-def read_tokens(usage: object, inputs: Sequence[str], output: str) -> Tokens:
-    """The counts in a provider's usage object, where the keys `inputs` add up. What is missing counts as 0."""
-    if not isinstance(usage, dict):
-        return Tokens()
-    counts = {key: value for key, value in usage.items() if type(value) is int}
-    return Tokens(sum(counts.get(key, 0) for key in inputs), counts.get(output, 0))
-
-
 def only_set(**parameters: object) -> Json:
     """The parameters that have a value."""
     return {name: value for name, value in parameters.items() if value not in (None, "", [])}

@@ -17,9 +17,15 @@ _LIBRARY = threading.Lock()
 
 
 class Prices:
-    """List prices in US dollars. The library is slow to import, so only a model that it may know loads it."""
+    """List prices in US dollars. The library is slow to import, so only a model that it may know loads it.
 
-    def __init__(self, overrides: Mapping[str, Price] | None = None) -> None:
+    `overrides` beat every other source, and `fallbacks` count only where there is no other.
+    """
+
+    def __init__(
+        self, overrides: Mapping[str, Price] | None = None, fallbacks: Mapping[str, Price] | None = None
+    ) -> None:
+        self._fallbacks = fallbacks or {}
         self._overrides = overrides or {}
         self._is_loading = False
 
@@ -31,6 +37,8 @@ class Prices:
             dollars = _listed_cost(name, service, tokens)
             if dollars is not None:
                 return dollars
+        if price := self._fallbacks.get(model):
+            return price.cost(tokens)
         return None
 
     def covers(self, settings: Settings) -> bool:
@@ -52,6 +60,7 @@ class Prices:
         """What one attempt cost: by the config, else by the program's own figure, else by the library."""
         price = self._overrides.get(account.model) or self._overrides.get(usage.model)
         if usage.tokens == Tokens():
+            price = price or self._fallbacks.get(account.model)
             is_free = price is not None and not (price.input or price.output)
             return 0.0 if is_free else usage.dollars
         if price:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+from skill_evals.changes.scope import Reach
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result, SkillResult
 from skill_evals.core.spending import Account
@@ -35,8 +36,13 @@ class Engine:
     def drive(self, runs: Sequence[SuiteRun], step: Callable[[SuiteRun], list[Request]]) -> None:
         """Runs what `step` asks for until it asks for nothing.
 
-        All suites advance together, so that small rounds still fill the workers.
+        All suites advance together, so that small rounds still fill the workers. Under a cap, those that matter most
+        are finished before the others spend anything.
         """
+        for group in by_priority(runs) if self.caller.meter.is_capped else [runs]:
+            self._drive_together(group, step)
+
+    def _drive_together(self, runs: Sequence[SuiteRun], step: Callable[[SuiteRun], list[Request]]) -> None:
         while runs:
             asked = {run: requests for run in runs if (requests := step(run))}
             jobs = [job for run, requests in asked.items() for request in requests for job in run.jobs(request)]
@@ -109,3 +115,23 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
 
 def first_jobs(run: SuiteRun) -> list[PlannedTrial]:
     return [job for request in first_round(run.plan.rules, run.evidence) for job in run.jobs(request)]
+
+
+def by_priority(runs: Sequence[SuiteRun]) -> list[list[SuiteRun]]:
+    """The suites in groups, in the order in which a budget is spent on them."""
+    groups: dict[int, list[SuiteRun]] = {}
+    for run in runs:
+        groups.setdefault(_priority(run), []).append(run)
+    return [groups[priority] for priority in sorted(groups)]
+
+
+def _priority(run: SuiteRun) -> int:
+    """First the edited suites, then those that need new answers, then those whose routing alone is checked."""
+    scope = run.plan.scope
+    if scope.is_edited:
+        return 0
+    if scope.borrowers:
+        return 1
+    if scope.reach is Reach.WHOLE and any(job.work == "call" for job in first_jobs(run)):
+        return 1
+    return 2

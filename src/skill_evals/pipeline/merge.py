@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result, Shard
+from skill_evals.core.spending import in_order
 from skill_evals.core.transcript import Tokens
 from skill_evals.store.saved import RESULT_FILE, load_result
 
@@ -59,7 +60,7 @@ def merge_results(results: Sequence[Result], missing: Sequence[str] = ()) -> Res
         calls=sum(part.calls for part in parts),
         reused=sum(part.reused for part in parts),
         tokens=sum((part.tokens for part in parts), Tokens()),
-        spending=tuple(spend for part in parts for spend in part.spending),
+        spending=in_order(spend for part in parts for spend in part.spending),
         starving=next((part.starving for part in parts if part.starving), ""),
         unevaluated_blocks=any(part.unevaluated_blocks for part in parts),
         routing_deferred=max((part.routing_deferred for part in parts), default=0),

@@ -101,8 +101,14 @@ class Project:
 
     def prices(self, base: Base | None = None) -> Prices:
         """The config's prices over the library's. The base's beat the head's, or a change could move its own cap."""
-        at_base = base.repository.config.prices if base else {}
-        return Prices({**read_config(self.tree, Problems()).prices, **at_base})
+        at_head = read_config(self.tree, Problems()).prices
+        if base is None:
+            return Prices(at_head)
+        at_base = base.repository.config.prices
+        if self.settings.max_cost is None:
+            return Prices({**at_head, **at_base})
+        # Under a cap, the change may price only a model that would otherwise have no price.
+        return Prices(at_base, fallbacks=at_head)
 
     @cached_property
     def head(self) -> Repository:

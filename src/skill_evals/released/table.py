@@ -14,6 +14,8 @@ MOVED: dict[str, tuple[str, ...]] = {
     "github.base": ("changes.base",),
     "github.event": ("core.event",),
     "grading.hopeless": ("grading.static_checks",),
+    "models.anthropic_messages": ("released.adapters.usage",),
+    "models.chat": ("released.adapters.usage",),
     "pipeline.baseline": ("store.baseline",),
     "pipeline.caller": ("trials.caller",),
     "pipeline.cases": ("changes.cases",),
