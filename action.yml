@@ -110,6 +110,8 @@ outputs:
     description: The lowest delta of the gated suites, from -1 to 1. Empty if none has one.
   output-dir:
     description: The folder with the reports, relative to the workspace.
+  cost:
+    description: What the run cost, in US dollars at list price. Empty if a model that it called has no price.
 
 runs:
   using: docker

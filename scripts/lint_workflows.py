@@ -7,8 +7,9 @@ import sys
 import tempfile
 from pathlib import Path
 
-from skill_evals.reports.templating import load_template
-from skill_evals.settings.providers import PROVIDERS, provider_of
+from skill_evals.authoring.init import WorkflowLimits
+from skill_evals.reports.authoring import render_workflow
+from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 
 ROOT = Path(__file__).parent.parent
@@ -27,9 +28,9 @@ def workflows():
         for index, text in enumerate(blocks):
             if "uses:" in text:
                 yield f"{page.stem}-{index}", text
-    template = load_template(ROOT / "src/skill_evals/reports/templates/workflow.yml.j2")
+    limits = WorkflowLimits(max_cost=5, max_calls=2000, routing_checks=100)
     for name in ("", *PROVIDERS):
-        yield f"init-{name}", template.render(provider=provider_of(Settings(provider=name)), command="")
+        yield f"init-{name}", render_workflow(Settings(provider=name), limits)
 
 
 def main():

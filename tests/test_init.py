@@ -67,3 +67,40 @@ def test_init_tells_subjects_of_one_name_apart_and_their_first_check_passes(repo
 
 def test_init_suggests_a_name(repo):
     assert "did you mean `committer`" in repo.cli("init", "comitter", expect=2).err
+
+
+def gate_inputs(repo):
+    steps = yaml.safe_load(repo.read(".github/workflows/skill-evals.yml"))["jobs"]["skill-evals"]["steps"]
+    (gate,) = [step for step in steps if "/skill-evals@" in step["uses"]]
+    return {name: value for name, value in gate["with"].items() if name != "api-key"}
+
+
+PRICED = {"prices": {"m1": {"input": 1, "output": 2}}}
+
+
+@pytest.mark.parametrize(
+    ("config", "limits"),
+    [
+        ({}, {"max-calls": 2000, "routing-checks": 100}),
+        (PRICED, {"max-cost": 5, "routing-checks": 100}),
+        ({**PRICED, "judge_model": "unlisted"}, {"max-calls": 2000, "routing-checks": 100}),
+        ({"max_calls": 50, "routing_checks": "all"}, {}),
+    ],
+)
+def test_the_workflow_has_limits_that_work_at_once_and_leave_the_configs_alone(repo, config, limits):
+    repo.config(**config)
+    repo.cli("init", "committer", expect=0)
+    assert gate_inputs(repo) == {**limits, "fresh": False}
+    repo.cli("check", *(f"--{name}={value}" for name, value in limits.items()), expect=0)
+
+
+def test_a_new_config_bounds_routing_and_its_first_pull_request_loosens_nothing(empty):
+    empty.skill()
+    empty.start_branch()
+    empty.cli("init", "committer", "--no-draft", *PROVIDER, expect=0)
+    assert yaml.safe_load(empty.read("evals/config.yml"))["routing_checks"] == 100
+    assert "routing-checks" not in gate_inputs(empty)
+    workflow = empty.read(".github/workflows/skill-evals.yml")
+    assert all(part in workflow for part in ("schedule:", "cache/restore@", "cache/save@", "upload-artifact@"))
+    empty.cli("check", expect=0)
+    assert empty.summary["loosened"] == []

@@ -2,7 +2,7 @@
 
 import json
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from skill_evals.authoring.drafting import drafted, drafting_task, starter
 from skill_evals.changes.workflows import WORKFLOWS
@@ -10,14 +10,55 @@ from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize, quoted, slug, suggest
+from skill_evals.core.transcript import Tokens
 from skill_evals.files.tree import join
 from skill_evals.pipeline.project import Project
-from skill_evals.settings.providers import check_settings, provider_of, with_defaults
+from skill_evals.settings.providers import check_settings, judge_settings, provider_of, with_defaults
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
 
 _SETTINGS_TO_SAVE = ("provider", "model", "routing", "skills_dirs")
+_MAX_COST = 5
+_MAX_CALLS = 2000
+_ROUTING_CHECKS = 100
+
+
+@dataclass(frozen=True)
+class WorkflowLimits:
+    """The inputs that bound what the first workflow spends. One that is None is left out."""
+
+    max_cost: float | None = None
+    max_calls: int | None = None
+    routing_checks: int | None = None
+    # The config asks for fresh answers, which the workflow must then not switch off.
+    fresh: bool = False
+
+
+def workflow_limits(project: Project) -> WorkflowLimits:
+    """A cap that works on the first run, and a bound on routing checks. An input would beat the config's own."""
+    config = project.head.config.values
+    limits = WorkflowLimits(fresh=bool(config.get("fresh")))
+    if "routing_checks" not in config and not _new_config(project):
+        limits = replace(limits, routing_checks=_ROUTING_CHECKS)
+    if "max_cost" in config or "max_calls" in config:
+        return limits
+    if _every_model_has_a_price(project):
+        return replace(limits, max_cost=_MAX_COST)
+    return replace(limits, max_calls=_MAX_CALLS)
+
+
+def _every_model_has_a_price(project: Project) -> bool:
+    prices = project.prices()
+    for suite in (None, *project.head.suites):
+        settings = with_defaults(project.head.settings(suite))
+        for each in (settings, judge_settings(settings)):
+            # A script need not report its tokens, and then no cap in dollars would ever be reached.
+            if not each.provider or provider_of(each).runs_own_script:
+                return False
+            if prices.cost(each.provider, each.model, Tokens(1, 1), each.base_url) is None:
+                return False
+    return True
 
 
 def start_suite(project: Project, name: str, workflow: str, *, draft: bool) -> str:
@@ -89,10 +130,17 @@ def _draft(project: Project, skill: Skill, settings: Settings) -> str:
 
 
 def _create_config(project: Project) -> None:
-    names = [name for name in _SETTINGS_TO_SAVE if name in project.given]
-    if names and not project.tree.kind(CONFIG_FILES[1]):
-        lines = [f"{name}: {json.dumps(project.given[name], ensure_ascii=False)}\n" for name in names]
+    values = {name: project.given[name] for name in _SETTINGS_TO_SAVE if name in project.given}
+    if values and not project.tree.kind(CONFIG_FILES[1]):
+        values["routing_checks"] = _ROUTING_CHECKS
+        lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in values.items()]
         _create(project, CONFIG_FILES[0], "".join(lines))
+
+
+def _new_config(project: Project) -> bool:
+    """Whether `init` will write the config."""
+    has_values = any(name in project.given for name in _SETTINGS_TO_SAVE)
+    return has_values and not any(map(project.tree.kind, CONFIG_FILES))
 
 
 def _create_workflow(project: Project, text: str) -> None:

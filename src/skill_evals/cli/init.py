@@ -2,7 +2,7 @@
 
 import click
 
-from skill_evals.authoring.init import start_suite
+from skill_evals.authoring.init import start_suite, workflow_limits
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.pipeline.project import Project
@@ -18,5 +18,6 @@ def init(host: Host, /, *, skill: str, draft: bool, **flags: str | bool | None) 
     """Write a first suite for SKILL, and the workflow. Overwrites nothing."""
     project = Project(host, flags)
     (name,) = project.from_root([skill])
-    suite = start_suite(project, name, render_workflow(project.settings), draft=draft)
+    workflow = render_workflow(project.settings, workflow_limits(project))
+    suite = start_suite(project, name, workflow, draft=draft)
     host.console.note(steps_after_init(suite, has_provider=bool(project.settings.provider)))

@@ -61,7 +61,11 @@ def show_recording(host: Host, project: Project, selection: Selection, token: st
     recording = take_recording(project, selection, token)
     has_scores = not recording.halt or any(run.fresh for run in recording.runs)
     if has_scores:
-        host.console.show(run_lines(recording.result, selection.modes, narrowed=bool(selection.fixtures)))
+        result, narrowed = recording.result, bool(selection.fixtures)
+        # A run that paid nothing does not wait for the price list to load.
+        prices = project.prices() if result.cost else None
+        url = project.settings.base_url
+        host.console.show(run_lines(result, selection.modes, narrowed=narrowed, prices=prices, url=url))
     save_recording(project, recording, render_readme_block)
     for line in unsaved_lines(recording):
         host.console.note(line)

@@ -90,6 +90,7 @@ class Runner:
             "regressions": str(sum(len(skill.having("regressed")) for skill in result.skills)),
             "lowest-delta": str(round(min(deltas), 4)) if deltas else "",
             "output-dir": output_dir,
+            "cost": "" if result.cost is None else f"{result.cost:.6f}",
         }
         self._append("GITHUB_OUTPUT", "".join(_output_entry(name, value) for name, value in outputs.items()))
 

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import digest, plural
-from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports import headline, money, remarks, wording
 from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
 from skill_evals.reports.findings import Acceptance, Finding, acceptance, findings
@@ -192,6 +192,8 @@ def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
 def _footer(result: Result, skills: Sequence[SkillResult], origin: str) -> Iterator[str]:
     if skills:
         yield f"{wording.usage(result)}, on {wording.names(wording.models(result))}."
+    if costs := money.by_skill(result):
+        yield costs
     if baselines := [skill.baseline for skill in skills if skill.baseline]:
         at = f" at {wording.name(result.base[:7])}" if result.base else ""
         yield f"Baseline: {wording.names(baselines, 2)}{at}."

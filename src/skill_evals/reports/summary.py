@@ -13,7 +13,8 @@ def dump_summary(result: Result) -> str:
         "calls": result.calls,
         "reused": result.reused,
         "tokens": {"input": result.tokens.input, "output": result.tokens.output},
-        "skills": [_skill(skill) for skill in result.skills],
+        "cost": result.cost,
+        "skills": [_skill(skill, result.cost_of(skill)) for skill in result.skills],
         "left_out": result.left_out,
         "routing_deferred": result.routing_deferred,
         "loosened": [say(remark) for remark in result.loosened],
@@ -21,7 +22,7 @@ def dump_summary(result: Result) -> str:
     return json.dumps(summary, indent=2, ensure_ascii=False) + "\n"
 
 
-def _skill(skill: SkillResult) -> dict[str, object]:
+def _skill(skill: SkillResult, cost: float | None) -> dict[str, object]:
     def names(*outcomes: Outcome) -> list[str]:
         return [fixture.name for fixture in skill.having(*outcomes)]
 
@@ -44,4 +45,5 @@ def _skill(skill: SkillResult) -> dict[str, object]:
         "broad_loss": skill.broad_loss,
         "recorded": skill.recorded,
         "profile": skill.profile or None,
+        "cost": cost,
     }

@@ -7,8 +7,9 @@ from click import style, unstyle
 from skill_evals.core.result import FixtureResult, HistoryPoint, Result, Score, SkillResult
 from skill_evals.core.text import one_line, plural
 from skill_evals.core.transcript import Transcript, Trial
+from skill_evals.models.prices import Prices
 from skill_evals.pipeline.record import Recording
-from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports import headline, money, remarks, wording
 from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import acceptance, breakdown_text, breakdowns, findings
@@ -107,8 +108,13 @@ def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str]) -> Iterator
         yield from _reasons(other, "without the skill: ")
 
 
-def run_lines(result: Result, modes: Sequence[str], *, narrowed: bool) -> Iterator[str]:
-    """The scores of `run`. One that is `narrowed` to some fixtures shows their whole transcripts."""
+def run_lines(
+    result: Result, modes: Sequence[str], *, narrowed: bool, prices: Prices | None = None, url: str = ""
+) -> Iterator[str]:
+    """The scores of `run`. One that is `narrowed` to some fixtures shows their whole transcripts.
+
+    With `prices`, and the `url` of the service, the ranking says in dollars what each skill adds to a request.
+    """
     details = _whole_fixture if narrowed else _failures_in_brief
     for skill in result.skills:
         yield style(_plain(skill.label), bold=True) + f"  {_plain(skill.provider)} {_plain(skill.model)}"
@@ -125,7 +131,7 @@ def run_lines(result: Result, modes: Sequence[str], *, narrowed: bool) -> Iterat
         yield from (f"  {_plain(line)}" for line in _run_remarks(skill))
         yield ""
     if len(result.skills) > 1:
-        yield from _ranking(result.skills)
+        yield from _ranking(result, prices, url)
         yield ""
     yield wording.usage(result) + "."
 
@@ -174,8 +180,9 @@ def _by_delta(skill: SkillResult) -> tuple[float, str]:
     return -skill.delta.value, skill.label
 
 
-def _ranking(skills: Sequence[SkillResult]) -> list[str]:
+def _ranking(result: Result, prices: Prices | None, url: str) -> list[str]:
     header = ["suite", "with", "without", "delta", "checks passed", "loaded", "context tokens"]
+    header += ["adds to a request", money.column(result)]
     rows = [
         [
             _plain(skill.label, 60),
@@ -185,8 +192,10 @@ def _ranking(skills: Sequence[SkillResult]) -> list[str]:
             wording.check_rates_text(skill),
             wording.percent(skill.loads),
             wording.context_text(skill),
+            money.added_to_a_request(skill, prices, url),
+            money.skill_cost(result, skill),
         ]
-        for skill in sorted(skills, key=_by_delta)
+        for skill in sorted(result.skills, key=_by_delta)
     ]
     return _columns(wording.without_empty_columns(header, rows))
 
@@ -222,8 +231,8 @@ def _findings(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
         yield from _indented(accepting.yaml, 6)
 
 
-def _verdict_table(skills: Sequence[SkillResult]) -> list[str]:
-    header = ["suite", "verdict", "with", "without", "delta", "checks passed", "change from base"]
+def _verdict_table(result: Result, skills: Sequence[SkillResult]) -> list[str]:
+    header = ["suite", "verdict", "with", "without", "delta", "checks passed", "change from base", money.column(result)]
     rows = [
         [
             _plain(skill.label, 60),
@@ -233,6 +242,7 @@ def _verdict_table(skills: Sequence[SkillResult]) -> list[str]:
             wording.delta_text(skill.delta),
             wording.check_rates_text(skill),
             wording.change_text(skill),
+            money.skill_cost(result, skill),
         ]
         for skill in skills
     ]
@@ -255,7 +265,7 @@ def _suite_lines(skill: SkillResult) -> Iterator[str]:
 def check_lines(result: Result) -> Iterator[str]:
     skills = headline.by_importance(result.skills)
     if skills:
-        yield from _verdict_table(skills)
+        yield from _verdict_table(result, skills)
     yield from map(_plain, remarks.profile_comparisons(skills))
     for skill in skills:
         yield ""

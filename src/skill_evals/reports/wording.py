@@ -4,6 +4,7 @@ Our own sentences put names and other untrusted text between backticks, which ea
 """
 
 from collections.abc import Sequence
+from math import floor, log10
 
 from skill_evals.core.result import Delta, FixtureResult, Result, Score, SkillResult
 from skill_evals.core.text import literal, one_line, plural
@@ -145,9 +146,20 @@ def without_empty_columns(header: Sequence[str], rows: Sequence[Sequence[str]]) 
     return [[row[index] for index in kept] for row in (header, *rows)]
 
 
+def dollars(amount: float) -> str:
+    """In cents, or with two significant digits where cents would say too little."""
+    places = 2
+    if 0 < amount < 0.1:
+        places = 1 - floor(log10(amount))
+    return f"${amount:,.{places}f}"
+
+
 def usage(result: Result) -> str:
     tokens = f"{result.tokens.input:,} tokens in, {result.tokens.output:,} out"
-    return f"{plural(result.calls, 'call')} made, {plural(result.reused, 'answer')} reused, {tokens}"
+    text = f"{plural(result.calls, 'call')} made, {plural(result.reused, 'answer')} reused, {tokens}"
+    if result.calls and result.cost is not None:
+        text += f", {dollars(result.cost)} at list price"
+    return text
 
 
 def deferred_routing(result: Result) -> str:
