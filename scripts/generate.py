@@ -48,7 +48,7 @@ def _dataclass_schema(kind):
     if kind is Trial:
         # In the file, a trial holds its status, and the keys of its sample and its transcript directly.
         hints = {"status": hints["status"], **typing.get_type_hints(Transcript), **typing.get_type_hints(Sample)}
-        del hints["transcript"]
+        del hints["transcript"], hints["tallied"]
     required = [
         field.name
         for field in dataclasses.fields(kind)

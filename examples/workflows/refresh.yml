@@ -34,7 +34,7 @@ jobs:
           echo "number=$open" >> "$GITHUB_OUTPUT"
           if [[ -n $open ]]; then
             git fetch --quiet --depth=2 origin "refs/heads/$BRANCH"
-            git diff FETCH_HEAD~ FETCH_HEAD -- 'evals/*/results/*' 'evals/*/README.md' | git apply --index ||
+            git diff FETCH_HEAD~ FETCH_HEAD -- 'evals/*/results/*' 'evals/*/README.md' evals/routing.json | git apply --index ||
               echo "They no longer apply, so they are recorded anew."
           fi
       - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]

@@ -173,7 +173,7 @@ def _pass_speaks_for_base(change: Change, fixture: Fixture) -> bool:
     if not (detail and detail.trials):
         return True
     # Where the head reuses the committed answers, a failure is one of those themselves.
-    if change.reuses_baseline(fixture) and any(trial.status == "fail" for trial in detail.trials):
+    if change.reuses_baseline(fixture) and "fail" in detail.statuses:
         return False
     return change.baseline.describes(fixture, base.conditions[WITH])
 

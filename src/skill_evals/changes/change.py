@@ -64,9 +64,7 @@ class Change:
 
     @cached_property
     def changed_reports(self) -> list[str]:
-        before = self.before.digests if self.before else {}
-        after = self.after.digests
-        return sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
+        return self.after.differing_from(self.before) if self.before else self.after.names
 
     def usable_baseline(self) -> tuple[Baseline, str]:
         """The baseline, and the name of a broken report that this change repairs. Any other broken one raises."""
@@ -84,15 +82,11 @@ class Change:
         return Baseline(None, self.head.settings, {}), file
 
     def check_reports(self, problems: Problems) -> None:
-        """Adds an error for a broken report that the change brings, and a warning for one that it leaves."""
+        """Adds an error for a broken report that the change brings. Those that it leaves alone are not read."""
         for name in self.changed_reports:
             if name in self.after.names:
                 with problems.collect():
                     self.after.read(name)
-        _, broken = self._read_baseline
-        for problem in broken.problems if broken else ():
-            if not self._touches(problem.file):
-                problems.extend([replace(problem, severity="warning")])
 
     def _touches(self, report: str) -> bool:
         return report.rpartition("/")[2] in self.changed_reports
@@ -124,7 +118,7 @@ class Change:
         if self.unrepeatable:
             return self.unrepeatable
         # A variable moves the base too, and an author who touched nothing must not pay for that.
-        if self.baseline_model and self.same_model == "no":
+        if self.same_model == "no" and self.baseline_model:
             return Code.MODEL_MOVED
         return None
 
@@ -141,7 +135,7 @@ class Change:
             return frozenset()
         suite, report = self.head.suite, self.baseline.report()
         mentioned = not edited.isdisjoint(re.findall(r"[\w-]+", suite.skill.text))
-        transcripts = report.transcripts if report else []
+        transcripts = [each.transcript for detail in report.details for each in detail.routes] if report else []
         if not mentioned and not any(edited.intersection(each.skills_loaded or ()) for each in transcripts):
             return frozenset()
         names = set()
@@ -157,7 +151,7 @@ class Change:
 
     def loaded_by(self, fixture: Fixture) -> set[str]:
         """The skills that the fixture's recorded answers loaded."""
-        return {name for sample in self.baseline.recorded(fixture) for name in sample.transcript.skills_loaded or ()}
+        return {name for sample in self.baseline.routes(fixture) for name in sample.transcript.skills_loaded or ()}
 
     @cached_property
     def base_side(self) -> Version | None:

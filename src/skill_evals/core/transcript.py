@@ -87,6 +87,8 @@ class Sample:
     transcript: Transcript
     fingerprint: str = ""
     judgements: Mapping[str, Judgement] = field(default_factory=dict)
+    # It stands in for an answer of which a report keeps only the results, as the transcript's `findings`.
+    tallied: bool = False
 
 
 @dataclass(frozen=True)

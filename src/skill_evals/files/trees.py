@@ -12,7 +12,7 @@ from typing import Literal, NamedTuple
 
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, InputError, bad_input
-from skill_evals.files.git import Git
+from skill_evals.files.git import Git, GitError
 from skill_evals.files.tree import FileTree, Kind, join
 
 _Entry = Literal["file", "folder", "link"]
@@ -245,6 +245,18 @@ class CommitTree(_LinkedTree):
     def last_change(self, path: str) -> str:
         top = self._git.ask("rev-parse", "--show-cdup")
         return self._git.ask("log", "-1", "--format=%cI", self.commit, "--", top + join(self.prefix, path))
+
+    @cached_property
+    def _differing(self) -> frozenset[str] | None:
+        try:
+            listing = self._git.run("diff", "--name-only", "-z", "--no-renames", "--relative", self.commit, "--")
+        except GitError:
+            return None
+        return frozenset(listing.split("\0"))
+
+    def is_checked_out(self, path: str) -> bool:
+        """Whether git knows the file on disk to be as it is in this commit. It spares reading either."""
+        return self._differing is not None and path not in self._differing
 
     def at(self, prefix: str) -> "CommitTree":
         """The same commit from another folder. It is closed on its own."""

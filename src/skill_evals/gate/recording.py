@@ -43,6 +43,11 @@ def _trials_for_a_fork(case: Case, rules: Rules, seen: Observed, share: float) -
     return enough
 
 
+def answers_to_keep(case: Case, rules: Rules, seen: Observed) -> int:
+    """How many answers with the skill a report keeps whole: the first, and the run of failures that a fork needs."""
+    return max(rules.trials, _trials_for_a_fork(case, rules, seen, recorded_share(rules)))
+
+
 def next_recording_step(rules: Rules, evidence: Evidence) -> list[Request]:
     """The trials that a report still needs, if any. The delta is settled only if the rules hold a threshold."""
     if requests := first_round(rules, evidence):

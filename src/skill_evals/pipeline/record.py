@@ -1,8 +1,9 @@
 """The use case `run`: takes the trials, and saves them as the suites' reports."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skill_evals.core.errors import HaltError, InputError
 from skill_evals.core.facts import Code, Fact
@@ -18,9 +19,10 @@ from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.validation import check_judge_keys, check_prices
 from skill_evals.settings.providers import with_defaults
+from skill_evals.store.confirmations import CONFIRMATIONS_FILE, confirmation, dump_confirmations, read_confirmations
 from skill_evals.store.readme import with_block
-from skill_evals.store.report import Report
 from skill_evals.store.report_size import dump_within_limit
+from skill_evals.store.sameness import has_same_evidence
 
 # Lays out a suite's scores on a date, for the marked block of its README.
 RenderBlock = Callable[[SkillResult, str], str]
@@ -78,22 +80,35 @@ def save_recording(project: Project, recording: Recording, render_block: RenderB
     """Writes the reports of every suite that was run whole and to its end."""
     if recording.selection.fixtures:
         return
-    for run, skill in zip(recording.runs, recording.result.skills, strict=True):
-        if skill.verdict != "not_evaluated" and _save_reports(project, run, recording.selection.modes):
-            # The README speaks of the team's own model, not of one that a flag tries out.
-            usual = with_defaults(project.head.config.resolve({}, run.plan.suite.settings)).model
-            if recording.selection.modes == MODES and not skill.profile and usual in ("", skill.model):
-                text = _readme_with(project, run.plan.suite, render_block(skill, project.host.today))
-                project.writer.write(project.root / run.plan.suite.folder / "README.md", text)
+    confirmed = dict(read_confirmations(project.tree))
+    try:
+        for run, skill in zip(recording.runs, recording.result.skills, strict=True):
+            if skill.verdict != "not_evaluated" and _save_reports(project, run, recording.selection.modes, confirmed):
+                # The README speaks of the team's own model, not of one that a flag tries out.
+                usual = with_defaults(project.head.config.resolve({}, run.plan.suite.settings)).model
+                if recording.selection.modes == MODES and not skill.profile and usual in ("", skill.model):
+                    text = _readme_with(project, run.plan.suite, render_block(skill, project.host.today))
+                    project.writer.write(project.root / run.plan.suite.folder / "README.md", text)
+    finally:
+        _save_confirmations(project, confirmed)
 
 
-def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...]) -> bool:
-    """Returns whether there was anything new to write."""
+def _save_confirmations(project: Project, confirmed: dict[str, str]) -> None:
+    if confirmed != read_confirmations(project.tree):
+        entries = {file: entry for file, entry in confirmed.items() if os.path.lexists(project.root / file)}
+        project.writer.write(project.root / CONFIRMATIONS_FILE, dump_confirmations(entries))
+        project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=CONFIRMATIONS_FILE))
+
+
+def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...], confirmed: dict[str, str]) -> bool:
+    """Returns whether there was anything new to write. A new catalog alone is noted in `confirmed`."""
     baseline, tell = run.plan.baseline, project.host.console.tell
     assert baseline.results
     reports = [build_report(run, mode, project.host.today) for mode in modes]
+    has_new_answers = any(trial.origin == "called" for trials in run.trials.values() for trial in trials)
     # The same answers under a new date would be a diff with nothing in it.
-    if not run.fresh and all(_says_the_same(baseline.report(report.run), report) for report in reports):
+    if not has_new_answers and all(has_same_evidence(baseline.report(report.run), report) for report in reports):
+        confirmed.update(_confirmations(run, modes))
         tell(Fact.of(Code.REPORTS_CURRENT, folder=baseline.results.folder))
         return False
     files = {baseline.results.path_for(report): report for report in reports}
@@ -102,17 +117,20 @@ def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...]) -> b
     for file, text in texts.items():
         project.writer.write(project.root / file, text)
         tell(Fact.of(Code.FILE_WRITTEN, file=file))
+    for mode in modes:
+        old = baseline.newest(mode)
+        if old and old.report.model == run.plan.head.settings.model:
+            confirmed.pop(old.file, None)
     return True
 
 
-def _says_the_same(old: Report | None, new: Report) -> bool:
-    if old is None:
-        return False
-    if not any(detail.tally for detail in old.details):
-        # The first release wrote neither of these, and they add nothing to the same answers.
-        details = [replace(each, tally={}, fingerprint=replace(each.fingerprint, subject="")) for each in new.details]
-        new = replace(new, details=tuple(details))
-    return replace(old, date=new.date) == new
+def _confirmations(run: SuiteRun, modes: tuple[Mode, ...]) -> Iterator[tuple[str, str]]:
+    """An entry for each report that names another catalog than the one it has just been checked under."""
+    baseline = run.plan.baseline
+    for mode in modes:
+        found, catalog = baseline.newest(mode), run.plan.head.conditions[mode].routing
+        if found and baseline.results and found.report.routed_from(catalog) != found.report:
+            yield found.file, confirmation(baseline.results.digest(found.file.rpartition("/")[2]), catalog)
 
 
 def _readme_with(project: Project, suite: Suite, block: str) -> str:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES, WITH, Fixture, Mode
+from skill_evals.core.text import digest
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.evidence import Decision, Request
-from skill_evals.gate.recording import next_recording_step, scores
+from skill_evals.gate.recording import answers_to_keep, next_recording_step, scores
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.pipeline.fixture_results import typical
 from skill_evals.pipeline.loop import Engine
@@ -15,8 +16,11 @@ from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.recording_plan import earlier_tallies
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.store.baseline import missed_the_subject
-from skill_evals.store.record import tallies_of
+from skill_evals.store.record import TALLY_LENGTH, tallies_of
+from skill_evals.store.repeats import split_repeats
 from skill_evals.store.report import Detail, Fingerprint, Report
+
+_MARK_LENGTH = 6
 
 
 def start_recording(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> list[SuiteRun]:
@@ -36,17 +40,39 @@ def record_suites(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> tuple[
 def _still_valid(run: SuiteRun) -> list[Request]:
     """The first requests: every recorded trial that still holds stays on record, repeats included.
 
-    They cost nothing, so a mode that was not asked for gets them too, and gives the delta.
+    Under the same catalog they cost nothing, so a mode that was not asked for gets them too, and gives the delta.
     """
     plan = run.plan
-    if plan.head.settings.fresh or any(run.trials.values()):
+    if plan.head.settings.fresh:
         return []
     requests = []
     for fixture in plan.fixtures:
-        for mode, conditions in plan.head.conditions.items():
-            if fixture.runs_in(mode) and plan.baseline.describes(fixture, conditions):
-                requests.append(Request(fixture.name, mode, len(plan.baseline.recorded(fixture, mode))))
+        for mode in MODES:
+            if fixture.runs_in(mode) and (total := _trials_to_replay(run, fixture, mode)):
+                requests.append(Request(fixture.name, mode, total))
     return requests
+
+
+def _trials_to_replay(run: SuiteRun, fixture: Fixture, mode: Mode) -> int:
+    """Under another catalog the kept answers go first. If they load the same skills, the tallied trials stand too."""
+    baseline, head, seen = run.plan.baseline, run.plan.head, run.evidence[fixture.name]
+    conditions, done = head.conditions[mode], seen.trials[mode]
+    standing = baseline.standing(fixture, conditions, head.judge_identity)
+    if len(done) >= len(standing):
+        return 0
+    if baseline.describes(fixture, conditions):
+        return 0 if done else len(standing)
+    if mode in seen.stuck:
+        return 0
+    kept = [sample.transcript for sample in standing if not sample.tallied]
+    if not done:
+        return len(kept)
+    if [trial.transcript for trial in done] != kept:
+        return 0
+    # A fixture on routing has no other evidence than what loads, so each of its trials is checked.
+    if fixture.in_delta:
+        baseline.confirm(fixture, conditions)
+    return len(standing)
 
 
 def _scores(run: SuiteRun) -> Decision:
@@ -67,21 +93,45 @@ def _detail(run: SuiteRun, fixture: Fixture, mode: Mode) -> Detail:
         return Detail(fixture.name, "skip", "it tests routing, which only the skill's presence can pass")
     graded = [trial for trial in trials if trial.sample and not trial.error]
     missed = missed_the_subject(fixture, conditions, [trial.sample for trial in graded if trial.sample])
-    return Detail(
+    judge = run.plan.head.judge_identity if is_model_judged(fixture) else ""
+    kept, repeats = split_repeats(graded, _answers_to_keep(run, fixture, mode), judge)
+    detail = Detail(
         fixture=fixture.name,
         status=shown.status,
         reason=shown.reason,
         fingerprint=Fingerprint(fixture.digest, conditions.routing, conditions.subject.digest if missed else ""),
         model_judged=is_model_judged(fixture),
-        trials=tuple(Trial(trial.status, trial.sample) for trial in graded),
-        tally=_tally(run, fixture, graded) if mode == WITH else {},
+        trials=tuple(Trial(trial.status, trial.sample) for trial in kept),
+        repeats=repeats,
     )
+    return _with_tally(detail, run, fixture, graded) if mode == WITH else detail
 
 
-def _tally(run: SuiteRun, fixture: Fixture, trials: Sequence[Trial]) -> dict[str, str]:
-    """The earlier tally with the trials that are new since. A check that it lacks starts from all of today's."""
-    earlier = earlier_tallies(run.plan.head, run.plan.baseline, fixture)
-    recorded = [sample.transcript for sample in run.plan.baseline.recorded(fixture)]
-    new = [trial for trial in trials if not any(trial.transcript is transcript for transcript in recorded)]
-    added = tallies_of(new, earlier)
-    return tallies_of(trials) | {key: added[key] for key in earlier}
+def _answers_to_keep(run: SuiteRun, fixture: Fixture, mode: Mode) -> int:
+    rules = run.plan.rules
+    if mode != WITH:
+        return rules.trials
+    case = next(case for case in rules.cases if case.name == fixture.name)
+    return answers_to_keep(case, rules, run.evidence[fixture.name])
+
+
+def _with_tally(detail: Detail, run: SuiteRun, fixture: Fixture, trials: Sequence[Trial]) -> Detail:
+    """Adds the trials that are new since to the earlier tally. A check that it lacks starts from all of today's."""
+    baseline = run.plan.baseline
+    earlier, before = earlier_tallies(run.plan.head, baseline, fixture), baseline.detail(fixture)
+    counted = before.counted.split() if before and earlier else []
+    on_record = len(baseline.routes(fixture)) if baseline.samples(fixture, run.plan.head.conditions[WITH]) else 0
+    recorded = [sample.transcript for sample in baseline.recorded(fixture)]
+    new = {}
+    for slot, trial in enumerate(trials):
+        assert trial.sample
+        mark = digest(slot, trial.sample.fingerprint, trial.transcript.answer)[:_MARK_LENGTH]
+        if slot < len(recorded):
+            is_on_record = trial.transcript == recorded[slot]
+        else:
+            is_on_record = slot < on_record
+        if trial.origin == "called" or not (is_on_record or mark in counted):
+            new[mark] = trial
+    added = tallies_of(new.values(), earlier)
+    tally = tallies_of(trials) | {key: added[key] for key in earlier}
+    return replace(detail, tally=tally, counted=" ".join([*counted, *new][-TALLY_LENGTH:]))

@@ -123,8 +123,9 @@ def earlier_tallies(version: Version, baseline: Baseline, fixture: Fixture) -> d
 
 
 def _trials_to_settle(version: Version, fixture: Fixture, baseline: Baseline) -> int:
-    """How many trials fill every check's tally. The stored answers that still stand are in it already."""
+    """How many trials fill every check's tally. The recorded trials that still stand are in it already."""
     tallies = earlier_tallies(version, baseline, fixture)
-    kept = 0 if version.settings.fresh else len(baseline.samples(fixture, version.conditions[WITH]))
+    standing = baseline.standing(fixture, version.conditions[WITH], version.judge_identity)
+    kept = 0 if version.settings.fresh else len(standing)
     shortest = min(len(tallies.get(assertion.key, "")) or kept for assertion in fixture.assertions)
     return kept + max(TALLY_LENGTH - shortest, 0)

@@ -146,7 +146,7 @@ def _loads(run: SuiteRun) -> tuple[Score, Score]:
             head += [trial.transcript for trial in trials[WITH]]
             paired += [trial.transcript for trial in trials["base"]]
             if plan.base and plan.baseline.describes(fixture, plan.base.conditions[WITH]):
-                recorded += [sample.transcript for sample in plan.baseline.recorded(fixture)]
+                recorded += [sample.transcript for sample in plan.baseline.routes(fixture)]
     name_at_base = (plan.base or plan.head).suite.skill.name
     return _load_score(head, plan.suite.skill.name), _load_score(recorded or paired, name_at_base)
 

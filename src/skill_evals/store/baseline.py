@@ -32,6 +32,7 @@ class Baseline:
         self._subject_at_base = subject_at_base
         self._newest: dict[Mode, ReportFile | None] = {}
         self._indexes: dict[Mode, tuple[dict[str, Detail], Renames]] = {}
+        self._confirmed: set[tuple[str, Conditions]] = set()
 
     def newest(self, mode: Mode = WITH) -> ReportFile | None:
         if self.results and mode not in self._newest:
@@ -76,14 +77,37 @@ class Baseline:
         detail = self.detail(fixture, mode)
         return [trial.sample for trial in detail.trials if trial.sample] if detail else []
 
+    def routes(self, fixture: Fixture, mode: Mode = WITH) -> list[Sample]:
+        """The same, and after them a stand-in for each tallied trial, which tells only what it loaded."""
+        detail = self.detail(fixture, mode)
+        return detail.routes if detail else []
+
     def samples(self, fixture: Fixture, conditions: Conditions) -> list[Sample]:
         """The fixture's answers if they all still stand. Keeping just those that an edit spared would bias the rest."""
-        samples = self.recorded(fixture, conditions.mode)
+        samples = self.routes(fixture, conditions.mode)
         if not all(conditions.still_gives(fixture, sample) for sample in samples):
             return []
         if missed_the_subject(fixture, conditions, samples) and not self._had_this_subject(fixture, conditions):
             return []
-        return samples
+        return self.recorded(fixture, conditions.mode)
+
+    def standing(self, fixture: Fixture, conditions: Conditions, judge: str) -> list[Sample]:
+        """The answers that still stand, and after them the tallied trials that do. Their order gives their slots."""
+        samples = self.samples(fixture, conditions)
+        return samples + self._tallied(fixture, conditions.mode, judge) if samples else []
+
+    def _tallied(self, fixture: Fixture, mode: Mode, judge: str) -> list[Sample]:
+        detail = self.detail(fixture, mode)
+        if detail is None or not detail.samples:
+            return []
+        return detail.repeats.replayed(detail.samples[0], fixture, mode, judge)
+
+    def confirm(self, fixture: Fixture, conditions: Conditions) -> None:
+        """Notes that the kept answers load the same skills under today's catalog, which vouches for the tallied."""
+        self._confirmed.add((fixture.name, conditions))
+
+    def is_confirmed(self, fixture: Fixture, conditions: Conditions) -> bool:
+        return (fixture.name, conditions) in self._confirmed
 
     def _had_this_subject(self, fixture: Fixture, conditions: Conditions) -> bool:
         detail = self.detail(fixture)
@@ -103,11 +127,12 @@ class Baseline:
             return {}
         if not _follows_its_trials(detail):
             return self._by_status(fixture, detail)
-        trials = self.regraded(fixture, skill, judge)
+        trials = self._graded(fixture, skill, judge, detail.samples)
+        repeated = detail.repeats.results(fixture, judge)
         tallies = tallies_of(trials) | dict(detail.tally)
         records = {}
         for key in trials[0].checks:
-            results = [trial.checks[key] for trial in trials]
+            results = [trial.checks[key] for trial in trials] + repeated.get(key, [])
             passes = None if None in results else majority(results.count(True), len(results))
             records[key] = CheckRecord(passes, tallies.get(key, ""))
         return records
@@ -123,11 +148,14 @@ class Baseline:
         return {assertion.key: record for assertion in before.assertions}
 
     def regraded(self, fixture: Fixture, skill: str, judge: str) -> list[Trial]:
-        """The recorded answers under today's assertions, with no call to the judge."""
+        """The recorded trials under today's assertions, with no call to the judge."""
+        return self._graded(fixture, skill, judge, self.recorded(fixture) + self._tallied(fixture, WITH, judge))
+
+    def _graded(self, fixture: Fixture, skill: str, judge: str, samples: Sequence[Sample]) -> list[Trial]:
         if (report := self.report()) and report.skill:
             skill = report.skill
         trials = []
-        for sample in self.recorded(fixture):
+        for sample in samples:
             trial = grade(fixture, WITH, skill, sample.transcript, RememberingJudge(judge, sample.judgements))
             trials.append(replace(trial, sample=sample))
         return trials
@@ -143,5 +171,5 @@ def missed_the_subject(fixture: Fixture, conditions: Conditions, samples: Sequen
 
 def _follows_its_trials(detail: Detail) -> bool:
     """A status that its own trials contradict was set by hand, and then it is what counts."""
-    statuses = [trial.status for trial in detail.trials]
-    return bool(statuses) and majority(statuses.count("pass"), len(statuses)) == (detail.status == "pass")
+    statuses = detail.statuses
+    return bool(detail.trials) and majority(statuses.count("pass"), len(statuses)) == (detail.status == "pass")

@@ -9,6 +9,7 @@ from skill_evals.core.codec import decode, encode
 from skill_evals.core.result import Delta, Score
 from skill_evals.core.suite import Mode
 from skill_evals.core.transcript import Sample, Status, Tokens, Transcript, Trial
+from skill_evals.store.repeats import Repeats
 
 FORMAT = 1
 
@@ -35,6 +36,21 @@ class Detail:
     trials: tuple[Trial, ...] = ()
     # Each check's recent results by its key, oldest first: P for a pass and F for a fail.
     tally: Mapping[str, str] = field(default_factory=dict)
+    # The trials that followed those in `trials`.
+    repeats: Repeats = Repeats()
+    # Marks of the last trials that entered the tallies, so that one from the cache cannot enter twice.
+    counted: str = ""
+
+    @property
+    def statuses(self) -> list[Status]:
+        """Of every trial, with an answer or without."""
+        return [*(trial.status for trial in self.trials), *self.repeats.passes]
+
+    @property
+    def routes(self) -> list[Sample]:
+        """Every trial's answer, or a stand-in that tells only what it loaded."""
+        samples = self.samples
+        return samples + self.repeats.samples(samples[0], {}) if samples else []
 
     @property
     def samples(self) -> list[Sample]:
@@ -70,6 +86,14 @@ class Report:
     def transcripts(self) -> list[Transcript]:
         return [sample.transcript for detail in self.details for sample in detail.samples]
 
+    def routed_from(self, catalog: str) -> "Report":
+        """The same report, with its answers confirmed under another catalog."""
+        details = []
+        for detail in self.details:
+            routing = catalog if detail.trials else detail.fingerprint.routing
+            details.append(replace(detail, fingerprint=replace(detail.fingerprint, routing=routing)))
+        return replace(self, details=tuple(details))
+
 
 def report_delta(with_skill: Report, without_skill: Report) -> Delta | None:
     """The delta over the fixtures that ran in both modes. Reports of totals are compared only if they count alike."""
@@ -87,7 +111,7 @@ def _passes(report: Report) -> dict[str, list[bool]]:
     passes = {}
     for detail in report.details:
         if detail.status in ("pass", "fail"):
-            statuses = [trial.status for trial in detail.trials] or [detail.status]
+            statuses = detail.statuses or [detail.status]
             passes[detail.fixture] = [status == "pass" for status in statuses]
     return passes
 

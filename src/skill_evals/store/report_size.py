@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from skill_evals.core import limits
 from skill_evals.core.errors import Problem, WriteError
+from skill_evals.store.repeats import Repeats
 from skill_evals.store.report import Detail, Report, dump_report
 
 
@@ -25,8 +26,10 @@ def dump_within_limit(report: Report, file: str) -> str:
 
 def _shortened(detail: Detail, kept: int) -> Detail:
     """The first trials. If none of them shows the fixture's status, the first that does takes the last place."""
+    if len(detail.trials) <= kept:
+        return detail
     trials = detail.trials[:kept]
     agreeing = [trial for trial in detail.trials if trial.status == detail.status]
     if agreeing and agreeing[0] not in trials:
         trials = (*trials[:-1], agreeing[0])
-    return replace(detail, trials=trials)
+    return replace(detail, trials=trials, repeats=Repeats())

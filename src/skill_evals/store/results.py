@@ -13,6 +13,8 @@ from skill_evals.core.result import HistoryPoint
 from skill_evals.core.suite import WITH, WITHOUT, Mode, Suite
 from skill_evals.core.text import content_digest, slug
 from skill_evals.files.tree import FileTree, join
+from skill_evals.files.trees import CommitTree
+from skill_evals.store.confirmations import confirmed_catalog, read_confirmations
 from skill_evals.store.report import Report, report_delta
 from skill_evals.store.report_reader import date_in, mode_in, parse_report
 
@@ -51,14 +53,37 @@ class Results:
     def _content(self, name: str) -> bytes:
         return self._tree.read(join(self.folder, name), limits.REPORT_BYTES)
 
+    def digest(self, name: str) -> str:
+        return content_digest(self._content(name))
+
     @cached_property
     def digests(self) -> dict[str, str]:
-        return {name: content_digest(self._content(name)) for name in self.names}
+        return {name: self.digest(name) for name in self.names}
+
+    def differing_from(self, base: "Results") -> list[str]:
+        """The names of the reports on disk that were added, removed or edited since `base`."""
+        if base is self:
+            return []
+        shared = set(self.names) & set(base.names)
+        edited = {name for name in shared if not self._is_same(name, base)}
+        return sorted(edited | (set(self.names) ^ set(base.names)))
+
+    def _is_same(self, name: str, base: "Results") -> bool:
+        path = self._tree.resolve(join(self.folder, name))
+        in_same_place = path == base._tree.resolve(join(base.folder, name))
+        if in_same_place and isinstance(base._tree, CommitTree) and base._tree.is_checked_out(path):
+            return True
+        return self.digest(name) == base.digest(name)
 
     def read(self, name: str) -> ReportFile:
         file = join(self.folder, name)
         if name not in self._reports:
-            self._reports[name] = parse_report(self._content(name), file)
+            content = self._content(name)
+            report = parse_report(content, file)
+            entry = read_confirmations(self._tree).get(file)
+            if entry and (catalog := confirmed_catalog(entry, content_digest(content))):
+                report = report.routed_from(catalog)
+            self._reports[name] = report
         return ReportFile(file, self._reports[name])
 
     def check(self, problems: Problems) -> None:

@@ -22,6 +22,8 @@ class Arm:
     suite: str
     settings: Settings
     conditions: Conditions
+    # The identity of the suite's judge. Tallied results stand only under the judge that gave them.
+    judge: str = ""
 
     @property
     def subject(self) -> Skill:
@@ -72,4 +74,4 @@ class Version:
 
     @cached_property
     def arms(self) -> dict[Mode, Arm]:
-        return {mode: Arm(self.suite.name, self.settings, self.conditions[mode]) for mode in MODES}
+        return {mode: Arm(self.suite.name, self.settings, self.conditions[mode], self.judge_identity) for mode in MODES}

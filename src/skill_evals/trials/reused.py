@@ -19,7 +19,7 @@ def entries_in(baseline: Baseline, arm: Arm, fixture: Fixture) -> dict[int, Entr
     detail = baseline.detail(fixture, arm.mode)
     if detail is None or arm.settings.fresh:
         return {}
-    samples = baseline.samples(fixture, arm.conditions)
+    samples = baseline.standing(fixture, arm.conditions, arm.judge)
     return {slot: Entry(slot, detail.fingerprint.routing, sample) for slot, sample in enumerate(samples)}
 
 
@@ -44,18 +44,21 @@ class ReusedAnswers:
         entry = self._entries(arm, fixture).get(slot)
         if entry is None:
             return "call"
-        return "reuse" if is_routed(entry, arm) else "route"
+        return "reuse" if self._needs_no_routing(arm, fixture, entry) else "route"
 
     def answer(self, arm: Arm, fixture: Fixture, slot: int) -> Answer:
         entry = self._entries(arm, fixture).get(slot)
         if entry is None:
             answer = self.live.answer(arm, fixture, slot)
-        elif is_routed(entry, arm):
+        elif self._needs_no_routing(arm, fixture, entry):
             return Answer(entry.sample, "reused")
         else:
             answer = self._rerouted(arm, fixture, entry.sample)
         self.keep(arm, fixture, slot, answer.sample)
         return answer
+
+    def _needs_no_routing(self, arm: Arm, fixture: Fixture, entry: Entry) -> bool:
+        return is_routed(entry, arm) or (entry.sample.tallied and self._baseline.is_confirmed(fixture, arm.conditions))
 
     def _rerouted(self, arm: Arm, fixture: Fixture, stored: Sample) -> Answer:
         expected = skills_loaded(stored.transcript)
@@ -110,6 +113,9 @@ class ReusedAnswers:
             if not arm.conditions.still_gives(fixture, offered.sample):
                 continue
             held = entries.get(offered.slot)
+            # A stand-in has no answer to grade, so it is good only as a check of the routing of the report's own.
+            if offered.sample.tallied and (held is None or held.sample != offered.sample):
+                continue
             if held is None or (is_routed(offered, arm) and not is_routed(held, arm)):
                 entries[offered.slot] = offered
             elif held.sample.transcript == offered.sample.transcript:

@@ -74,7 +74,7 @@ class RoutingAnswers:
     def _skills_before(self, arm: Arm, fixture: Fixture) -> frozenset[str] | None:
         """The skills that should load. A trial that was routed wrongly is no standard, or its mistake would pass."""
         subject = arm.subject
-        for sample in self._baseline.recorded(fixture):
+        for sample in self._baseline.routes(fixture):
             loaded = skills_loaded(sample.transcript)
             if loaded is None or subject.is_agent or (subject.name in loaded) != fixture.must_not_fire:
                 return loaded
