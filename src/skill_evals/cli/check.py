@@ -6,28 +6,30 @@ from contextlib import suppress
 import click
 
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import setting_options
-from skill_evals.cli.output import clear_result, write_result
+from skill_evals.cli.options import check_layout, dry_run_options, setting_options
+from skill_evals.cli.output import clear_result, show_preview, write_result
 from skill_evals.core.errors import ExitCode, HaltError, InputError
 from skill_evals.core.result import Result
 from skill_evals.pipeline.check import check_change, preview_check, stopped_result
 from skill_evals.pipeline.project import Project
-from skill_evals.reports.preview import preview_lines
 from skill_evals.reports.terminal import check_lines
 
 
 @click.command()
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
 @click.option("--base", default="", metavar="REF", help="The commit to compare with. Default: the merge base.")
-@click.option("--dry-run", is_flag=True, help="Show what would be called and why, and call nothing.")
+@dry_run_options
 @setting_options()
 @click.pass_obj
-def check(host: Host, /, *, skills: tuple[str, ...], base: str, dry_run: bool, **flags: str | bool | None) -> int:
+def check(
+    host: Host, /, *, skills: tuple[str, ...], base: str, dry_run: bool, layout: str, **flags: str | bool | None
+) -> int:
     """The gate: fail on a regression or a low delta. Never writes to results/."""
+    check_layout(layout, dry_run=dry_run)
     project = Project(host, flags)
     skills = project.from_root(skills)
     if dry_run:
-        host.console.show(preview_lines(*preview_check(project, skills, base)))
+        show_preview(host, preview_check(project, skills, base), layout)
         return ExitCode.PASSED
     return show_check(host, project, skills, base).exit_code
 

@@ -11,6 +11,17 @@ from skill_evals.settings.value_types import BOOLEAN
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
+def dry_run_options(command: Command) -> Command:
+    formats = click.Choice(["text", "json"])
+    command = click.option("--format", "layout", type=formats, default="text", help="How --dry-run prints.")(command)
+    return click.option("--dry-run", is_flag=True, help="Estimate the calls and their cost, and call nothing.")(command)
+
+
+def check_layout(layout: str, *, dry_run: bool) -> None:
+    if layout != "text" and not dry_run:
+        raise click.UsageError("--format is for --dry-run. A real run writes its results to files")
+
+
 def setting_options(shown: Collection[str] = tuple(SETTINGS)) -> Callable[[Command], Command]:
     """Every command takes them all, so one set of flags serves a script. Help shows those that matter."""
 

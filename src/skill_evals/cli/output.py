@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from skill_evals.cli.host import Host
 from skill_evals.core.result import Result
 from skill_evals.pipeline.check import remove_gate_reports, write_gate_reports
+from skill_evals.pipeline.preview import Preview
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.reports.formats import FORMATS
+from skill_evals.reports.preview import dry_run_lines, dump_preview
 
 
 def clear_result(project: Project) -> None:
@@ -29,3 +32,10 @@ def write_result(project: Project, result: Result, runs: Sequence[SuiteRun] = ()
                 project.writer.write(folder / name, project.host.redact(render(result)))
         write_gate_reports(project, runs)
     return folder
+
+
+def show_preview(host: Host, preview: Preview, layout: str) -> None:
+    if layout == "json":
+        host.console.verbatim(dump_preview(preview))
+    else:
+        host.console.show(dry_run_lines(preview))

@@ -5,7 +5,8 @@ import os
 import click
 
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import setting_options
+from skill_evals.cli.options import check_layout, dry_run_options, setting_options
+from skill_evals.cli.output import show_preview
 from skill_evals.core.errors import ExitCode, InputError
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
@@ -14,7 +15,6 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.record import Selection, preview_recording, save_recording, take_recording
 from skill_evals.reports.markdown import render_readme_block
 from skill_evals.reports.page import PAGE_FILE, render_page
-from skill_evals.reports.preview import preview_lines
 from skill_evals.reports.terminal import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
@@ -33,7 +33,7 @@ def _read_mode(_context: click.Context, _option: click.Parameter, text: str) -> 
 @click.option("--mode", default="both", callback=_read_mode, metavar="M", help="with_skill, without_skill or both.")
 @click.option("--fixture", multiple=True, metavar="NAME", help="Show this fixture in full, and record nothing.")
 @click.option("--settle", is_flag=True, help="Add trials until the delta is clear and each check has five.")
-@click.option("--dry-run", is_flag=True, help="Show what would be called and why, and call nothing.")
+@dry_run_options
 @setting_options([name for name in SETTINGS if name not in GATE_ONLY_SETTINGS])
 @click.pass_obj
 def run(
@@ -45,13 +45,15 @@ def run(
     fixture: tuple[str, ...],
     settle: bool,
     dry_run: bool,
+    layout: str,
     **flags: str | bool | None,
 ) -> int:
     """Run the fixtures, show the scores and write results/. Exits 0 whatever the scores."""
+    check_layout(layout, dry_run=dry_run)
     project = Project(host, flags)
     selection = Selection(project.from_root(skills), mode, fixture, settle)
     if dry_run:
-        host.console.show(preview_lines(*preview_recording(project, selection)))
+        show_preview(host, preview_recording(project, selection), layout)
         return ExitCode.PASSED
     return show_recording(host, project, selection).exit_code
 

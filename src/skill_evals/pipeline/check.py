@@ -13,11 +13,14 @@ from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES
 from skill_evals.files.trees import CommitTree, FolderTree
+from skill_evals.gate.decide import decide
+from skill_evals.gate.evidence import Request
 from skill_evals.pipeline.gate_plan import plan_check
 from skill_evals.pipeline.loop import run_check
-from skill_evals.pipeline.preview import SuitePreview, preview
+from skill_evals.pipeline.preview import Preview, preview_run
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report
+from skill_evals.pipeline.replay import RedMemory
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.validation import check_judge_keys, check_prices
 from skill_evals.store.report_size import dump_within_limit
@@ -46,11 +49,23 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
     return replace(result, folder=project.prefix), runs
 
 
-def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> tuple[list[SuitePreview], Result]:
-    """What `check_change` would call, and the outline of its result."""
+def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> Preview:
+    """What `check_change` would call and cost. A budget is often made where there is no key, so one is assumed."""
+    head, base = project.head, load_base(project, ref)
     agents, engine = project.connect()
-    plan = plan_check(project.head, load_base(project, ref), skills, agents)
-    return preview(engine.start(plan)), plan.outline
+    plan = plan_check(head, base, skills, agents, assume_key=True)
+    verdicts = engine.cache.verdicts if engine.cache else None
+    memories = {suite.suite.name: RedMemory(suite, verdicts) for suite in plan.suites}
+    replayed = tuple(name for name, memory in memories.items() if memory.replayed())
+    to_run = tuple(memory.watching() for name, memory in memories.items() if name not in replayed)
+    runs = engine.start(replace(plan, suites=to_run))
+    preview = preview_run(runs, _next_trials, plan.outline, project.settings, project.prices(base))
+    return replace(preview, replayed=replayed)
+
+
+def _next_trials(run: SuiteRun) -> list[Request]:
+    answer = decide(run.plan.rules, run.evidence)
+    return answer if isinstance(answer, list) else []
 
 
 def stopped_result(project: Project, error: InputError | HaltError) -> Result:

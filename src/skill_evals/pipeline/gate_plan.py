@@ -30,6 +30,7 @@ def plan_check(
     *,
     keyless: bool = False,
     withheld: bool = False,
+    assume_key: bool = False,
 ) -> Plan:
     """`keyless` is for an endpoint that turned out to want a key.
 
@@ -55,7 +56,8 @@ def plan_check(
             # Of every shard's suites, so that all shards stop at the same broken baseline.
             comparison.changes[suite].usable_baseline()
             if suite in mine:
-                suites.append(_plan_suite(comparison, suite, scope, shares[suite.name], keyless=keyless))
+                lacks_key = keyless or not (assume_key or _finds_key(versions[suite]))
+                suites.append(_plan_suite(comparison, suite, scope, shares[suite.name], keyless=lacks_key))
     problems.raise_errors()
 
     loosened = tuple(comparison.loosened())
@@ -93,15 +95,20 @@ def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problem
     return bool(excused)
 
 
+def _finds_key(version: Version) -> bool:
+    """Whether it has a key, or needs none."""
+    try:
+        version.agents.credential(version.settings)
+    except MissingKeyError:
+        return False
+    return True
+
+
 def _plan_suite(
     comparison: Comparison, suite: Suite, scope: Scope, false_alarm: float, *, keyless: bool
 ) -> PlannedSuite:
     change = comparison.changes[suite]
     head, settings = change.head, change.head.settings
-    try:
-        head.agents.credential(settings)
-    except MissingKeyError:
-        keyless = True
     baseline, repaired = change.usable_baseline()
     fixtures, totals = scope.fixtures(suite), comparable_totals(change, baseline)
     is_whole = scope.reach is Reach.WHOLE
@@ -146,7 +153,9 @@ def _unevaluated_blocks(head: Repository, base: Base | None, suites: Sequence[Pl
 
 
 def _has_key(plan: PlannedSuite) -> bool:
-    return plan.authors_reports is None and bool(plan.head.agents.credential(plan.head.settings).value)
+    if plan.authors_reports or not _finds_key(plan.head):
+        return False
+    return bool(plan.head.agents.credential(plan.head.settings).value)
 
 
 def _reproducing_flags(head: Repository, base: Base | None) -> Iterator[str]:

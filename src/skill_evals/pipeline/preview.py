@@ -1,13 +1,18 @@
-"""`--dry-run`: what the first round would call, and why."""
+"""`--dry-run`: what the first round would call and why, and what the whole run is likely to cost."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skill_evals.core.facts import Code
+from skill_evals.core.result import Result
 from skill_evals.core.suite import WITH, WITHOUT
+from skill_evals.models.prices import Prices
+from skill_evals.pipeline.estimate import Estimate, estimate
 from skill_evals.pipeline.loop import first_jobs
+from skill_evals.pipeline.rehearsal import Step
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
+from skill_evals.settings.values import Settings
 from skill_evals.trials.source import Work
 
 
@@ -29,6 +34,23 @@ class SuitePreview:
     why: Code
     work: Counter[Work]
     needs: tuple[Need, ...]
+
+
+@dataclass(frozen=True)
+class Preview:
+    """A run that was not made. `replayed` names the suites whose red verdict the cache would give again."""
+
+    suites: Sequence[SuitePreview]
+    outline: Result
+    total: Estimate
+    by_suite: Mapping[str, Estimate]
+    max_calls: int | None
+    max_cost: float | None
+    replayed: tuple[str, ...] = ()
+
+
+def preview_run(runs: Sequence[SuiteRun], step: Step, outline: Result, settings: Settings, prices: Prices) -> Preview:
+    return Preview(preview(runs), outline, *estimate(runs, step, prices), settings.max_calls, settings.max_cost)
 
 
 def preview(runs: Sequence[SuiteRun]) -> list[SuitePreview]:

@@ -12,9 +12,9 @@ from skill_evals.core.suite import MODES, Mode, Suite
 from skill_evals.core.text import is_binary
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
-from skill_evals.pipeline.preview import SuitePreview, preview
+from skill_evals.pipeline.preview import Preview, preview_run
 from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.recording import build_report, record_suites, start_recording
+from skill_evals.pipeline.recording import build_report, record_suites, recording_step, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.validation import check_judge_keys, check_prices
@@ -49,11 +49,7 @@ class Recording:
 
 
 def take_recording(project: Project, selection: Selection, token: str = "") -> Recording:
-    head = project.head
-    base: FileTree | None = None
-    # The base only tells which failures deserve repeats, so a run goes on without it.
-    with suppress(InputError, HaltError):
-        base = project.base_tree(token=token)
+    head, base = project.head, _base_if_any(project, token)
     agents, engine = project.connect()
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
     check_judge_keys(suite.head for suite in plan.suites)
@@ -67,13 +63,20 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     return Recording(selection, result, runs, engine.caller.meter.halt)
 
 
-def preview_recording(project: Project, selection: Selection) -> tuple[list[SuitePreview], Result]:
-    """What `take_recording` would call, and the outline of its result."""
+def _base_if_any(project: Project, token: str = "") -> FileTree | None:
+    """The base only tells which failures deserve repeats, so a run goes on without it."""
+    with suppress(InputError, HaltError):
+        return project.base_tree(token=token)
+    return None
+
+
+def preview_recording(project: Project, selection: Selection) -> Preview:
+    """What `take_recording` would call and cost."""
+    head, base = project.head, _base_if_any(project)
     agents, engine = project.connect()
-    plan = plan_recording(
-        project.head, None, selection.skills, selection.fixtures, settle=selection.settle, agents=agents
-    )
-    return preview(start_recording(plan, engine, selection.modes)), plan.outline
+    plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
+    runs = start_recording(plan, engine, selection.modes)
+    return preview_run(runs, recording_step, plan.outline, project.settings, project.prices())
 
 
 def save_recording(project: Project, recording: Recording, render_block: RenderBlock) -> None:

@@ -33,8 +33,12 @@ def start_recording(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> list
 
 def record_suites(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> tuple[Result, list[SuiteRun]]:
     runs = start_recording(plan, engine, modes)
-    engine.drive(runs, lambda run: _still_valid(run) or next_recording_step(run.plan.rules, run.evidence))
+    engine.drive(runs, recording_step)
     return engine.result(plan, {run: _scores(run) for run in runs}), runs
+
+
+def recording_step(run: SuiteRun) -> list[Request]:
+    return _still_valid(run) or next_recording_step(run.plan.rules, run.evidence)
 
 
 def _still_valid(run: SuiteRun) -> list[Request]:

@@ -1,5 +1,6 @@
 """One suite while it runs: turns the gate's requests into trials, and trials into evidence."""
 
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -83,6 +84,18 @@ class SuiteRun:
         """Runs the trial, on a worker thread."""
         lane = self._lanes[job.series]
         return lane.runner.run(lane.arm, job.fixture, lane.first_slot + job.number)
+
+    def stored(self, job: PlannedTrial) -> Trial:
+        """The trial of a job whose answer is stored. The judge is not asked, so a check may stay undecided."""
+        lane = self._lanes[job.series]
+        runner = replace(lane.runner, judge=JudgeAccess(lane.runner.judge.identity))
+        return runner.run(lane.arm, job.fixture, lane.first_slot + job.number)
+
+    def restarted(self) -> "SuiteRun":
+        """A copy with no trials, which shares this run's stored answers."""
+        again = copy(self)
+        again.evidence = {name: Observed(stuck=set(seen.stuck)) for name, seen in self.evidence.items()}
+        return again
 
     def record(self, job: PlannedTrial, trial: Trial) -> None:
         """Adds a trial to the evidence. Jobs are recorded in their order, so the evidence never depends on timing."""
