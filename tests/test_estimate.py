@@ -66,11 +66,11 @@ def test_settling_is_priced_though_the_first_round_is_all_reused(pr, model):
 
 def test_a_noisy_record_raises_the_estimate(repo, model):
     random = Random(1)
-    repo.suite(min_delta="off")
+    repo.suite(fixtures=[fixture(f"case-{number}") for number in range(15)], min_delta="off")
     steady = obedient
 
     def noisy(seen):
-        return Say(random.choice([GOOD, GOOD, BAD])) if seen.results else steady(seen)
+        return Say(random.choice([GOOD, GOOD, GOOD, BAD])) if seen.results else steady(seen)
 
     figures = []
     for brain in (steady, noisy):
@@ -79,7 +79,7 @@ def test_a_noisy_record_raises_the_estimate(repo, model):
         repo.cli("run", "--settle", "--fresh", "--concurrency", 1, expect=0)
         repo.commit()
         repo.skill(body=f"Please.\nSAY {GOOD}")
-        figures.append(estimate(repo, "check", "--base", "HEAD")["calls"]["expected"])
+        figures.append(estimate(repo, "check", "--base", "HEAD")["calls_by_purpose"]["confirming"])
     assert figures[1] > 1.5 * figures[0]
 
 

@@ -11,8 +11,8 @@ from skill_evals.core.result import Score
 USUAL_WITH = {0.02: 0.04, 0.15: 0.03, 0.4: 0.04, 0.6: 0.07, 0.85: 0.14, 0.97: 0.38, 0.999: 0.30}
 USUAL_WITHOUT = {0.002: 0.2, 0.05: 0.15, 0.15: 0.1, 0.4: 0.05, 0.6: 0.05, 0.85: 0.1, 0.97: 0.2, 0.999: 0.15}
 # The usual rates count as this many checks beside the suite's own.
-_USUAL_WEIGHT = 6
-_FITTING_ROUNDS = 12
+_USUAL_WEIGHT = 3
+_FITTING_ROUNDS = 40
 # The chance that a check shares its answer's luck, which makes two checks correlate at 0.3.
 _SHARED_LUCK = 0.55
 BROKEN_RATE = 0.02

@@ -13,7 +13,7 @@ from skill_evals.pipeline.rehearsal import Purpose
 from skill_evals.pipeline.trial_sizes import ASSUMED_ANSWER_TOKENS
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.sentences import say
-from skill_evals.reports.wording import dollars, listed
+from skill_evals.reports.wording import listed
 from skill_evals.trials.source import Work
 
 _PURPOSES: dict[Purpose, str] = {
@@ -141,3 +141,7 @@ def _as_json(estimate: Estimate) -> dict[str, object]:
         "calls_by_purpose": {purpose: round(calls) for purpose, calls in estimate.purposes.items()},
         "assumptions": _assumptions(estimate),
     }
+
+
+def dollars(amount: float) -> str:
+    return f"${amount:,.2f}" if amount >= 1 / 10 else f"${amount:.4f}"
