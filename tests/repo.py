@@ -31,6 +31,11 @@ class Ran:
         return self.out + self.err
 
 
+def trial_count(detail):
+    """The trials of a fixture in a report: those with their answers, and those that are only tallied."""
+    return len(detail["trials"]) + len(detail.get("repeats", {}).get("statuses", ""))
+
+
 def fixture(name, *assertions, word="commit", **more):
     return {"name": name, "prompt": f"{word} for {name}", "assertions": list(assertions or (FIRES, STARTS)), **more}
 

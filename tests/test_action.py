@@ -28,6 +28,7 @@ def test_red_then_green_in_one_comment(job, pr, github):
         "regressions": "1",
         "lowest-delta": "0.8333",
         "output-dir": ".skill-evals/out",
+        "cost": "",
     }
     line = pr.read("evals/committer/fixtures.yml").splitlines().index("- name: bravo") + 1
     assert f"::error file=evals/committer/fixtures.yml,line={line},title=bravo regressed::" in ran.out

@@ -60,7 +60,8 @@ def test_a_loaded_skill_the_last_answer_and_the_tokens_are_read(replay, provider
     program.run()
     trial = program.trial
     assert (trial["status"], trial["skills_loaded"], trial["answer"]) == ("pass", ["committer"], GOOD)
-    assert trial["tokens"] == {"input": 200, "output": 20}
+    cached = {"cached": 80} if provider == "claude-code" else {}
+    assert trial["tokens"] == {"input": 200, "output": 20, **cached}
 
 
 @each_program

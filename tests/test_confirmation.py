@@ -11,7 +11,7 @@ from skill_evals.gate.decide import share_false_alarms
 from tests.doubles.http import DROP, Raw
 from tests.doubles.model import obedient
 from tests.doubles.wire import Call, Say
-from tests.repo import BAD, FIRES, GOOD, NAMES, STARTS, fixture
+from tests.repo import BAD, FIRES, GOOD, NAMES, STARTS, fixture, trial_count
 
 EDITED = f"Edited.\nSAY {GOOD}"
 
@@ -55,7 +55,7 @@ def test_one_lucky_pass_is_not_recorded_as_a_fix(repo, model, later, status, tri
     repo.skill(body=EDITED)
     repo.cli("run", expect=0)
     detail = repo.report()["details"][0]
-    assert (detail["status"], len(detail["trials"])) == (status, trials)
+    assert (detail["status"], trial_count(detail)) == (status, trials)
 
 
 def test_pairs_are_fresh_every_time_and_run_the_bases_skill(pr, model):

@@ -14,7 +14,7 @@ PAGE = ".skill-evals/out/report.html"
 
 @pytest.fixture
 def two(repo):
-    """Two suites, which take 18 calls and 3."""
+    """Two suites, which take 18 calls and 9: a delta from one fixture needs repeats."""
     repo.config(prices=PRICES)
     repo.skill("painter", word="paint")
     repo.suite("painter", [fixture("alpha", word="paint")])
@@ -27,19 +27,19 @@ def costs(repo):
 
 def test_every_report_gives_the_cost_in_all_and_by_skill(two):
     ran = two.cli("check", expect=0)
-    assert costs(two) == (0.42, {"committer": 0.36, "painter": 0.06})
-    assert all("$0.42 at list price" in text for text in (ran.out, two.comment, two.read(PAGE)))
+    assert costs(two) == (0.54, {"committer": 0.36, "painter": 0.18})
+    assert all("$0.54 at list price" in text for text in (ran.out, two.comment, two.read(PAGE)))
     assert re.search(r"^committer .* \$0\.36$", ran.out, re.MULTILINE)
-    assert "By skill: `committer` $0.36, `painter` $0.060." in two.comment
-    assert "<td>m1</td><td>answer</td><td>21</td><td>2,100</td><td>0</td><td>0</td><td>210</td>" in two.read(PAGE)
+    assert "By skill: `committer` \\$0.36, `painter` \\$0.18." in two.comment
+    assert "<td>m1</td><td>answer</td><td>27</td><td>2,700</td><td>0</td><td>0</td><td>270</td>" in two.read(PAGE)
 
 
 def test_a_model_with_no_price_shows_tokens_and_leaves_no_total(two):
     two.suite("painter", [fixture("alpha", word="paint")], model="unlisted")
     ran = two.cli("check", expect=0)
     assert costs(two) == (None, {"committer": 0.36, "painter": None})
-    assert "`committer` $0.36, `painter` 330 tokens." in two.comment
-    assert "210 out." in ran.out and "<td>no price</td>" in two.read(PAGE)
+    assert "`committer` \\$0.36, `painter` 990 tokens." in two.comment
+    assert "270 out." in ran.out and "<td>no price</td>" in two.read(PAGE)
 
 
 def test_the_ranking_says_what_a_skill_adds_to_a_request(two):
@@ -50,7 +50,7 @@ def test_the_ranking_says_what_a_skill_adds_to_a_request(two):
 def test_the_action_gives_the_cost_as_an_output(job, pr):
     pr.config(prices=PRICES)
     pr.skill(body=f"SAY {GOOD}\nA typo.")
-    job.run(expect=0)
+    job.pull_request(expect=0)
     assert float(job.outputs["cost"]) == pytest.approx(0.02 * job.workspace.summary["calls"]) != 0
 
 

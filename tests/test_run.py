@@ -9,7 +9,7 @@ import pytest
 from tests.doubles.http import Raw
 from tests.doubles.model import UNAIDED, obedient
 from tests.doubles.wire import Call, Say
-from tests.repo import BAD, FIRES, GOOD, NAMES, SILENT, STARTS, fixture
+from tests.repo import BAD, FIRES, GOOD, NAMES, SILENT, STARTS, fixture, trial_count
 
 
 def test_writes_both_reports_and_shows_each_failure(repo):
@@ -169,7 +169,7 @@ def test_repeats_before_it_records_a_pass_as_a_fail(pr, model):
     model.brain = lambda seen: next(slips, Say(GOOD)) if seen.results and "bravo" in seen.prompt else obedient(seen)
     pr.break_fixture("alpha")
     pr.cli("run", expect=0)
-    trials = {detail["fixture"]: (detail["status"], len(detail["trials"])) for detail in pr.report()["details"]}
+    trials = {detail["fixture"]: (detail["status"], trial_count(detail)) for detail in pr.report()["details"]}
     assert (trials["alpha"], trials["bravo"], trials["echo"]) == (("fail", 17), ("pass", 3), ("pass", 1))
 
 

@@ -1,5 +1,6 @@
 """A read-only view of a repository, on disk or at a commit."""
 
+from collections.abc import Hashable
 from typing import Literal, Protocol
 
 from skill_evals.core import limits
@@ -7,7 +8,7 @@ from skill_evals.core import limits
 Kind = Literal["file", "folder"]
 
 
-class FileTree(Protocol):
+class FileTree(Hashable, Protocol):
     """Paths are relative to the root, with `/`. Links are followed, but never out of the tree."""
 
     @property

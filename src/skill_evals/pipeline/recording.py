@@ -130,10 +130,9 @@ def _with_tally(detail: Detail, run: SuiteRun, fixture: Fixture, trials: Sequenc
     for slot, trial in enumerate(trials):
         assert trial.sample
         mark = digest(slot, trial.sample.fingerprint, trial.transcript.answer)[:_MARK_LENGTH]
+        is_on_record = slot < on_record
         if slot < len(recorded):
             is_on_record = trial.transcript == recorded[slot]
-        else:
-            is_on_record = slot < on_record
         if trial.origin == "called" or not (is_on_record or mark in counted):
             new[mark] = trial
     added = tallies_of(new.values(), earlier)

@@ -88,8 +88,8 @@ def added_to_a_request(skill: SkillResult, prices: Prices | None, url: str = "")
     if prices is None:
         return text
     extra = 0.0
-    for pair in pairs:
-        aided_cost, alone_cost = (prices.cost(skill.provider, skill.model, tokens, url) for tokens in pair)
+    for both in pairs:
+        aided_cost, alone_cost = (prices.cost(skill.provider, skill.model, tokens, url) for tokens in both)
         if aided_cost is None or alone_cost is None:
             return text
         extra += (aided_cost - alone_cost) / len(pairs)
