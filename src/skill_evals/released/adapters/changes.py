@@ -1,6 +1,7 @@
 """`pipeline.changes`, `pipeline.cases` and `pipeline.loosening`, which gave sentences where there are now facts."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 from skill_evals.changes import change, loosening, notes
 from skill_evals.changes.change import SameModel
@@ -29,6 +30,12 @@ class Change(change.Change):
     ) -> None:
         cause = code_for(unrepeatable, Code.WORKFLOW_CHANGED) if unrepeatable else None
         super().__init__(head, old, before, after, same_model, cause)
+
+    @cached_property
+    def changed_reports(self) -> list[str]:
+        """By content, since a caller may have written reports after git was asked what differs."""
+        before, after = self.before.digests if self.before else {}, self.after.digests
+        return sorted(name for name in before.keys() | after.keys() if before.get(name) != after.get(name))
 
     def edit(self) -> str:
         why = self.own_edit()
