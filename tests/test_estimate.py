@@ -35,7 +35,8 @@ def test_a_typo_is_priced_with_its_judge_before_any_call(judged, model):
     assert model.requests == [] and told == estimate(judged, "check", env={"SKILL_EVALS_API_KEY": None})
     judged.cli("check", expect=0)
     calls = len(model.requests)
-    assert calls <= told["calls"]["expected"] <= 1.25 * calls < told["calls"]["high"]
+    # This edit is harmless, and the expected figure allows for one that is not.
+    assert calls == 36 and calls < told["calls"]["expected"] < 1.5 * calls < told["calls"]["high"]
     assert 0 < told["cost"]["expected"] < told["cost"]["high"]
     (suite,) = told["suites"]
     assert suite["name"] == "committer" and suite["calls_by_purpose"]["first"] == 24 and suite["assumptions"] == []

@@ -4,6 +4,7 @@ import dataclasses
 import json
 import re
 import shutil
+import tomllib
 from functools import cache
 
 import pytest
@@ -159,3 +160,9 @@ def test_the_pre_commit_hook_lints(repo):
     repo.write("evals/committer/fixtures.yml", "fixtures: [")
     assert all(re.search(hook["files"], path) for path in ("evals/committer/fixtures.yml", "skills/a/SKILL.md"))
     repo.cli(*hook["entry"].split()[1:], expect=2)
+
+
+def test_the_image_pins_every_dependency():
+    wanted = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    pinned = re.findall(r"^([\w-]+)==", (ROOT / "requirements.txt").read_text(), re.MULTILINE)
+    assert {re.match(r"[\w-]+", requirement)[0] for requirement in wanted} <= set(pinned)

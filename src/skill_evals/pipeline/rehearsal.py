@@ -60,7 +60,7 @@ class Rehearsal:
         self._step = step
         self._prices = prices
         self._roles: dict[tuple[str, Series, int, int], _Role] = {}
-        self._bills: dict[tuple[str, Mode, Purpose, frozenset[str]], Bill] = {}
+        self._bills: dict[tuple[str, Series, Purpose, frozenset[str]], Bill] = {}
         plan = run.plan
         records = {(case.name, check.key): check.record for case in plan.rules.cases for check in case.checks}
         self.unrecorded = {name for (name, _), record in records.items() if not record.total}
@@ -90,12 +90,11 @@ class Rehearsal:
         return self._roles[place]
 
     def _cast(self, job: PlannedTrial) -> _Role:
-        fixture, plan = job.fixture, self.run.plan
-        mode = WITHOUT if job.series == WITHOUT else WITH
+        fixture, plan, mode = job.fixture, self.run.plan, _mode(job)
         purpose = self._purpose(job)
         bill, known = Bill(), Trial("pass")
         if job.is_paid:
-            bill.add(self._bill(fixture, mode, purpose))
+            bill.add(self._bill(job, purpose))
         if purpose == "routing" and plan.scope.reach is not Reach.WHOLE and fixture.name not in plan.scope.borrowers:
             return _Role(Trial("skip"), (), bill)
         if job.work == "reuse":
@@ -107,7 +106,7 @@ class Rehearsal:
         keys = [each.key for each in fixture.assertions if mode == WITH or each.type != "triggered"]
         open_checks = tuple(key for key in keys if known.checks.get(key) is None)
         if criteria := judged_keys(fixture).intersection(open_checks):
-            bill.add(self._bill(fixture, mode, "judge", criteria))
+            bill.add(self._bill(job, "judge", criteria))
         return _Role(known, open_checks, bill)
 
     def _purpose(self, job: PlannedTrial) -> Purpose:
@@ -117,8 +116,9 @@ class Rehearsal:
             return "confirming"
         return "first" if job.number < self.run.plan.rules.trials else "repeats"
 
-    def _bill(self, fixture: Fixture, mode: Mode, purpose: Purpose, criteria: frozenset[str] = frozenset()) -> Bill:
-        head, key = self.run.plan.head, (fixture.name, mode, purpose, criteria)
+    def _bill(self, job: PlannedTrial, purpose: Purpose, criteria: frozenset[str] = frozenset()) -> Bill:
+        head, fixture, mode = self.run.plan.head, job.fixture, _mode(job)
+        key = (fixture.name, job.series, purpose, criteria)
         if key in self._bills:
             return self._bills[key]
         if purpose == "judge":
@@ -126,7 +126,8 @@ class Rehearsal:
         elif purpose == "routing":
             bill = self._priced(self.sizes.routing_check(fixture, mode), head.settings, purpose)
         else:
-            bill = self._priced(self.sizes.answer(fixture, mode), head.settings, purpose)
+            size = self.sizes.answer(fixture, mode, of_base=job.series == "base")
+            bill = self._priced(size, head.settings, purpose)
         self._bills[key] = bill
         return bill
 
@@ -136,6 +137,10 @@ class Rehearsal:
         bill.calls[purpose] = size.calls
         bill.dollars = size.calls * (cost or 0.0)
         return bill
+
+
+def _mode(job: PlannedTrial) -> Mode:
+    return WITHOUT if job.series == WITHOUT else WITH
 
 
 def _completed(known: Trial, drawn: dict[str, bool]) -> Trial:

@@ -39,7 +39,7 @@ class TrialSizes:
         # Fixtures with no token counts on record.
         self.assumed: set[str] = set()
 
-    def answer(self, fixture: Fixture, mode: Mode) -> Size:
+    def answer(self, fixture: Fixture, mode: Mode, *, of_base: bool = False) -> Size:
         recorded = self._recorded(fixture, mode)
         calls = self._calls(fixture, mode, recorded)
         counted = [transcript.tokens for transcript in recorded if transcript.tokens.input]
@@ -47,7 +47,7 @@ class TrialSizes:
             self.assumed.add(fixture.name)
             return Size(calls, self._assumed_tokens(fixture, mode, calls))
         sent = fmean(tokens.input for tokens in counted)
-        if mode == WITH and self._plan.base and not fixture.must_not_fire:
+        if mode == WITH and self._plan.base and not (of_base or fixture.must_not_fire):
             sent += estimate_tokens(self._plan.suite.skill.body) - estimate_tokens(self._plan.base.suite.skill.body)
         cached, written = fmean(each.cached for each in counted), fmean(each.cache_write for each in counted)
         output = fmean(tokens.output for tokens in counted)
