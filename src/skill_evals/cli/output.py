@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from skill_evals.cli.host import Host
 from skill_evals.core.result import Result
 from skill_evals.pipeline.check import remove_gate_reports, write_gate_reports
-from skill_evals.pipeline.preview import Preview
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.reports.formats import FORMATS
-from skill_evals.reports.preview import dry_run_lines, dump_preview
+
+if TYPE_CHECKING:
+    from skill_evals.pipeline.preview import Preview
 
 
 def clear_result(project: Project) -> None:
@@ -34,7 +36,10 @@ def write_result(project: Project, result: Result, runs: Sequence[SuiteRun] = ()
     return folder
 
 
-def show_preview(host: Host, preview: Preview, layout: str) -> None:
+def show_preview(host: Host, preview: "Preview", layout: str) -> None:
+    # Only a dry run waits for the estimate's modules to load.
+    from skill_evals.reports.preview import dry_run_lines, dump_preview
+
     if layout == "json":
         host.console.verbatim(dump_preview(preview))
     else:

@@ -43,9 +43,13 @@ def _trials_for_a_fork(case: Case, rules: Rules, seen: Observed, share: float) -
     return enough
 
 
-def answers_to_keep(case: Case, rules: Rules, seen: Observed) -> int:
-    """How many answers with the skill a report keeps whole: the first, and the run of failures that a fork needs."""
-    return max(rules.trials, _trials_for_a_fork(case, rules, seen, recorded_share(rules)))
+def answers_to_keep(rules: Rules, evidence: Evidence) -> dict[str, int]:
+    """How many of each case's answers with the skill are kept whole: the first, and the failures that a fork needs."""
+    share = recorded_share(rules)
+    return {
+        case.name: max(rules.trials, _trials_for_a_fork(case, rules, evidence[case.name], share))
+        for case in rules.cases
+    }
 
 
 def next_recording_step(rules: Rules, evidence: Evidence) -> list[Request]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from skill_evals.changes.comparison import Base
 from skill_evals.changes.scope import Reach
@@ -17,7 +18,6 @@ from skill_evals.gate.decide import decide
 from skill_evals.gate.evidence import Request
 from skill_evals.pipeline.gate_plan import plan_check
 from skill_evals.pipeline.loop import run_check
-from skill_evals.pipeline.preview import Preview, preview_run
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report
 from skill_evals.pipeline.replay import RedMemory
@@ -25,6 +25,9 @@ from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.pipeline.validation import check_judge_keys, check_prices
 from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.results import report_name
+
+if TYPE_CHECKING:
+    from skill_evals.pipeline.preview import Preview
 
 _REPORTS = "reports"
 
@@ -49,8 +52,11 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
     return replace(result, folder=project.prefix), runs
 
 
-def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> Preview:
+def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> "Preview":
     """What `check_change` would call and cost. A budget is often made where there is no key, so one is assumed."""
+    # Only a dry run waits for the estimate's modules to load.
+    from skill_evals.pipeline.preview import preview_run
+
     head, base = project.head, load_base(project, ref)
     agents, engine = project.connect()
     plan = plan_check(head, base, skills, agents, assume_key=True)

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from skill_evals.core.errors import HaltError, InputError
 from skill_evals.core.facts import Code, Fact
@@ -12,7 +13,6 @@ from skill_evals.core.suite import MODES, Mode, Suite
 from skill_evals.core.text import is_binary
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
-from skill_evals.pipeline.preview import Preview, preview_run
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report, record_suites, recording_step, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
@@ -23,6 +23,9 @@ from skill_evals.store.confirmations import CONFIRMATIONS_FILE, confirmation, du
 from skill_evals.store.readme import with_block
 from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.sameness import has_same_evidence
+
+if TYPE_CHECKING:
+    from skill_evals.pipeline.preview import Preview
 
 # Lays out a suite's scores on a date, for the marked block of its README.
 RenderBlock = Callable[[SkillResult, str], str]
@@ -70,8 +73,11 @@ def _base_if_any(project: Project, token: str = "") -> FileTree | None:
     return None
 
 
-def preview_recording(project: Project, selection: Selection) -> Preview:
+def preview_recording(project: Project, selection: Selection) -> "Preview":
     """What `take_recording` would call and cost."""
+    # Only a dry run waits for the estimate's modules to load.
+    from skill_evals.pipeline.preview import preview_run
+
     head, base = project.head, _base_if_any(project)
     agents, engine = project.connect()
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)

@@ -85,12 +85,13 @@ def _scores(run: SuiteRun) -> Decision:
 
 def build_report(run: SuiteRun, mode: Mode, date: str) -> Report:
     settings = run.plan.head.settings
-    details = tuple(_detail(run, fixture, mode) for fixture in run.plan.fixtures)
+    to_keep = _answers_to_keep(run, mode)
+    details = tuple(_detail(run, fixture, mode, to_keep[fixture.name]) for fixture in run.plan.fixtures)
     skill = run.plan.suite.skill.name
     return Report.of(mode, details, date=date, skill=skill, provider=settings.provider, model=settings.model)
 
 
-def _detail(run: SuiteRun, fixture: Fixture, mode: Mode) -> Detail:
+def _detail(run: SuiteRun, fixture: Fixture, mode: Mode, to_keep: int) -> Detail:
     trials, conditions = run.evidence[fixture.name].trials[mode], run.plan.head.conditions[mode]
     shown = typical(trials)
     if shown is None:
@@ -98,7 +99,7 @@ def _detail(run: SuiteRun, fixture: Fixture, mode: Mode) -> Detail:
     graded = [trial for trial in trials if trial.sample and not trial.error]
     missed = missed_the_subject(fixture, conditions, [trial.sample for trial in graded if trial.sample])
     judge = run.plan.head.judge_identity if is_model_judged(fixture) else ""
-    kept, repeats = split_repeats(graded, _answers_to_keep(run, fixture, mode), judge)
+    kept, repeats = split_repeats(graded, to_keep, judge)
     detail = Detail(
         fixture=fixture.name,
         status=shown.status,
@@ -111,12 +112,11 @@ def _detail(run: SuiteRun, fixture: Fixture, mode: Mode) -> Detail:
     return _with_tally(detail, run, fixture, graded) if mode == WITH else detail
 
 
-def _answers_to_keep(run: SuiteRun, fixture: Fixture, mode: Mode) -> int:
+def _answers_to_keep(run: SuiteRun, mode: Mode) -> dict[str, int]:
     rules = run.plan.rules
     if mode != WITH:
-        return rules.trials
-    case = next(case for case in rules.cases if case.name == fixture.name)
-    return answers_to_keep(case, rules, run.evidence[fixture.name])
+        return {fixture.name: rules.trials for fixture in run.plan.fixtures}
+    return answers_to_keep(rules, run.evidence)
 
 
 def _with_tally(detail: Detail, run: SuiteRun, fixture: Fixture, trials: Sequence[Trial]) -> Detail:

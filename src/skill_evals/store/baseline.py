@@ -32,6 +32,7 @@ class Baseline:
         self._subject_at_base = subject_at_base
         self._newest: dict[Mode, ReportFile | None] = {}
         self._indexes: dict[Mode, tuple[dict[str, Detail], Renames]] = {}
+        self._details: dict[tuple[str, str, Mode], Detail | None] = {}
         self._confirmed: set[tuple[str, Conditions]] = set()
 
     def newest(self, mode: Mode = WITH) -> ReportFile | None:
@@ -57,6 +58,12 @@ class Baseline:
 
     def detail(self, fixture: Fixture, mode: Mode = WITH) -> Detail | None:
         """The fixture's record, unless that was made for another prompt or other files."""
+        key = (fixture.name, fixture.digest, mode)
+        if key not in self._details:
+            self._details[key] = self._find_detail(fixture, mode)
+        return self._details[key]
+
+    def _find_detail(self, fixture: Fixture, mode: Mode) -> Detail | None:
         by_name, renames = self._index(mode)
         name = self._earlier.get(fixture.name, fixture).name
         recorded_as = renames.match({name: fixture.digest}).get(name)
