@@ -95,3 +95,16 @@ def test_with_no_record_and_no_price_it_says_what_it_assumes(repo):
 def test_format_needs_a_dry_run(repo, model):
     assert "--format is for --dry-run" in repo.cli("run", "--format", "json", expect=2).err
     assert model.requests == []
+
+
+def test_it_says_when_a_neighbour_without_a_baseline_is_paid_for_and_when_it_counts_on_the_cache(repo):
+    repo.config(prices=PRICES)
+    repo.skill("painter", word="paint", body="See committer.")
+    repo.suite("painter", [fixture("alpha", word="paint")])
+    repo.record_baseline("committer")
+    repo.skill(body=f"Please.\nSAY {GOOD}")
+    out = repo.cli("check", "--dry-run", expect=0).out
+    assert "The baseline lacks answers of 1 other suite" in out and "caches the catalog" not in out
+    for number in range(6):
+        repo.skill(f"wordy-{number}", word="w" * 900)
+    assert "caches the catalog" in repo.cli("check", "--dry-run", expect=0).out

@@ -39,6 +39,7 @@ class Estimate:
     # How many fixtures have no pass rates, and how many no token counts, on record.
     assumed_rates: int = 0
     assumed_sizes: int = 0
+    assumed_caching: bool = False
 
 
 @dataclass(frozen=True)
@@ -106,6 +107,7 @@ def _combined(suites: Sequence[_Plays], random: Random) -> Estimate:
         purposes=expected,
         assumed_rates=sum(len(suite.rehearsal.unrecorded) for suite in suites),
         assumed_sizes=sum(len(suite.rehearsal.sizes.assumed) for suite in suites),
+        assumed_caching=any(suite.rehearsal.reads_cache for suite in suites),
     )
 
 

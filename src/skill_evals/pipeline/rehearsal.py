@@ -57,6 +57,8 @@ class Rehearsal:
     def __init__(self, run: SuiteRun, step: Step, prices: Prices) -> None:
         self.run = run
         self.sizes = TrialSizes(run.plan)
+        # Whether any price so far counts on the provider's cache.
+        self.reads_cache = False
         self._step = step
         self._prices = prices
         self._roles: dict[tuple[str, Series, int, int], _Role] = {}
@@ -132,6 +134,7 @@ class Rehearsal:
         return bill
 
     def _priced(self, size: Size, settings: Settings, purpose: Purpose) -> Bill:
+        self.reads_cache = self.reads_cache or size.each.cached > 0
         cost = self._prices.cost(settings.provider, settings.model, size.each, settings.base_url)
         bill = Bill(tokens=size.calls * (size.each.input + size.each.output), priced=cost is not None)
         bill.calls[purpose] = size.calls

@@ -79,6 +79,7 @@ def dry_run_lines(preview: Preview) -> Iterator[str]:
         dearest = sorted(preview.by_suite.items(), key=lambda suite: -suite[1].tokens.expected)
         figures = [f"{name} ({plural(round(each.calls.expected), 'call')})" for name, each in dearest]
         yield defuse(f"The costliest suites: {listed(figures, _NAMES_SHOWN)}.")
+    yield from _unrecorded_neighbours(preview.suites)
     yield from _assumptions(total)
     yield from _caps(preview)
 
@@ -99,6 +100,16 @@ def _meaning_of_high(preview: Preview) -> str:
     return "Nine runs in ten cost less."
 
 
+def _unrecorded_neighbours(suites: Sequence[SuitePreview]) -> Iterator[str]:
+    neighbours = [suite for suite in suites if suite.why in (Code.CATALOG_CHANGED, Code.LOADED_SKILL_CHANGED)]
+    lacking = [suite for suite in neighbours if any(need.cause is Code.ANSWER_MISSING for need in suite.needs)]
+    if lacking:
+        yield (
+            f"The baseline lacks answers of {plural(len(lacking), 'other suite')}, so more is run than the change "
+            "may touch. Record them once with `skill-evals run`, and later changes will cost less."
+        )
+
+
 def _assumptions(estimate: Estimate) -> list[str]:
     lines = []
     if estimate.assumed_rates:
@@ -111,6 +122,8 @@ def _assumptions(estimate: Estimate) -> list[str]:
             f"For {plural(estimate.assumed_sizes, 'fixture')} with no tokens on record, this assumes answers as long "
             f"as the suite's others, or else of {ASSUMED_ANSWER_TOKENS} tokens."
         )
+    if estimate.cost and estimate.assumed_caching:
+        lines.append("The dollars assume that the provider caches the catalog. If not, expect several times more.")
     if estimate.cost is None:
         lines.append("A model has no known price, so no dollars are given. Add it to `prices` in evals/config.yml.")
     return lines
