@@ -1,5 +1,6 @@
 """The entry point, and the one error handler."""
 
+import gc
 import os
 import signal
 import sys
@@ -12,6 +13,8 @@ from skill_evals.core.errors import ExitCode, HaltError, InputError
 if TYPE_CHECKING:
     from skill_evals.cli.host import Host
 
+_ALLOCATIONS_PER_COLLECTION = 50_000
+
 
 def _interrupt(*_: object) -> None:
     # A second signal must not break off the clean-up.
@@ -21,6 +24,8 @@ def _interrupt(*_: object) -> None:
 
 
 def main() -> None:
+    # Modules and reports live to the end, so collecting at Python's usual rate takes time and frees little.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     # As process 1 of a container, Python would ignore SIGTERM without a handler.
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, _interrupt)
