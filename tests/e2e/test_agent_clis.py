@@ -64,7 +64,8 @@ def test_what_counts_as_loaded(repo, model, agent):
     own = ["committer"]
     assert [found[name]["skills_loaded"] for name in names] == [own, own, own, ["rival"], [], []]
     assert [found[name]["status"] for name in names] == ["pass"] * 3 + ["fail"] * 3
-    assert found["loaded"]["answer"] == GOOD and found["loaded"]["tokens"] == {"input": 200, "output": 20}
+    tokens = found["loaded"]["tokens"]
+    assert found["loaded"]["answer"] == GOOD and (tokens["input"], tokens["output"]) == (200, 20)
     assert any("the notes" in result for seen in model.requests for result in seen.results)
     assert all("Use for commit." in seen.text and "from-home" not in seen.text for seen in model.requests)
     assert not any(BODY in seen.text for seen in model.requests if not seen.results)
