@@ -13,7 +13,8 @@ from skill_evals.pipeline.suite_run import SuiteRun
 
 # The share of edits that are taken to break a check.
 CHANCE_OF_A_BREAK = 0.1
-_HIGH = 0.9
+# Above the nine in ten that is promised, since real runs vary in ways that simulated ones do not.
+_HIGH = 0.96
 # A large repository gets fewer runs of each suite, since their errors cancel in the sum.
 _SIMULATED_FIXTURES, _FEWEST_RUNS, _MOST_RUNS = 1500, 2, 60
 _SUMS = 200
