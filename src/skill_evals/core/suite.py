@@ -115,6 +115,28 @@ class Fixture:
         return mode == WITH or self.in_delta
 
 
+@dataclass(frozen=True)
+class LeftOut:
+    """A case, or one check of a case, that cannot be run."""
+
+    case: str
+    file: str
+    line: int
+    reason: str
+
+
+@dataclass(frozen=True)
+class CaseFile:
+    """What became of the cases in one file of another format. `repeated` counts those that an earlier file gave."""
+
+    file: str
+    format: str
+    read: int = 0
+    repeated: int = 0
+    unrunnable: tuple[LeftOut, ...] = ()
+    checks_left_out: tuple[LeftOut, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Suite:
     """The fixtures that test one subject, with the settings that its file gives."""
@@ -126,6 +148,7 @@ class Suite:
     settings: Mapping[str, object] = field(default_factory=dict)
     # Cases of an evals.json that cannot be run, each with its reason.
     unrunnable: tuple[str, ...] = ()
+    case_files: tuple[CaseFile, ...] = ()
 
     @property
     def folder(self) -> str:

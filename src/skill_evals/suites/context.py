@@ -42,7 +42,7 @@ def read_files(node: Node, what: str, tree: FileTree, folder: str) -> dict[str, 
     if isinstance(node.value, list):
         raise node.error(f"{what} is a list", "write `path: text` pairs, or the name of a folder beside the suite")
     return {
-        _fixture_path(path, text): text.text(f"the text of {quoted(path)}").encode()
+        fixture_path(path, text): text.text(f"the text of {quoted(path)}").encode()
         for path, text in node.mapping(what).items()
     }
 
@@ -62,11 +62,12 @@ def copy_files(tree: FileTree, source: str, target: str, node: Node) -> dict[str
             message = f"these files are past the limit of {limits.BUNDLED_FILE_BYTES // limits.MIB} MiB"
             raise node.error(message, "keep only what the agent needs")
         # LF, so that a CRLF checkout gives the agent the same input.
-        files[_fixture_path(join(target, inner), node)] = with_lf(data)
+        files[fixture_path(join(target, inner), node)] = with_lf(data)
     return files
 
 
-def _fixture_path(text: str, node: Node) -> str:
+def fixture_path(text: str, node: Node) -> str:
+    """A path at which a fixture may put a file."""
     path = workspace_path(normalize(text), node)
     if _AGENT_SETUP.search(path):
         raise node.error(f"{quoted(path)} would configure the agent under test", "use another path")

@@ -1,0 +1,163 @@
+"""What every reader builds its cases with, so that each case and check is either run or accounted for."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.suite import Assertion, CaseFile, Fixture, LeftOut, Skill
+from skill_evals.core.text import one_line, quoted, slug
+from skill_evals.files.nodes import Node
+from skill_evals.files.tree import FileTree
+from skill_evals.suites.context import check_layout, copy_files, fixture_path
+
+
+def case_name(label: str, prompt: str, number: int) -> str:
+    """A case's name: its label, or else the start of its prompt, so that a case inserted above does not rename it."""
+    if label.isdigit():
+        return f"case-{label}"
+    return one_line(label) or slug(prompt)[:48].strip("-.") or f"case-{number}"
+
+
+@dataclass
+class Case:
+    """One case while it is being read."""
+
+    name: str
+    node: Node
+    tree: FileTree
+    skill: Skill
+    prompt: str = ""
+    known_failure: str = ""
+    assertions: list[Assertion] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+    left_out: list[InputError] = field(default_factory=list)
+
+    def add(self, *assertions: Assertion) -> None:
+        self.assertions += assertions
+
+    @contextmanager
+    def check(self) -> Iterator[None]:
+        """Read one check. An InputError in the block leaves that check out, and the rest of the case runs."""
+        try:
+            yield
+        except InputError as error:
+            self.left_out.append(error)
+
+    def leave_out(self, node: Node, reason: str, fix: str) -> None:
+        """Name a check that cannot be run."""
+        self.left_out.append(node.error(reason, fix))
+
+    def write_file(self, path: str, content: str, node: Node) -> None:
+        """Put a text in the workspace."""
+        self.files[fixture_path(path, node)] = content.encode()
+
+    def copy_files(self, source: str, target: str, node: Node) -> None:
+        """Put a file or a folder of the repository in the workspace, at `target`."""
+        if not self.tree.kind(source):
+            raise node.error(f"its file {quoted(source)} is missing", "add the file, or correct the path")
+        self.files |= copy_files(self.tree, source, target, node)
+
+    def fixture(self) -> Fixture:
+        """The case as a fixture. Raises InputError if it cannot be run."""
+        if not self.prompt.strip():
+            raise self.node.error("it has no prompt", "add `prompt`")
+        if not self.assertions and self.left_out:
+            raise self.left_out[0]
+        if not self.assertions:
+            raise self.node.error("it has nothing to check", "add a check")
+        check_layout(self.files, self.node)
+        return Fixture(
+            self.name,
+            self.prompt.strip(),
+            _without_repeats(self.assertions),
+            known_failure=self.known_failure,
+            files=self.files,
+            file=self.node.file,
+            line=self.node.line,
+        )
+
+
+class Cases:
+    """The cases of one suite, gathered from its files.
+
+    `others` names the repository's skills, and `taken` the fixtures that the suite has already.
+    """
+
+    def __init__(
+        self, tree: FileTree, skill: Skill, others: Collection[str], taken: Collection[str], problems: Problems
+    ) -> None:
+        self.tree = tree
+        self.skill = skill
+        self.others = others
+        self.problems = problems
+        self.fixtures: list[Fixture] = []
+        self.files: list[CaseFile] = []
+        self._taken = set(taken)
+        self._first_file: dict[tuple[str, ...], str] = {}
+
+    @property
+    def own_names(self) -> set[str]:
+        """What a file may call the skill."""
+        return {self.skill.name, self.skill.folder.rpartition("/")[2]} - {""}
+
+    def is_own(self, name: str) -> bool:
+        """Whether a name, which may begin with `plugin:`, is that of the skill."""
+        return name.strip().lower().rpartition(":")[2] in map(str.lower, self.own_names)
+
+    def begin_file(self, file: str, format_name: str) -> None:
+        """Count the cases that follow under this file."""
+        self.files.append(CaseFile(file, format_name))
+
+    @contextmanager
+    def case(self, name: str, node: Node) -> Iterator[Case]:
+        """Read one case. An InputError in the block names the case as not runnable, and the next one is read."""
+        case = Case(name, node, self.tree, self.skill)
+        try:
+            yield case
+            self._keep(case)
+        except InputError as error:
+            self._refuse(case, error)
+
+    def _keep(self, case: Case) -> None:
+        fixture = case.fixture()
+        account = self.files[-1]
+        # Copies of a skill repeat each other's cases.
+        content = (fixture.digest, *(each.key for each in fixture.assertions))
+        if self._first_file.setdefault(content, account.file) != account.file:
+            self.files[-1] = replace(account, repeated=account.repeated + 1)
+            return
+        name = self._unique(case.name)
+        self.fixtures.append(replace(fixture, name=name))
+        left_out = list(account.checks_left_out)
+        for error in case.left_out:
+            cause = error.problems[0]
+            left_out.append(LeftOut(name, cause.file, cause.line, cause.message))
+            message = f"a check of case {quoted(name)} is left out: {cause.message}"
+            self.problems.warn(cause.file, cause.line, message, cause.fix)
+        self.files[-1] = replace(account, read=account.read + 1, checks_left_out=tuple(left_out))
+
+    def _refuse(self, case: Case, error: InputError) -> None:
+        cause = error.problems[0]
+        account = self.files[-1]
+        entry = LeftOut(case.name, case.node.file, case.node.line, cause.message)
+        self.files[-1] = replace(account, unrunnable=(*account.unrunnable, entry))
+        message = f"case {quoted(case.name)} cannot be run: {cause.message}"
+        self.problems.warn(entry.file, entry.line, message, cause.fix)
+
+    def _unique(self, name: str) -> str:
+        unique, copy = name, 1
+        while unique in self._taken:
+            copy += 1
+            unique = f"{name}-{copy}"
+        self._taken.add(unique)
+        return unique
+
+
+def _without_repeats(assertions: list[Assertion]) -> tuple[Assertion, ...]:
+    """Each check once. Of its copies, one that is a known failure stands."""
+    by_key: dict[str, Assertion] = {}
+    for assertion in assertions:
+        if assertion.key not in by_key or assertion.known_failure:
+            by_key[assertion.key] = assertion
+    return tuple(by_key.values())

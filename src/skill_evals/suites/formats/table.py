@@ -1,0 +1,5 @@
+"""The table of formats. A file is of the first one that recognises it, so the loosest stand last."""
+
+from skill_evals.suites.formats.format import Format
+
+FORMATS: tuple[Format, ...] = ()
