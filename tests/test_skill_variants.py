@@ -2,7 +2,8 @@
 
 from skill_evals.core.errors import Problems
 from skill_evals.files.trees import FolderTree
-from skill_evals.suites.skills import find_agents, find_skills, with_text
+from skill_evals.suites.skill_file import find_agents, with_text
+from skill_evals.suites.skills import find_skills
 
 
 def test_a_variant_is_read_from_its_text_and_keeps_its_place(repo):

@@ -11,7 +11,7 @@ from skill_evals.core.suite import WITH, WITHOUT
 from skill_evals.pipeline.project import Project
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
-from skill_evals.suites.skills import with_text
+from skill_evals.suites.skill_file import with_text
 from skill_evals.trials.live import LiveAnswers
 from skill_evals.trials.reused import ReusedAnswers
 from skill_evals.trials.runner import JudgeAccess, TrialRunner

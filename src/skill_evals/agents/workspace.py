@@ -11,7 +11,7 @@ from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize
 from skill_evals.files.encoding import readable
 from skill_evals.files.git import Git, GitError
-from skill_evals.suites.skills import AGENT_SUFFIX, AGENTS_FOLDER
+from skill_evals.suites.skill_file import AGENT_SUFFIX, AGENTS_FOLDER
 
 # Fixed, so that commit ids cannot differ between the modes.
 _GIT_IDENTITY = {

@@ -15,7 +15,7 @@ from skill_evals.store.results import Results
 from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.prose_checks import is_about_a_deed
 from skill_evals.suites.repository import Repository
-from skill_evals.suites.skills import SKILL_FILE
+from skill_evals.suites.skill_file import SKILL_FILE
 
 
 def lint(repository: Repository, agents: Agents) -> list[Problem]:

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from skill_evals.core.errors import bad_input
 from skill_evals.files.git import Git
 from skill_evals.suites.repository import Repository
-from skill_evals.suites.skills import SKILL_FILE
+from skill_evals.suites.skill_file import SKILL_FILE
 
 
 def refuse_sparse_checkout(git: Git, base: Repository) -> None:

@@ -57,6 +57,14 @@ class Skill:
 
 
 @dataclass(frozen=True)
+class PassedOver:
+    """A SKILL.md or a file of evals that is not read. `reason` is a clause, such as "it lies in test data"."""
+
+    file: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Assertion:
     """One demand on an answer. Which fields count depends on its type."""
 

@@ -19,6 +19,12 @@ class FileTree(Hashable, Protocol):
     def names(self, folder: str) -> list[str]:
         """The sorted entries of a folder, or none if it is missing."""
 
+    def files(self) -> tuple[str, ...]:
+        """Every path that git lists, sorted: what is tracked, and what is neither tracked nor ignored.
+
+        Links and submodules are listed and not entered. A tracked file may be gone from the disk, so ask `kind`.
+        """
+
     def resolve(self, path: str) -> str:
         """The path with every link followed."""
 

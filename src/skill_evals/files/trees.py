@@ -5,7 +5,8 @@ import stat
 import subprocess
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -19,6 +20,8 @@ _Entry = Literal["file", "folder", "link"]
 _MAX_LINKS = 40
 _LINK_MODE = "120000"
 _EXECUTABLE_MODE = "100755"
+_FOLDER_MODE = "040000"
+_LITTER = {"__pycache__", ".DS_Store", "node_modules", ".skill-evals"}
 
 
 class _Blob(NamedTuple):
@@ -32,9 +35,13 @@ class _LinkedTree(ABC):
     def __init__(self, name: str) -> None:
         self.name = name
         self._resolved = {"": ""}
+        self._files: tuple[str, ...] | None = None
 
     @abstractmethod
     def _entries(self, folder: str) -> dict[str, _Entry]: ...
+
+    @abstractmethod
+    def _list_files(self) -> Iterable[str]: ...
 
     @abstractmethod
     def _link_target(self, path: str) -> str: ...
@@ -91,6 +98,11 @@ class _LinkedTree(ABC):
     def names(self, folder: str) -> list[str]:
         return sorted(name for name in self._entries(self.resolve(folder)) if name.lower() != ".git")
 
+    def files(self) -> tuple[str, ...]:
+        if self._files is None:
+            self._files = tuple(sorted(self._list_files()))
+        return self._files
+
     def read(self, path: str, limit: int = limits.FILE_BYTES) -> bytes:
         if self.kind(path) != "file":
             raise bad_input(path, 0, "there is no such file", "check the path")
@@ -128,6 +140,27 @@ class FolderTree(_LinkedTree):
                 pass  # Not a folder, or not a possible name.
             self._listed[folder] = entries
         return self._listed[folder]
+
+    def _list_files(self) -> Iterable[str]:
+        listing = self._git.ask("ls-files", "-z", "--cached", "--others", "--exclude-standard") if self._git else ""
+        if not listing:
+            return self._walk_files()
+        # A file in conflict is listed once for each side, and a repository within this one ends in a slash.
+        return dict.fromkeys(listing.replace("/\0", "\0").split("\0")[:-1])
+
+    def _walk_files(self) -> Iterator[str]:
+        pending = [""]
+        while pending:
+            folder = pending.pop()
+            # Git, too, passes over a folder that it may not read.
+            with suppress(InputError):
+                for name, entry in self._entries(folder).items():
+                    if name in _LITTER or name.lower() == ".git":
+                        continue
+                    if entry == "folder":
+                        pending.append(join(folder, name))
+                    else:
+                        yield join(folder, name)
 
     def _link_target(self, path: str) -> str:
         return (self._root / path).readlink().as_posix()
@@ -176,12 +209,12 @@ class CommitTree(_LinkedTree):
         self._git = git
         self._folders: dict[str, dict[str, _Entry]] = {}
         self._blobs: dict[str, _Blob] = {}
-        self._list_files()
+        self._read_listing()
         self._lock = threading.Lock()
         self._batch = git.start("cat-file", "--batch")
         self._sizes = git.start("cat-file", "--batch-check")
 
-    def _list_files(self) -> None:
+    def _read_listing(self) -> None:
         arguments = ["ls-tree", "-rtz", "--full-tree", self.commit]
         inside = ""
         if self.prefix:
@@ -205,6 +238,9 @@ class CommitTree(_LinkedTree):
 
     def _entries(self, folder: str) -> dict[str, _Entry]:
         return self._folders.get(folder, {})
+
+    def _list_files(self) -> Iterable[str]:
+        return (path for path, blob in self._blobs.items() if blob.mode != _FOLDER_MODE)
 
     def _link_target(self, path: str) -> str:
         return os.fsdecode(self._read(path, limits.MIB) or b"")
@@ -266,9 +302,6 @@ class CommitTree(_LinkedTree):
         for process in (self._batch, self._sizes):
             process.kill()
             process.communicate()
-
-
-_LITTER = {"__pycache__", ".DS_Store", "node_modules", ".skill-evals"}
 
 
 def walk(tree: FileTree, top: str, skip: Callable[[str], bool] = lambda path: False) -> Iterator[str]:

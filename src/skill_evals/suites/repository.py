@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
-from skill_evals.core.suite import Fixture, Skill, Suite
+from skill_evals.core.suite import Fixture, PassedOver, Skill, Suite
 from skill_evals.core.text import closest, normalize, quoted, slug, suggest
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.reading import Config, Values, read_config
@@ -12,7 +12,8 @@ from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.suites.imported import find_imported, read_imported
 from skill_evals.suites.known_failures import mark_known_failures
-from skill_evals.suites.skills import find_agents, find_skills
+from skill_evals.suites.skill_file import find_agents
+from skill_evals.suites.skills import find_skills
 from skill_evals.suites.subjects import Subjects
 
 
@@ -30,6 +31,7 @@ class Repository:
     disabled: tuple[str, ...]
     suites: tuple[Suite, ...]
     problems: tuple[Problem, ...]
+    passed_over: tuple[PassedOver, ...] = ()
 
     def settings(self, suite: Suite | None = None) -> Settings:
         return self.config.resolve(self.given, suite.settings if suite else None)
@@ -110,6 +112,7 @@ class RepositoryLoader:
             disabled=found.disabled,
             suites=tuple(suites),
             problems=tuple(problems),
+            passed_over=found.passed_over,
         )
 
     def _own_suite(self, tree: FileTree, name: str, subjects: Subjects, problems: Problems) -> list[Suite]:

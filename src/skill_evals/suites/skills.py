@@ -1,32 +1,17 @@
-"""Finds and reads skills and custom agents."""
+"""Finds the skills of a repository."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from functools import partial
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.suite import FRONT_MATTER, BundledFile, Skill
-from skill_evals.core.text import normalize, one_line, quoted
-from skill_evals.files.encoding import decode_text
-from skill_evals.files.nodes import Node, parse_boolean, text_of
+from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.suite import PassedOver, Skill
+from skill_evals.core.text import quoted
 from skill_evals.files.tree import FileTree, join
-from skill_evals.files.trees import walk
-from skill_evals.files.yaml_reader import parse_yaml
-from skill_evals.suites.imported import IMPORTED_FILES
+from skill_evals.suites.skill_file import SKILL_FILE, read_skill
 
-SKILL_FILE = "SKILL.md"
-AGENTS_FOLDER = ".github/agents"
-AGENT_SUFFIX = ".agent.md"
 DISABLED_PREFIX = "_disabled-"
 _GROUP_DEPTH = 4
-
-
-def is_folder_name(name: str) -> bool:
-    """Whether a name is safe to use as one folder's name."""
-    return bool(re.fullmatch(r"[^/\\\x00-\x1f.][^/\\\x00-\x1f]{0,119}", name))
 
 
 @dataclass(frozen=True)
@@ -42,6 +27,7 @@ class FoundSkills:
     disabled: tuple[str, ...]
     # Folders whose skill cannot be read, which the problems explain.
     unreadable: tuple[str, ...]
+    passed_over: tuple[PassedOver, ...] = ()
 
 
 def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) -> FoundSkills:
@@ -59,7 +45,7 @@ def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) 
             disabled.append(folder)
             continue
         try:
-            skill = _read_skill(tree, folder, set(folders), problems)
+            skill = read_skill(tree, folder, set(folders), problems)
             named = by_name.setdefault(skill.name, [])
             same = next((each for each in named if each.digest == skill.digest), None)
         except InputError as error:
@@ -102,160 +88,3 @@ def _skill_folders(tree: FileTree, pattern: str, problems: Problems) -> Iterator
             elif depth < _GROUP_DEPTH:
                 inner = [name for name in names if name[0] != "." and name != "node_modules"]
                 pending += [(join(folder, name), depth + 1) for name in reversed(inner)]
-
-
-def with_text(skill: Skill, text: str) -> Skill:
-    """A variant of a skill or a custom agent, held in memory.
-
-    It keeps its name, folder and bundled files, and all else is read from `text`. Raises InputError if that fails.
-    """
-    variant, _ = _from_text(skill, normalize(text), Problems())
-    return variant
-
-
-def _from_text(skill: Skill, text: str, problems: Problems) -> tuple[Skill, dict[str, Node]]:
-    """The skill with every field that follows from its text, and the nodes of its front matter."""
-    keys, body = _split(text, skill.file, problems)
-    front_matter = {key: node.data() for key, node in keys.items()}
-    description = text_of(keys.get("description"))
-    skill = replace(skill, text=text, body=body, front_matter=front_matter)
-    if skill.is_agent:
-        return replace(skill, description=description, listed=False, preloads=_names(keys.get("skills"))), keys
-    listed = not parse_boolean(text_of(keys.get("disable-model-invocation")))
-    return replace(skill, description=description or _first_paragraph(body), listed=listed), keys
-
-
-def _read_file(tree: FileTree, blank: Skill, problems: Problems) -> tuple[Skill, dict[str, Node]]:
-    text = decode_text(tree.read(blank.file), blank.file, problems)
-    return _from_text(blank, text, problems)
-
-
-def _read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems) -> Skill:
-    file = join(folder, SKILL_FILE)
-    blank = Skill(name="", description="", body="", file=file, folder=folder, text="")
-    skill, keys = _read_file(tree, blank, problems)
-    folder_name = normalize(folder.rpartition("/")[2] or tree.name)
-    name = text_of(keys.get("name")) or folder_name
-    if not is_folder_name(name):
-        line = keys["name"].line if "name" in keys else 1
-        raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")
-    _warn_of_metadata(keys, file, folder_name if folder else name, problems)
-    return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders, problems))
-
-
-def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems) -> dict[str, BundledFile]:
-    """The files beside a SKILL.md that an agent may read. Evals are left out, since they hold expected answers."""
-    at_root = not folder
-
-    def is_left_out(path: str) -> bool:
-        # A skill at the root would otherwise bundle the repository's tooling and its other skills.
-        if path == join(folder, SKILL_FILE) or (at_root and path.startswith(".")):
-            return True
-        real = tree.resolve(path)
-        if at_root and real in skill_folders:
-            return True
-        inside = real.removeprefix(tree.resolve(folder)).strip("/")
-        return inside in IMPORTED_FILES or "evals" in inside.split("/") or real.startswith("evals/")
-
-    files = {}
-    for inner in sorted(walk(tree, folder, is_left_out)):
-        path = join(folder, inner)
-        if tree.size(path) > limits.BUNDLED_FILE_BYTES:
-            limit = limits.BUNDLED_FILE_BYTES // limits.MIB
-            message = f"the file is larger than the limit of {limit} MiB, so the skill is tested without it"
-            problems.warn(path, 1, message, "split it or make it smaller")
-            continue
-        read = partial(tree.read, path, limits.BUNDLED_FILE_BYTES)
-        files[normalize(inner)] = BundledFile(read, executable=tree.is_executable(path))
-    return files
-
-
-def find_agents(tree: FileTree, problems: Problems) -> list[Skill]:
-    """The repository's custom agents."""
-    agents = []
-    for entry in tree.names(AGENTS_FOLDER):
-        name = normalize(entry.removesuffix(AGENT_SUFFIX))
-        if not entry.endswith(AGENT_SUFFIX) or not is_folder_name(name):
-            continue
-        file = join(AGENTS_FOLDER, entry)
-        blank = Skill(name=name, description="", body="", file=file, folder=AGENTS_FOLDER, text="", is_agent=True)
-        with problems.collect():
-            agent, _ = _read_file(tree, blank, problems)
-            agents.append(agent)
-    return agents
-
-
-def _names(node: Node | None) -> tuple[str, ...]:
-    if node is None or node.is_null:
-        return ()
-    if isinstance(node.value, str):
-        return tuple(name.strip() for name in node.value.split(",") if name.strip())
-    return tuple(item.text("a skill's name") for item in node.items("`skills`"))
-
-
-def _split(text: str, file: str, problems: Problems) -> tuple[dict[str, Node], str]:
-    """The keys of the front matter, and the body."""
-    match = FRONT_MATTER.match(text)
-    if not match:
-        if re.match(r"\s*---[ \t]*\n\w+:", text):
-            raise bad_input(file, 1, "the front matter is never closed", "add a `---` line after it")
-        return {}, text.strip()
-    first_line = match[1].count("\n") + 2
-    try:
-        keys = parse_yaml(match[2], file, first_line).mapping("the front matter")
-    except InputError as error:
-        # Some agents read `description: Use when: x` line by line, so we do too.
-        cause = error.problems[0]
-        message = f"Copilot drops a skill whose front matter is not valid YAML ({cause.message})"
-        problems.warn(file, cause.line, message, cause.fix)
-        keys = _read_by_line(match[2], file, first_line)
-    return keys, text[match.end() :].strip()
-
-
-def _read_by_line(text: str, file: str, first_line: int) -> dict[str, Node]:
-    keys = {}
-    line = first_line
-    position = 0
-    for match in re.finditer(r"^([\w-]+):(.*(?:\n[ \t].*)*)", text, re.MULTILINE):
-        line += text.count("\n", position, match.start())
-        position = match.start()
-        value = re.sub(r"^[>|][-+]? ", "", " ".join(match[2].split()))
-        in_quotes = len(value) > 1 and value[0] == value[-1] and value[0] in "'\""
-        if in_quotes:
-            value = value[1:-1]
-        keys[match[1]] = Node(value, file, line, plain=not in_quotes, key_line=line)
-    return keys
-
-
-def _first_paragraph(body: str) -> str:
-    prose = re.sub(r"^#.*$", "", body, flags=re.MULTILINE).strip() or body.lstrip("# ")
-    return one_line(prose.split("\n\n")[0], limits.DESCRIPTION_CHARACTERS)
-
-
-def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, problems: Problems) -> None:
-    def warn(key: str, message: str, fix: str) -> None:
-        problems.warn(file, keys[key].key_line if key in keys else 1, message, fix)
-
-    name, description = text_of(keys.get("name")), text_of(keys.get("description"))
-    if "description" in keys:
-        keys["description"].check_whole(problems, only_warn=True)
-    if not name or not description:
-        missing = "`description`" if name else "`name`"
-        if not keys:
-            missing = "front matter"
-        fix = "begin the file with `name:` and `description:` between `---` lines"
-        warn("description", f"the skill has no {missing}, and some agents do not list such a skill", fix)
-    if name and name != folder_name:
-        message = f"the name {quoted(name)} differs from the folder, and Claude Code goes by the folder"
-        warn("name", message, f"write `name: {folder_name}`")
-    if len(name) > limits.SKILL_NAME_CHARACTERS:
-        warn("name", f"agents may drop a name over {limits.SKILL_NAME_CHARACTERS} characters", "shorten it")
-    if len(description) > limits.DESCRIPTION_CHARACTERS:
-        message = (
-            f"the description has {len(description):,} characters, "
-            f"and Copilot drops a skill with more than {limits.DESCRIPTION_CHARACTERS:,}"
-        )
-        warn("description", message, "shorten it")
-    if parse_boolean(text_of(keys.get("disable-model-invocation"))):
-        message = "`disable-model-invocation` keeps this skill out of the catalog, so it never fires"
-        warn("disable-model-invocation", message, "remove the key if the agent should choose the skill")

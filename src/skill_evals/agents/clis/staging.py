@@ -7,7 +7,7 @@ from dataclasses import replace
 import yaml
 
 from skill_evals.core.suite import Skill
-from skill_evals.suites.skills import with_text
+from skill_evals.suites.skill_file import with_text
 
 # With these a skill could grant itself tools or start programs, which only the caller may allow.
 _GRANTS = {"allowed-tools", "hooks", "mcp-servers", "mcpServers"}
