@@ -38,6 +38,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "suites.json_reader": ("files.json_reader",),
     "suites.nodes": ("files.nodes",),
     "suites.settings": ("settings.table", "settings.reading", "settings.value_types", "settings.setting"),
+    "suites.skills": ("suites.skill_file",),
     "suites.trees": ("files.trees",),
     "suites.workflows": ("changes.workflows",),
     "suites.yaml_reader": ("files.yaml_reader",),
