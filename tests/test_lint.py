@@ -11,7 +11,7 @@ FILE = "evals/committer/fixtures.yml"
 
 def problems(repo, expect=0):
     found = json.loads(repo.cli("lint", "--format", "json", expect=expect).out)
-    assert list(found) == ["skills", "suites", "problems"]
+    assert list(found)[:3] == ["skills", "suites", "problems"]
     return [f"{each['file']}:{each['line']} {each['severity']} {each['message']}" for each in found["problems"]]
 
 

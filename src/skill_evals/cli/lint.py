@@ -3,11 +3,12 @@
 import click
 
 from skill_evals.authoring import lint as linting
+from skill_evals.authoring.accounting import account_for
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.core.errors import ExitCode
 from skill_evals.pipeline.project import Project
-from skill_evals.reports.authoring import lint_json, lint_lines
+from skill_evals.reports.lint import lint_json, lint_lines
 
 
 @click.command()
@@ -19,9 +20,10 @@ def lint(host: Host, /, layout: str, **flags: str | bool | None) -> int:
     project = Project(host, flags)
     repository = project.head
     problems = linting.lint(repository, project.connect()[0])
+    accounts = account_for(repository)
     if layout == "json":
-        host.console.verbatim(lint_json(repository, problems))
+        host.console.verbatim(lint_json(repository, problems, accounts))
     else:
-        host.console.show(lint_lines(repository, problems))
+        host.console.show(lint_lines(repository, problems, accounts))
     has_errors = any(problem.severity == "error" for problem in problems)
     return ExitCode.BAD_INPUT if has_errors else ExitCode.PASSED

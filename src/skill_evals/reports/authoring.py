@@ -1,55 +1,20 @@
-"""What `lint`, `compare` and `init` print and write."""
+"""What `compare` and `init` print and write."""
 
 import json
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from skill_evals.authoring.compare import Comparison
 from skill_evals.authoring.init import WorkflowLimits
-from skill_evals.core.errors import Problem
 from skill_evals.core.result import Delta
 from skill_evals.core.text import one_line, plural
 from skill_evals.reports.escaping import defuse
-from skill_evals.reports.sentences import describe_problem
 from skill_evals.reports.templating import TEMPLATES, load_template
 from skill_evals.reports.wording import points
 from skill_evals.settings.providers import provider_of
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
 from skill_evals.store.report import Detail, Report
-from skill_evals.suites.repository import Repository
-
-_PROBLEM_KEYS = ("file", "line", "message", "fix", "severity")
-
-
-def lint_lines(repository: Repository, problems: Sequence[Problem]) -> Iterator[str]:
-    for problem in problems:
-        yield defuse(describe_problem(problem))
-    errors = sum(problem.severity == "error" for problem in problems)
-    fixtures = sum(len(suite.fixtures) for suite in repository.suites)
-    yield (
-        f"{plural(len(repository.all_skills), 'skill')}, {plural(len(repository.suites), 'suite')}, "
-        f"{plural(fixtures, 'fixture')}: {plural(errors, 'error')}, {plural(len(problems) - errors, 'warning')}."
-    )
-
-
-def lint_json(repository: Repository, problems: Sequence[Problem]) -> str:
-    skills = [
-        {"name": skill.name, "file": skill.file, "description": skill.description, "listed": skill.listed}
-        for skill in repository.all_skills
-    ]
-    suites = [
-        {
-            "name": suite.name,
-            "agent" if suite.skill.is_agent else "skill": suite.skill.name,
-            "file": suite.file,
-            "fixtures": [fixture.name for fixture in suite.fixtures],
-            "unrunnable": suite.unrunnable,
-        }
-        for suite in repository.suites
-    ]
-    listed = [{key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in problems]
-    return json_for_a_log({"skills": skills, "suites": suites, "problems": listed})
 
 
 def json_for_a_log(data: object) -> str:

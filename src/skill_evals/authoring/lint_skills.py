@@ -1,0 +1,69 @@
+"""What `lint` finds in skills and custom agents."""
+
+import re
+
+from skill_evals.agents.harness import catalog_line
+from skill_evals.core import limits
+from skill_evals.core.errors import Problems
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import quoted, suggest
+from skill_evals.files.tree import join
+from skill_evals.suites.repository import Repository
+from skill_evals.suites.skill_file import SKILL_FILE
+
+
+def check_loading(repository: Repository, problems: Problems) -> None:
+    """Warn where a real agent would load other skills than the author means it to."""
+    for folder in repository.disabled:
+        message = "agents still load a skill in a `_disabled-*` folder; skill-evals leaves it out"
+        problems.warn(join(folder, SKILL_FILE), 1, message, "delete it, or move it out of the skills folder")
+    for skill in repository.skills:
+        if skill.folder.startswith(".claude/skills/") and skill.folder.count("/") > 2:
+            problems.warn(skill.file, 1, "Claude Code does not list a skill inside a group", "move it up")
+    for skill in repository.all_skills:
+        _check_paths(skill, problems)
+    _check_preloads(repository, problems)
+    _check_catalog_size(repository, problems)
+
+
+def check_untested(repository: Repository, problems: Problems) -> None:
+    # A skill whose suite cannot be read looks untested too.
+    if not any(problem.severity == "error" for problem in repository.problems):
+        for skill in repository.untested:
+            fix = f"run `skill-evals init {repository.label(skill)}`"
+            problems.warn(skill.file, 1, "no suite tests this skill", fix)
+
+
+def _check_paths(skill: Skill, problems: Problems) -> None:
+    if not skill.front_matter.get("paths"):
+        return
+    key = re.search(r"^paths:", skill.text, re.MULTILINE)
+    line = skill.text.count("\n", 0, key.start()) + 1 if key else 1
+    message = "with `paths:`, Claude Code offers this skill only once the agent works on a matching file"
+    problems.warn(
+        skill.file, line, message, "give each fixture a matching file under `files`, and name it in the prompt"
+    )
+
+
+def _check_preloads(repository: Repository, problems: Problems) -> None:
+    known = [skill.name for skill in repository.skills]
+    for agent in repository.agents:
+        for name in agent.preloads:
+            if name in known:
+                continue
+            fix = suggest(name, known) if known else "remove it from `skills:`"
+            problems.warn(agent.file, 1, f"there is no skill {quoted(name)} for this agent to load", fix)
+
+
+def _check_catalog_size(repository: Repository, problems: Problems) -> None:
+    listed = [skill for skill in repository.skills if skill.listed]
+    size = 0
+    for index, skill in enumerate(listed):
+        size += len(catalog_line(skill))
+        if size > limits.CATALOG_CHARACTERS:
+            message = (
+                f"the catalog passes Copilot's reported budget of {limits.CATALOG_CHARACTERS:,} characters here, "
+                f"so {len(listed) - index} of {len(listed)} skills may lose their description and stop firing"
+            )
+            problems.warn(skill.file, 1, message, "shorten the descriptions, or install fewer skills together")
+            break

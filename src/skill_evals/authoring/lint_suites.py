@@ -1,0 +1,85 @@
+"""What `lint` finds in suites."""
+
+import re
+
+from skill_evals.core.errors import Problems
+from skill_evals.core.suite import Fixture, Skill, Suite
+from skill_evals.core.text import plural, quoted
+from skill_evals.files.tree import join
+from skill_evals.grading.static_checks import always_passes, never_passes
+from skill_evals.settings.values import Settings
+from skill_evals.suites.fixtures import FIXTURE_FILES
+from skill_evals.suites.prose_checks import is_about_a_deed
+from skill_evals.suites.repository import Repository
+
+_OPTIONAL = re.compile(r"\W*(?:optional(?:ly)?\b|(?:the \w+ )?may (?!not\b|only\b|never\b|\d))", re.IGNORECASE)
+
+
+def check_stray_suites(repository: Repository, problems: Problems) -> None:
+    """Warn of a `fixtures.yml` that is one folder too high or too deep, or beside its skill."""
+    tree = repository.tree
+    suite_folders = {suite.folder for suite in repository.suites}
+    folders = ["evals"]
+    for name in tree.names("evals"):
+        group = join("evals", name)
+        if group not in suite_folders:
+            folders += [join(group, inner) for inner in tree.names(group)]
+    folders += [join(skill.folder, "evals") for skill in repository.skills if skill.folder]
+    fix = "move it to evals/SKILL/ at the repository's root"
+    for folder in folders:
+        for name in FIXTURE_FILES:
+            if name in tree.names(folder):
+                problems.warn(join(folder, name), 1, "this file is not read", fix)
+
+
+def check_assertions(suite: Suite, settings: Settings, problems: Problems) -> None:
+    """Warn of checks that do not test what they seem to."""
+    for fixture in suite.fixtures:
+        _check_fixture(fixture, suite.skill, settings, problems)
+    _check_criteria(suite, problems)
+    _check_optional(suite, problems)
+
+
+def check_completeness(suite: Suite, problems: Problems) -> None:
+    """Warn of what the suite still lacks."""
+    if suite.fixtures and suite.skill.listed and not any(fixture.must_not_fire for fixture in suite.fixtures):
+        message = "no fixture checks that the skill stays silent, so it could fire on everything and pass"
+        problems.warn(suite.file, 1, message, "add a must-not-fire case: a near miss with `triggered: false`")
+    if drafts := [fixture for fixture in suite.fixtures if fixture.draft]:
+        message = f"{plural(len(drafts), 'fixture')} still marked as drafts"
+        problems.warn(drafts[0].file, drafts[0].line, message, "review each, then remove its `draft`")
+
+
+def _check_fixture(fixture: Fixture, skill: Skill, settings: Settings, problems: Problems) -> None:
+    name = quoted(fixture.name)
+    idle = [each for each in fixture.assertions if always_passes(each, fixture, skill, settings)]
+    if idle and len(idle) == len(fixture.assertions):
+        message = f"fixture {name} cannot fail: any answer meets its assertions"
+        problems.warn(fixture.file, fixture.line, message, "assert something that only a good answer has")
+    else:
+        for assertion in idle:
+            message = f"this `{assertion.type}` assertion of {name} cannot fail"
+            problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
+    if cause := never_passes(fixture, skill, settings):
+        problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", "correct its assertions")
+
+
+def _check_criteria(suite: Suite, problems: Problems) -> None:
+    """Warn, once for the suite, of criteria about what the agent did."""
+    places = []
+    for fixture in suite.fixtures:
+        for assertion in fixture.assertions:
+            if assertion.type == "judge" and is_about_a_deed(str(assertion.value)):
+                places.append((fixture.file, assertion.line))
+    if places:
+        file, line = places[0]
+        message = f"{plural(len(places), 'check')} here on what the agent did, while the judge sees only its answer"
+        problems.warn(file, line, message, "describe the answer, or use `triggered` or `tool_called`")
+
+
+def _check_optional(suite: Suite, problems: Problems) -> None:
+    for fixture in suite.fixtures:
+        for assertion in fixture.assertions:
+            if assertion.type == "judge" and not assertion.known_failure and _OPTIONAL.match(str(assertion.value)):
+                message = f"the check {quoted(str(assertion.value))} reads as optional, but every check is required"
+                problems.warn(fixture.file, assertion.line, message, "remove it, or word it as a demand")

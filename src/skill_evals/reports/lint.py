@@ -1,0 +1,119 @@
+"""What `lint` prints."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict
+
+from skill_evals.authoring.accounting import Accounts
+from skill_evals.core.errors import Problem
+from skill_evals.core.text import one_line, plural
+from skill_evals.reports.authoring import json_for_a_log
+from skill_evals.reports.escaping import defuse
+from skill_evals.reports.sentences import describe_problem
+from skill_evals.suites.repository import Repository
+
+_PROBLEM_KEYS = ("file", "line", "message", "fix", "severity")
+# What tells warnings of one kind apart: a quoted name, a path or a number.
+_PARTICULARS = re.compile(r'"(?:[^"\\]|\\.)*"|\S+/\S+|\d[\d,]*(?: [a-z]+)?')
+_SHOWN_IN_FULL = 3
+_PLACES_SHOWN = 5
+_REASONS_SHOWN = 6
+
+
+def lint_lines(repository: Repository, problems: Sequence[Problem], accounts: Accounts) -> Iterator[str]:
+    errors = [problem for problem in problems if problem.severity == "error"]
+    warnings = [problem for problem in problems if problem.severity != "error"]
+    yield from (defuse(describe_problem(error)) for error in errors)
+    for group in _by_kind(warnings):
+        yield from map(defuse, _group_lines(group))
+    yield from map(defuse, _tally_lines(accounts))
+    fixtures = sum(len(suite.fixtures) for suite in repository.suites)
+    yield (
+        f"{plural(len(repository.all_skills), 'skill')}, {plural(len(repository.suites), 'suite')}, "
+        f"{plural(fixtures, 'fixture')}: {plural(len(errors), 'error')}, {plural(len(warnings), 'warning')}."
+    )
+
+
+def _kind(text: str) -> str:
+    return _PARTICULARS.sub("", text)
+
+
+def _by_kind(warnings: Sequence[Problem]) -> list[list[Problem]]:
+    """Warnings that differ only in their particulars, in the order in which each kind first appears."""
+    groups: dict[str, list[Problem]] = {}
+    for warning in warnings:
+        groups.setdefault(_kind(warning.message), []).append(warning)
+    return list(groups.values())
+
+
+def _group_lines(group: Sequence[Problem]) -> Iterator[str]:
+    if len(group) <= _SHOWN_IN_FULL:
+        yield from map(describe_problem, group)
+        return
+    first, *others = group
+    yield describe_problem(first)
+    places = ", ".join(other.place for other in others[:_PLACES_SHOWN])
+    if len(others) > _PLACES_SHOWN:
+        places += ", …"
+    yield f"  and {len(others)} more like it: {one_line(places, 1000)}"
+
+
+def _tally_lines(accounts: Accounts) -> Iterator[str]:
+    """Nothing where all was read, since the last line says that already."""
+    skipped = [(each.file, each.reason) for each in accounts.skill_files if each.status == "passed_over"]
+    skipped += [(each.file, each.reason) for each in accounts.passed_over]
+    unread = accounts.cases_repeated + accounts.cases_not_runnable + accounts.checks_left_out
+    if not (skipped or unread or accounts.skills("not_runnable")):
+        return
+    yield from _passed_over_lines(skipped)
+    yield (
+        f"SKILL.md files: {accounts.skills('read')} read, {accounts.skills('passed_over')} passed over, "
+        f"{accounts.skills('not_runnable')} not runnable."
+    )
+    cases = f"Cases: {accounts.cases_read} read, "
+    if accounts.cases_repeated:
+        cases += f"{accounts.cases_repeated} passed over as repeats, "
+    cases += f"{accounts.cases_not_runnable} not runnable."
+    if accounts.checks_left_out:
+        cases += f" {plural(accounts.checks_left_out, 'check')} left out."
+    yield cases
+    yield "`skill-evals lint --format json` lists every file, case and warning."
+
+
+def _passed_over_lines(skipped: Sequence[tuple[str, str]]) -> Iterator[str]:
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for file, reason in skipped:
+        groups.setdefault(_kind(reason), []).append((file, reason))
+    for (file, reason), *others in list(groups.values())[:_REASONS_SHOWN]:
+        line = f"Passed over {file}: {reason}"
+        if others:
+            line += f" (and {len(others)} more like it)"
+        yield one_line(f"{line}.", 500)
+
+
+def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Accounts) -> str:
+    skills = [
+        {"name": skill.name, "file": skill.file, "description": skill.description, "listed": skill.listed}
+        for skill in repository.all_skills
+    ]
+    suites = [
+        {
+            "name": suite.name,
+            "agent" if suite.skill.is_agent else "skill": suite.skill.name,
+            "file": suite.file,
+            "fixtures": [fixture.name for fixture in suite.fixtures],
+            "unrunnable": suite.unrunnable,
+        }
+        for suite in repository.suites
+    ]
+    listed = [{key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in problems]
+    return json_for_a_log(
+        {
+            "skills": skills,
+            "suites": suites,
+            "problems": listed,
+            "skill_files": [asdict(each) for each in accounts.skill_files],
+            "case_files": [{"suite": suite, **asdict(file)} for suite, file in accounts.case_files],
+            "passed_over": [asdict(each) for each in accounts.passed_over],
+        }
+    )
