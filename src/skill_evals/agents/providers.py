@@ -11,6 +11,7 @@ from skill_evals.agents import harness
 from skill_evals.agents.agent import Agent
 from skill_evals.agents.builtin import BuiltinAgent
 from skill_evals.agents.clis.driver import Driver, Setup
+from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, MissingKeyError
@@ -50,6 +51,7 @@ class Agents:
         clock: Callable[[], float],
         *,
         installs: bool,
+        person: Person | None = None,
     ) -> None:
         self._root = root
         self._environ = environ
@@ -57,6 +59,7 @@ class Agents:
         self._processes = processes
         self._clock = clock
         self._installs = installs
+        self._person = person
         self._agents: dict[tuple[Settings, Credential], Agent] = {}
         self._throttles: dict[str, Throttle] = {}
         self._extras: dict[tuple[str, str, str], Extras] = {}
@@ -85,6 +88,10 @@ class Agents:
 
     def credential(self, settings: Settings, judging: Settings | None = None) -> Credential:
         """The key for these settings. `judging` holds the settings under test when `settings` are their judge's."""
+        if PROVIDERS[settings.provider].asks_a_person:
+            if self._person is None:
+                raise MissingKeyError("provider `manual` needs a person, and only `run` and `init` wait for one")
+            return Credential()
         variables = _key_variables(settings, judging)
         for variable in variables:
             if value := self._environ.get(variable, "").strip():
@@ -109,6 +116,9 @@ class Agents:
             return self._agents[settings, credential]
 
     def _build(self, settings: Settings, credential: Credential) -> Agent:
+        if PROVIDERS[settings.provider].asks_a_person:
+            agent: Agent = _implementation(settings)(self._person, self._processes, self._environ.get("PATH", ""))
+            return agent
         if not PROVIDERS[settings.provider].builtin_loop:
             return self._build_driver(settings, credential)
         model = self._build_model(settings, credential)

@@ -117,7 +117,7 @@ def _draft(project: Project, skill: Skill, settings: Settings) -> str:
     # A cap that suits the skill's answers would cut the drafts short.
     settings = replace(settings, max_tokens=provider_of(settings).draft_tokens)
     tell(Fact.of(Code.DRAFTING, provider=settings.provider))
-    _, engine = project.connect()
+    _, engine = project.connect(attended=True)
     try:
         reply = engine.caller.answer(with_defaults(settings), drafting_task(skill))
     except (TrialError, HaltError) as error:

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from skill_evals.agents.processes import Processes
 from skill_evals.cli.console import Console
+from skill_evals.cli.person import TerminalPerson
 from skill_evals.core.event import Event
 from skill_evals.core.secrets import Redactor
 from skill_evals.github.event import read_event
@@ -28,6 +29,7 @@ class Host:
         secrets = [environ.get(name, "") for name in SECRET_VARIABLES]
         self.redact = Redactor([*secrets, *(read_input(environ, name) for name in SECRET_INPUTS)])
         self.console = Console(self.redact, colour=not environ.get("NO_COLOR"))
+        self.person = TerminalPerson(self.console)
         self.processes = Processes()
         self.today = datetime.now(UTC).date().isoformat()
         self.cleanup = ExitStack()

@@ -56,7 +56,7 @@ def plan_check(
             # Of every shard's suites, so that all shards stop at the same broken baseline.
             comparison.changes[suite].usable_baseline()
             if suite in mine:
-                lacks_key = keyless or not (assume_key or _finds_key(versions[suite]))
+                lacks_key = keyless or not _finds_key(versions[suite], assume_key=assume_key)
                 suites.append(_plan_suite(comparison, suite, scope, shares[suite.name], keyless=lacks_key))
     problems.raise_errors()
 
@@ -95,12 +95,12 @@ def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problem
     return bool(excused)
 
 
-def _finds_key(version: Version) -> bool:
+def _finds_key(version: Version, *, assume_key: bool = False) -> bool:
     """Whether it has a key, or needs none."""
     try:
         version.agents.credential(version.settings)
     except MissingKeyError:
-        return False
+        return assume_key and not version.asks_a_person
     return True
 
 

@@ -51,6 +51,8 @@ class Engine:
             runs = list(asked)
 
     def _perform(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
+        if any(job.run.plan.head.asks_a_person for job in jobs):
+            return self._perform_in_turn(jobs)
         paid = sum(job.is_paid for job in jobs)
         self.progress.expect(paid)
         # Grading stored answers gains nothing from threads, unless a judge must be asked.
@@ -60,6 +62,19 @@ class Engine:
             trials[index] = trial
             if jobs[index].is_paid and not self.caller.meter.stopped:
                 self.progress.advance(_label(jobs[index]), trial.status)
+        return [trials[index] for index in range(len(jobs))]
+
+    def _perform_in_turn(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
+        """For a person, on the thread that an interrupt reaches, and in the order that switches a skill least often."""
+        order = sorted(range(len(jobs)), key=lambda index: (jobs[index].run.plan.suite.name, jobs[index].series))
+        paid = [index for index in order if jobs[index].is_paid]
+        trials = {}
+        for index in order:
+            trial = trials[index] = self._perform_one(jobs[index])
+            if index in paid and trial.status != "error":
+                place = {"number": paid.index(index) + 1, "total": len(paid)}
+                code = Code.PASTED_AND_FAILED if trial.failures else Code.PASTED_AND_PASSED
+                self.progress.tell(Fact.of(code, trial=_label(jobs[index]), reason=trial.reason, **place))
         return [trials[index] for index in range(len(jobs))]
 
     def _perform_one(self, job: PlannedTrial) -> Trial:

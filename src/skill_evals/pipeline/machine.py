@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack
 from typing import Protocol
 
+from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes
 from skill_evals.core.event import Event
 from skill_evals.core.facts import Remark
@@ -33,6 +34,9 @@ class Machine(Protocol):
 
     @property
     def console(self) -> Listener: ...
+
+    @property
+    def person(self) -> Person: ...
 
     @property
     def event(self) -> Event: ...

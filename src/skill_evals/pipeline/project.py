@@ -160,12 +160,21 @@ class Project:
             return path.relative_to(self.root).as_posix()
         return name
 
-    def connect(self, base: Base | None = None) -> tuple[Agents, Engine]:
-        """The agents and the engine of one run, with a new count of calls. A gate passes `base`, for its prices."""
+    def connect(self, base: Base | None = None, *, attended: bool = False) -> tuple[Agents, Engine]:
+        """The agents and the engine of one run, with a new count of calls. A gate passes `base`, for its prices.
+
+        Only an `attended` run may wait for a person.
+        """
         self.host.redact.add(secrets_among(self.settings.pass_env, self.environ))
         meter = Meter(self.settings.max_calls, self.settings.max_cost, self.prices(base))
         agents = Agents(
-            self.root, self.environ, meter, self.host.processes, self.host.clock, installs=self._installs_agents
+            self.root,
+            self.environ,
+            meter,
+            self.host.processes,
+            self.host.clock,
+            installs=self._installs_agents,
+            person=self.host.person if attended else None,
         )
         caller = Caller(agents, meter, self.host.redact)
         return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console)

@@ -53,7 +53,7 @@ class Recording:
 
 def take_recording(project: Project, selection: Selection, token: str = "") -> Recording:
     head, base = project.head, _base_if_any(project, token)
-    agents, engine = project.connect()
+    agents, engine = project.connect(attended=True)
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
     check_judge_keys(suite.head for suite in plan.suites)
     if project.settings.max_cost is not None:

@@ -95,7 +95,7 @@ def _notes(run: SuiteRun, decision: Decision) -> Iterator[Fact]:
 def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
     plan, settings = run.plan, run.plan.head.settings
     if decision.untrusted:
-        return Fact.of(Code.RECORDED_UNTRUSTED)
+        return Fact.of(Code.PASTED_UNTRUSTED if plan.head.asks_a_person else Code.RECORDED_UNTRUSTED)
     trials = [trial for series in run.trials.values() for trial in series]
     if decision.nothing_finished:
         ((kind, _),) = Counter(trial.breakdown for trial in trials if trial.breakdown).most_common(1)
@@ -108,6 +108,8 @@ def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
     if decision.thin_records:
         return Fact.of(Code.BASELINE_TOO_THIN, fixture=decision.thin_records[0], suite=plan.suite.name)
     next_step = {"provider": settings.provider, "suite": plan.suite.name, "profile": settings.profile}
+    if plan.head.asks_a_person and errors:
+        return Fact.of(Code.PASTED_STALE, **next_step)
     if not all(seen.with_skill for seen in run.evidence.values()):
         return Fact.of(Code.RECORD_STALE, **next_step)
     for case in plan.rules.cases:

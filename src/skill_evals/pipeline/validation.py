@@ -99,6 +99,16 @@ def _check_abilities(version: Version, problems: Problems) -> None:
     if staged and PROVIDERS[name].shows_diff_only_by_shell and not version.settings.allow_shell:
         message = f"provider `{name}` sees staged files, but their diff only through a shell"
         problems.warn(staged[0].file, staged[0].line, message, "pass --allow-shell, or put the diff in the prompt")
+    if PROVIDERS[name].asks_a_person:
+        _refuse_checks_on_tools(version, problems)
     if suite.skill.is_agent and not PROVIDERS[name].custom_agents:
         able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
         problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")
+
+
+def _refuse_checks_on_tools(version: Version, problems: Problems) -> None:
+    for fixture in version.suite.fixtures:
+        for assertion in fixture.assertions:
+            if assertion.type.startswith("tool_"):
+                message = f"provider `{version.settings.provider}` does not see tool calls, so `{assertion.type}` fails"
+                problems.error(fixture.file, assertion.line, message, "remove the check, or use another provider")

@@ -109,6 +109,16 @@ SENTENCES: Mapping[str, str] = {
         "cannot be run here. Ask a maintainer for a live run, or for `skill-evals run {suite:shell} --settle` on the "
         "default branch."
     ),
+    Code.PASTED_STALE: (
+        "The gate never waits for a person, and the pasted answers are missing or older than the skill. "
+        "Run `skill-evals run {suite:shell} --provider manual{profile:profile}` and commit the reports."
+    ),
+    Code.PASTED_UNTRUSTED: (
+        "The pasted answers pass, but nothing shows that a model gave them. "
+        "To accept them, pass `--trust-recorded` or set that input."
+    ),
+    Code.PASTED_AND_PASSED: "[{number}/{total}] {trial:fact}: pass",
+    Code.PASTED_AND_FAILED: "[{number}/{total}] {trial:fact}: fail ({reason})",
     Code.RECORD_THIN: _NO_KEY + "are too thin to decide." + _RECORD_THEM,
     Code.RECORD_STALE: _NO_KEY + "are missing or stale for these skills." + _RECORD_THEM,
     Code.RUN_HALTED: "{cause:code}",

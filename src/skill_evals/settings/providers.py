@@ -52,6 +52,8 @@ class Provider:
     takes_max_turns: bool = False
     # What it says of its spending: token counts, dollars besides, or nothing.
     reports: Literal["tokens", "dollars", "nothing"] = "tokens"
+    # A person pastes its answers. Only `run` and `init` wait for one, and the gate grades what was recorded.
+    asks_a_person: bool = False
 
 
 def _options_except(*supported: str) -> tuple[str, ...]:
@@ -134,6 +136,14 @@ PROVIDERS = {
         runs_own_script=True,
         reports="nothing",
     ),
+    "manual": Provider(
+        "agents.manual.ManualAgent",
+        builtin_loop=False,
+        unsupported=_options_except(),
+        reports="nothing",
+        asks_a_person=True,
+        workflow_comments=("Nobody pastes answers here, so the gate grades those that are committed.",),
+    ),
 }
 SECRET_VARIABLES = (
     KEY_VARIABLE,
@@ -158,6 +168,9 @@ def turn_limit(settings: Settings) -> int | None:
 
 def with_defaults(settings: Settings) -> Settings:
     """The settings with what their provider implies filled in."""
+    if provider_of(settings).asks_a_person:
+        # Nobody would paste the dozens of repeats that confirm a result.
+        return replace(settings, deterministic=True)
     embedded_model = provider_of(settings).embedded_model
     if not embedded_model:
         return settings

@@ -7,7 +7,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
 from skill_evals.core.suite import MODES, Fixture, Mode, Skill, Suite
 from skill_evals.grading.grade import is_model_judged
-from skill_evals.settings.providers import judge_settings, turn_limit
+from skill_evals.settings.providers import judge_settings, provider_of, turn_limit
 from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions, SkillSet
 
@@ -66,6 +66,13 @@ class Version:
         if any(map(is_model_judged, self.suite.fixtures)):
             return self.agents.identity(self.judge)
         return ""
+
+    @property
+    def asks_a_person(self) -> bool:
+        """Whether a person pastes its answers, or its judge's."""
+        return provider_of(self.settings).asks_a_person or bool(
+            self.judge_identity and provider_of(self.judge).asks_a_person
+        )
 
     @cached_property
     def conditions(self) -> dict[Mode, Conditions]:

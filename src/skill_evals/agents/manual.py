@@ -1,0 +1,66 @@
+"""An agent that is a person with a chat window."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+from skill_evals.agents.agent import Task
+from skill_evals.agents.endings import with_files
+from skill_evals.agents.processes import Processes
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core.suite import Skill
+from skill_evals.core.transcript import Transcript
+
+
+class Person(Protocol):
+    """Carries prompts to a chat and brings the answers back. Each method raises HaltError once the person has left."""
+
+    def show(self, task: Task, folder: Path | None) -> None:
+        """Says how to set up a new chat, and what to send. `folder` holds the task's files, if it has any."""
+
+    def answer(self) -> str: ...
+
+    def saw_load(self, skill: Skill) -> bool: ...
+
+
+class ManualAgent:
+    """Knows only what the person tells it: the answer, and whether the skill under test loaded."""
+
+    def __init__(self, person: Person, processes: Processes, path_variable: str) -> None:
+        self._person = person
+        self._processes = processes
+        self._path_variable = path_variable
+
+    def run(self, task: Task) -> Transcript:
+        with self._shown(task) as workspace:
+            answer = self._person.answer()
+            return _transcript(answer, self._loaded(task), workspace)
+
+    def probe(self, task: Task, expected: frozenset[str]) -> Transcript | None:
+        with self._shown(task) as workspace:
+            loaded = self._loaded(task)
+            if expected == frozenset(loaded):
+                return None
+            return _transcript(self._person.answer(), loaded, workspace)
+
+    @contextmanager
+    def _shown(self, task: Task) -> Iterator[Workspace | None]:
+        if not (task.files or task.staged):
+            self._person.show(task, None)
+            yield None
+            return
+        with self._processes.scratch() as scratch:
+            workspace = Workspace(scratch, task, self._path_variable)
+            self._person.show(task, workspace.root)
+            yield workspace
+
+    def _loaded(self, task: Task) -> tuple[str, ...]:
+        if task.subject in task.skills and self._person.saw_load(task.subject):
+            return (task.subject.name,)
+        return ()
+
+
+def _transcript(answer: str, loaded: tuple[str, ...], workspace: Workspace | None) -> Transcript:
+    transcript = Transcript(answer, loaded, tools_unknown=True)
+    return with_files(transcript, workspace) if workspace else transcript

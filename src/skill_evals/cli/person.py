@@ -1,0 +1,50 @@
+"""The person at the terminal, for the provider `manual`."""
+
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+
+from skill_evals.agents.agent import Task
+from skill_evals.cli.console import Console
+from skill_evals.core.errors import HaltError
+from skill_evals.core.suite import Skill
+from skill_evals.reports import manual
+
+_REPLIES = {"y": True, "yes": True, "n": False, "no": False}
+
+
+class TerminalPerson:
+    """Is asked on standard output, and replies on standard input."""
+
+    def __init__(self, console: Console) -> None:
+        self._console = console
+
+    def show(self, task: Task, folder: Path | None) -> None:
+        self._console.show(manual.instructions(task, folder))
+
+    def answer(self) -> str:
+        self._console.show([manual.PASTE_THE_ANSWER])
+        lines = []
+        # A paste seldom ends with a line break, so the word may land on the answer's last line.
+        while not (line := _read_line()).rstrip().endswith(manual.END_OF_ANSWER):
+            lines.append(line)
+        return "\n".join([*lines, line.rstrip().removesuffix(manual.END_OF_ANSWER)])
+
+    def saw_load(self, skill: Skill) -> bool:
+        reply = ""
+        while reply not in _REPLIES:
+            self._console.show([manual.load_question(skill)])
+            reply = _read_line().strip().lower()
+        return _REPLIES[reply]
+
+
+def _read_line() -> str:
+    # Without readline, a terminal cuts a pasted paragraph at 1,024 or 4,096 bytes. Windows has neither.
+    with suppress(ImportError):
+        import_module("readline")
+    try:
+        return input().removesuffix("\r")
+    except EOFError:
+        raise HaltError(manual.LEFT) from None
+    except UnicodeDecodeError:
+        raise HaltError(manual.NOT_TEXT) from None
