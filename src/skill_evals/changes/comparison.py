@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from skill_evals.agents.providers import Agents
 from skill_evals.changes.change import Change, SameModel
@@ -37,12 +37,13 @@ class Base:
 
 def versions_of(repository: Repository, agents: Agents) -> dict[Suite, Version]:
     """Each suite with its settings and the skills around it."""
-    shared = SkillSet(repository.skills)
-    own = {skill: SkillSet(repository.skills_around(skill)) for skill in repository.namesakes}
-    return {
-        suite: Version(suite, with_defaults(repository.settings(suite)), own.get(suite.skill, shared), agents)
-        for suite in repository.suites
-    }
+    # Most suites share their catalog, which is then fingerprinted once.
+    skill_set = cache(SkillSet)
+    versions = {}
+    for suite in repository.suites:
+        around = skill_set(repository.skills_around(suite.skill))
+        versions[suite] = Version(suite, with_defaults(repository.settings(suite)), around, agents)
+    return versions
 
 
 class Comparison:

@@ -193,7 +193,16 @@ class FolderTree(_LinkedTree):
         return {path.rstrip("/") for path in listing.split("\0") if path}
 
     def is_ignored(self, path: str) -> bool:
-        return self.resolve(path) in self._ignored
+        if not self._ignored:
+            return False
+        # A link that git ignores is not followed, since it may lead anywhere.
+        folder, _, name = path.rpartition("/")
+        if join(self.resolve(folder), name) in self._ignored:
+            return True
+        try:
+            return self.resolve(path) in self._ignored
+        except InputError:
+            return False  # Whoever opens the path is told what is wrong with it.
 
     def last_change(self, path: str) -> str:
         return self._git.ask("log", "-1", "--format=%cI", "--", path) if self._git else ""
@@ -313,7 +322,7 @@ def walk(tree: FileTree, top: str, skip: Callable[[str], bool] = lambda path: Fa
         for name in tree.names(join(top, folder)):
             inner = join(folder, name)
             path = join(top, inner)
-            if name in _LITTER or skip(path) or tree.is_ignored(path):
+            if name in _LITTER or tree.is_ignored(path) or skip(path):
                 continue
             seen += 1
             if seen > limits.FOLDER_FILES:

@@ -1,11 +1,13 @@
 """Everything that one version of a repository defines: config, skills and suites."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
 from skill_evals.core.suite import Fixture, PassedOver, Skill, Suite
-from skill_evals.core.text import closest, normalize, quoted, slug, suggest
+from skill_evals.core.text import closest, normalize, quoted, suggest
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.reading import Config, Values, read_config
 from skill_evals.settings.values import Settings
@@ -13,7 +15,8 @@ from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture
 from skill_evals.suites.imported import find_imported, read_imported
 from skill_evals.suites.known_failures import mark_known_failures
 from skill_evals.suites.skill_file import find_agents
-from skill_evals.suites.skills import find_skills
+from skill_evals.suites.skill_names import path_of
+from skill_evals.suites.skills import FoundSkills, find_every_skill, find_skills
 from skill_evals.suites.subjects import Subjects
 
 
@@ -32,6 +35,8 @@ class Repository:
     suites: tuple[Suite, ...]
     problems: tuple[Problem, ...]
     passed_over: tuple[PassedOver, ...] = ()
+    # Each skill outside the usual folders, with the catalog of its plugin or folder.
+    outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
 
     def settings(self, suite: Suite | None = None) -> Settings:
         return self.config.resolve(self.given, suite.settings if suite else None)
@@ -47,13 +52,19 @@ class Repository:
 
     def label(self, skill: Skill) -> str:
         """The shortest name that tells a skill from its namesakes."""
-        return skill.folder if skill in self.namesakes else skill.name
+        return path_of(skill) if skill in self.namesakes else skill.name
+
+    @cached_property
+    def shared_catalog(self) -> tuple[Skill, ...]:
+        """The skills of the usual folders, or of `skills_dirs`."""
+        return tuple(skill for skill in self.skills if skill not in self.outliers)
 
     def skills_around(self, subject: Skill) -> tuple[Skill, ...]:
         """The skills that an agent has when `subject` is tested."""
+        catalog = self.outliers.get(subject, self.shared_catalog)
         if subject not in self.namesakes:
-            return self.skills
-        return tuple(subject if skill.name == subject.name else skill for skill in self.skills)
+            return catalog
+        return tuple(subject if skill.name == subject.name else skill for skill in catalog)
 
     def select(self, names: tuple[str, ...]) -> list[Suite]:
         """The suites that the names mean: each a suite, a skill or the path of either."""
@@ -86,7 +97,7 @@ class RepositoryLoader:
         """What could be read of a tree, beside its problems. Bad input never raises."""
         problems = Problems()
         config = read_config(tree, problems)
-        found = find_skills(tree, config.resolve(self._given).skills_dirs, problems)
+        found = self._find_skills(tree, config, problems)
         agents: list[Skill] = []
         suites = []
         with problems.collect():
@@ -99,7 +110,7 @@ class RepositoryLoader:
         for skill in (*found.catalog, *found.namesakes):
             with problems.collect():
                 if files := subjects.claim_imported(skill):
-                    name = slug(skill.folder) if skill in found.namesakes else skill.name
+                    name = subjects.suite_name(skill)
                     suites += _build(subjects, name, skill, FixtureFile(), "", files, problems)
         suites.sort(key=lambda suite: suite.name)
         return Repository(
@@ -112,8 +123,14 @@ class RepositoryLoader:
             disabled=found.disabled,
             suites=tuple(suites),
             problems=tuple(problems),
+            outliers=found.outliers,
             passed_over=found.passed_over,
         )
+
+    def _find_skills(self, tree: FileTree, config: Config, problems: Problems) -> FoundSkills:
+        if "skills_dirs" in self._given or "skills_dirs" in config.values:
+            return find_skills(tree, config.resolve(self._given).skills_dirs, problems)
+        return find_every_skill(tree, problems)
 
     def _own_suite(self, tree: FileTree, name: str, subjects: Subjects, problems: Problems) -> list[Suite]:
         folder = join("evals", name)

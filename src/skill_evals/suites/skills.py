@@ -1,17 +1,18 @@
-"""Finds the skills of a repository."""
+"""Gathers the skills of a repository, and gives each the catalog that it is tested in."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import PassedOver, Skill
 from skill_evals.core.text import quoted
 from skill_evals.files.tree import FileTree, join
+from skill_evals.settings.values import DEFAULT_SKILLS_DIRS
 from skill_evals.suites.skill_file import SKILL_FILE, read_skill
+from skill_evals.suites.skill_folders import FolderWalk
+from skill_evals.suites.skill_search import Home, Search, listed_skill_folders, search_skills
 
 DISABLED_PREFIX = "_disabled-"
-_GROUP_DEPTH = 4
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class FoundSkills:
     """The skills of a repository.
 
     `catalog` holds the first skill of each name. A later one is a namesake, or only a copy if it is the same.
+    Skills in the usual folders come first, so that one found elsewhere never takes a name from them.
     """
 
     catalog: tuple[Skill, ...]
@@ -28,63 +30,128 @@ class FoundSkills:
     # Folders whose skill cannot be read, which the problems explain.
     unreadable: tuple[str, ...]
     passed_over: tuple[PassedOver, ...] = ()
+    # Each skill outside the usual folders, with the catalog of its plugin or folder.
+    outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
 
 
 def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) -> FoundSkills:
     """The skills under the folders, which may be globs. One that cannot be read is reported in `problems`."""
-    folders: dict[str, str] = {}
-    for pattern in skills_dirs:
-        with problems.collect():
-            for folder in _skill_folders(tree, pattern, problems):
-                folders.setdefault(tree.resolve(folder), folder)
-    by_name: dict[str, list[Skill]] = {}
-    copies: dict[Skill, list[Skill]] = {}
-    disabled, unreadable = [], []
-    for folder in folders.values():
-        if any(part.startswith(DISABLED_PREFIX) for part in folder.split("/")):
-            disabled.append(folder)
-            continue
-        try:
-            skill = read_skill(tree, folder, set(folders), problems)
-            named = by_name.setdefault(skill.name, [])
-            same = next((each for each in named if each.digest == skill.digest), None)
-        except InputError as error:
-            problems.extend(error.problems)
-            unreadable.append(folder)
-            continue
-        if same:
-            copies.setdefault(same, []).append(skill)
-            continue
-        if named:
-            message = f"{named[0].file} is also named {quoted(skill.name)}, and an agent that sees both loads only one"
-            problems.warn(skill.file, 1, message, "rename one, or make one a link to the other")
-        named.append(skill)
-    groups = [named for _, named in sorted(by_name.items())]
-    namesakes = tuple(skill for named in groups for skill in named[1:])
-    return FoundSkills(tuple(named[0] for named in groups), namesakes, copies, tuple(disabled), tuple(unreadable))
+    skills = _Collection(tree, problems)
+    skills.add_folders(skills_dirs, even_if_ignored=True)
+    for folder in listed_skill_folders(tree):
+        if folder not in skills.folders:
+            skills.pass_over(folder, "`skills_dirs` does not lead to it as a skill")
+    return skills.found()
 
 
-def _skill_folders(tree: FileTree, pattern: str, problems: Problems) -> Iterator[str]:
-    parts = [part for part in pattern.split("/") if part not in ("", ".")]
-    if not parts and tree.kind(SKILL_FILE) == "file":
-        yield ""
-    tops = [""] if parts else []
-    for part in parts:
-        tops = [join(top, name) for top in tops for name in tree.names(top) if fnmatchcase(name, part)]
-    pending = [(top, 0) for top in reversed(tops)]
-    seen = set()
-    while pending:
-        folder, depth = pending.pop()
-        with problems.collect():
-            if tree.resolve(folder) in seen:
+def find_every_skill(tree: FileTree, problems: Problems) -> FoundSkills:
+    """The skills in the usual folders, which share one catalog, and those that lie anywhere else."""
+    skills = _Collection(tree, problems)
+    skills.add_folders(DEFAULT_SKILLS_DIRS, even_if_ignored=False)
+    skills.add_outliers(search_skills(tree, skills.folders, problems))
+    return skills.found()
+
+
+class _Collection:
+    """The skills that have been read so far, with copies and namesakes told apart."""
+
+    def __init__(self, tree: FileTree, problems: Problems) -> None:
+        self._tree = tree
+        self._problems = problems
+        # The real path of each skill in the named folders, and the path by which it was reached.
+        self.folders: dict[str, str] = {}
+        self._by_real_path: dict[str, Skill] = {}
+        self._by_name: dict[str, list[Skill]] = {}
+        self._copies: dict[Skill, list[Skill]] = {}
+        self._outliers: dict[Skill, tuple[Skill, ...]] = {}
+        self._disabled: list[str] = []
+        self._unreadable: list[str] = []
+        self._passed_over: list[PassedOver] = []
+
+    def add_folders(self, patterns: Sequence[str], *, even_if_ignored: bool) -> None:
+        walk = FolderWalk(self._tree, self._problems)
+        for pattern in patterns:
+            with self._problems.collect():
+                for folder in walk.matching(pattern, even_if_ignored=even_if_ignored):
+                    self.folders.setdefault(self._tree.resolve(folder), folder)
+        self._passed_over += walk.passed_over
+        real_paths = set(self.folders)
+        for real, folder in self.folders.items():
+            try:
+                self._add(real, folder, real_paths)
+            except InputError as error:
+                self._problems.extend(error.problems)
+                self._unreadable.append(folder)
+        for first, *others in self._by_name.values():
+            for skill in others:
+                self._warn_of_namesake(first, skill)
+
+    def add_outliers(self, search: Search) -> None:
+        self._passed_over += search.passed_over
+        usual = set(self._by_real_path.values())
+        real_paths = {*self.folders, *search.folders}
+        for folder in search.folders:
+            try:
+                self._add(folder, folder, real_paths)
+            except InputError as error:
+                # Nobody asked for this skill to be read, so it must not fail a repository that works.
+                self._problems.extend(replace(problem, severity="warning") for problem in error.problems)
+                self.pass_over(folder, f"it cannot be read ({error.problems[0].message})")
+        members: dict[Home, list[Skill]] = {}
+        for real, skill in self._by_real_path.items():
+            for home in search.homes.get(real, ()):
+                members.setdefault(home, []).append(skill)
+        catalogs = {home: _first_of_each_name(skills) for home, skills in members.items()}
+        for real, skill in self._by_real_path.items():
+            if skill in usual or skill in self._outliers:
                 continue
-            seen.add(tree.resolve(folder))
-            names = tree.names(folder)
-            in_any_case = [name for name in names if name.lower() == SKILL_FILE.lower()]
-            if SKILL_FILE in names:
-                yield folder
-            elif in_any_case:
-                problems.warn(join(folder, in_any_case[0]), 1, "agents do not see this skill", f"name it {SKILL_FILE}")
-            elif depth < _GROUP_DEPTH:
-                inner = [name for name in names if name[0] != "." and name != "node_modules"]
-                pending += [(join(folder, name), depth + 1) for name in reversed(inner)]
+            catalog = catalogs[search.homes[real][0]]
+            self._outliers[skill] = catalog.skills
+            if catalog.by_name[skill.name] is not skill:
+                self._warn_of_namesake(catalog.by_name[skill.name], skill)
+
+    def _add(self, real: str, folder: str, real_paths: set[str]) -> None:
+        if any(part.startswith(DISABLED_PREFIX) for part in folder.split("/")):
+            self._disabled.append(folder)
+            return
+        skill = read_skill(self._tree, folder, real_paths, self._problems)
+        named = self._by_name.get(skill.name, [])
+        original = next((each for each in named if each.digest == skill.digest), None)
+        self._by_real_path[real] = original or skill
+        if original:
+            self._copies.setdefault(original, []).append(skill)
+            self.pass_over(folder, f"it is a copy of {original.file}, which is read")
+        else:
+            self._by_name[skill.name] = [*named, skill]
+
+    def _warn_of_namesake(self, first: Skill, skill: Skill) -> None:
+        message = f"{first.file} is also named {quoted(skill.name)}, and an agent that sees both loads only one"
+        self._problems.warn(skill.file, 1, message, "rename one, or make one a link to the other")
+
+    def pass_over(self, folder: str, reason: str) -> None:
+        self._passed_over.append(PassedOver(join(folder, SKILL_FILE), reason))
+
+    def found(self) -> FoundSkills:
+        groups = [named for _, named in sorted(self._by_name.items())]
+        return FoundSkills(
+            catalog=tuple(named[0] for named in groups),
+            namesakes=tuple(skill for named in groups for skill in named[1:]),
+            copies=self._copies,
+            disabled=tuple(self._disabled),
+            unreadable=tuple(self._unreadable),
+            passed_over=tuple(sorted(set(self._passed_over), key=lambda each: (each.file, each.reason))),
+            outliers=self._outliers,
+        )
+
+
+@dataclass(frozen=True)
+class _Catalog:
+    skills: tuple[Skill, ...]
+    by_name: Mapping[str, Skill]
+
+
+def _first_of_each_name(skills: Iterable[Skill]) -> _Catalog:
+    by_name: dict[str, Skill] = {}
+    for skill in skills:
+        by_name.setdefault(skill.name, skill)
+    return _Catalog(tuple(by_name[name] for name in sorted(by_name)), by_name)

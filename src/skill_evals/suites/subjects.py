@@ -2,10 +2,11 @@
 
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.suite import Skill
-from skill_evals.core.text import closest, normalize, quoted, slug
+from skill_evals.core.text import closest, quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.fixtures import FixtureFile
 from skill_evals.suites.imported import find_imported
+from skill_evals.suites.skill_names import SkillNames, SuiteNames
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
 
 
@@ -14,15 +15,12 @@ class Subjects:
 
     def __init__(self, tree: FileTree, found: FoundSkills, agents: list[Skill]) -> None:
         self.tree = tree
-        by_folder = {normalize(skill.folder.rpartition("/")[2]): skill for skill in found.catalog}
-        self.names = by_folder | {skill.name: skill for skill in found.catalog}
-        self._by_path: dict[str, Skill] = {}
-        for skill in (*found.catalog, *found.namesakes):
-            for copy in (skill, *found.copies.get(skill, ())):
-                self._by_path[copy.folder] = skill
-                self._by_path[slug(copy.folder)] = skill
+        self._usual = SkillNames(found, outliers=False)
+        self._outliers = SkillNames(found, outliers=True)
+        self.names = self._outliers.names | self._usual.names
         self._agents = {agent.name: agent for agent in agents}
-        self._namesakes = {skill.name: skill for skill in found.namesakes}
+        self._suite_names = SuiteNames(found)
+        self._suite_folders: set[str] = set()
         self._found = found
         self._claimed: set[Skill] = set()
 
@@ -36,23 +34,20 @@ class Subjects:
 
     def find(self, folder_name: str, parsed: FixtureFile, file: str) -> Skill:
         """The subject of the suite in `file`. Raises InputError if there is none, or more than one."""
+        self._suite_folders.add(folder_name)
         name = parsed.agent or parsed.skill or folder_name
-        if not parsed.agent and (skill := self._skill(name, file)):
+        if not parsed.agent and (skill := self._usual.find(name, file)):
             return skill
         if not parsed.skill and name in self._agents:
             return self._agents[name]
+        # Last, so that a skill which turns up elsewhere never takes over a suite.
+        if not parsed.agent and (skill := self._outliers.find(name, file)):
+            return skill
         raise self._missing(name, parsed, file)
 
-    def _skill(self, name: str, file: str) -> Skill | None:
-        if name not in self.names:
-            return self._by_path.get(name.strip("/"))
-        skill = self.names[name]
-        if other := self._namesakes.get(skill.name):
-            # To pick one would move the suite, baseline and all, when a folder is added or a copy is edited.
-            message = f"{skill.folder} and {other.folder} hold different skills named {quoted(skill.name)}"
-            fix = f"make them the same, or say which one this suite tests, such as `skill: {skill.folder}`"
-            raise bad_input(file, 1, message, fix)
-        return skill
+    def suite_name(self, skill: Skill) -> str:
+        """The name for a skill's suite that has no folder in `evals/`."""
+        return self._suite_names.of(skill, self._suite_folders)
 
     def _missing(self, name: str, parsed: FixtureFile, file: str) -> InputError:
         if any(folder.rpartition("/")[2] == name for folder in self._found.unreadable):
@@ -62,6 +57,9 @@ class Subjects:
             fix = f"create .github/agents/{name}.agent.md"
         if near := closest(name, [*self.names, *self._agents]):
             fix = f"did you mean `{near}`? Rename the suite's folder, or add `skill: {near}`"
+        for each in self._found.passed_over:
+            if f"/{each.file}".endswith(f"/{name}/SKILL.md"):
+                fix = f"{each.file} is passed over, as {each.reason}. Change that, or list its folder in `skills_dirs`"
         for folder in self._found.disabled:
             if folder.rpartition("/")[2] == DISABLED_PREFIX + name:
                 fix = f"rename {folder} back to {name}. No renaming is needed: both modes are run for you"
