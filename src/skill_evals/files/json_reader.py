@@ -17,10 +17,10 @@ class JsonReader:
     _SPACE = re.compile(r"\s*")
     _DECODER = json.JSONDecoder(strict=False, parse_int=str, parse_float=str, parse_constant=str)
 
-    def __init__(self, text: str, file: str) -> None:
+    def __init__(self, text: str, file: str, first_line: int = 1) -> None:
         self._text, self._file = text, file
         self._position = self._nodes = 0
-        self._line = 1
+        self._line = first_line
 
     def document(self) -> Node:
         root = self._node(0)

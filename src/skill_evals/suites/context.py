@@ -54,7 +54,7 @@ def copy_files(tree: FileTree, source: str, target: str, node: Node) -> dict[str
     size = 0
     for inner in inner_paths:
         path = join(source, inner)
-        if re.search(r"(^|/)evals/([^/]+/(fixtures\.ya?ml$|results/)|evals\.json$)", tree.resolve(path)):
+        if re.search(r"(^|/)evals/([^/]+/(fixtures\.ya?ml$|results/)|evals\.json$)", tree.resolve(path)) and not _is_sample(tree, path, node):
             raise node.error(f"{path} would show the agent its own test", "keep these files in their own folder")
         data = tree.read(path)
         size += len(data)
@@ -64,6 +64,13 @@ def copy_files(tree: FileTree, source: str, target: str, node: Node) -> dict[str
         # LF, so that a CRLF checkout gives the agent the same input.
         files[fixture_path(join(target, inner), node)] = with_lf(data)
     return files
+
+
+def _is_sample(tree: FileTree, path: str, node: Node) -> bool:
+    """Whether a file of evals is that of a sample skill which lies among the inputs of the node's own file."""
+    owner = tree.resolve(path).rpartition("/evals/")[0]
+    beside = tree.resolve(node.file).rpartition("/")[0]
+    return owner.startswith(f"{beside}/") and tree.kind(join(owner, "SKILL.md")) == "file"
 
 
 def fixture_path(text: str, node: Node) -> str:

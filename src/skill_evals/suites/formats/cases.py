@@ -1,12 +1,13 @@
 """What every reader builds its cases with, so that each case and check is either run or accounted for."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import Assertion, CaseFile, Fixture, LeftOut, Skill
-from skill_evals.core.text import one_line, quoted, slug
+from skill_evals.core.text import normalize, one_line, quoted, slug
+from skill_evals.files.encoding import readable
 from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree
 from skill_evals.suites.context import check_layout, copy_files, fixture_path
@@ -17,6 +18,26 @@ def case_name(label: str, prompt: str, number: int) -> str:
     if label.isdigit():
         return f"case-{label}"
     return one_line(label) or slug(prompt)[:48].strip("-.") or f"case-{number}"
+
+
+def bare_name(written: str) -> str:
+    """A skill's name in lower case, without the `plugin:` or the folders before it."""
+    return written.strip().lower().rpartition(":")[2].rpartition("/")[2]
+
+
+@dataclass(frozen=True)
+class Share:
+    """How the cases of one file go to several skills: each to the first of `owners` that it names.
+
+    The others go to `takes_rest`. Unless `rest_is_bound`, that skill only accounts for them.
+    """
+
+    owners: Mapping[str, Skill]
+    takes_rest: Skill
+    rest_is_bound: bool
+
+    def owner(self, names: Iterable[str]) -> Skill | None:
+        return next((self.owners[name] for name in map(bare_name, names) if name in self.owners), None)
 
 
 @dataclass
@@ -56,7 +77,17 @@ class Case:
         """Put a file or a folder of the repository in the workspace, at `target`."""
         if not self.tree.kind(source):
             raise node.error(f"its file {quoted(source)} is missing", "add the file, or correct the path")
-        self.files |= copy_files(self.tree, source, target, node)
+        if f"{self.tree.resolve(self.node.file)}/".startswith(f"{self.tree.resolve(source)}/"):
+            raise node.error(f"{source} would show the agent its own test", "keep its inputs in their own folder")
+        for path, data in copy_files(self.tree, source, target, node).items():
+            if not self._is_the_skill(path, data):
+                self.files[path] = data
+
+    def _is_the_skill(self, path: str, data: bytes) -> bool:
+        """Whether a file is the skill under test, which a workspace would show to the run without it too."""
+        if path.rpartition("/")[2] != "SKILL.md":
+            return False
+        return normalize(readable(data) or "").strip() == self.skill.text.strip()
 
     def fixture(self) -> Fixture:
         """The case as a fixture. Raises InputError if it cannot be run."""
@@ -94,6 +125,7 @@ class Cases:
         self.fixtures: list[Fixture] = []
         self.files: list[CaseFile] = []
         self._taken = set(taken)
+        self._share: Share | None = None
         self._first_file: dict[tuple[str, ...], str] = {}
 
     @property
@@ -105,9 +137,18 @@ class Cases:
         """Whether a name, which may begin with `plugin:`, is that of the skill."""
         return name.strip().lower().rpartition(":")[2] in map(str.lower, self.own_names)
 
-    def begin_file(self, file: str, format_name: str) -> None:
+    def begin_file(self, file: str, format_name: str, share: Share | None = None) -> None:
         """Count the cases that follow under this file."""
         self.files.append(CaseFile(file, format_name))
+        self._share = share
+
+    def takes(self, skill_names: Iterable[str]) -> bool:
+        """Whether a case that names these skills belongs to this suite."""
+        return self._share is None or (self._share.owner(skill_names) or self._share.takes_rest) is self.skill
+
+    def has_skill_for(self, skill_names: Iterable[str]) -> bool:
+        """Whether it is known which skill a case with these names tests."""
+        return self._share is None or self._share.rest_is_bound or self._share.owner(skill_names) is not None
 
     @contextmanager
     def case(self, name: str, node: Node) -> Iterator[Case]:

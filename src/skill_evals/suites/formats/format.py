@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from skill_evals.core.errors import Problems
-from skill_evals.files.documents import read_document
+from skill_evals.files.documents import parse_document
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree
@@ -25,13 +25,17 @@ class Document:
         return self.file.rpartition("/")[0]
 
     @cached_property
+    def data(self) -> bytes:
+        return self.tree.read(self.file)
+
+    @cached_property
     def text(self) -> str:
-        return decode_text(self.tree.read(self.file), self.file, self.problems)
+        return decode_text(self.data, self.file, self.problems)
 
     @cached_property
     def root(self) -> Node:
         """The file as JSON or YAML. Raises InputError if it is neither."""
-        return read_document(self.tree, self.file, self.problems)
+        return parse_document(self.text, self.file)
 
     @property
     def keys(self) -> dict[str, Node]:
@@ -56,6 +60,8 @@ class Format:
             Without one that fits, the file's place decides.
         parts: The other files and folders that belong to the file. They are not searched for more evals, and like
             the file itself they are never given to the agent as part of a skill.
+        skills_of_cases: The skills that each case names, for a format in which one file may test several.
+        is_about_a_skill: Whether a file that names no skill surely tests one, and so the only one near it.
     """
 
     name: str
@@ -64,3 +70,5 @@ class Format:
     read: Callable[[Document, Cases], None] | None = None
     skill_names: Callable[[Document], Iterable[str]] = _nothing
     parts: Callable[[Document], Iterable[str]] = _nothing
+    skills_of_cases: Callable[[Document], Iterable[list[str]]] = lambda _document: ()
+    is_about_a_skill: Callable[[Document], bool] = lambda _document: True

@@ -1,0 +1,139 @@
+"""Finds the files of evals in a repository, by their content."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from fnmatch import translate
+from functools import lru_cache
+
+from skill_evals.core import limits
+from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.suite import PassedOver
+from skill_evals.files.tree import FileTree, join
+from skill_evals.suites.formats.format import Document, Format
+from skill_evals.suites.formats.table import FORMATS
+
+_FILE_NAMES = [(each, re.compile("|".join(map(translate, each.file_names)))) for each in FORMATS]
+_SUFFIXES = tuple({"." + name.rpartition(".")[2] for each in FORMATS for name in each.file_names})
+_NAMED_FOR_EVALS = re.compile(r"(?<![a-z])eval|trigger")
+_OURS = re.compile(r"evals/(config\.ya?ml|[^/]+/(fixtures\.ya?ml|results/.*))")
+_NOT_SEARCHED = re.compile(r"(^|/)(node_modules|\.skill-evals|\.github/workflows)/")
+_RUN_FOLDER = re.compile(r"results?|runs|outputs|iteration-\d+|.+-workspace")
+_DATA_FOLDER = re.compile(r"_*(fixtures?|test[-_]?data|mocks?|mock-.+|snapshots)_*|files|inputs")
+_MATERIAL_FOLDER = re.compile(r"assets|references?|resources|templates?|examples?|scripts")
+
+
+@dataclass(frozen=True)
+class EvalFile:
+    """A file of a known format. `home` is the nearest folder at or above it with a SKILL.md, if there is one."""
+
+    document: Document
+    format: Format
+    home: str | None = None
+
+    @property
+    def file(self) -> str:
+        return self.document.file
+
+
+@dataclass
+class EvalFiles:
+    """What a search found. `withheld` holds the files and folders that would show an agent its expected answers."""
+
+    found: list[EvalFile] = field(default_factory=list)
+    passed_over: list[PassedOver] = field(default_factory=list)
+    withheld: set[str] = field(default_factory=set)
+    # Files that are named like evals and cannot be parsed.
+    broken: dict[str, InputError] = field(default_factory=dict)
+
+
+def find_eval_files(tree: FileTree) -> EvalFiles:
+    """Search a tree. Bad input never raises."""
+    result = EvalFiles()
+    homes = {path.rpartition("/")[0] for path in tree.files() if path.endswith("/SKILL.md") or path == "SKILL.md"}
+    parts: dict[str, str] = {}
+    for file in _candidates(tree, result):
+        document = Document(tree, file, Problems())
+        try:
+            known = _format_of(document)
+            if known is None:
+                continue
+            home = next((folder for folder in folders_above(file) if folder in homes), None)
+            if reason := _why_no_test(file, home):
+                result.passed_over.append(PassedOver(file, reason))
+                continue
+            result.withheld.add(file)
+            parts |= dict.fromkeys(known.parts(document), file)
+            result.found.append(EvalFile(document, known, home))
+        except InputError as error:
+            if _NAMED_FOR_EVALS.search(file.lower()) and not _why_no_test(file, None):
+                result.broken[file] = error
+                result.withheld.add(file)
+    result.withheld |= parts.keys()
+    result.found = [each for each in result.found if not _is_part_of_another(each.file, parts)]
+    result.broken = {file: error for file, error in result.broken.items() if not _is_part_of_another(file, parts)}
+    return result
+
+
+def folders_above(path: str) -> Iterator[str]:
+    """The folders that hold a path, from its own up to the root."""
+    while path:
+        path = path.rpartition("/")[0]
+        yield path
+
+
+def _is_part_of_another(file: str, parts: dict[str, str]) -> bool:
+    return any(parts.get(path, file) != file for path in (file, *folders_above(file)))
+
+
+def _candidates(tree: FileTree, result: EvalFiles) -> list[str]:
+    """The files to open: all whose path speaks of evals, and of the others those nearest to the root."""
+    likely, others = [], []
+    for path in tree.files():
+        lower = path.lower()
+        if not lower.endswith(_SUFFIXES) or not _formats_for(lower.rpartition("/")[2]):
+            continue
+        if "eval" in lower or "trigger" in lower:
+            likely.append(path)
+        else:
+            others.append(path)
+    others.sort(key=lambda path: path.count("/"))
+    if beyond := others[limits.SEARCHED_FILES :]:
+        reason = f"it is one of {len(beyond):,} data files not searched for cases, with no `eval` in their path"
+        result.passed_over.append(PassedOver(beyond[0], reason))
+    chosen = sorted(likely + others[: limits.SEARCHED_FILES])
+    return [path for path in chosen if not _OURS.fullmatch(path) and not _NOT_SEARCHED.search(path)]
+
+
+@lru_cache(maxsize=1024)
+def _formats_for(name: str) -> list[Format]:
+    return [each for each, pattern in _FILE_NAMES if pattern.match(name)]
+
+
+def _format_of(document: Document) -> Format | None:
+    if document.tree.kind(document.file) != "file":
+        return None
+    for each in _formats_for(document.file.rpartition("/")[2].lower()):
+        if each.recognises(document):
+            return each
+    return None
+
+
+def _why_no_test(file: str, home: str | None) -> str:
+    """Why a file of cases is not a test of any skill here, going by its place, or "" if it may be one."""
+    inside = file.removeprefix(join(home or "", "")).strip("/")
+    for position, folder in enumerate(inside.lower().split("/")[:-1]):
+        if _RUN_FOLDER.fullmatch(folder):
+            return "it lies among the results of a run"
+        if _DATA_FOLDER.fullmatch(folder):
+            return "it lies in test data"
+        is_material = home is not None and position == 0 and _MATERIAL_FOLDER.fullmatch(folder)
+        if is_material and not _is_named_as_tests(inside):
+            return "it is part of what its skill gives the agent"
+    return ""
+
+
+def _is_named_as_tests(path: str) -> bool:
+    """Whether a file among a skill's references or assets is its evals, and not a sample of evals."""
+    name = path.lower()
+    return bool(_NAMED_FOR_EVALS.search(name)) and not re.search("example|sample|template", name)

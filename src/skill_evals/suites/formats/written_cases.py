@@ -1,0 +1,256 @@
+"""Reads one case of an `evals.json` or a trigger set, whichever syntax its file is in."""
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
+
+from skill_evals.core.errors import Problems
+from skill_evals.core.suite import Assertion
+from skill_evals.core.text import quoted
+from skill_evals.files.nodes import Node, canonical, parse_boolean, text_of
+from skill_evals.files.tree import join
+from skill_evals.suites.context import workspace_path
+from skill_evals.suites.fixtures import check_count
+from skill_evals.suites.formats.cases import Case, Cases, case_name
+from skill_evals.suites.formats.entries import entries, first, holds_sentences, listed, present, warn_of_typos
+from skill_evals.suites.formats.written_checks import read_check, read_prohibition
+from skill_evals.suites.known_failures import read_reason
+
+PROMPT_KEYS = ("prompt", "question", "task", "query", "text", "user_prompt", "user_message", "input", "request")
+EXPECTED_KEYS = ("expected_output", "ground_truth")
+_LABEL_KEYS = ("name", "eval_name", "id")
+# Where one of these checks the answer, the expected text is only a summary of them and is not judged.
+_MAIN_CHECK_KEYS = ("assertions", "expectations", "expected_behavior", "expected_behaviour")
+_FURTHER_CHECK_KEYS = (
+    "expected_behaviors",
+    "expected_behaviours",
+    "expected_chat_output",
+    "success_criteria",
+    "criteria",
+    "rubric",
+    "checks",
+)
+_FURTHER_PROHIBITION_KEYS = ("forbidden_behaviors", "forbidden_behaviours", "forbidden_behavior", "anti_patterns")
+_PHRASE_KEYS = {"must_contain": "contains", "must_not_contain": "not_contains"}
+_FILE_STATE_KEY = "expected_repo_state"
+CHECK_KEYS = (
+    *_MAIN_CHECK_KEYS,
+    *_FURTHER_CHECK_KEYS,
+    *_FURTHER_PROHIBITION_KEYS,
+    *_PHRASE_KEYS,
+    "must_not",
+    _FILE_STATE_KEY,
+)
+_TRIGGER_KEYS = ("should_trigger", "should_activate", "expected_trigger", "expect_trigger")
+_ACTIVATION_KEYS = ("skills_expected_to_activate", "expected_skills")
+_ROUTING_KEYS = (*_TRIGGER_KEYS, *_ACTIVATION_KEYS, "should_not_trigger", "expected_skill")
+_TRIGGER_WORDS = {"trigger": True, "no_trigger": False, "not_trigger": False}
+_FILE_KEYS = ("files", "input_files")
+_TURN_KEYS = ("turns", "messages", "conversation")
+_KEYS_OFTEN_MISTYPED = (
+    *_MAIN_CHECK_KEYS,
+    *EXPECTED_KEYS,
+    "prompt",
+    "must_not",
+    "should_trigger",
+    "expected_skill",
+    "known_failure",
+)
+_KNOWN_KEYS = {*_KEYS_OFTEN_MISTYPED, *_LABEL_KEYS, *CHECK_KEYS, *_ROUTING_KEYS, *_FILE_KEYS, "title", "description"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One case of a file, with what the list that it stands in says: whether it fires, and why it is not to run."""
+
+    node: Node
+    fires: bool | None = None
+    set_aside: str = ""
+
+    @property
+    def prompt(self) -> Node | None:
+        if isinstance(self.node.value, str):
+            return None if self.node.is_null else self.node
+        return first(present(self.node), *PROMPT_KEYS)
+
+    @property
+    def skill_names(self) -> list[str]:
+        """The skills that the case says it is about."""
+        items = listed(present(self.node), "skill_name", "skill", "skills", "expected_skill", *_ACTIVATION_KEYS)
+        return [name for name in map(text_of, items) if name]
+
+    @property
+    def is_about_routing(self) -> bool:
+        keys = entries(self.node)
+        return self.fires is not None or _trigger_word(keys) is not None or not keys.keys().isdisjoint(_ROUTING_KEYS)
+
+
+def read_entries(found: list[Entry], cases: Cases) -> None:
+    """Add the cases of one file."""
+    check_count([entry.node for entry in found])
+    unread: dict[str, Node] = {}
+    for number, entry in enumerate(found, 1):
+        if not cases.takes(entry.skill_names):
+            continue
+        label = text_of(first(present(entry.node), *_LABEL_KEYS))
+        with cases.case(case_name(label, text_of(entry.prompt), number), entry.node) as case:
+            unread = _unread_keys(entry, cases.problems) | unread
+            _read_case(entry, case, cases)
+    for key, node in unread.items():
+        message = f"the key {quoted(key)} holds sentences, and is not read"
+        fix = "move what the agent needs to `prompt`, and what it must do to `assertions`"
+        cases.problems.warn(node.file, node.key_line, message, fix)
+
+
+def _unread_keys(entry: Entry, problems: Problems) -> dict[str, Node]:
+    """The keys whose sentences are neither given to the agent nor judged. One that begins with `_` is a comment."""
+    keys = present(entry.node)
+    known_here = [key for key in keys if key in _KNOWN_KEYS and key not in _KEYS_OFTEN_MISTYPED]
+    typos = warn_of_typos(entry.node, (*_KEYS_OFTEN_MISTYPED, *known_here), problems)
+    unread = {}
+    for key, node in keys.items():
+        is_read = key in _KNOWN_KEYS or node is entry.prompt or (key == "context" and _context(keys))
+        if not is_read and key not in typos and not key.startswith("_") and holds_sentences(node):
+            unread[key] = node
+    return unread
+
+
+def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
+    node = entry.node
+    keys = present(node)
+    if entry.set_aside:
+        raise node.error(f"its file sets it aside, under `{entry.set_aside}`", "move it among the other cases")
+    for typed in (node, *keys.values()):
+        typed.check_whole(cases.problems, only_warn=True)
+    case.prompt = _prompt(entry)
+    if not cases.has_skill_for(entry.skill_names) and _fires(entry, cases) is not False:
+        raise node.error("it names no skill that is here", "add `skill` to the case, or `skill_name` to the file")
+    _add_routing(entry, case, cases)
+    _add_checks(keys, case, cases)
+    if not case.assertions and not case.left_out:
+        raise node.error("it has nothing to check", "add `assertions`, `expected_output` or `should_trigger`")
+    for item in listed(keys, *_FILE_KEYS):
+        _add_files(item, case)
+    case.known_failure = read_reason(keys.get("known_failure"), cases.problems)
+
+
+def _prompt(entry: Entry) -> str:
+    keys = present(entry.node)
+    if entry.prompt is None and first(keys, *_TURN_KEYS):
+        raise entry.node.error("it is a conversation of several turns", "give it one `prompt`")
+    if entry.prompt is None:
+        raise entry.node.error("it has no prompt", "add `prompt`")
+    return "\n\n".join([*_context(keys), entry.prompt.filled_text("the prompt").strip()])
+
+
+def _context(keys: dict[str, Node]) -> list[str]:
+    """The paragraphs that go before the prompt. A `context` that is not all text belongs to some harness."""
+    paragraphs = [text_of(item) for item in listed(keys, "context")]
+    return paragraphs if all(paragraphs) else []
+
+
+def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
+    def add(read: Callable[[Node, Collection[str]], Assertion], *names: str) -> None:
+        for item in listed(keys, *names):
+            with case.check():
+                warn_of_typos(item, ("known_failure",), cases.problems)
+                reason = read_reason(present(item).get("known_failure"), cases.problems)
+                case.add(replace(read(item, cases.own_names), known_failure=reason))
+
+    add(read_check, *_MAIN_CHECK_KEYS)
+    add(read_prohibition, "must_not")
+    expected = first(keys, *EXPECTED_KEYS)
+    if expected and all(each.type == "triggered" for each in case.assertions):
+        with case.check():
+            criterion = f"The answer agrees with this expected result: {expected.text('the expected text')}"
+            case.add(Assertion("judge", criterion, line=expected.line))
+    add(read_check, *_FURTHER_CHECK_KEYS)
+    add(read_prohibition, *_FURTHER_PROHIBITION_KEYS)
+    for key, kind in _PHRASE_KEYS.items():
+        for item in listed(keys, key):
+            with case.check():
+                case.add(Assertion(kind, item.filled_text(f"an entry of `{key}`"), line=item.line))
+    for item in listed(keys, _FILE_STATE_KEY):
+        reason = "it is about the files afterwards, and the judge sees only the answer"
+        case.leave_out(item, reason, "check the files with `file_contains`, in a fixtures.yml")
+
+
+def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:
+    keys = present(entry.node)
+    fires = _fires(entry, cases)
+    if fires is not None:
+        case.add(Assertion("triggered", fires, line=entry.node.line))
+    if fires is False:
+        _warn_of_unknown_skill(entry.node, cases)
+    for item in listed(keys, *_ACTIVATION_KEYS):
+        if not cases.is_own(text_of(item)):
+            reason = f"it demands that {quoted(text_of(item))} loads, and this suite tests {cases.skill.name}"
+            case.leave_out(item, reason, "repeat the case among that skill's evals")
+
+
+def _warn_of_unknown_skill(case: Node, cases: Cases) -> None:
+    """Warn of a name left over from a rename, which would turn the case into its opposite."""
+    own = cases.skill.name
+    for item in listed(present(case), "expected_skill"):
+        name = text_of(item).lower().rpartition(":")[2]
+        if name != "none" and name not in map(str.lower, cases.others):
+            message = f"no skill here is named {quoted(name)}, so this case demands that {own} does not fire"
+            cases.problems.warn(item.file, item.line, message, f"write `{own}` if it should, or null if not")
+
+
+def _fires(entry: Entry, cases: Cases) -> bool | None:
+    """Whether a case demands that the skill fires, or None if it demands nothing."""
+    if entry.fires is not None:
+        return entry.fires
+    keys = present(entry.node)
+    if "should_trigger" in keys:
+        return keys["should_trigger"].boolean("`should_trigger`")
+    if "expected_skill" in entries(entry.node):
+        names = [item.text("a skill's name") for item in listed(keys, "expected_skill", "acceptable_skills")]
+        own = [cases.is_own(name) for name in names]
+        # Where another skill would do as well, loading this one is neither right nor wrong.
+        if any(own) and not all(own):
+            return None
+        return any(own)
+    if any(cases.is_own(text_of(item)) for item in listed(keys, *_ACTIVATION_KEYS)):
+        return True
+    if (stays_out := parse_boolean(text_of(keys.get("should_not_trigger")))) is not None:
+        return not stays_out
+    if flag := first(keys, *_TRIGGER_KEYS):
+        return parse_boolean(text_of(flag))
+    return _trigger_word(keys)
+
+
+def _trigger_word(keys: dict[str, Node]) -> bool | None:
+    word = canonical(text_of(first(keys, "expected", "expect")))
+    return _TRIGGER_WORDS.get(word.removeprefix("should_"))
+
+
+def _add_files(node: Node, case: Case) -> None:
+    """Add one entry of `files`: a path, `{path, content}`, or a map of paths to their texts."""
+    if not isinstance(node.value, dict):
+        _copy_input(node, case)
+        return
+    keys = entries(node)
+    path = first(keys, "path", "name", "filename")
+    if path and "content" in keys:
+        case.write_file(path.filled_text("`path`"), keys["content"].text("`content`"), node)
+    elif path:
+        _copy_input(path, case)
+    else:
+        for name, content in node.value.items():
+            case.write_file(name, content.text(f"the text of {quoted(name)}"), content)
+
+
+def _copy_input(node: Node, case: Case) -> None:
+    """Copy a file or a folder to the path that the case gives, since its prompt may quote that."""
+    path = workspace_path(node.filled_text("an entry of `files`"), node)
+    beside = node.file.rpartition("/")[0]
+    skill_folder = case.skill.folder
+    if beside.endswith("/evals"):
+        # These may be the evals of a copy of the skill.
+        skill_folder = beside.removesuffix("/evals")
+    for folder in (skill_folder, beside, join(beside, "files"), join(beside, "fixtures"), ""):
+        if case.tree.kind(join(folder, path)):
+            case.copy_files(join(folder, path), path, node)
+            return
+    raise node.error(f"its file {quoted(path)} is missing", "add the file under the skill's folder")
