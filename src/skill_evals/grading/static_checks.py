@@ -92,7 +92,7 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
         return "a first line holds no line break"
     if assertion.path and not _may_write(settings) and not _holds_from_the_start(assertion, fixture):
         return f"the agent cannot write {assertion.path} unless the run has allow-write"
-    if assertion.type == "tool_called" and not provider_of(settings).runs_own_script:
+    if assertion.type in ("tool_called", "tool_matches") and not provider_of(settings).runs_own_script:
         needed = _PERMISSIONS.get(text.casefold(), "")
         if needed and not getattr(settings, needed):
             return f"the agent has no tool {text} unless the run has {needed.replace('_', '-')}"

@@ -28,5 +28,10 @@ ASSERTION_TYPES: AssertionTypes = {
         behaviour.tool_called,
         (Key(("value", "name", "tool"), "text"), Key(("arguments",), "text", "arguments", required=False)),
     ),
+    "tool_matches": AssertionType(
+        behaviour.tool_matches,
+        (Key(("value", "tool"), "text"), Key(("pattern",), "pattern", "arguments", required=False)),
+        ("ignore_case",),
+    ),
     "judge": AssertionType(judge, (Key(("criterion", "value"), "text"),), model_judged=True),
 }

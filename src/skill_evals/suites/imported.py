@@ -44,6 +44,15 @@ def find_imported(tree: FileTree, *folders: str) -> list[str]:
     return list(found.values())
 
 
+def is_read_by_name(file: str, skill_folders: Collection[str]) -> bool:
+    """Whether `find_imported` finds the file, for a suite's folder or for one of these skills."""
+    folder, _, name = file.rpartition("/")
+    if name not in IMPORTED_FILES:
+        return False
+    parent, _, folder_name = folder.rpartition("/")
+    return parent == "evals" or folder in skill_folders or (folder_name == "evals" and parent in skill_folders)
+
+
 def read_imported(
     tree: FileTree,
     files: list[str],

@@ -6,11 +6,12 @@ from functools import cached_property
 
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
-from skill_evals.core.suite import Fixture, PassedOver, Skill, Suite
+from skill_evals.core.suite import CaseFile, Fixture, PassedOver, Skill, Suite
 from skill_evals.core.text import closest, normalize, quoted, suggest
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.reading import Config, Values, read_config
 from skill_evals.settings.values import Settings
+from skill_evals.suites.eval_files import EvalFiles, find_eval_files
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.suites.imported import find_imported, read_imported
 from skill_evals.suites.known_failures import mark_known_failures
@@ -97,21 +98,21 @@ class RepositoryLoader:
         """What could be read of a tree, beside its problems. Bad input never raises."""
         problems = Problems()
         config = read_config(tree, problems)
-        found = self._find_skills(tree, config, problems)
+        evals = find_eval_files(tree)
+        found = self._find_skills(tree, config, evals, problems)
         agents: list[Skill] = []
         suites = []
         with problems.collect():
             agents = find_agents(tree, problems)
         subjects = Subjects(tree, found, agents)
+        subjects.bind(evals, problems)
         with problems.collect():
             for name in tree.names("evals"):
                 with problems.collect():
                     suites += self._own_suite(tree, name, subjects, problems)
         for skill in (*found.catalog, *found.namesakes):
             with problems.collect():
-                if files := subjects.claim_imported(skill):
-                    name = subjects.suite_name(skill)
-                    suites += _build(subjects, name, skill, FixtureFile(), "", files, problems)
+                suites += _imported_suite(subjects, skill, problems, is_outlier=skill in found.outliers)
         suites.sort(key=lambda suite: suite.name)
         return Repository(
             tree=tree,
@@ -124,13 +125,13 @@ class RepositoryLoader:
             suites=tuple(suites),
             problems=tuple(problems),
             outliers=found.outliers,
-            passed_over=found.passed_over,
+            passed_over=(*found.passed_over, *subjects.passed_over),
         )
 
-    def _find_skills(self, tree: FileTree, config: Config, problems: Problems) -> FoundSkills:
+    def _find_skills(self, tree: FileTree, config: Config, evals: EvalFiles, problems: Problems) -> FoundSkills:
         if "skills_dirs" in self._given or "skills_dirs" in config.values:
-            return find_skills(tree, config.resolve(self._given).skills_dirs, problems)
-        return find_every_skill(tree, problems)
+            return find_skills(tree, config.resolve(self._given).skills_dirs, problems, evals.withheld)
+        return find_every_skill(tree, problems, evals.withheld)
 
     def _own_suite(self, tree: FileTree, name: str, subjects: Subjects, problems: Problems) -> list[Suite]:
         folder = join("evals", name)
@@ -163,27 +164,56 @@ class RepositoryLoader:
         return parsed
 
 
+def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems, *, is_outlier: bool) -> list[Suite]:
+    """The suite of a skill that has no folder under `evals`, if files of other formats give it one."""
+    files = subjects.claim_imported(skill)
+    if not files and not subjects.has_bound(skill):
+        return []
+    name = subjects.suite_name(skill)
+    if files and not is_outlier:
+        return _build(subjects, name, skill, FixtureFile(), "", files, problems)
+    # Nobody asked for these files to be read, so they must not fail a repository that works.
+    found = Problems()
+    suites = []
+    with found.collect():
+        suites = _build(subjects, name, skill, FixtureFile(), "", files, found)
+    problems.extend(replace(problem, severity="warning") for problem in found)
+    for suite in suites:
+        if not suite.fixtures:
+            subjects.passed_over += map(_without_runnable_case, suite.case_files)
+    return [suite for suite in suites if suite.fixtures]
+
+
+def _without_runnable_case(account: CaseFile) -> PassedOver:
+    return PassedOver(account.file, f"none of its cases can be run ({len(account.unrunnable)} found)")
+
+
 def _build(
     subjects: Subjects, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
 ) -> list[Suite]:
     """The suite made of a `fixtures.yml` (`own`, from `file`) and imported `files`, or none if they give no case."""
-    main_file = file or files[0]
+    bound = subjects.claim_bound(skill)
+    main_file = file or [*files, *(each.source.file for each in bound)][0]
     if name.startswith("-"):
         message = f"the suite's name {quoted(name)} would be read as an option in the commands that we suggest"
         raise bad_input(main_file, 1, message, "begin it with a letter or a digit")
     taken = {fixture.name for fixture in own.fixtures}
-    imported = read_imported(subjects.tree, files, skill, subjects.names, taken, problems)
+    imported = read_imported(subjects.tree, files, skill, subjects.names, taken, problems, bound)
     fixtures = own.fixtures + imported.fixtures
     if not (file or fixtures or imported.unrunnable):
         # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.
         problems.warn(main_file, 1, "the file gives no case", "add cases, or delete the file")
+        subjects.passed_over += [PassedOver(each.file, "it gives no case") for each in imported.files]
+        return []
+    if not (file or fixtures or any(each.unrunnable for each in imported.files if each.file in files)):
+        subjects.passed_over += map(_without_runnable_case, imported.files)
         return []
     if not fixtures and not (file and own.filled):
         fix = "add one under `fixtures:` with a name, a prompt and assertions"
         problems.error(main_file, 1, "the suite has no fixture that can be run", fix)
     if skill.is_agent:
         _refuse_triggered(fixtures, problems)
-    return [Suite(name, skill, fixtures, main_file, own.settings, imported.unrunnable)]
+    return [Suite(name, skill, fixtures, main_file, own.settings, imported.unrunnable, imported.files)]
 
 
 def _refuse_triggered(fixtures: tuple[Fixture, ...], problems: Problems) -> None:

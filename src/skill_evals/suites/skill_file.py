@@ -1,6 +1,7 @@
 """Reads one skill, or a custom agent, from its files."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
@@ -51,8 +52,11 @@ def _read_file(tree: FileTree, blank: Skill, problems: Problems) -> tuple[Skill,
     return _from_text(blank, text, problems)
 
 
-def read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems) -> Skill:
-    """The skill in a folder. `skill_folders` are the real paths of all skills. Raises InputError if it is unfit."""
+def read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems, evals: Collection[str] = ()) -> Skill:
+    """The skill in a folder. Raises InputError if it is unfit.
+
+    `skill_folders` are the real paths of all skills, and `evals` those of the files and folders of evals.
+    """
     file = join(folder, SKILL_FILE)
     blank = Skill(name="", description="", body="", file=file, folder=folder, text="")
     skill, keys = _read_file(tree, blank, problems)
@@ -62,10 +66,10 @@ def read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: P
         line = keys["name"].line if "name" in keys else 1
         raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")
     _warn_of_metadata(keys, file, folder_name if folder else name, problems)
-    return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders, problems))
+    return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders, evals, problems))
 
 
-def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems) -> dict[str, BundledFile]:
+def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str], evals: Collection[str], problems: Problems) -> dict[str, BundledFile]:
     """The files beside a SKILL.md that an agent may read. Evals are left out, since they hold expected answers."""
     at_root = not folder
 
@@ -74,7 +78,7 @@ def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str], problem
         if path == join(folder, SKILL_FILE) or (at_root and path.startswith(".")):
             return True
         real = tree.resolve(path)
-        if at_root and real in skill_folders:
+        if real in evals or (at_root and real in skill_folders):
             return True
         inside = real.removeprefix(tree.resolve(folder)).strip("/")
         return inside in IMPORTED_FILES or "evals" in inside.split("/") or real.startswith("evals/")

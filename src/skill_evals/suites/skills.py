@@ -1,6 +1,6 @@
 """Gathers the skills of a repository, and gives each the catalog that it is tested in."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from skill_evals.core.errors import InputError, Problems
@@ -34,9 +34,9 @@ class FoundSkills:
     outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
 
 
-def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) -> FoundSkills:
+def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems, evals: Collection[str] = ()) -> FoundSkills:
     """The skills under the folders, which may be globs. One that cannot be read is reported in `problems`."""
-    skills = _Collection(tree, problems)
+    skills = _Collection(tree, problems, evals)
     skills.add_folders(skills_dirs, even_if_ignored=True)
     for folder in listed_skill_folders(tree):
         if folder not in skills.folders:
@@ -44,9 +44,9 @@ def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems) 
     return skills.found()
 
 
-def find_every_skill(tree: FileTree, problems: Problems) -> FoundSkills:
+def find_every_skill(tree: FileTree, problems: Problems, evals: Collection[str] = ()) -> FoundSkills:
     """The skills in the usual folders, which share one catalog, and those that lie anywhere else."""
-    skills = _Collection(tree, problems)
+    skills = _Collection(tree, problems, evals)
     skills.add_folders(DEFAULT_SKILLS_DIRS, even_if_ignored=False)
     skills.add_outliers(search_skills(tree, skills.folders, problems))
     return skills.found()
@@ -55,8 +55,10 @@ def find_every_skill(tree: FileTree, problems: Problems) -> FoundSkills:
 class _Collection:
     """The skills that have been read so far, with copies and namesakes told apart."""
 
-    def __init__(self, tree: FileTree, problems: Problems) -> None:
+    def __init__(self, tree: FileTree, problems: Problems, evals: Collection[str]) -> None:
         self._tree = tree
+        # Files and folders that hold expected answers, and so are part of no skill.
+        self._evals = evals
         self._problems = problems
         # The real path of each skill in the named folders, and the path by which it was reached.
         self.folders: dict[str, str] = {}
@@ -114,7 +116,7 @@ class _Collection:
         if any(part.startswith(DISABLED_PREFIX) for part in folder.split("/")):
             self._disabled.append(folder)
             return
-        skill = read_skill(self._tree, folder, real_paths, self._problems)
+        skill = read_skill(self._tree, folder, real_paths, self._problems, self._evals)
         named = self._by_name.get(skill.name, [])
         original = next((each for each in named if each.digest == skill.digest), None)
         self._by_real_path[real] = original or skill

@@ -1,11 +1,14 @@
 """Finds the skill or custom agent that a suite tests, and the evals that it already has."""
 
-from skill_evals.core.errors import InputError, bad_input
-from skill_evals.core.suite import Skill
+from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.suite import PassedOver, Skill
 from skill_evals.core.text import closest, quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.fixtures import FixtureFile
-from skill_evals.suites.imported import find_imported
+from skill_evals.suites.imported import find_imported, is_read_by_name
+from skill_evals.suites.binding import Binder, Binding
+from skill_evals.suites.eval_files import EvalFiles
+from dataclasses import replace
 from skill_evals.suites.skill_names import SkillNames, SuiteNames
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
 
@@ -23,6 +26,35 @@ class Subjects:
         self._suite_folders: set[str] = set()
         self._found = found
         self._claimed: set[Skill] = set()
+        self._bound: dict[Skill, list[Binding]] = {}
+        # Files of evals that no suite reads.
+        self.passed_over: list[PassedOver] = []
+
+    def bind(self, evals: EvalFiles, problems: Problems) -> None:
+        """Give each file that was found by its content to its skill, unless its name and place give it to a suite."""
+        by_folder = {
+            self.tree.resolve(each.folder): skill
+            for skill in (*self._found.catalog, *self._found.namesakes)
+            for each in (skill, *self._found.copies.get(skill, ()))
+        }
+        binder = Binder(by_folder)
+        for source in evals.found:
+            if not is_read_by_name(source.file, by_folder):
+                binder.bind(source)
+        self._bound = binder.bound
+        self.passed_over += [each for each in evals.passed_over if not is_read_by_name(each.file, by_folder)]
+        self.passed_over += binder.passed_over
+        for file, error in evals.broken.items():
+            if not is_read_by_name(file, by_folder):
+                problems.extend(replace(problem, severity="warning") for problem in error.problems)
+                self.passed_over.append(PassedOver(file, f"it cannot be read ({error.problems[0].message})"))
+
+    def has_bound(self, skill: Skill) -> bool:
+        return skill in self._bound
+
+    def claim_bound(self, skill: Skill) -> list[Binding]:
+        """The files that were bound to a skill. They go to its first suite."""
+        return self._bound.pop(skill, [])
 
     def claim_imported(self, skill: Skill, *folders: str) -> list[str]:
         """The files of cases in `folders`. A skill's first suite also gets those beside the skill and its copies."""

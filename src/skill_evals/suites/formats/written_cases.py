@@ -12,7 +12,7 @@ from skill_evals.suites.context import workspace_path
 from skill_evals.suites.fixtures import check_count
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.entries import entries, first, holds_sentences, listed, present, warn_of_typos
-from skill_evals.suites.formats.written_checks import read_check, read_prohibition
+from skill_evals.suites.formats.written_checks import read_check, read_file_state, read_prohibition
 from skill_evals.suites.known_failures import read_reason
 
 PROMPT_KEYS = ("prompt", "question", "task", "query", "text", "user_prompt", "user_message", "input", "request")
@@ -165,13 +165,11 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
             case.add(Assertion("judge", criterion, line=expected.line))
     add(read_check, *_FURTHER_CHECK_KEYS)
     add(read_prohibition, *_FURTHER_PROHIBITION_KEYS)
+    add(read_file_state, _FILE_STATE_KEY)
     for key, kind in _PHRASE_KEYS.items():
         for item in listed(keys, key):
             with case.check():
                 case.add(Assertion(kind, item.filled_text(f"an entry of `{key}`"), line=item.line))
-    for item in listed(keys, _FILE_STATE_KEY):
-        reason = "it is about the files afterwards, and the judge sees only the answer"
-        case.leave_out(item, reason, "check the files with `file_contains`, in a fixtures.yml")
 
 
 def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:

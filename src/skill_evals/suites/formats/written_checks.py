@@ -44,6 +44,11 @@ def read_prohibition(node: Node, skill_names: Collection[str]) -> Assertion:
     return Assertion("judge", f"The answer does not do this: {sentence}", line=node.line)
 
 
+def read_file_state(node: Node, _skill_names: Collection[str]) -> Assertion:
+    """The assertion that a sentence holds for the workspace afterwards."""
+    return Assertion("judge", f"This is true of the files written: {read_sentence(node)}", line=node.line)
+
+
 def read_sentence(node: Node) -> str:
     """The words that decide a check."""
     sentence = _sentence_node(node)
@@ -87,9 +92,7 @@ def _mechanical(node: Node, kind: str) -> Assertion | None:
 
 def _tool_use(tool: Node, pattern: Node | None) -> Assertion:
     name = tool.filled_text("`tool`").strip()
-    if pattern is None:
-        return Assertion("tool_called", name, line=tool.line)
-    arguments = read_pattern(pattern, "`pattern`")
+    arguments = read_pattern(pattern, "`pattern`") if pattern else ""
     return Assertion("tool_matches", name, arguments=arguments, ignore_case=True, line=tool.line)
 
 
