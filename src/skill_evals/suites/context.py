@@ -54,7 +54,9 @@ def copy_files(tree: FileTree, source: str, target: str, node: Node) -> dict[str
     size = 0
     for inner in inner_paths:
         path = join(source, inner)
-        if re.search(r"(^|/)evals/([^/]+/(fixtures\.ya?ml$|results/)|evals\.json$)", tree.resolve(path)) and not _is_sample(tree, path, node):
+        if re.search(
+            r"(^|/)evals/([^/]+/(fixtures\.ya?ml$|results/)|evals\.json$)", tree.resolve(path)
+        ) and not _is_sample(tree, path, node):
             raise node.error(f"{path} would show the agent its own test", "keep these files in their own folder")
         data = tree.read(path)
         size += len(data)

@@ -52,7 +52,9 @@ def _read_file(tree: FileTree, blank: Skill, problems: Problems) -> tuple[Skill,
     return _from_text(blank, text, problems)
 
 
-def read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: Problems, evals: Collection[str] = ()) -> Skill:
+def read_skill(
+    tree: FileTree, folder: str, skill_folders: set[str], problems: Problems, evals: Collection[str] = ()
+) -> Skill:
     """The skill in a folder. Raises InputError if it is unfit.
 
     `skill_folders` are the real paths of all skills, and `evals` those of the files and folders of evals.
@@ -69,7 +71,9 @@ def read_skill(tree: FileTree, folder: str, skill_folders: set[str], problems: P
     return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders, evals, problems))
 
 
-def _bundled_files(tree: FileTree, folder: str, skill_folders: set[str], evals: Collection[str], problems: Problems) -> dict[str, BundledFile]:
+def _bundled_files(
+    tree: FileTree, folder: str, skill_folders: set[str], evals: Collection[str], problems: Problems
+) -> dict[str, BundledFile]:
     """The files beside a SKILL.md that an agent may read. Evals are left out, since they hold expected answers."""
     at_root = not folder
 

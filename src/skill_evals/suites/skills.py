@@ -34,7 +34,9 @@ class FoundSkills:
     outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
 
 
-def find_skills(tree: FileTree, skills_dirs: Sequence[str], problems: Problems, evals: Collection[str] = ()) -> FoundSkills:
+def find_skills(
+    tree: FileTree, skills_dirs: Sequence[str], problems: Problems, evals: Collection[str] = ()
+) -> FoundSkills:
     """The skills under the folders, which may be globs. One that cannot be read is reported in `problems`."""
     skills = _Collection(tree, problems, evals)
     skills.add_folders(skills_dirs, even_if_ignored=True)

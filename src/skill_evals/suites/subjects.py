@@ -1,14 +1,15 @@
 """Finds the skill or custom agent that a suite tests, and the evals that it already has."""
 
+from dataclasses import replace
+
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.suite import PassedOver, Skill
 from skill_evals.core.text import closest, quoted
 from skill_evals.files.tree import FileTree, join
-from skill_evals.suites.fixtures import FixtureFile
-from skill_evals.suites.imported import find_imported, is_read_by_name
 from skill_evals.suites.binding import Binder, Binding
 from skill_evals.suites.eval_files import EvalFiles
-from dataclasses import replace
+from skill_evals.suites.fixtures import FixtureFile
+from skill_evals.suites.imported import find_imported, is_read_by_name
 from skill_evals.suites.skill_names import SkillNames, SuiteNames
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
 

@@ -25,7 +25,10 @@ _SKILL_KEYS = ("skill_name", "skill", "skill_path")
 _RESULT_KEYS = {"passed", "pass", "evidence", "trigger_rate", "triggered", "did_trigger", "actual", "actual_output"}
 _RESULT_LISTS = {"results", "runs", "history"}
 # A file is parsed only if one of these words is in it. They are in lower case, and without `_`, `-` and spaces.
-_MARKS = re.compile(rb"should(not)?(trigger|activate)|expect|assertions|groundtruth|mustnot|mustcontain|criteria|rubric")
+_MARKS = re.compile(
+    rb"should(not)?(trigger|activate)|expect|assertions|groundtruth|must(not|contain)|criteria|rubric|"
+    rb"checks|forbiddenbehavio|antipatterns|triggers?(evals|tests|cases)"
+)
 _NAMED_FOR_CASES = re.compile("eval|trigger|test|case|scenario")
 _CSV_LISTS = (*CHECK_KEYS, "files")
 _Parse = Callable[[Document], Node]
