@@ -17,6 +17,7 @@ from skill_evals.settings.providers import check_settings, judge_settings, provi
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
+from skill_evals.suites.skill_names import path_of
 
 _SETTINGS_TO_SAVE = ("provider", "model", "routing", "skills_dirs")
 _MAX_COST = 5
@@ -86,7 +87,11 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool) -> s
 
 def _find(project: Project, written: str) -> Skill:
     name = normalize(written).removeprefix("./").rstrip("/")
-    subjects = (*project.head.all_skills, *project.head.agents)
+    head = project.head
+    subjects = sorted((*head.all_skills, *head.agents), key=lambda subject: subject in head.outliers)
+    for subject in head.outliers:
+        if normalize(written).rstrip("/") == path_of(subject):
+            return subject
     for subject in subjects:
         if name in (subject.name, subject.file, subject.folder, subject.folder.rpartition("/")[2]):
             return subject
@@ -101,7 +106,11 @@ def _suite_name(project: Project, subject: Skill) -> tuple[str, str]:
     """The suite's folder, and the line that names its subject where another has the same name."""
     if not subject.is_agent and any(skill.name == subject.name for skill in project.head.namesakes):
         name = slug(subject.folder) if subject in project.head.namesakes else subject.name
-        return name, f"skill: {json.dumps(subject.folder, ensure_ascii=False)}\n"
+        if subject in project.head.namesakes and name == subject.name:
+            name += "-skill"
+        return name, f"skill: {json.dumps(path_of(subject), ensure_ascii=False)}\n"
+    if subject in project.head.outliers and any(agent.name == subject.name for agent in project.head.agents):
+        return f"{subject.name}-skill", f"skill: {json.dumps(path_of(subject), ensure_ascii=False)}\n"
     if subject.is_agent and any(skill.name == subject.name for skill in project.head.skills):
         return f"{subject.name}-agent", f"agent: {json.dumps(subject.name, ensure_ascii=False)}\n"
     return subject.name, ""

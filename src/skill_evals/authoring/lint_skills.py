@@ -23,7 +23,8 @@ def check_loading(repository: Repository, problems: Problems) -> None:
     for skill in repository.all_skills:
         _check_paths(skill, problems)
     _check_preloads(repository, problems)
-    _check_catalog_size(repository, problems)
+    for catalog in repository.catalogs:
+        _check_catalog_size(catalog, problems)
 
 
 def check_untested(repository: Repository, problems: Problems) -> None:
@@ -46,7 +47,7 @@ def _check_paths(skill: Skill, problems: Problems) -> None:
 
 
 def _check_preloads(repository: Repository, problems: Problems) -> None:
-    known = [skill.name for skill in repository.skills]
+    known = [skill.name for skill in repository.shared_catalog]
     for agent in repository.agents:
         for name in agent.preloads:
             if name in known:
@@ -55,8 +56,8 @@ def _check_preloads(repository: Repository, problems: Problems) -> None:
             problems.warn(agent.file, 1, f"there is no skill {quoted(name)} for this agent to load", fix)
 
 
-def _check_catalog_size(repository: Repository, problems: Problems) -> None:
-    listed = [skill for skill in repository.skills if skill.listed]
+def _check_catalog_size(catalog: tuple[Skill, ...], problems: Problems) -> None:
+    listed = [skill for skill in catalog if skill.listed]
     size = 0
     for index, skill in enumerate(listed):
         size += len(catalog_line(skill))

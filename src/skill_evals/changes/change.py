@@ -131,6 +131,7 @@ class Change:
 
         Where the record is older than the skill, it is enough that the skill mentions the edited one.
         """
+        edited = {name for name in edited if self._differs_in_its_catalog(name)}
         if not edited:
             return frozenset()
         suite, report = self.head.suite, self.baseline.report()
@@ -144,6 +145,12 @@ class Change:
             if may_load and not fixture.routing_only:
                 names.add(fixture.name)
         return frozenset(names)
+
+    def _differs_in_its_catalog(self, name: str) -> bool:
+        """A skill of another plugin cannot be loaded here, even if one here has its name."""
+        now = self.head.skill_set.by_name.get(name)
+        then = self.old.skill_set.by_name.get(name) if self.old else None
+        return (now and now.digest) != (then and then.digest)
 
     def is_on_record(self, fixture: Fixture) -> bool:
         """Whether the baseline holds the base version's own answers."""

@@ -67,7 +67,7 @@ class Comparison:
         old, ancestor = self._base.repository, self._ancestors.get(version.suite)
         return Change(
             head=version,
-            old=self._old_versions[ancestor] if ancestor else _before_its_suite(version, old),
+            old=self._old_versions[ancestor] if ancestor else _before_its_suite(version, old, self._head),
             # A suite that could not be read at the base still has its reports there.
             before=Results(old.tree, ancestor or version.suite, profile),
             after=after,
@@ -162,16 +162,21 @@ class Comparison:
 def _edited_skills(old: Repository, new: Repository) -> set[str]:
     before = {old.label(skill): skill.digest for skill in old.all_skills}
     after = {new.label(skill): skill.digest for skill in new.all_skills}
-    return {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+    labels = {label for label in before.keys() | after.keys() if before.get(label) != after.get(label)}
+    # A namesake is labelled by its folder, but the other skills of its plugin load it by its name.
+    return labels | {skill.name for each in (old, new) for skill in each.outliers if each.label(skill) in labels}
 
 
-def _before_its_suite(version: Version, old: Repository) -> Version | None:
+def _before_its_suite(version: Version, old: Repository, head: Repository) -> Version | None:
     """The base's version of a subject that had no suite then."""
     skill = version.suite.skill
     if skill.is_agent:
         candidates = old.agents
     else:
-        candidates = (*(each for each in old.namesakes if each.folder == skill.folder), *old.skills)
+        in_place = [each for each in old.all_skills if each.folder == skill.folder]
+        # Another plugin's skill of the same name is an earlier version of this one only if it has moved here.
+        staying = {each.folder for each in head.all_skills} if skill in head.outliers else set()
+        candidates = (*in_place, *(each for each in old.skills if each.folder not in staying))
     for subject in candidates:
         if subject.name == skill.name:
             suite = replace(version.suite, skill=subject, fixtures=())

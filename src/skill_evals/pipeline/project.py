@@ -37,9 +37,16 @@ def find_root(start: Path) -> Path:
     folders = [start, *start.parents]
     top = next((folder for folder in folders if (folder / ".git").exists()), start)
     for folder in folders[: folders.index(top)]:
-        if _holds_suites(folder) and not (folder / "SKILL.md").exists():
+        if _holds_suites(folder) and not (folder / "SKILL.md").exists() and not _is_tested_from(top, folder):
             return folder
     return top
+
+
+def _is_tested_from(top: Path, folder: Path) -> bool:
+    """Whether a package leaves the suites of its `.agents/skills` to the repository around it."""
+    if (folder / "evals").is_dir():
+        return False
+    return any((top / "evals" / skill.name).is_dir() for skill in folder.glob(".agents/skills/*"))
 
 
 def _holds_suites(folder: Path) -> bool:

@@ -60,6 +60,11 @@ class Repository:
         """The skills of the usual folders, or of `skills_dirs`."""
         return tuple(skill for skill in self.skills if skill not in self.outliers)
 
+    @property
+    def catalogs(self) -> list[tuple[Skill, ...]]:
+        """Each set of skills that an agent is given together."""
+        return list(dict.fromkeys([self.shared_catalog, *self.outliers.values()]))
+
     def skills_around(self, subject: Skill) -> tuple[Skill, ...]:
         """The skills that an agent has when `subject` is tested."""
         catalog = self.outliers.get(subject, self.shared_catalog)
