@@ -1,15 +1,18 @@
 """The makers' agent programs: how to install them, and how the scripted model speaks to each."""
 
+import os
 import re
-import shutil
-import subprocess
 from dataclasses import dataclass
 
 from skill_evals.agents.clis import install
+from skill_evals.agents.clis.driver import Setup
+from skill_evals.agents.processes import Processes
+from skill_evals.settings.values import Settings
 from tests.doubles.wire import Call, Say
 from tests.repo import GOOD, Repo
 
 BODY = "Follow the house rules for messages."
+NETWORK = ("NPM_CONFIG_REGISTRY", "SSL_CERT_FILE")
 PROGRAMS = {"copilot": install.COPILOT, "claude-code": install.CLAUDE, "codex": install.CODEX}
 
 
@@ -61,12 +64,14 @@ def script(model, **steps):
 
 
 def install_programs(folder):
-    """Installs the pinned versions afresh, and returns the folder to put on the PATH."""
+    """Installs the pinned versions afresh, as the action does, and returns the folder to put on the PATH."""
+    network = {name: value for name, value in os.environ.items() if name.upper() in NETWORK}
+    # With no PATH, so that no agent of this machine can be found.
+    environ = {**network, "HOME": str(folder)}
+    setup = Setup(Settings(), "", "", folder, environ, Processes(), may_install=True)
     (folder / "bin").mkdir()
     for program in PROGRAMS.values():
-        own = shutil.copytree(install.PINS / program.command, folder / program.command)
-        subprocess.run(["npm", "ci", "--ignore-scripts", "--silent"], cwd=own, check=True)
-        (folder / "bin" / program.command).symlink_to(min(own.glob(f"node_modules/{program.binary}")))
+        (folder / "bin" / program.command).symlink_to(install.locate(program, setup))
     return folder / "bin"
 
 

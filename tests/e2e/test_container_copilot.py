@@ -9,7 +9,7 @@ from tests.e2e.gitea import gitea
 from tests.e2e.network import loopback_only
 from tests.repo import KEY, NAMES, Repo, fixture
 
-# The machine's own trust and proxies, so that apt and npm in the container reach what they reach outside it.
+# The machine's own trust and proxies, so that the container reaches the registry.
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
 NETWORK = {name: value for name, value in os.environ.items() if name.upper().endswith("_PROXY")}
 
@@ -33,10 +33,7 @@ def test_the_gate_runs_with_provider_copilot(image, tmp_path):
     # With a network, but no budget: it installs the program and stops before starting it.
     with gitea() as forge:
         checkout, event = forge.push(damaged("install"))
-        trust = {
-            "mounts": [f"{CERTIFICATES}:{CERTIFICATES}:ro"],
-            "env": {**NETWORK, "NODE_EXTRA_CA_CERTS": CERTIFICATES},
-        }
+        trust = {"mounts": [f"{CERTIFICATES}:{CERTIFICATES}:ro"], "env": {**NETWORK, "SSL_CERT_FILE": CERTIFICATES}}
         ran, _ = image.run(checkout, forge, event, **trust, provider="copilot", max_calls=0)
         assert ran.code == 3 and "budget of 0 calls" in ran.text, ran.text
 

@@ -61,6 +61,7 @@ class Agents:
         self._installs = installs
         self._person = person
         self._agents: dict[tuple[Settings, Credential], Agent] = {}
+        self._unbuildable: dict[Settings, HaltError] = {}
         self._throttles: dict[str, Throttle] = {}
         self._extras: dict[tuple[str, str, str], Extras] = {}
         self._prefixes: dict[tuple[str, str, str], Prefixes] = {}
@@ -111,8 +112,15 @@ class Agents:
     def get(self, settings: Settings, judging: Settings | None = None) -> Agent:
         credential = self.credential(settings, judging)
         with self._lock:
+            # Or each trial that waited here would try a failed download again.
+            if settings in self._unbuildable:
+                raise self._unbuildable[settings]
             if (settings, credential) not in self._agents:
-                self._agents[settings, credential] = self._build(settings, credential)
+                try:
+                    self._agents[settings, credential] = self._build(settings, credential)
+                except HaltError as error:
+                    self._unbuildable[settings] = error
+                    raise
             return self._agents[settings, credential]
 
     def _build(self, settings: Settings, credential: Credential) -> Agent:
