@@ -14,8 +14,11 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
-      - name: Install micromamba
-        run: |
-          "$CONDA/bin/conda" create --quiet --yes --prefix "$RUNNER_TEMP/mamba" --override-channels --channel conda-forge micromamba
-          sudo ln -s "$RUNNER_TEMP/mamba/bin/micromamba" /usr/local/bin/
+      - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+        with:
+          python-version: "3.11" # the oldest that we support; the end-to-end tests run the image's
+      - uses: mamba-org/setup-micromamba@d7c9bd84e824b79d2af72a2d4196c7f4300d3476 # v3.0.0
+        with:
+          init-shell: none
+          micromamba-version: 2.9.0-0
       - run: sudo env "PATH=$PATH" .ci/run
