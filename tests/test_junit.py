@@ -11,4 +11,8 @@ def test_junit_fails_only_what_fails_the_gate(pr):
     pr.cli("check", expect=1)
     root = ElementTree.fromstring(pr.read(".skill-evals/out/junit.xml"))
     assert [root.get(key) for key in ("tests", "failures", "errors", "skipped")] == ["7", "1", "0", "1"]
-    assert "]]><x>" in root.find(".//testcase[@name='alpha']/failure").text
+    failure = root.find(".//testcase[@name='alpha']/failure")
+    assert "]]><x>" in failure.text
+    # GitLab shows only the text.
+    assert failure.get("message").startswith("regressed: ")
+    assert failure.text.replace("\n", "; ").startswith(failure.get("message"))
