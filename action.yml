@@ -13,7 +13,7 @@ inputs:
     description: Fetches the base commit, posts the comment and pays for Copilot.
     default: ${{ github.token }}
   task:
-    description: One of check, run, merge and comment.
+    description: One of check, run, merge, comment and live.
     default: check
   skills:
     description: The suites to gate whether or not they changed.

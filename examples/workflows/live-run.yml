@@ -1,5 +1,6 @@
 # A maintainer runs the gate with the real key on one commit that they have reviewed.
-# The commit's files are only read. The verdict becomes the required check of that commit and of no later one.
+# The commit's files are only read. The verdict becomes a status of that commit and of no later one.
+# The pull request's own job is then started again, and accepts that status.
 name: skill-evals live run
 on:
   workflow_dispatch:
@@ -15,9 +16,10 @@ jobs:
   live-run:
     runs-on: ubuntu-latest
     permissions:
-      checks: write
+      actions: write # to start the pull request's job again
       contents: read
       pull-requests: write
+      statuses: write
     env:
       NUMBER: ${{ inputs.pull-request }}
       COMMIT: ${{ inputs.commit }}
@@ -37,25 +39,17 @@ jobs:
           ref: ${{ inputs.commit }}
           path: reviewed
           persist-credentials: false
-      - id: gate
-        uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
+      - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
         with:
+          task: live
           path: reviewed
           base: ${{ steps.pull.outputs.base }}
           pull-request: ${{ inputs.pull-request }}
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
           # Inputs beat the commit's own config, so it cannot choose where the key goes or which model it pays for.
+          # Name the same provider, model and `profile` as the gate, or its job will not accept the verdict.
           provider: anthropic
           model: claude-haiku-5-5
           judge-provider: anthropic
           judge-model: claude-haiku-5-5
           max-calls: 2000
-          on-unevaluated: fail
-      - name: Report the verdict as the required check
-        if: ${{ !cancelled() && steps.gate.outcome != 'skipped' }}
-        env:
-          GH_TOKEN: ${{ github.token }}
-          CONCLUSION: ${{ steps.gate.outcome }}
-        run: |
-          gh api --silent "repos/$GITHUB_REPOSITORY/check-runs" -f name=skill-evals -f head_sha="$COMMIT" \
-            -f conclusion="$CONCLUSION" -f details_url="$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/actions/runs/$GITHUB_RUN_ID"

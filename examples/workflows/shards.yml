@@ -14,6 +14,8 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: read
+      pull-requests: read
+      statuses: read # to accept a maintainer's live run on a fork
     strategy:
       fail-fast: false
       matrix:

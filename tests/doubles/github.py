@@ -18,6 +18,8 @@ class GitHubServer(LoopbackServer):
         self.api_url, self.graphql_url = f"{self.origin}/api/v3", f"{self.origin}/api/graphql"
         self.login = "github-actions[bot]"
         self.comments, self.pulls, self.requests = [], [], []
+        # The statuses of each commit, the newest first; the workflow runs; and the ids of those started again.
+        self.statuses, self.runs, self.reruns = {}, [], []
         # Replies to give first, by method.
         self.scripted = {}
 
@@ -26,6 +28,25 @@ class GitHubServer(LoopbackServer):
         comment = {"id": identifier, "node_id": f"IC_{identifier}", "body": body, "user": {"login": login}}
         self.comments.append({**comment, "issue": number})
         return self.comments[-1]
+
+    def _statuses_and_runs(self, url, body):
+        path = url.path.removeprefix("/api/v3/repos/acme/skills")
+        if found := re.fullmatch(r"/statuses/(\w+)", path):
+            if len(body["description"]) > 140:
+                return Raw(422, {"message": "description is too long (maximum is 140 characters)"})
+            status = {**body, "creator": {"login": self.login}}
+            self.statuses.setdefault(found[1], []).insert(0, status)
+            return Raw(201, status)
+        if found := re.fullmatch(r"/commits/(\w+)/statuses", path):
+            return Raw(200, self.statuses.get(found[1], []))
+        if path == "/actions/runs":
+            query = parse_qs(url.query)
+            runs = [run for run in self.runs if all([run[key]] == query[key] for key in ("event", "head_sha"))]
+            return Raw(200, {"total_count": len(runs), "workflow_runs": runs})
+        if found := re.fullmatch(r"/actions/runs/(\d+)/rerun", path):
+            self.reruns.append(int(found[1]))
+            return Raw(201)
+        return None
 
     def respond(self, method, path, headers, body):
         self.requests.append((method, path))
@@ -47,6 +68,8 @@ class GitHubServer(LoopbackServer):
             return Raw(200, [each for each in self.pulls if each["head"]["label"] == parse_qs(url.query)["head"][0]])
         if found := re.fullmatch(r"/api/v3/repos/acme/skills/pulls/(\d+)", url.path):
             return next((Raw(200, each) for each in self.pulls if each["number"] == int(found[1])), Raw(404, {}))
+        if reply := self._statuses_and_runs(url, body):
+            return reply
         if body and len(body["body"]) > 65536:
             return Raw(422, {"message": "Body is too long (maximum is 65536 characters)"})
         if found := re.fullmatch(r"/api/v3/repos/acme/skills/issues/comments/(\d+)", url.path):

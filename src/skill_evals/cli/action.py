@@ -7,6 +7,7 @@ import click
 from skill_evals.cli.check import show_check, show_stop
 from skill_evals.cli.comment import connect_github, post_saved
 from skill_evals.cli.host import Host
+from skill_evals.cli.live_run import accept_live_run, report_live_run
 from skill_evals.cli.merge import show_merge
 from skill_evals.cli.run import show_recording
 from skill_evals.core.errors import HaltError, InputError, Problems
@@ -14,6 +15,7 @@ from skill_evals.core.result import Result
 from skill_evals.github.client import GitHubError
 from skill_evals.github.comments import explain_refusal, is_superseded, post_comment
 from skill_evals.github.inputs import Inputs, action_environment, read_inputs, read_token
+from skill_evals.github.live_run import repeats_live_run
 from skill_evals.github.runner import Runner, read_input
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.record import Selection
@@ -42,10 +44,12 @@ def action(host: Host) -> int:
         elif inputs.task == "run":
             result = show_recording(host, project, Selection(inputs.skills, settle=True), token)
         else:
-            result = show_check(host, project, inputs.skills, inputs.base, token)
+            result = show_check(host, project, inputs.skills, inputs.base, token, accept_live_run)
     except (InputError, HaltError) as error:
         result = show_stop(host, project, error)
     _publish(host, project, result, inputs, workspace)
+    if inputs.task == "live" and inputs.pull_request and not result.problems:
+        return report_live_run(host, project, result, inputs.pull_request)
     return result.exit_code
 
 
@@ -62,7 +66,7 @@ def _publish(host: Host, project: Project, result: Result, inputs: Inputs, works
     runner.write_summary(body)
     number = inputs.pull_request or event.pull_request
     # A shard knows only its part; the merge posts the whole.
-    if number and inputs.comment and not project.settings.shard:
+    if number and inputs.comment and not project.settings.shard and not repeats_live_run(result):
         try:
             if is_superseded(github := connect_github(host, event)):
                 host.console.note("The pull request has a newer commit, so the comment is left to that one's run.")

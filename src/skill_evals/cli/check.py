@@ -1,6 +1,7 @@
 """`skill-evals check`."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
 import click
@@ -34,13 +35,22 @@ def check(
     return show_check(host, project, skills, base).exit_code
 
 
-def show_check(host: Host, project: Project, skills: tuple[str, ...], ref: str, token: str = "") -> Result:
-    """Runs the gate, writes its result and shows it."""
+def show_check(
+    host: Host,
+    project: Project,
+    skills: tuple[str, ...],
+    ref: str,
+    token: str = "",
+    amend: Callable[[Host, Project, Result], Result] | None = None,
+) -> Result:
+    """Runs the gate, writes its result and shows it. `amend` adds what only the caller can know."""
     try:
         clear_result(project)
         result, runs = check_change(project, skills, ref, token)
     except (InputError, HaltError) as error:
         return show_stop(host, project, error)
+    if amend:
+        result = amend(host, project, result)
     folder = write_result(project, result, runs)
     host.console.show(check_lines(result))
     host.console.note(f"Details: {os.path.relpath(folder / 'report.html')}")

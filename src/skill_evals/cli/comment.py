@@ -13,6 +13,7 @@ from skill_evals.core.result import Result
 from skill_evals.github.client import GitHub, GitHubError
 from skill_evals.github.comments import explain_refusal, post_comment, pull_request_of_run
 from skill_evals.github.inputs import read_token
+from skill_evals.github.live_run import repeats_live_run
 from skill_evals.github.runner import Runner
 from skill_evals.models.endpoint import open_session
 from skill_evals.reports.markdown import render_comment
@@ -50,6 +51,9 @@ def post_saved(host: Host, folder: Path, number: int | None) -> int:
     if not (number or event.head_sha):
         fix = "run this on `workflow_run`, or pass --pull-request"
         raise bad_input("environment", 0, "the event names no pull request", fix)
+    if repeats_live_run(result):
+        host.console.note("The result repeats a live run's verdict, so that run's comment stays.")
+        return ExitCode.PASSED
     github = connect_github(host, event)
     try:
         if not (number := number or pull_request_of_run(github)):

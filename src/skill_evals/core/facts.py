@@ -75,6 +75,8 @@ class Code(StrEnum):
     # Why a suite or a run could not be decided.
     OWN_GATE_STARVED = auto()
     RECORDED_UNTRUSTED = auto()
+    LIVE_RUN_PASSED = auto()
+    LIVE_RUN_FAILED = auto()
     TRIALS_UNGRADED = auto()
     RECORDED_FAILURE_UNEXPLAINED = auto()
     NOTHING_FINISHED = auto()
@@ -103,6 +105,7 @@ class Code(StrEnum):
     FILE_KEPT = auto()
     SUITE_KEPT = auto()
     WORKFLOW_KEPT = auto()
+    WORKFLOW_NEEDS_ACCOUNT = auto()
     REPORTS_CURRENT = auto()
     DRAFTING = auto()
     NO_DRAFTS = auto()

@@ -11,6 +11,8 @@ from skill_evals.core.event import Event
 from skill_evals.core.text import one_line
 from skill_evals.models.faults import retry_after
 
+# Whoever uses the token of a workflow. No account can have brackets in its name.
+WORKFLOW_LOGIN = "github-actions[bot]"
 _ATTEMPTS = 4
 _LONGEST_WAIT = 120.0
 _SECONDARY_LIMIT_WAIT = 60.0
@@ -49,6 +51,10 @@ class GitHub:
 
     def call(self, method: str, url: str, body: object = None) -> Any:
         return _json(self._send(method, url, body))
+
+    def command(self, url: str) -> None:
+        """A POST whose reply has no body."""
+        self._send("POST", url, None)
 
     def pages(self, url: str) -> Iterator[dict[str, Any]]:
         """The items of every page. It follows `Link`, since some servers ignore `page`, and never to another host."""

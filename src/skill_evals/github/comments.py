@@ -4,9 +4,8 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
 
-from skill_evals.github.client import GitHub, GitHubError
+from skill_evals.github.client import WORKFLOW_LOGIN, GitHub, GitHubError
 
-_WORKFLOW_LOGIN = "github-actions[bot]"
 _AUTHORSHIP = "query($ids: [ID!]!) { nodes(ids: $ids) { ... on IssueComment { id viewerDidAuthor } } }"
 _NODES_PER_QUERY = 100
 Comment = dict[str, Any]
@@ -49,7 +48,7 @@ def _written_by_us(github: GitHub, marked: list[Comment]) -> list[Comment]:
         # Installation tokens may not ask who they are, but may ask what they wrote.
         with suppress(GitHubError, LookupError, TypeError):
             return _by_graphql(github, marked)
-        login = _WORKFLOW_LOGIN
+        login = WORKFLOW_LOGIN
     return [comment for comment in marked if (comment.get("user") or {}).get("login") == login]
 
 

@@ -14,7 +14,7 @@ from skill_evals.files.nodes import parse_boolean
 from skill_evals.github.runner import read_input
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 
-_TASKS = ("check", "run", "merge", "comment")
+_TASKS = ("check", "run", "merge", "comment", "live")
 
 
 @dataclass(frozen=True)
@@ -53,6 +53,8 @@ def read_inputs(environ: Mapping[str, str], workspace: Path, problems: Problems)
         refuse("comment", "write `true` or `false`")
     if task in ("merge", "comment") and not listed("results"):
         refuse("results", "name the folder of the downloaded artifacts")
+    if task == "live":
+        _check_live_inputs(environ, problems)
     return Inputs(
         task=task,
         root=root,
@@ -62,6 +64,15 @@ def read_inputs(environ: Mapping[str, str], workspace: Path, problems: Problems)
         pull_request=int(number) if number else None,
         comment=bool(comment),
     )
+
+
+def _check_live_inputs(environ: Mapping[str, str], problems: Problems) -> None:
+    for name in ("pull-request", "base"):
+        if not read_input(environ, name):
+            problems.error(f"input {name}", 0, f"task `live` needs `{name}`", "give it, as live-run.yml does")
+    for name in ("skills", "shard"):
+        if read_input(environ, name):
+            problems.error(f"input {name}", 0, "task `live` vouches for the whole change", f"leave `{name}` out")
 
 
 def read_token(environ: Mapping[str, str]) -> str:

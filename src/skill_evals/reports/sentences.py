@@ -91,6 +91,8 @@ SENTENCES: Mapping[str, str] = {
         "The author's recorded answers pass, but fingerprints prove only that they are fresh. "
         "A maintainer can start a live run for the reviewed commit, or set the input `trust-recorded`."
     ),
+    Code.LIVE_RUN_PASSED: "This job has no key. A maintainer's live run of this commit passed: {url:code}",
+    Code.LIVE_RUN_FAILED: "This job has no key. A maintainer's live run of this commit failed: {url:code}",
     Code.TRIALS_UNGRADED: "{count:#trial} could not be graded: {first:code}",
     Code.RECORDED_FAILURE_UNEXPLAINED: (
         "{fixture:code} fails in the recorded answers, and the baseline has no current answer to compare with. "
@@ -136,6 +138,9 @@ SENTENCES: Mapping[str, str] = {
     Code.FILE_KEPT: "Kept {file}, which exists.",
     Code.SUITE_KEPT: "Kept {file}, which is this skill's suite.",
     Code.WORKFLOW_KEPT: "Kept {file}, which already runs the gate.",
+    Code.WORKFLOW_NEEDS_ACCOUNT: (
+        "In {file}, replace `org` in `org/skill-evals@v1` with the account that hosts this action."
+    ),
     Code.REPORTS_CURRENT: "{folder} is up to date.",
     Code.DRAFTING: "Drafting fixtures with {provider}…",
     Code.NO_DRAFTS: "warning: no drafts ({cause}). Writing a plain starter; delete it to try again.",
