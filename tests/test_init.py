@@ -65,6 +65,12 @@ def test_init_tells_subjects_of_one_name_apart_and_their_first_check_passes(repo
     assert "is this skill's suite" in repo.cli("init", subject, expect=0).err
 
 
+def test_init_says_to_replace_the_account_only_in_a_workflow_that_it_wrote(repo):
+    assert "replace `org`" in repo.cli("init", "committer", expect=0).err
+    assert "Replace `org`" in repo.read(".github/workflows/skill-evals.yml")
+    assert "`org`" not in repo.cli("init", "committer", expect=0).err
+
+
 def test_init_suggests_a_name(repo):
     assert "did you mean `committer`" in repo.cli("init", "comitter", expect=2).err
 

@@ -158,12 +158,16 @@ def _create_workflow(project: Project, text: str) -> None:
         if project.tree.kind(file) == "file" and b"/skill-evals@" in project.tree.read(file):
             project.host.console.tell(Fact.of(Code.WORKFLOW_KEPT, file=file))
             return
-    _create(project, join(WORKFLOWS, "skill-evals.yml"), text)
+    file = join(WORKFLOWS, "skill-evals.yml")
+    if _create(project, file, text):
+        project.host.console.tell(Fact.of(Code.WORKFLOW_NEEDS_ACCOUNT, file=file))
 
 
-def _create(project: Project, file: str, text: str) -> None:
+def _create(project: Project, file: str, text: str) -> bool:
+    """Writes the file unless it exists, and returns whether it did."""
     if os.path.lexists(project.root / file):
         project.host.console.tell(Fact.of(Code.FILE_KEPT, file=file))
-    else:
-        project.writer.write(project.root / file, text)
-        project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=file))
+        return False
+    project.writer.write(project.root / file, text)
+    project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=file))
+    return True
