@@ -25,12 +25,23 @@ _REPORT = {
     "details": [{"fixture": "a", "status": "pass", "trials": [_TRIAL]}],
 }
 _CHECKS = ["Prose", {"type": "contains_pattern", "pattern": "a+"}]
+_FURTHER_CHECKS = [{"name": "n", "check": "Says it"}, {"type": "tool_use", "tool": "Bash", "pattern": "a.*b"}]
 SEEDS = {
     "skills/s/SKILL.md": "---\nname: s\ndescription: >\n  Use it.\nmetadata: {a: [1, 2.5]}\n---\n# Body\n",
     "skills/s/evals/evals.json": json.dumps(
         {"evals": [{"id": 1, "prompt": "p", "assertions": _CHECKS, "files": ["SKILL.md"], "expected_skill": "s"}]}
     ),
     "skills/s/triggers.yml": "should_trigger: [a, {text: b}]\nshould_not_trigger:\n  - c\n",
+    "skills/s/eval.csv": 'id,should_trigger,prompt,expected_behaviors\na,true,"p, q","One thing|Two"\nb,0,r,\n',
+    "qa/s.jsonl": '{"query": "j", "should_trigger": true}\n{"input": "k", "context": ["c"], "must_contain": ["d"]}\n',
+    "evaluations/all.json": json.dumps(
+        {
+            "output_evals": [
+                {"prompt": "m", "skill": "s", "checks": _FURTHER_CHECKS, "files": [{"path": "a", "content": "b"}]}
+            ],
+            "trigger_evals": {"should_trigger": ["n"], "negative": ["o"]},
+        }
+    ),
     ".github/agents/r.agent.md": "---\ndescription: d\nskills: [s]\n---\nBody\n",
     "evals/config.yml": "provider: openai\nmin_delta: 30%\nskills_dirs: [skills]\nprofiles:\n  next: {trials: 2}\n",
     "evals/s/fixtures.yml": (

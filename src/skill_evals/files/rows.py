@@ -39,7 +39,8 @@ def parse_json_lines(text: str, file: str) -> Node:
 def parse_csv(text: str, file: str, header_has: tuple[str, ...], lists: tuple[str, ...]) -> Node:
     """A list with a map for each row.
 
-    The header is the first row with one of the columns `header_has`. The columns `lists` are split at `|`.
+    The header is the first row with one of the columns `header_has`, and without one the list is empty.
+    The columns `lists` are split at `|`.
     """
     if conflict := _CONFLICT.search(text):
         line = line_at(text, conflict.start())
@@ -51,7 +52,7 @@ def parse_csv(text: str, file: str, header_has: tuple[str, ...], lists: tuple[st
             if len(columns) > 1 and set(columns) & set(header_has):
                 rows = _rows("\n".join(lines[index + 1 :]), file, delimiter, index + 2)
                 return Node([_row(cells, columns, lists) for cells in rows if not _is_header(cells, columns)], file, 1)
-    raise bad_input(file, 1, f"no header row has the column `{header_has[0]}`", "name the columns in the first row")
+    return Node([], file, 1)
 
 
 def _rows(text: str, file: str, delimiter: str, first_line: int) -> Iterator[list[Node]]:

@@ -9,7 +9,7 @@ from functools import lru_cache
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import PassedOver
-from skill_evals.files.tree import FileTree, join
+from skill_evals.files.tree import FileTree
 from skill_evals.suites.formats.format import Document, Format
 from skill_evals.suites.formats.table import FORMATS
 
@@ -54,23 +54,28 @@ def find_eval_files(tree: FileTree) -> EvalFiles:
     parts: dict[str, str] = {}
     for file in _candidates(tree, result):
         document = Document(tree, file, Problems())
+        home = next((folder for folder in folders_above(file) if folder in homes), None)
+        inside = file.removeprefix(home or "").strip("/").lower()
+        no_test = _why_no_test(inside, in_skill=home is not None)
         try:
             known = _format_of(document)
-            if known is None:
-                continue
-            home = next((folder for folder in folders_above(file) if folder in homes), None)
-            if reason := _why_no_test(file, home):
-                result.passed_over.append(PassedOver(file, reason))
-                continue
-            result.withheld.add(file)
-            parts |= dict.fromkeys(known.parts(document), file)
-            result.found.append(EvalFile(document, known, home))
+            if known and not no_test:
+                parts |= dict.fromkeys(known.parts(document), file)
         except InputError as error:
-            if _NAMED_FOR_EVALS.search(file.lower()) and not _why_no_test(file, None):
+            if _NAMED_FOR_EVALS.search(inside) and not no_test:
                 result.broken[file] = error
                 result.withheld.add(file)
+            continue
+        if known and no_test:
+            result.passed_over.append(PassedOver(file, no_test))
+        elif known:
+            result.found.append(EvalFile(document, known, home))
+            result.withheld.add(file)
+        elif not no_test and _looks_like_evals(inside, in_skill=bool(home)):
+            result.passed_over.append(PassedOver(file, "it holds results, or no cases in a shape that is read"))
     result.withheld |= parts.keys()
     result.found = [each for each in result.found if not _is_part_of_another(each.file, parts)]
+    result.passed_over = [each for each in result.passed_over if not _is_part_of_another(each.file, parts)]
     result.broken = {file: error for file, error in result.broken.items() if not _is_part_of_another(file, parts)}
     return result
 
@@ -119,15 +124,19 @@ def _format_of(document: Document) -> Format | None:
     return None
 
 
-def _why_no_test(file: str, home: str | None) -> str:
-    """Why a file of cases is not a test of any skill here, going by its place, or "" if it may be one."""
-    inside = file.removeprefix(join(home or "", "")).strip("/")
-    for position, folder in enumerate(inside.lower().split("/")[:-1]):
+def _looks_like_evals(path: str, *, in_skill: bool) -> bool:
+    """Whether a person would expect the file to be read, going by its path. Many programs have triggers."""
+    return bool(_NAMED_FOR_EVALS.search(path.rpartition("/")[2])) and (in_skill or "eval" in path)
+
+
+def _why_no_test(inside: str, *, in_skill: bool) -> str:
+    """Why a file of cases is no test, going by its path from its skill or the root, or "" if it may be one."""
+    for position, folder in enumerate(inside.split("/")[:-1]):
         if _RUN_FOLDER.fullmatch(folder):
             return "it lies among the results of a run"
         if _DATA_FOLDER.fullmatch(folder):
             return "it lies in test data"
-        is_material = home is not None and position == 0 and _MATERIAL_FOLDER.fullmatch(folder)
+        is_material = in_skill and position == 0 and _MATERIAL_FOLDER.fullmatch(folder)
         if is_material and not _is_named_as_tests(inside):
             return "it is part of what its skill gives the agent"
     return ""
@@ -135,5 +144,4 @@ def _why_no_test(file: str, home: str | None) -> str:
 
 def _is_named_as_tests(path: str) -> bool:
     """Whether a file among a skill's references or assets is its evals, and not a sample of evals."""
-    name = path.lower()
-    return bool(_NAMED_FOR_EVALS.search(name)) and not re.search("example|sample|template", name)
+    return bool(_NAMED_FOR_EVALS.search(path)) and not re.search("example|sample|template", path)

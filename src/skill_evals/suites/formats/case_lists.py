@@ -70,6 +70,8 @@ def _entries_under(key: str, node: Node) -> Iterator[Entry]:
 
 
 def _has_checks(entry: Entry) -> bool:
+    if text_of(present(entry.node).get("should_trigger")):
+        return True
     return bool(entry.prompt) and (entry.is_about_routing or not present(entry.node).keys().isdisjoint(CHECK_KEYS))
 
 
@@ -134,7 +136,7 @@ def _format(name: str, file_names: tuple[str, ...], parse: _Parse) -> Format:
 
 
 def _csv_root(document: Document) -> Node:
-    return parse_csv(document.text, document.file, PROMPT_KEYS, _CSV_LISTS)
+    return parse_csv(document.text, document.file, (*PROMPT_KEYS, "should_trigger"), _CSV_LISTS)
 
 
 EVALS_JSON = _format("evals.json", ("*.json", "*.yaml", "*.yml"), lambda document: document.root)
