@@ -15,6 +15,7 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.record import Selection, preview_recording, save_recording, take_recording
 from skill_evals.reports.markdown import render_readme_block
 from skill_evals.reports.page import PAGE_FILE, render_page
+from skill_evals.reports.stopped import stopped_lines
 from skill_evals.reports.terminal import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
@@ -70,6 +71,9 @@ def show_recording(host: Host, project: Project, selection: Selection, token: st
         host.console.show(run_lines(result, selection.modes, narrowed=narrowed, prices=prices, url=url))
     save_recording(project, recording, render_readme_block)
     for line in unsaved_lines(recording):
+        host.console.note(line)
+    host.console.problems(recording.result.problems)
+    for line in stopped_lines(recording.result):
         host.console.note(line)
     if has_scores:
         _write_page(host, project, recording.result)

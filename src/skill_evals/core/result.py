@@ -204,6 +204,14 @@ class Shard:
 
 
 @dataclass(frozen=True)
+class Stopped:
+    """A suite or file that was not run, with the first of its errors."""
+
+    name: str
+    problem: Problem
+
+
+@dataclass(frozen=True)
 class Result:
     """A whole run: its suites, what it cost and what kept it from a verdict."""
 
@@ -214,7 +222,7 @@ class Result:
     untested: tuple[str, ...] = ()
     loosened: tuple[Remark, ...] = ()
     warnings: tuple[str, ...] = ()
-    # Bad input: nothing was run.
+    # Bad input. The gate then runs nothing, and `run` only the suites that it leaves whole.
     problems: tuple[Problem, ...] = ()
     # Why the run as a whole is incomplete, such as a missing shard.
     gaps: tuple[Remark, ...] = ()
@@ -254,6 +262,9 @@ class Result:
 
     # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
     routing_deferred: int = 0
+    stopped: tuple[Stopped, ...] = ()
+    # Suites with cases that a search found, which are not gated until they are recorded or touched.
+    waiting: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> Verdict:

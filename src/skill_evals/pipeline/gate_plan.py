@@ -15,8 +15,9 @@ from skill_evals.core.suite import Suite
 from skill_evals.core.text import digest
 from skill_evals.gate.decide import share_false_alarms
 from skill_evals.gate.evidence import Rules
+from skill_evals.pipeline.isolation import runnable_for_check
 from skill_evals.pipeline.plan import Plan, PlannedSuite, take_shard
-from skill_evals.pipeline.validation import check_repository, check_versions
+from skill_evals.pipeline.validation import check_versions
 from skill_evals.settings.table import PRIVATE_SETTINGS, REPRODUCING_SETTINGS, SETTINGS
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
@@ -36,7 +37,10 @@ def plan_check(
 
     With `withheld` the run gets no secrets or variables, so a missing address is no mistake but a missing key.
     """
+    runnable = runnable_for_check(head, base, names, agents)
+    head, base = runnable.head, runnable.base
     problems = Problems()
+    problems.extend(runnable.warnings)
     versions = versions_of(head, agents)
     if _check_runnable(head, versions, problems, withheld=withheld):
         keyless = True
@@ -70,7 +74,9 @@ def plan_check(
         format=1,
         base=base.commit if base else "",
         left_out=tuple(suite.name for suite in selected if suite not in reached),
-        untested=tuple(map(head.label, head.untested)),
+        untested=runnable.untested,
+        stopped=runnable.stopped,
+        waiting=runnable.waiting,
         loosened=loosened,
         warnings=comparison.warnings(problems, scopes),
         touched=bool(reached or loosened or comparison.edited or comparison.touches_reports),
@@ -86,7 +92,6 @@ def plan_check(
 
 def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problems: Problems, *, withheld: bool) -> bool:
     """Raises for errors. Returns whether it excused the lack of a flag that a fork's run cannot be given."""
-    check_repository(head, problems)
     found = Problems()
     check_versions(head, versions.values(), found)
     excused = [problem for problem in found if withheld and problem.file.startswith("--")]

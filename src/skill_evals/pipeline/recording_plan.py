@@ -14,8 +14,9 @@ from skill_evals.core.suite import MODES, WITH, Fixture
 from skill_evals.core.text import normalize, quoted, suggest
 from skill_evals.files.tree import FileTree
 from skill_evals.gate.evidence import Case, Rules
+from skill_evals.pipeline.isolation import runnable_for_recording
 from skill_evals.pipeline.plan import Plan, PlannedSuite, take_shard
-from skill_evals.pipeline.validation import check_repository, check_versions
+from skill_evals.pipeline.validation import check_versions
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.record import TALLY_LENGTH, CheckRecord
 from skill_evals.store.results import Results
@@ -32,8 +33,10 @@ def plan_recording(
     settle: bool,
     agents: Agents,
 ) -> Plan:
+    runnable = runnable_for_recording(repository, names, agents)
+    repository = runnable.head
     problems = Problems()
-    check_repository(repository, problems)
+    problems.extend(runnable.warnings)
     versions = versions_of(repository, agents)
     check_versions(repository, versions.values(), problems)
     problems.raise_errors()
@@ -53,7 +56,13 @@ def plan_recording(
                     _plan_suite(versions[suite], fixtures, repository.tree, base, settle=settle, narrowed=bool(wanted))
                 )
     problems.raise_errors()
-    outline = Result(1, warnings=tuple(map(str, problems)), profile=settings.profile)
+    outline = Result(
+        1,
+        warnings=tuple(map(str, problems)),
+        profile=settings.profile,
+        stopped=runnable.stopped,
+        problems=runnable.errors,
+    )
     return Plan(tuple(suites), outline)
 
 

@@ -11,6 +11,7 @@ from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
 from skill_evals.reports.findings import Acceptance, Finding, acceptance, findings
 from skill_evals.reports.sentences import say
+from skill_evals.reports.stopped import waiting_sentence
 from skill_evals.reports.templating import TEMPLATES, load_template
 
 T = TypeVar("T")
@@ -170,6 +171,8 @@ def _notes(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
                 yield f"{wording.names(labels)}: {sentence}"
             else:
                 yield sentence
+    if waiting := waiting_sentence(result):
+        yield waiting
     if result.untested:
         yield f"No suite tests {wording.names(result.untested, 10)}. `skill-evals init NAME` writes one."
 
@@ -216,6 +219,7 @@ def render_comment(result: Result, origin: str = "") -> str:
             title=title,
             reasons=_cut(headline.reasons(result), min(room.lines, 5)),
             problems=_cut(result.problems, room.lines),
+            stopped=_cut(result.stopped, min(room.lines, 10)),
             header=header,
             rows=_cut(rows, room.rows),
             cases=_cut(cases, room.cases),

@@ -16,6 +16,8 @@ def dump_summary(result: Result) -> str:
         "cost": result.cost,
         "skills": [_skill(skill, result.cost_of(skill)) for skill in result.skills],
         "left_out": result.left_out,
+        "stopped": [stopped.name for stopped in result.stopped],
+        "waiting": result.waiting,
         "routing_deferred": result.routing_deferred,
         "loosened": [say(remark) for remark in result.loosened],
     }

@@ -14,6 +14,7 @@ from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import acceptance, breakdown_text, breakdowns, findings
 from skill_evals.reports.sentences import say, threshold
+from skill_evals.reports.stopped import stopped_lines, waiting_sentence
 
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "not_evaluated": "yellow"}
 _BAR_WIDTH = 20
@@ -276,6 +277,9 @@ def check_lines(result: Result) -> Iterator[str]:
         yield deferred
     if result.left_out:
         yield _plain(f"Left out, as unchanged from the base: {wording.names(result.left_out, 10)}.")
+    yield from (_plain(line, 1000) for line in stopped_lines(result))
+    if waiting := waiting_sentence(result):
+        yield _plain(waiting, 1000)
     if result.untested:
         yield _plain(f"No suite tests {wording.names(result.untested, 10)}.")
     if result.base:

@@ -1,0 +1,78 @@
+"""Whether a change broke a file, or touches a suite that was broken already."""
+
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from dataclasses import replace
+
+from skill_evals.core.errors import InputError, Problem, Problems
+from skill_evals.core.text import content_digest
+from skill_evals.files.documents import read_document
+from skill_evals.files.tree import FileTree
+from skill_evals.suites.repository import Repository
+from skill_evals.suites.stopping import Stop, is_within
+
+
+def touches(stop: Stop, old: Repository, new: Repository, known: Collection[Problem]) -> bool:
+    """Whether the change caused one of its errors, or edits its files or its subject. `known` are the base's errors."""
+    if any(problem not in known for problem in stop.problems):
+        return True
+    if _subjects(stop, old) != _subjects(stop, new):
+        return True
+    return _contents(stop, old.tree) != _contents(stop, new.tree)
+
+
+def _subjects(stop: Stop, repository: Repository) -> dict[str, str]:
+    return {each.file: each.digest for each in (*repository.all_skills, *repository.agents) if stop.tests(each)}
+
+
+def _contents(stop: Stop, tree: FileTree) -> dict[str, str]:
+    prefixes = tuple(stop.paths)
+    # The first test is only the quick one, for repositories with very many files.
+    near = [file for file in tree.files() if file.startswith(prefixes)]
+    return {file: _content(tree, file) for file in near if any(is_within(file, path) for path in prefixes)}
+
+
+def _content(tree: FileTree, file: str) -> str:
+    """A file's fingerprint, or "" if it cannot be read."""
+    with suppress(InputError):
+        return content_digest(tree.read(file))
+    return ""
+
+
+def lost_files(old: Repository, new: Repository) -> Iterator[Problem]:
+    """An error for each file that the change edits so that it is no longer known for what it was.
+
+    Evals are known by their content, so without this a stray comma would pass for the removal of a suite.
+    """
+    explained = {problem.file for problem in new.problems if problem.severity == "error"}
+    for file in sorted(_giving_cases(old) - _giving_cases(new) - explained):
+        content = _content(new.tree, file)
+        if content and content != _content(old.tree, file) and (cause := _cause(new, file)):
+            yield replace(cause, severity="error")
+
+
+def _giving_cases(repository: Repository) -> set[str]:
+    return {each.file for suite in repository.suites for each in suite.case_files if each.read or each.repeated}
+
+
+def _cause(repository: Repository, file: str) -> Problem | None:
+    """Why a file gives no case. An empty list is no fault: that is how cases are removed."""
+    if file.endswith((".json", ".yml", ".yaml")):
+        try:
+            if _is_emptied(repository.tree, file):
+                return None
+        except InputError as error:
+            return error.problems[0]
+    for problem in repository.problems:
+        if problem.file == file:
+            return problem
+    message = "the file gave cases at the base, and gives none after this change"
+    return Problem(file, 1, message, "undo the edit that hides them, or delete the file")
+
+
+def _is_emptied(tree: FileTree, file: str) -> bool:
+    root = read_document(tree, file, Problems()).value
+    if isinstance(root, dict):
+        lists = [node.value for node in root.values() if isinstance(node.value, list)]
+        return bool(lists) and not any(lists)
+    return root == []

@@ -1,0 +1,131 @@
+"""Takes the suites that cannot be run out of a run, and says which of them make it fail."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from skill_evals.agents.providers import Agents
+from skill_evals.changes.breakage import lost_files, touches
+from skill_evals.changes.comparison import Base, versions_of
+from skill_evals.changes.waiting import set_waiting_aside, unrecorded_files
+from skill_evals.core.errors import InputError, Problem, Problems
+from skill_evals.core.result import Stopped
+from skill_evals.pipeline.validation import check_repository, check_versions
+from skill_evals.suites.repository import Repository
+from skill_evals.suites.stopping import Stop, find_stops, stop_suite, stops_everything
+
+
+@dataclass(frozen=True)
+class Runnable:
+    """What is left to run, and what was taken out. `warnings` are those of the whole repository."""
+
+    head: Repository
+    base: Base | None
+    warnings: tuple[Problem, ...]
+    stopped: tuple[Stopped, ...]
+    untested: tuple[str, ...] = ()
+    waiting: tuple[str, ...] = ()
+    # The errors that make a `run` fail once its other suites are recorded.
+    errors: tuple[Problem, ...] = ()
+
+
+def runnable_for_check(head: Repository, base: Base | None, names: tuple[str, ...], agents: Agents) -> Runnable:
+    """Raises InputError for a broken suite that is named or that the change touches. With no base, it touches all."""
+    problems = _problems(head, agents)
+    stops = find_stops(head, problems)
+    blocking = [stop for stop in stops if any(map(stop.is_meant_by, names)) and not _is_extra(stop, head)]
+    lost: list[Problem] = []
+    if base is None:
+        blocking += _asked_for(stops, head, names)
+    else:
+        known = set(_problems(base.repository, agents)) if stops else set()
+        blocking += [stop for stop in stops if touches(stop, base.repository, head, known)]
+        lost += lost_files(base.repository, head)
+    _raise_for(problems, blocking, lost)
+
+    working = _without(head, stops)
+    old = _without(base.repository, stops) if base else None
+    waiting = set_waiting_aside(working, old, working.select(names) if names else ())
+    untested = [head.label(skill) for skill in head.untested if not any(stop.tests(skill) for stop in stops)]
+    return Runnable(
+        head=waiting.head,
+        base=replace(base, repository=waiting.base) if base and waiting.base else None,
+        warnings=_warnings(problems),
+        stopped=_described(stops),
+        untested=tuple(untested),
+        waiting=() if names else waiting.suites,
+    )
+
+
+def runnable_for_recording(head: Repository, names: tuple[str, ...], agents: Agents) -> Runnable:
+    """Raises InputError for a broken suite that is named, or if no suite is left."""
+    problems = _problems(head, agents)
+    stops = find_stops(head, problems)
+    named = [stop for stop in stops if any(map(stop.is_meant_by, names)) and not _is_extra(stop, head)]
+    asked_for = _asked_for(stops, head, names)
+    working = _without(head, stops)
+    is_hopeless = not working.suites or any(stops_everything(each) for each in problems if each.severity == "error")
+    _raise_for(problems, named + asked_for if is_hopeless else named)
+    if not names:
+        stops += _unservable(working, agents)
+    errors = tuple(problem for stop in asked_for for problem in stop.problems)
+    return Runnable(_without(head, stops), None, _warnings(problems), _described(stops), errors=errors)
+
+
+def _problems(repository: Repository, agents: Agents) -> list[Problem]:
+    """The loader's problems, and the errors that the provider has with one suite's own file."""
+    problems, found = Problems(), Problems()
+    check_repository(repository, problems)
+    check_versions(repository, versions_of(repository, agents).values(), found)
+    problems.extend(each for each in found if each.severity == "error" and not stops_everything(each))
+    if any(each.severity == "error" and stops_everything(each) for each in problems):
+        # The run ends here, so it lists all there is to mend.
+        problems.extend(found)
+    return list(problems)
+
+
+def _asked_for(stops: Sequence[Stop], head: Repository, names: tuple[str, ...]) -> list[Stop]:
+    """What a command with no names asks for: all but what a search found, unless that is all there is."""
+    if names:
+        return []
+    has_others = bool(_without(head, stops).suites)
+    return [stop for stop in stops if not (stop.found_by_search and has_others)]
+
+
+def _is_extra(stop: Stop, head: Repository) -> bool:
+    """Whether a search found it under the name of a suite that works."""
+    return stop.found_by_search and stop.suite is None and any(suite.name == stop.name for suite in head.suites)
+
+
+def _unservable(repository: Repository, agents: Agents) -> list[Stop]:
+    """Suites that a search found, and that need what the provider lacks while the others do not, such as a judge."""
+    lacking = []
+    for suite, version in versions_of(repository, agents).items():
+        found = Problems()
+        check_versions(repository, [version], found)
+        errors = tuple(problem for problem in found if problem.severity == "error")
+        if errors and unrecorded_files(suite, repository) >= {fixture.file for fixture in suite.fixtures}:
+            lacking.append(stop_suite(suite, errors, found_by_search=True))
+    return lacking if len(lacking) < len(repository.suites) else []
+
+
+def _raise_for(problems: Sequence[Problem], blocking: Iterable[Stop], more: Iterable[Problem] = ()) -> None:
+    fatal = {problem for stop in blocking for problem in stop.problems}
+    errors = [each for each in problems if each.severity == "error" and (each in fatal or stops_everything(each))]
+    errors += more
+    if errors:
+        raise InputError(*errors)
+
+
+def _without(repository: Repository, stops: Sequence[Stop]) -> Repository:
+    stopped = {stop.suite.name for stop in stops if stop.suite}
+    if not stopped:
+        return repository
+    return replace(repository, suites=tuple(suite for suite in repository.suites if suite.name not in stopped))
+
+
+def _warnings(problems: Iterable[Problem]) -> tuple[Problem, ...]:
+    return tuple(problem for problem in problems if problem.severity != "error")
+
+
+def _described(stops: Iterable[Stop]) -> tuple[Stopped, ...]:
+    return tuple(Stopped(stop.name, stop.problems[0]) for stop in stops)
