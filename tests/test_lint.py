@@ -131,3 +131,34 @@ def test_lint_exits_2_for_errors_reports_included(repo):
     )
     assert "with-skill.json:2 error the report is not valid at `status`" in problems(repo, expect=2)[0]
     assert "1 error, 1 warning" in repo.cli("lint", expect=2).out
+
+
+def test_lint_groups_warnings_of_one_kind_and_puts_the_gravest_first(repo):
+    for number in range(42):
+        repo.skill(f"s{number}")
+    repo.suite(fixtures=[fixture("a"), fixture("b", {"type": "min_length", "value": 0})])
+    out = repo.cli("lint", expect=0).out
+    assert out.count("no suite tests this skill") == 1 and "and 41 more like it" in out
+    assert out.index("cannot fail") < out.index("no suite tests")
+    assert sum("no suite tests" in each for each in problems(repo)) == 42
+
+
+@pytest.mark.parametrize(
+    ("check", "is_optional"),
+    [
+        ("Optionally names the ticket", True),
+        ("May mention the branch", True),
+        ("The answer may add a footer", True),
+        ("May not mention the branch", False),
+        ("May 5 is the date", False),
+        ("Names the optional flag", False),
+    ],
+)
+def test_lint_points_out_checks_that_read_as_optional(repo, check, is_optional):
+    repo.write("evals/committer/evals.json", [{"prompt": "commit it", "assertions": [check]}])
+    assert any("reads as optional" in each for each in problems(repo)) == is_optional
+
+
+def test_lint_says_that_paths_needs_a_matching_file(repo):
+    repo.write("skills/a/SKILL.md", "---\nname: a\ndescription: x\npaths: ['*.py']\n---\n")
+    assert any(each.startswith("skills/a/SKILL.md:4 warning with `paths:`") for each in problems(repo))

@@ -1,5 +1,7 @@
 """Everything that can be found wrong without a model."""
 
+from dataclasses import replace
+
 from skill_evals.agents.providers import Agents
 from skill_evals.authoring.lint_skills import check_loading, check_untested
 from skill_evals.authoring.lint_suites import check_assertions, check_completeness, check_stray_suites
@@ -9,6 +11,7 @@ from skill_evals.pipeline.validation import check_repository, check_versions
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import SKILL_FILE
+from skill_evals.suites.stopping import find_stops
 
 
 def lint(repository: Repository, agents: Agents) -> list[Problem]:
@@ -18,7 +21,7 @@ def lint(repository: Repository, agents: Agents) -> list[Problem]:
     they seem to, and what is not tested yet.
     """
     unread, misleading, in_agents, untested = Problems(), Problems(), Problems(), Problems()
-    for problem in _reading_problems(repository, agents):
+    for problem in _excusing_what_was_found(repository, list(_reading_problems(repository, agents))):
         is_about_a_skill = problem.file.endswith(SKILL_FILE)
         (in_agents if is_about_a_skill else unread).extend([problem])
     check_loading(repository, in_agents)
@@ -30,6 +33,16 @@ def lint(repository: Repository, agents: Agents) -> list[Problem]:
     for found in (unread, misleading, in_agents, untested):
         ranked += sorted(found, key=lambda problem: (problem.file, problem.line))
     return sorted(ranked, key=lambda problem: problem.severity)
+
+
+def _excusing_what_was_found(repository: Repository, problems: list[Problem]) -> list[Problem]:
+    """An error in a file that only a search found is a warning, where the repository has a suite that works."""
+    stops = find_stops(repository, problems)
+    stopped = {stop.suite for stop in stops}
+    if all(suite in stopped for suite in repository.suites):
+        return problems
+    excused = {problem for stop in stops if stop.found_by_search for problem in stop.problems}
+    return [replace(problem, severity="warning") if problem in excused else problem for problem in problems]
 
 
 def _reading_problems(repository: Repository, agents: Agents) -> Problems:

@@ -44,11 +44,21 @@ def lost_files(old: Repository, new: Repository) -> Iterator[Problem]:
 
     Evals are known by their content, so without this a stray comma would pass for the removal of a suite.
     """
+    yield from _lost_config(old, new)
     explained = {problem.file for problem in new.problems if problem.severity == "error"}
     for file in sorted(_giving_cases(old) - _giving_cases(new) - explained):
         content = _content(new.tree, file)
         if content and content != _content(old.tree, file) and (cause := _cause(new, file)):
             yield replace(cause, severity="error")
+
+
+def _lost_config(old: Repository, new: Repository) -> Iterator[Problem]:
+    if not old.config.values or new.config.values:
+        return
+    for problem in new.problems:
+        if problem.file == old.config.file and problem.severity == "warning":
+            message = "after this change the config looks like another tool's, so its settings would be dropped"
+            yield Problem(problem.file, 1, message, "remove the keys that are not settings of skill-evals")
 
 
 def _giving_cases(repository: Repository) -> set[str]:

@@ -54,8 +54,10 @@ def run(
     project = Project(host, flags)
     selection = Selection(project.from_root(skills), mode, fixture, settle)
     if dry_run:
-        show_preview(host, preview_recording(project, selection), layout)
-        return ExitCode.PASSED
+        preview = preview_recording(project, selection)
+        show_preview(host, preview, layout)
+        host.console.problems(preview.outline.problems)
+        return ExitCode.BAD_INPUT if preview.outline.problems else ExitCode.PASSED
     return show_recording(host, project, selection).exit_code
 
 

@@ -9,8 +9,8 @@ from skill_evals.changes.cases import build_case, comparable_totals, first_look
 from skill_evals.changes.comparison import Base, Comparison, versions_of
 from skill_evals.changes.notes import baseline_notes
 from skill_evals.changes.scope import Reach, Scope
-from skill_evals.core.errors import MissingKeyError, Problems
-from skill_evals.core.result import Result
+from skill_evals.core.errors import InputError, MissingKeyError, Problems
+from skill_evals.core.result import Result, Stopped
 from skill_evals.core.suite import Suite
 from skill_evals.core.text import digest
 from skill_evals.gate.decide import share_false_alarms
@@ -52,6 +52,8 @@ def plan_check(
     selected, settings = head.select(names), head.settings()
     reached = comparison.scopes(selected, named=bool(names))
     scopes = {suite: scope for suite, scope in reached.items() if not scope.deferred or scope.fixtures(suite)}
+    unreadable = _neighbours_with_broken_baselines(comparison, scopes)
+    scopes = {suite: scope for suite, scope in scopes.items() if suite not in unreadable}
     shares = share_false_alarms({suite.name: scope.reach is Reach.WHOLE for suite, scope in scopes.items()})
     mine = take_shard(list(scopes), settings.shard)
     suites = []
@@ -75,7 +77,7 @@ def plan_check(
         base=base.commit if base else "",
         left_out=tuple(suite.name for suite in selected if suite not in reached),
         untested=runnable.untested,
-        stopped=runnable.stopped,
+        stopped=(*runnable.stopped, *unreadable.values()),
         waiting=runnable.waiting,
         loosened=loosened,
         warnings=comparison.warnings(problems, scopes),
@@ -98,6 +100,19 @@ def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problem
     problems.extend(problem for problem in found if problem not in excused)
     problems.raise_errors()
     return bool(excused)
+
+
+def _neighbours_with_broken_baselines(comparison: Comparison, scopes: Mapping[Suite, Scope]) -> dict[Suite, Stopped]:
+    """Suites that only another skill's change reaches. Their bad report is not that change's to mend."""
+    stopped = {}
+    for suite, scope in scopes.items():
+        if scope.reach is Reach.WHOLE:
+            continue
+        try:
+            comparison.changes[suite].usable_baseline()
+        except InputError as error:
+            stopped[suite] = Stopped(suite.name, error.problems[0])
+    return stopped
 
 
 def _finds_key(version: Version, *, assume_key: bool = False) -> bool:

@@ -9,7 +9,7 @@ from skill_evals.changes.comparison import versions_of
 from skill_evals.changes.scope import Scope
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.facts import Code
-from skill_evals.core.result import Result
+from skill_evals.core.result import Result, Stopped
 from skill_evals.core.suite import MODES, WITH, Fixture
 from skill_evals.core.text import normalize, quoted, suggest
 from skill_evals.files.tree import FileTree
@@ -47,22 +47,22 @@ def plan_recording(
         raise bad_input("--fixture", 0, f"there is no fixture {quoted(name)}", suggest(name, known))
     settings = repository.settings()
     mine = take_shard(selected, settings.shard)
-    suites = []
+    suites, stopped, errors = [], list(runnable.stopped), list(runnable.errors)
     for suite in selected:
         fixtures = tuple(fixture for fixture in suite.fixtures if not wanted or fixture.name in wanted)
-        if fixtures and suite in mine:
-            with problems.collect():
-                suites.append(
-                    _plan_suite(versions[suite], fixtures, repository.tree, base, settle=settle, narrowed=bool(wanted))
-                )
-    problems.raise_errors()
-    outline = Result(
-        1,
-        warnings=tuple(map(str, problems)),
-        profile=settings.profile,
-        stopped=runnable.stopped,
-        problems=runnable.errors,
-    )
+        if not fixtures or suite not in mine:
+            continue
+        try:
+            suites.append(
+                _plan_suite(versions[suite], fixtures, repository.tree, base, settle=settle, narrowed=bool(wanted))
+            )
+        except InputError as error:
+            stopped.append(Stopped(suite.name, error.problems[0]))
+            errors += error.problems
+    if errors and (names or not suites):
+        raise InputError(*errors)
+    warnings = tuple(map(str, problems))
+    outline = Result(1, warnings=warnings, profile=settings.profile, stopped=tuple(stopped), problems=tuple(errors))
     return Plan(tuple(suites), outline)
 
 

@@ -13,6 +13,7 @@ from skill_evals.pipeline.rehearsal import Purpose
 from skill_evals.pipeline.trial_sizes import ASSUMED_ANSWER_TOKENS
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.sentences import say
+from skill_evals.reports.stopped import stopped_lines
 from skill_evals.reports.wording import listed
 from skill_evals.trials.source import Work
 
@@ -64,6 +65,7 @@ def _needs(suite: SuitePreview) -> Iterator[str]:
 
 def dry_run_lines(preview: Preview) -> Iterator[str]:
     yield from preview_lines(preview.suites, preview.outline)
+    yield from (defuse(one_line(line, 2000)) for line in stopped_lines(preview.outline))
     for name in preview.replayed:
         yield defuse(f"{name}: red in the cache already, which costs nothing to repeat")
     total = preview.total

@@ -7,12 +7,9 @@ from skill_evals.reports.wording import name, names
 
 
 def stopped_lines(result: Result) -> Iterator[str]:
-    """For the terminal. The errors that fail the run are shown whole elsewhere."""
+    """For the terminal: each with the first of its errors."""
     for stopped in result.stopped:
-        if stopped.problem in result.problems:
-            yield f"Not run: {name(stopped.name)}, for the errors above."
-        else:
-            yield f"Not run: {name(stopped.name)}. {stopped.problem}"
+        yield f"Not run: {name(stopped.name)}. {stopped.problem}"
 
 
 def waiting_sentence(result: Result) -> str:

@@ -8,8 +8,10 @@ from skill_evals.core.errors import Problems
 from skill_evals.core.spending import Price
 from skill_evals.core.text import quoted
 from skill_evals.files.documents import read_document
+from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, canonical
 from skill_evals.files.tree import FileTree
+from skill_evals.settings.foreign import foreign_keys
 from skill_evals.settings.prices import read_prices
 from skill_evals.settings.table import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
 from skill_evals.settings.value_types import FOLDER, FOLDERS, is_inside
@@ -107,7 +109,11 @@ class Config:
 def read_config(tree: FileTree, problems: Problems) -> Config:
     """The tree's config. It is empty where there is none, or where it cannot be read."""
     with problems.collect():
-        files = [file for file in CONFIG_FILES if tree.kind(file)]
+        present = [file for file in CONFIG_FILES if tree.kind(file)]
+        files = [file for file in present if not _is_foreign(tree, file, problems)]
+        if present == [CONFIG_FILES[0]] and not files:
+            # Messages tell where to write a setting, and that must not be the other tool's file.
+            return Config(CONFIG_FILES[1])
         if len(files) > 1:
             problems.error(files[1], 1, f"{files[0]} exists too", "keep one of them")
         if files:
@@ -116,6 +122,16 @@ def read_config(tree: FileTree, problems: Problems) -> Config:
             profiles = _read_profiles(others.get("profiles"), problems)
             return Config(files[0], values, profiles, read_prices(others.get("prices"), problems))
     return Config()
+
+
+def _is_foreign(tree: FileTree, file: str, problems: Problems) -> bool:
+    """Whether the file is another tool's config, which then gets a note."""
+    keys = foreign_keys(decode_text(tree.read(file), file), has_our_name=file == CONFIG_FILES[0])
+    if keys:
+        other = next(name for name in CONFIG_FILES if name != file)
+        message = f"this looks like another tool's config, with keys such as {quoted(keys[0])}, so it is left alone"
+        problems.warn(file, 1, message, f"none is needed; settings for skill-evals go in {other}")
+    return bool(keys)
 
 
 def _read_profiles(section: Node | None, problems: Problems) -> dict[str, Values]:
