@@ -23,6 +23,10 @@ def describe(assertion: Assertion) -> str:
         parts.append(quoted(assertion.value, 200))
     if assertion.arguments:
         parts.append(f"with {quoted(assertion.arguments)}")
+    if assertion.at_least != 1:
+        parts.append(f"min {assertion.at_least}")
+    if assertion.at_most is not None:
+        parts.append(f"max {assertion.at_most}")
     if assertion.scope != "answer":
         parts.append(f"in {assertion.scope}")
     return " ".join(filter(None, parts))

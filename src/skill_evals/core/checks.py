@@ -38,6 +38,15 @@ class Finding:
         """A finding of `passed`, unless the outcome is still `undecided`."""
         return cls(None if undecided else passed, reason)
 
+    @classmethod
+    def of_count(cls, assertion: Assertion, count: int, *, more_to_come: bool, reason: str) -> "Finding":
+        """Whether a count lies within the assertion's bounds."""
+        if assertion.at_most is not None and count > assertion.at_most:
+            return cls(passed=False, reason=reason)
+        enough = count >= assertion.at_least
+        settled = enough and assertion.at_most is None
+        return cls.unless(undecided=more_to_come and not settled, passed=enough, reason=reason)
+
 
 ValueKind = Literal["text", "count", "boolean", "pattern", "schema", "path"]
 

@@ -75,6 +75,16 @@ def search(pattern: "regex.Pattern[str]", text: str, *, partial: bool = False) -
     try:
         return pattern.search(text, partial=partial, timeout=limits.REGEX_SECONDS)
     except (TimeoutError, MemoryError):
-        raise TrialError(
-            f"the pattern ran past its limit of {limits.REGEX_SECONDS:g} s; remove nested repeats from it"
-        ) from None
+        raise _too_slow() from None
+
+
+def count_matches(pattern: "regex.Pattern[str]", text: str) -> int:
+    """The number of matches that do not overlap. Raises TrialError when counting runs past the time limit."""
+    try:
+        return len(pattern.findall(text, timeout=limits.REGEX_SECONDS))
+    except (TimeoutError, MemoryError):
+        raise _too_slow() from None
+
+
+def _too_slow() -> TrialError:
+    return TrialError(f"the pattern ran past its limit of {limits.REGEX_SECONDS:g} s; remove nested repeats from it")

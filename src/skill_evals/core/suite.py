@@ -79,11 +79,22 @@ class Assertion:
     name: str = ""
     # Why a failure of this check is accepted.
     known_failure: str = ""
+    # How many matches or calls it demands.
+    at_least: int = 1
+    at_most: int | None = None
+
+    @property
+    def counts(self) -> bool:
+        """Whether it demands another number than "one or more"."""
+        return (self.at_least, self.at_most) != (1, None)
 
     @cached_property
     def key(self) -> str:
         """A fingerprint of what it demands, which tells its check from the fixture's others."""
         content = (self.type, self.value, self.path, self.arguments, self.scope, self.ignore_case, self.multiline)
+        # Stored reports know every other check by the shorter content.
+        if self.counts:
+            return digest(content, self.at_least, self.at_most)[:12]
         return digest(content)[:12]
 
 

@@ -10,7 +10,15 @@ from skill_evals.core.suite import Assertion
 from skill_evals.files.encoding import readable
 
 # What the agent programs call the tools of the built-in loop.
-_TOOL_NAMES = {"bash": "shell", "read": "read_file", "view": "read_file", "write": "write_file", "create": "write_file"}
+_TOOL_NAMES = {
+    "bash": "shell",
+    "exec_command": "shell",
+    "read": "read_file",
+    "read_skill_file": "read_file",
+    "view": "read_file",
+    "write": "write_file",
+    "create": "write_file",
+}
 
 
 def triggered(assertion: Assertion, seen: Observation) -> Finding:
@@ -34,7 +42,8 @@ def triggered(assertion: Assertion, seen: Observation) -> Finding:
 def tool_called(assertion: Assertion, seen: Observation) -> Finding:
     # Arguments are stored as JSON, where a quote or a line break is escaped.
     spellings = (assertion.arguments, json.dumps(assertion.arguments, ensure_ascii=False)[1:-1])
-    return _find_call(
+    return _find_calls(
+        assertion,
         seen,
         is_tool=lambda name: name.casefold() == str(assertion.value).casefold(),
         fits=lambda arguments: any(spelling in arguments for spelling in spellings),
@@ -43,10 +52,11 @@ def tool_called(assertion: Assertion, seen: Observation) -> Finding:
 
 def tool_matches(assertion: Assertion, seen: Observation) -> Finding:
     pattern = compile_pattern(assertion.arguments, ignore_case=assertion.ignore_case, multiline=True)
-    return _find_call(
+    return _find_calls(
+        assertion,
         seen,
         is_tool=lambda name: _common_name(name) == _common_name(str(assertion.value)),
-        fits=lambda arguments: any(search(pattern, text) for text in (arguments, *_text_values(arguments))),
+        fits=lambda arguments: any(search(pattern, text) for text in (arguments, *_other_spellings(arguments))),
     )
 
 
@@ -54,30 +64,36 @@ def _common_name(tool: str) -> str:
     return _TOOL_NAMES.get(tool.casefold(), tool.casefold())
 
 
-def _text_values(arguments: str) -> list[str]:
-    """The arguments of a call that are text, without JSON's quotes and escapes."""
+def _other_spellings(arguments: str) -> list[str]:
+    """A call's arguments as JavaScript writes them, and each that is text, without JSON's quotes and escapes."""
     try:
         values = json.loads(arguments)
     except (ValueError, RecursionError):
         return []
     if not isinstance(values, dict):
         return []
-    return [value for value in values.values() if isinstance(value, str)]
+    compact = json.dumps(values, separators=(",", ":"), ensure_ascii=False)
+    return [compact, *(value for value in values.values() if isinstance(value, str))]
 
 
-def _find_call(seen: Observation, *, is_tool: Callable[[str], bool], fits: Callable[[str], bool]) -> Finding:
+def _find_calls(
+    assertion: Assertion, seen: Observation, *, is_tool: Callable[[str], bool], fits: Callable[[str], bool]
+) -> Finding:
     if seen.transcript.tools_unknown and seen.transcript.breakdown:
         return Finding(passed=None)
     if seen.transcript.tools_unknown:
         raise TrialError('the command did not say which tools it called. Have it print "tools_called": [...] too')
     uses = [use for use in seen.transcript.tools if use.succeeded]
     named = [use for use in uses if is_tool(use.name)]
-    found = any(fits(use.arguments) for use in named)
+    count = sum(fits(use.arguments) for use in named)
     called = ", ".join(dict.fromkeys(use.name for use in uses)) or "no tool"
-    if named:
+    if count:
+        called = "it once" if count == 1 else f"it {count} times"
+    elif named:
         called = "it with other arguments"
-    could_still = seen.transcript.routing_open and not found
-    return Finding.unless(undecided=could_still, passed=found, reason=f"the agent called {called}")
+    return Finding.of_count(
+        assertion, count, more_to_come=seen.transcript.routing_open, reason=f"the agent called {called}"
+    )
 
 
 def _final_text(path: str, seen: Observation) -> str | None:

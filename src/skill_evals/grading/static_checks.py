@@ -84,6 +84,8 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
     text = str(assertion.value)
     if assertion.type == "triggered" and assertion.value and not skill.listed:
         return "the skill is not in the catalog"
+    if assertion.at_most is not None and assertion.at_least > assertion.at_most:
+        return f"its `min` of {assertion.at_least} is above its `max`"
     if assertion.type == "not_matches" and _matches_anything(assertion):
         return f"every answer fails {describe(assertion)}"
     if assertion.type == "starts_with" and text[:1].isspace():
@@ -92,7 +94,11 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
         return "a first line holds no line break"
     if assertion.path and not _may_write(settings) and not _holds_from_the_start(assertion, fixture):
         return f"the agent cannot write {assertion.path} unless the run has allow-write"
-    if assertion.type in ("tool_called", "tool_matches") and not provider_of(settings).runs_own_script:
+    if (
+        assertion.type in ("tool_called", "tool_matches")
+        and assertion.at_least
+        and not provider_of(settings).runs_own_script
+    ):
         needed = _PERMISSIONS.get(text.casefold(), "")
         if needed and not getattr(settings, needed):
             return f"the agent has no tool {text} unless the run has {needed.replace('_', '-')}"

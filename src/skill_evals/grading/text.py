@@ -3,7 +3,7 @@
 import re
 
 from skill_evals.core.checks import Finding, Observation
-from skill_evals.core.patterns import compile_pattern, search
+from skill_evals.core.patterns import compile_pattern, count_matches, search
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 
@@ -66,6 +66,9 @@ def min_length(assertion: Assertion, seen: Observation) -> Finding:
 def matches(assertion: Assertion, seen: Observation) -> Finding:
     source = str(assertion.value)
     pattern = compile_pattern(source, ignore_case=assertion.ignore_case, multiline=assertion.multiline)
+    if assertion.counts:
+        count = count_matches(pattern, seen.text)
+        return Finding.of_count(assertion, count, more_to_come=seen.cut, reason=f"the number of matches is {count}")
     match = search(pattern, seen.text)
     if not seen.cut:
         return Finding(passed=match is not None, reason="no match")

@@ -8,6 +8,7 @@ from skill_evals.grading.judge import judge
 _TEXT = Key(("value",), "text")
 _COUNT = Key(("value",), "count")
 _PATTERN = Key(("pattern", "value"), "pattern")
+_BOUNDS = (Key(("min",), "count", "at_least", required=False), Key(("max",), "count", "at_most", required=False))
 _TEXT_OPTIONS = ("scope", "ignore_case")
 
 ASSERTION_TYPES: AssertionTypes = {
@@ -17,7 +18,7 @@ ASSERTION_TYPES: AssertionTypes = {
     "starts_with": AssertionType(text.starts_with, (_TEXT,), _TEXT_OPTIONS),
     "ends_with": AssertionType(text.ends_with, (_TEXT,), _TEXT_OPTIONS),
     "equals": AssertionType(text.equals, (_TEXT,), _TEXT_OPTIONS),
-    "matches": AssertionType(text.matches, (_PATTERN,), (*_TEXT_OPTIONS, "multiline")),
+    "matches": AssertionType(text.matches, (_PATTERN, *_BOUNDS), (*_TEXT_OPTIONS, "multiline")),
     "not_matches": AssertionType(text.not_matches, (_PATTERN,), (*_TEXT_OPTIONS, "multiline")),
     "max_length": AssertionType(text.max_length, (_COUNT,), ("scope",)),
     "min_length": AssertionType(text.min_length, (_COUNT,), ("scope",)),
@@ -30,7 +31,7 @@ ASSERTION_TYPES: AssertionTypes = {
     ),
     "tool_matches": AssertionType(
         behaviour.tool_matches,
-        (Key(("value", "tool"), "text"), Key(("pattern",), "pattern", "arguments", required=False)),
+        (Key(("value", "tool"), "text"), Key(("pattern",), "pattern", "arguments", required=False), *_BOUNDS),
         ("ignore_case",),
     ),
     "judge": AssertionType(judge, (Key(("criterion", "value"), "text"),), model_judged=True),
