@@ -1,0 +1,110 @@
+"""The checks that several tools' suites have in common, as our assertions.
+
+Each function raises InputError for a check that cannot be run, so call it inside `Case.check()`.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+
+from skill_evals.core.suite import Assertion
+from skill_evals.core.text import one_line, quoted
+from skill_evals.files.nodes import Node
+from skill_evals.suites.assertions import read_pattern
+from skill_evals.suites.context import workspace_path
+from skill_evals.suites.formats.cases import Case
+from skill_evals.suites.formats.reading import unsupported
+
+Check = Callable[[Node], Assertion]
+_WORD_CLASS = re.compile(r"\\[bBwW]")
+
+
+def add_each(case: Case, values: Node, check: Check) -> None:
+    """Add one check for each item of a list."""
+    for item in values.one_or_many():
+        with case.check():
+            case.add(check(item))
+
+
+def add_named(case: Case, assertion: Assertion, name: str) -> None:
+    """Add a check under its author's name for it, unless another check has that name."""
+    name = one_line(name)
+    if any(other.name == name for other in case.assertions):
+        name = ""
+    case.add(replace(assertion, name=name))
+
+
+def _text(node: Node) -> str:
+    return node.text("the text to find") or node.filled_text("the text to find")
+
+
+def contains(node: Node, *, ignore_case: bool = False) -> Assertion:
+    return Assertion("contains", _text(node), ignore_case=ignore_case, line=node.line)
+
+
+def lacks(node: Node, *, ignore_case: bool = False) -> Assertion:
+    return Assertion("not_contains", _text(node), ignore_case=ignore_case, line=node.line)
+
+
+def contains_any(node: Node, *, ignore_case: bool = False) -> Assertion:
+    pattern = "|".join(re.escape(_text(item)).replace("\\ ", " ") for item in node.one_or_many())
+    node.check_pattern(pattern)
+    return Assertion("matches", pattern, ignore_case=ignore_case, line=node.line)
+
+
+def ascii_words(pattern: str) -> str:
+    """A pattern of Go or JavaScript, where `\\w` and `\\b` know only ASCII, so that `\\bSQL\\b` is found in Chinese."""
+    # The flag would also narrow `\p{…}`, and keep `É` from matching `é`.
+    needs_unicode = "\\p" in pattern.lower() or any(c.lower() != c.upper() for c in pattern if not c.isascii())
+    if _WORD_CLASS.search(pattern) and not needs_unicode:
+        return f"(?a){pattern}"
+    return pattern
+
+
+def go_matches(node: Node) -> Assertion:
+    """A match of a Go pattern, or of any one in a list."""
+    patterns = [read_pattern(item, "the pattern") for item in node.one_or_many()]
+    if len(patterns) > 1:
+        patterns = [f"(?:{pattern})" for pattern in patterns]
+    pattern = ascii_words("|".join(patterns))
+    node.check_pattern(pattern)
+    return Assertion("matches", pattern, line=node.line)
+
+
+def go_lacks_match(node: Node) -> Assertion:
+    return replace(go_matches(node), type="not_matches")
+
+
+def judged(node: Node) -> Assertion:
+    return Assertion("judge", node.filled_text("the criterion").strip(), line=node.line)
+
+
+def _path(node: Node) -> str:
+    path = node.filled_text("the path")
+    if "*" in path or "?" in path:
+        raise unsupported(node, f"a path with wildcards ({quoted(path)})")
+    return workspace_path(path, node)
+
+
+def file_exists(node: Node) -> Assertion:
+    return Assertion("file_exists", path=_path(node), line=node.line)
+
+
+def file_contains(path: Node, text: Node) -> Assertion:
+    return Assertion("file_contains", _text(text), path=_path(path), line=text.line)
+
+
+def tool_called(node: Node) -> Assertion:
+    return Assertion("tool_called", node.filled_text("the tool's name").strip(), line=node.line)
+
+
+def file_absent(node: Node) -> Assertion:
+    raise unsupported(node, f"a check that {quoted(node.text('the path'))} does not exist")
+
+
+def file_matches(node: Node) -> Assertion:
+    raise unsupported(node, "a pattern for a file's text")
+
+
+def tool_not_called(node: Node) -> Assertion:
+    raise unsupported(node, f"a check that the tool {quoted(node.text('the tool'))} is not called")

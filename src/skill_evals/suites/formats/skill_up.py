@@ -1,0 +1,211 @@
+"""Reads skill-up's suites: an `eval.yaml` with `schema_version: v1alpha1` that lists case files."""
+
+import posixpath
+from contextlib import suppress
+from dataclasses import replace
+
+from skill_evals.core.errors import InputError
+from skill_evals.core.suite import Assertion
+from skill_evals.core.text import quoted
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.tree import join
+from skill_evals.suites.fixtures import check_count
+from skill_evals.suites.formats import checks, reading
+from skill_evals.suites.formats.cases import Case, Cases, case_name
+from skill_evals.suites.formats.format import Document, Format
+
+_CASE_KEYS = (
+    *("id", "title", "description", "tag", "input", "context", "constraints"),
+    *("expect", "judge", "judges", "mcp", "collect_artifacts"),
+)
+_GIT_NEEDS = dict.fromkeys(("apply_diff", "checkout", "remotes"), "a prepared git repository")
+# For each rule on the output: the checks for an item of `all`, for the list `any`, and for an item of `not`.
+_OUTPUT_RULES: dict[str, tuple[checks.Check, checks.Check, checks.Check]] = {
+    "output_contains": (checks.contains, checks.contains_any, checks.lacks),
+    "output_matches": (checks.go_matches, checks.go_matches, checks.go_lacks_match),
+}
+
+
+def _recognises(document: Document) -> bool:
+    return text_of(document.keys.get("schema_version")).startswith("v1alpha")
+
+
+def _skill_folder(document: Document) -> str:
+    """Where the suite's paths start: the nearest skill above it, or else the folder above its own."""
+    folder = document.folder
+    while not document.tree.kind(join(folder, "SKILL.md")):
+        if not folder:
+            return posixpath.dirname(document.folder)
+        folder = posixpath.dirname(folder)
+    return folder
+
+
+def _case_files(document: Document) -> list[Node]:
+    return reading.items(reading.required(reading.required(document.root, "cases", "the file"), "files", "`cases`"))
+
+
+def _read(document: Document, cases: Cases) -> None:
+    reading.warn_of_lost_text(document.root, cases.problems)
+    suite = reading.entries(document.root, "the file")
+    folder = _skill_folder(document)
+    listed = _case_files(document)
+    check_count(listed)
+    for entry in listed:
+        with cases.problems.collect():
+            file = reading.existing_file(cases.tree, folder, entry)
+            node = reading.read_part(cases, file)
+            with cases.case(reading.stem(file), node) as case:
+                _read_case(case, cases, suite, folder)
+
+
+def _read_case(case: Case, cases: Cases, suite: dict[str, Node], folder: str) -> None:
+    keys = reading.entries(case.node, "a case")
+    case.name = case_name(text_of(keys.get("id")) or case.name, "", 1)
+    reading.refuse_needs(keys, {"user_simulator": reading.TURNS})
+    reading.refuse_needs(reading.entries(suite.get("environment"), "`environment`"), {"setup_steps": reading.SCRIPT})
+    for mcp in (keys.get("mcp"), suite.get("mcp")):
+        if servers := reading.entries(mcp, "`mcp`").get("servers"):
+            raise reading.needs_more(servers, "`mcp.servers`", reading.MOCKS)
+    case.prompt = _prompt(reading.required(case.node, "input", "the case"))
+    _add_files(case, cases, reading.entries(keys.get("context"), "`context`"), folder)
+    defaults = reading.entries(reading.entries(suite["cases"], "`cases`").get("defaults"), "`defaults`")
+    for expect in (defaults.get("expect"), keys.get("expect")):
+        with case.check():
+            _add_expect(case, cases, reading.entries(expect, "`expect`"), folder)
+    for judge in _judges(keys) or _judges(suite):
+        with case.check():
+            _add_judge(case, judge, suite.get("judge"))
+    reading.leave_out_others(case, keys, _CASE_KEYS)
+
+
+def _prompt(node: Node) -> str:
+    turns = reading.items(reading.entries(node, "`input`").get("turns"))
+    if not turns:
+        return reading.required(node, "prompt", "`input`").text("`prompt`")
+    if len(turns) > 1 or "post_condition" in reading.entries(turns[0], "a turn"):
+        raise reading.needs_more(turns[0], "`turns`", reading.TURNS)
+    return reading.required(turns[0], "content", "the turn").text("`content`")
+
+
+def _add_files(case: Case, cases: Cases, context: dict[str, Node], folder: str) -> None:
+    reading.refuse_needs(reading.entries(context.get("git"), "`git`"), _GIT_NEEDS)
+    reading.warn_of_others(cases, context, ("repo_fixture", "git", "files"))
+    if fixture := context.get("repo_fixture"):
+        case.copy_files(reading.repository_path(folder, fixture), "", fixture)
+    if files := context.get("files"):
+        for path, content in files.mapping("`context.files`").items():
+            case.write_file(path, content.text(f"the text of {quoted(path)}"), content)
+
+
+def _file_contains(node: Node) -> Assertion:
+    what = "an entry of `file_contains`"
+    return checks.file_contains(reading.required(node, "path", what), reading.required(node, "content", what))
+
+
+def _tool_called(node: Node) -> Assertion:
+    if "args" in reading.entries(node, "`tool_called`"):
+        raise reading.unsupported(node, "`tool_called` with `args`")
+    return checks.tool_called(reading.required(node, "name", "`tool_called`"))
+
+
+_LISTS: dict[str, checks.Check] = {
+    "must_contain": checks.contains,
+    "must_not_contain": checks.lacks,
+    "files_exist": checks.file_exists,
+    "files_not_exist": checks.file_absent,
+    "file_contains": _file_contains,
+    "tool_called": _tool_called,
+}
+
+
+def _add_lists(case: Case, keys: dict[str, Node], *also_read: str) -> None:
+    """Add the checks that `expect` and a rule have in common."""
+    for key, check in _LISTS.items():
+        if key in keys:
+            checks.add_each(case, keys[key], check)
+    reading.leave_out_others(case, keys, (*_LISTS, "exit_code", *also_read))
+    # An agent that exits with an error never passes here.
+    if "exit_code" in keys and text_of(keys["exit_code"]) != "0":
+        raise reading.unsupported(keys["exit_code"], "an `exit_code` other than 0")
+
+
+def _add_expect(case: Case, cases: Cases, expect: dict[str, Node], folder: str) -> None:
+    if golden := expect.get("golden_file"):
+        with case.check():
+            file = reading.existing_file(case.tree, folder, golden)
+            text = decode_text(case.tree.read(file), file, cases.problems)
+            case.add(Assertion("equals", text.strip(), line=golden.line))
+    _add_lists(case, expect, "golden_file")
+
+
+def _judges(keys: dict[str, Node]) -> list[Node]:
+    return reading.items(keys.get("judges") or keys.get("judge"))
+
+
+def _add_judge(case: Case, node: Node, suite_judge: Node | None) -> None:
+    judge = reading.entries(node, "`judge`")
+    if "type" not in judge:
+        judge = reading.entries(suite_judge, "`judge`") | judge
+    kind = text_of(judge.get("type"))
+    if not kind:
+        raise node.error("the judge has no `type`", "write `rule_based`, `agent_judge` or `script`")
+    if kind == "agent_judge":
+        if "criteria" not in judge:
+            raise node.error("the `agent_judge` has no `criteria`", "list what it should check")
+        checks.add_each(case, judge["criteria"], checks.judged)
+    elif kind == "rule_based":
+        for key, add in (("success", _add_success), ("failure", _add_failure)):
+            for rule in reading.items(judge.get(key)):
+                with case.check():
+                    add(case, rule)
+        reading.leave_out_others(case, judge, ("id", "type", "model", "timeout_seconds", "success", "failure"))
+    else:
+        raise reading.unsupported(node, f"a judge of type {quoted(kind)}")
+
+
+def _add_success(case: Case, node: Node) -> None:
+    rule = reading.entries(node, "a rule")
+    for key, (has, has_any, lacks) in _OUTPUT_RULES.items():
+        lists = reading.entries(rule.get(key), f"`{key}`")
+        if "all" in lists:
+            checks.add_each(case, lists["all"], has)
+        if "any" in lists:
+            with case.check():
+                case.add(has_any(lists["any"]))
+        if "not" in lists:
+            checks.add_each(case, lists["not"], lacks)
+        reading.leave_out_others(case, lists, ("all", "any", "not"))
+    _add_lists(case, rule, *_OUTPUT_RULES)
+
+
+def _add_failure(case: Case, node: Node) -> None:
+    """Add the opposite of a rule. Ours cannot say "not all of these", so the rule must make a single demand."""
+    met = Case(case.name, node, case.tree, case.skill)
+    _add_success(met, node)
+    if met.left_out:
+        raise met.left_out[0]
+    opposites = {"contains": "not_contains", "matches": "not_matches"}
+    opposites |= {negative: positive for positive, negative in opposites.items()}
+    if len(met.assertions) != 1 or met.assertions[0].type not in opposites:
+        raise reading.unsupported(node, "a `failure` rule that is more than one demand on the output")
+    (demand,) = met.assertions
+    case.add(replace(demand, type=opposites[demand.type]))
+
+
+def _skill_names(document: Document) -> list[str]:
+    folder = _skill_folder(document)
+    paths = [reading.entries(item, "a skill").get("path") for item in reading.items(document.keys.get("skills"))]
+    return [reading.repository_path(folder, path) for path in paths if path]
+
+
+def _parts(document: Document) -> list[str]:
+    folder = _skill_folder(document)
+    parts = [join(document.folder, "fixtures")]
+    for entry in _case_files(document):
+        with suppress(InputError):  # Reading reports it.
+            parts.append(reading.repository_path(folder, entry))
+    return parts
+
+
+SKILL_UP = Format("skill-up", ("eval*.yaml", "eval*.yml"), _recognises, _read, _skill_names, _parts)

@@ -1,0 +1,65 @@
+"""Reads a Tessl scenario: a folder with `task.md`, `criteria.json` and perhaps `scenario.json`."""
+
+import posixpath
+
+from skill_evals.core.errors import bad_input
+from skill_evals.core.suite import Assertion
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.tree import join
+from skill_evals.suites.context import workspace_path
+from skill_evals.suites.formats import checks, reading
+from skill_evals.suites.formats.cases import Case, Cases, case_name
+from skill_evals.suites.formats.format import Document, Format
+
+_NEEDS = {"setup": reading.SCRIPT, "fixtures": "a checkout", "fixture": "a checkout"}
+_USUAL_INPUTS = ("inputs", "resources")
+
+
+def _recognises(document: Document) -> bool:
+    return "task.md" in document.tree.names(document.folder) or "checklist" in document.keys
+
+
+def _read(document: Document, cases: Cases) -> None:
+    root = document.root
+    with cases.case(case_name(posixpath.basename(document.folder), "", 1), root) as case:
+        task = join(document.folder, "task.md")
+        if cases.tree.kind(task) == "file":
+            case.prompt = decode_text(cases.tree.read(task), task, cases.problems)
+        if not case.prompt.strip():
+            raise bad_input(document.file, root.line, "its `task.md` is missing or empty", "write the task there")
+        _add_files(case, cases, document.folder)
+        for item in reading.items(reading.required(root, "checklist", "`criteria.json`")):
+            with case.check():
+                _add_criterion(case, item)
+
+
+def _add_files(case: Case, cases: Cases, folder: str) -> None:
+    names = cases.tree.names(folder)
+    scenario: dict[str, Node] = {}
+    if "scenario.json" in names:
+        scenario = reading.entries(reading.read_part(cases, join(folder, "scenario.json")), "`scenario.json`")
+    reading.refuse_needs(scenario, _NEEDS)
+    reading.warn_of_others(cases, scenario, ("description", "include", "name", "type"))
+    if "setup.sh" in names:
+        raise reading.needs_more(case.node, "`setup.sh`", reading.SCRIPT)
+    for item in reading.items(scenario.get("include")):
+        path = workspace_path(item.filled_text("an entry of `include`"), item)
+        case.copy_files(join(folder, path), path, item)
+    if "include" not in scenario:
+        for name in _USUAL_INPUTS:
+            if name in names:
+                case.copy_files(join(folder, name), name, case.node)
+
+
+def _add_criterion(case: Case, item: Node) -> None:
+    description = reading.required(item, "description", "an item of `checklist`")
+    criterion = description.filled_text("`description`").strip()
+    name = text_of(reading.entries(item, "an item of `checklist`").get("name"))
+    # A description often leans on its name for a subject.
+    if name:
+        criterion = f"{name}: {criterion}"
+    checks.add_named(case, Assertion("judge", criterion, line=item.line), name)
+
+
+TESSL = Format("Tessl", ("criteria.json",), _recognises, _read, parts=reading.own_folder)

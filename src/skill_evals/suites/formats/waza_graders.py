@@ -1,0 +1,141 @@
+"""A waza task's `expected` and graders, as assertions."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from skill_evals.core.suite import Assertion
+from skill_evals.core.text import quoted
+from skill_evals.files.nodes import Node, text_of
+from skill_evals.suites.answer_schema import read_schema
+from skill_evals.suites.assertions import read_pattern
+from skill_evals.suites.formats import checks, reading
+from skill_evals.suites.formats.cases import Case, Cases
+
+_CONTAINS = partial(checks.contains, ignore_case=True)
+_LACKS = partial(checks.lacks, ignore_case=True)
+_VERDICT_TOOLS = "\nAnswer yes where this says to call set_waza_grade_pass, and no for set_waza_grade_fail."
+
+
+def _tool(node: Node) -> Node:
+    """The name in an entry of `expect_tools` or `reject_tools`."""
+    return node if isinstance(node.value, str) else reading.required(node, "tool", "a tool's entry")
+
+
+def _expected_tool(node: Node) -> Assertion:
+    name = _tool(node)
+    if not re.fullmatch(r"[\w-]+", name.text("`tool`")):
+        raise reading.unsupported(name, "a pattern for a tool's name")
+    assertion = checks.tool_called(name)
+    if name is node:
+        return assertion
+    patterns = [value for key, value in reading.entries(node, "a tool's entry").items() if key != "tool"]
+    if not patterns:
+        return assertion
+    pattern = read_pattern(patterns[0], "the pattern")
+    # We search all the arguments at once, so the start and end of one of them cannot be told.
+    if len(patterns) > 1 or re.search(r'[$^"]', pattern):
+        raise reading.unsupported(node, "a tool's entry with several patterns, an anchor or a quote")
+    return replace(assertion, arguments_pattern=f"(?i){pattern}")
+
+
+def _rejected_tool(node: Node) -> Assertion:
+    return checks.tool_not_called(_tool(node))
+
+
+# For each type of grader, the keys of its `config` that list one check an item.
+_LISTS: dict[str, dict[str, checks.Check]] = {
+    "text": {
+        "contains": _CONTAINS,
+        "not_contains": _LACKS,
+        "contains_cs": checks.contains,
+        "not_contains_cs": checks.lacks,
+        "regex_match": checks.go_matches,
+        "regex_not_match": checks.go_lacks_match,
+    },
+    "regex": {"must_match": checks.go_matches, "must_not_match": checks.go_lacks_match},
+    "keyword": {"must_contain": _CONTAINS, "must_not_contain": _LACKS},
+    "file": {
+        "must_exist": checks.file_exists,
+        "must_not_exist": checks.file_absent,
+        "content_patterns": checks.file_matches,
+    },
+    "behavior": {"required_tools": checks.tool_called, "forbidden_tools": checks.tool_not_called},
+    "tool_constraint": {"expect_tools": _expected_tool, "reject_tools": _rejected_tool},
+}
+
+
+def _add_lists(case: Case, keys: dict[str, Node], lists: Mapping[str, checks.Check], *also_read: str) -> None:
+    for key, check in lists.items():
+        if key in keys:
+            checks.add_each(case, keys[key], check)
+    reading.leave_out_others(case, keys, (*lists, *also_read))
+
+
+def add_expected(case: Case, expected: dict[str, Node]) -> None:
+    """Add the checks of a task's `expected`."""
+    if fires := expected.get("should_trigger"):
+        with case.check():
+            case.add(Assertion("triggered", fires.boolean("`should_trigger`"), line=fires.line))
+    lists = {"output_contains": _CONTAINS, "output_not_contains": _LACKS}
+    _add_lists(case, expected, lists, "should_trigger", "output_contains_any", "behavior", "outcomes")
+    if choices := expected.get("output_contains_any"):
+        with case.check():
+            case.add(checks.contains_any(choices, ignore_case=True))
+    for outcome in reading.items(expected.get("outcomes")):
+        with case.check():
+            kind = reading.required(outcome, "type", "an outcome").text("`type`")
+            # A run that does not complete never passes here.
+            if kind != "task_completed":
+                raise reading.unsupported(outcome, f"the outcome {quoted(kind)}")
+    _add_lists(case, reading.entries(expected.get("behavior"), "`behavior`"), _LISTS["behavior"])
+
+
+def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
+    """Add the checks of one grader. `folder` is that of `eval.yaml`."""
+    kind = reading.required(node, "type", "a grader").text("`type`").strip()
+    if kind not in (*_LISTS, "prompt", "json_schema", "skill_invocation"):
+        raise reading.unsupported(node, f"a grader of type {quoted(kind)}")
+    if kind == "prompt":
+        _add_prompt(case, node)
+        return
+    config_node = reading.required(node, "config", f"the `{kind}` grader")
+    config = reading.entries(config_node, "`config`")
+    if kind == "skill_invocation":
+        _add_invocations(case, cases, config)
+    elif kind == "json_schema":
+        if "schema_file" in config:
+            schema = reading.read_part(cases, reading.existing_file(case.tree, folder, config["schema_file"]))
+        else:
+            schema = reading.required(config_node, "schema", "`config`")
+        case.add(Assertion("json_schema", read_schema(schema, cases.problems), line=node.line))
+    else:
+        _add_lists(case, config, _LISTS[kind])
+
+
+def _add_prompt(case: Case, node: Node) -> None:
+    grader = reading.entries(node, "a grader")
+    config = reading.entries(grader.get("config"), "`config`")
+    if text_of(config.get("mode")) == "pairwise":
+        raise reading.unsupported(node, "a `prompt` grader with `mode: pairwise`")
+    prompt = config.get("prompt") or grader.get("rubric")
+    if prompt is None:
+        raise node.error("the `prompt` grader has no `config.prompt`", "write there what the judge should check")
+    assertion = checks.judged(prompt)
+    if "set_waza_grade" in str(assertion.value):
+        assertion = replace(assertion, value=f"{assertion.value}{_VERDICT_TOOLS}")
+    checks.add_named(case, assertion, text_of(grader.get("name")))
+
+
+def _add_invocations(case: Case, cases: Cases, config: dict[str, Node]) -> None:
+    def loads(node: Node, *, fires: bool) -> Assertion:
+        name = node.filled_text("a skill's name")
+        if not cases.is_own(name):
+            raise reading.unsupported(node, f"a check on another skill ({quoted(name)})")
+        return Assertion("triggered", fires, line=node.line)
+
+    lists = {"required_skills": partial(loads, fires=True), "forbidden_skills": partial(loads, fires=False)}
+    _add_lists(case, config, lists, "mode", "allow_extra")
+    if text_of(config.get("mode")) == "exact_match":
+        raise reading.unsupported(config["mode"], "a check that no other skill loads (`exact_match`)")
