@@ -95,7 +95,7 @@ def file_contains(path: Node, text: Node) -> Assertion:
 
 
 def tool_called(node: Node) -> Assertion:
-    return Assertion("tool_called", node.filled_text("the tool's name").strip(), line=node.line)
+    return Assertion("tool_matches", node.filled_text("the tool's name").strip(), line=node.line)
 
 
 def file_absent(node: Node) -> Assertion:

@@ -108,7 +108,7 @@ def _tool_used(grader: Grader, cases: Cases) -> Assertion:
     if at_most == 0:
         return checks.tool_not_called(tool)
     pattern = _pattern(keys["input_match"], "`input_match`") if "input_match" in keys else ""
-    return replace(checks.tool_called(tool), at_least=at_least, at_most=at_most, arguments_pattern=pattern)
+    return replace(checks.tool_called(tool), at_least=at_least, at_most=at_most, arguments=pattern)
 
 
 def _skill_used(grader: Grader, cases: Cases, *, fires: bool) -> Assertion:

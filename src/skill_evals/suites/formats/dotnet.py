@@ -94,7 +94,8 @@ def _assertion(node: Node) -> Assertion:
 
 
 def _recognises(document: Document) -> bool:
-    return "scenarios" in document.keys
+    scenarios = document.keys.get("scenarios")
+    return scenarios is not None and isinstance(scenarios.value, list)
 
 
 def _skill_names(document: Document) -> list[str]:

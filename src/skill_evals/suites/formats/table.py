@@ -1,6 +1,24 @@
 """The table of formats. A file is of the first one that recognises it, so the loosest stand last."""
 
 from skill_evals.suites.formats.case_lists import CSV, EVALS_JSON, JSON_LINES
+from skill_evals.suites.formats.claude_plugin import CLAUDE_PLUGIN
+from skill_evals.suites.formats.dotnet import DOTNET
 from skill_evals.suites.formats.format import Format
+from skill_evals.suites.formats.skill_up import SKILL_UP
+from skill_evals.suites.formats.tessl import TESSL
+from skill_evals.suites.formats.unread import PROMPTFOO, SKILLGRADE
+from skill_evals.suites.formats.waza import WAZA, WAZA_TRIGGERS
 
-FORMATS: tuple[Format, ...] = (EVALS_JSON, JSON_LINES, CSV)
+FORMATS: tuple[Format, ...] = (
+    CLAUDE_PLUGIN,
+    TESSL,
+    SKILL_UP,
+    DOTNET,
+    WAZA,
+    WAZA_TRIGGERS,
+    SKILLGRADE,
+    PROMPTFOO,
+    EVALS_JSON,
+    JSON_LINES,
+    CSV,
+)

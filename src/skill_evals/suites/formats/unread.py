@@ -5,7 +5,10 @@ from skill_evals.suites.formats.format import Document, Format
 
 
 def _is_skillgrade(document: Document) -> bool:
-    return any(isinstance(task.value, dict) for task in reading.items(document.keys.get("tasks")))
+    return any(
+        isinstance(task.value, dict) and "instruction" in task.value
+        for task in reading.items(document.keys.get("tasks"))
+    )
 
 
 SKILLGRADE = Format("skillgrade", ("eval.yaml", "eval.yml"), _is_skillgrade)

@@ -1,6 +1,7 @@
 """Reads waza's suites: an `eval.yaml` that lists task files, and `trigger_tests.yaml`."""
 
 from contextlib import suppress
+from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from skill_evals.core.errors import InputError
@@ -40,7 +41,7 @@ def _recognises(document: Document) -> bool:
     keys = document.keys
     # skillgrade's `tasks` are maps.
     lists_files = any(text_of(item) for item in reading.items(keys.get("tasks")))
-    return lists_files or "tasks_from" in keys
+    return lists_files or "tasks_from" in keys or ("skill" in keys and "tasks" in keys)
 
 
 def _matching(tree: FileTree, folder: str, glob: Node) -> list[str]:
@@ -66,6 +67,9 @@ def _read(document: Document, cases: Cases) -> None:
         return
     files: list[str] = []
     for glob in reading.items(reading.required(document.root, "tasks", "the file")):
+        if isinstance(glob.value, dict):
+            _read_inline_task(cases, glob, suite, document.folder)
+            continue
         with cases.problems.collect():
             matching = _matching(cases.tree, document.folder, glob)
             if not matching:
@@ -78,6 +82,17 @@ def _read(document: Document, cases: Cases) -> None:
             task = reading.read_part(cases, file)
             with cases.case(reading.stem(file), task) as case:
                 _read_task(case, cases, suite, document.folder)
+
+
+def _read_inline_task(cases: Cases, node: Node, suite: dict[str, Node], folder: str) -> None:
+    """Read a task that stands in `tasks` itself. Its `prompt` may lack `inputs`, and its graders be `validators`."""
+    task = reading.entries(node, "a task")
+    if "prompt" in task:
+        task.setdefault("inputs", replace(node, value={"prompt": task.pop("prompt")}))
+    if "validators" in task and "graders" not in task:
+        task["graders"] = task.pop("validators")
+    with cases.case(case_name("", text_of(task.get("name")), 1), replace(node, value=task)) as case:
+        _read_task(case, cases, suite, folder)
 
 
 def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) -> None:

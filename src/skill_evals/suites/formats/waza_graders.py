@@ -33,11 +33,9 @@ def _expected_tool(node: Node) -> Assertion:
     patterns = [value for key, value in reading.entries(node, "a tool's entry").items() if key != "tool"]
     if not patterns:
         return assertion
-    pattern = read_pattern(patterns[0], "the pattern")
-    # We search all the arguments at once, so the start and end of one of them cannot be told.
-    if len(patterns) > 1 or re.search(r'[$^"]', pattern):
-        raise reading.unsupported(node, "a tool's entry with several patterns, an anchor or a quote")
-    return replace(assertion, arguments_pattern=f"(?i){pattern}")
+    if len(patterns) > 1:
+        raise reading.unsupported(node, "a tool's entry with several patterns")
+    return replace(assertion, arguments=read_pattern(patterns[0], "the pattern"), ignore_case=True)
 
 
 def _rejected_tool(node: Node) -> Assertion:
