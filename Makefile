@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-speed bench-cost generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-speed bench-cost bench-discovery generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -38,6 +38,9 @@ bench-speed: .venv/ready
 
 bench-cost: .venv/ready
 	$(BIN)/python -m benchmarks.cost
+
+bench-discovery: .venv/ready
+	$(BIN)/python -m benchmarks.discovery
 
 generated: .venv/ready
 	$(BIN)/python -m scripts.generate

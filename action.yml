@@ -95,7 +95,7 @@ inputs:
   judge-base-url:
     description: Another endpoint for the judge.
   skills-dirs:
-    description: Folders that hold skills, in place of the usual ones.
+    description: The only folders in which to look for skills.
   output-dir:
     description: Where the gate writes its reports, and `run` its page.
   cache-dir:

@@ -42,4 +42,4 @@ class FileTree(Hashable, Protocol):
 
 
 def join(*parts: str) -> str:
-    return "/".join(part for part in parts if part)
+    return "/".join(filter(None, parts))

@@ -58,8 +58,16 @@ class _LinkedTree(ABC):
 
     def resolve(self, path: str) -> str:
         if path not in self._resolved:
-            self._resolved[path] = self._follow(path)
+            self._resolved[path] = self._one_step(path) or self._follow(path)
         return self._resolved[path]
+
+    def _one_step(self, path: str) -> str | None:
+        """The real path of a plain entry in a folder that is resolved already, which most paths are."""
+        folder, _, name = path.rpartition("/")
+        real = self._resolved.get(folder)
+        if real is None or name.lower() == ".git" or self._entries(real).get(name) in (None, "link"):
+            return None
+        return join(real, name)
 
     def _follow(self, path: str) -> str:
         done: list[str] = []
@@ -122,11 +130,15 @@ class FolderTree(_LinkedTree):
         self._git = git
         self._listed: dict[str, dict[str, _Entry]] = {}
 
+    def _on_disk(self, path: str) -> str:
+        # Not a `Path`, which takes longer to build than a small file takes to read.
+        return f"{self._root}/{path}"
+
     def _entries(self, folder: str) -> dict[str, _Entry]:
         if folder not in self._listed:
             entries: dict[str, _Entry] = {}
             try:
-                with os.scandir(self._root / folder) as found:
+                with os.scandir(self._on_disk(folder)) as found:
                     for entry in found:
                         if entry.is_symlink():
                             entries[entry.name] = "link"
@@ -167,8 +179,8 @@ class FolderTree(_LinkedTree):
 
     def _read(self, path: str, limit: int) -> bytes | None:
         try:
-            file = self._root / path
-            return file.read_bytes() if file.stat().st_size <= limit else None
+            with open(self._on_disk(path), "rb", buffering=0) as file:  # noqa: PTH123
+                return file.read() if os.fstat(file.fileno()).st_size <= limit else None
         except OSError as error:
             raise self._unreadable(path, error) from error
 
@@ -176,14 +188,17 @@ class FolderTree(_LinkedTree):
     def _unreadable(path: str, error: OSError) -> InputError:
         return bad_input(path, 0, f"cannot read it ({error.strerror})", "check its permissions")
 
-    def size(self, path: str) -> int:
+    def _status(self, path: str) -> os.stat_result:
         try:
-            return (self._root / self.resolve(path)).stat().st_size
+            return os.stat(self._on_disk(self.resolve(path)))  # noqa: PTH116
         except OSError as error:
             raise self._unreadable(path, error) from error
 
+    def size(self, path: str) -> int:
+        return self._status(path).st_size
+
     def is_executable(self, path: str) -> bool:
-        return bool((self._root / self.resolve(path)).stat().st_mode & stat.S_IXUSR)
+        return bool(self._status(path).st_mode & stat.S_IXUSR)
 
     @cached_property
     def _ignored(self) -> set[str]:

@@ -207,7 +207,7 @@ _TABLE = (
         "skills_dirs",
         FOLDERS,
         "config",
-        "Folders that hold skills, in place of the usual ones.",
+        "The only folders in which to look for skills.",
         affects=Affects.CATALOG,
         loosened_by=LoosenedBy.ANY_CHANGE,
     ),
