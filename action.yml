@@ -36,6 +36,10 @@ inputs:
     description: The model's id at that provider.
   base-url:
     description: Another endpoint for the provider.
+  headers:
+    description: 'More headers for the endpoint, one `Name: value` on each line.'
+  key-command:
+    description: A program that prints a short-lived token. It runs again when the token is refused.
   command:
     description: The program of provider `command`.
   profile:

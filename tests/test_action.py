@@ -140,11 +140,11 @@ def test_gates_on_two_folders_keep_a_comment_each(job, pr, github):
 
 
 def test_a_fork_gets_no_variables_so_a_missing_address_is_a_missing_key(job, pr):
-    nothing = {"provider": "openai-compatible", "base_url": "", "api_key": ""}
+    nothing = {"provider": "openai-compatible", "model": "m1", "base_url": "", "api_key": ""}
     pr.skill(body=EDITED)
     job.pull_request(expect=2, **nothing)
     job.pull_request(expect=3, head_repository="fork/skills", **nothing)
-    pr.cli("run", "--provider", "openai-compatible", expect=0)
+    pr.cli("run", "--provider", "openai-compatible", "--model", "m1", expect=0)
     job.pull_request(expect=0, head_repository="fork/skills", trust_recorded="true", **nothing)
 
 

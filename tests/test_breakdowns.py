@@ -65,14 +65,14 @@ def small(repo):
 def test_a_breakdown_fails_what_it_left_undecided_and_is_reused(small, model, provider, way):
     turn, setting = WAYS[way]
     model.brain = breaking(turn, alpha)
-    small.cli("run", "--mode", "with", "--provider", provider, expect=0)
+    small.cli("run", "--mode", "with", "--provider", provider, "--model", "m1", expect=0)
     assert small.statuses() == {"alpha": "fail", "bravo": "pass"}
     reason = small.report()["details"][0]["reason"]
     assert reason.count(f"broke down ({way})") == 2 and setting in reason and "triggered" not in reason
     assert first_trial(small)["skills_loaded"] == ["committer"]
     assert not any(seen.is_judge for seen in model.take())
     shutil.rmtree(small.root / "evals/committer/results")
-    small.cli("run", "--mode", "with", "--provider", provider, expect=0)
+    small.cli("run", "--mode", "with", "--provider", provider, "--model", "m1", expect=0)
     assert model.take() == []
 
 
@@ -174,7 +174,7 @@ def test_text_beside_the_last_tool_call_is_kept(repo, model):
     assert "said" not in first_trial(repo)
     shutil.rmtree(repo.root / "evals/committer/results")
     model.brain = brain
-    repo.cli("run", "--mode", "with", "--provider", "openai-compatible", expect=0)
+    repo.cli("run", "--mode", "with", "--provider", "openai-compatible", "--model", "m1", expect=0)
     assert (first_trial(repo)["said"], first_trial(repo)["answer"]) == ([GOOD], "Done.")
 
 

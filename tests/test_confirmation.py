@@ -180,7 +180,7 @@ def test_a_model_that_the_base_already_uses_gates_nothing(pr, model):
 def test_a_baseline_from_another_provider_gives_no_drift_verdict(pr, model):
     answers(model, lambda seen: "alpha" in seen.prompt and BAD)
     pr.skill(body=EDITED)
-    pr.cli("check", "--provider", "anthropic", expect=0)
+    pr.cli("check", "--provider", "anthropic", "--model", "m1", expect=0)
     assert pr.only_skill["drifted"] == [] and "no drift verdict" in pr.comment
 
 

@@ -80,7 +80,7 @@ def test_a_change_with_no_key_cannot_excuse_itself(pr):
     pr.skill(body=f"SAY {BAD}")
     pr.config(on_unevaluated="warn")
     pr.cli("check", expect=3, env=NO_KEY)
-    pr.cli("check", "--provider", "openai-compatible", "--max-calls", 0, expect=3, env=NO_KEY)
+    pr.cli("check", "--provider", "openai-compatible", "--model", "m1", "--max-calls", 0, expect=3, env=NO_KEY)
     pr.git("checkout", "-q", "main")
     pr.skill()
     pr.start_branch()

@@ -26,7 +26,7 @@ def first(*replies):
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_replays_the_assistants_turn_untouched_and_sets_no_sampling(repo, model, provider):
-    repo.cli("run", "--provider", provider, *ONE, expect=0)
+    repo.cli("run", "--provider", provider, "--model", "m1", *ONE, expect=0)
     opening, closing = model.requests
     replayed = {
         "openai": lambda: opening.reply["output"],
@@ -37,7 +37,7 @@ def test_replays_the_assistants_turn_untouched_and_sets_no_sampling(repo, model,
     assert not {"temperature", "top_p", "seed", "tool_choice", "reasoning"} & closing.body.keys()
     assert KEY in closing.headers.get("x-api-key", closing.headers.get("authorization"))
     assert closing.body.get("store", False) is False and ("store" in closing.body) == (provider == "openai")
-    repo.cli("run", "--provider", provider, expect=0)
+    repo.cli("run", "--provider", provider, "--model", "m1", expect=0)
     assert repo.report()["details"][0]["trials"][0]["answer"] == GOOD
     assert repo.report()["tokens"] == {"input": 1200, "output": 120}
 
@@ -45,7 +45,7 @@ def test_replays_the_assistants_turn_untouched_and_sets_no_sampling(repo, model,
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_options_are_sent_when_set(repo, model, provider):
     flags = ("--temperature", 0, "--max-tokens", 77, "--reasoning-effort", "low")
-    repo.cli("run", "--provider", provider, *flags, *ONE, expect=0)
+    repo.cli("run", "--provider", provider, "--model", "m1", *flags, *ONE, expect=0)
     seen = model.requests[0]
     assert seen.body["temperature"] == 0 and '"low"' in seen.text
     assert seen.body["max_output_tokens" if provider == "openai" else "max_tokens"] == 77
@@ -64,14 +64,14 @@ def test_a_thought_signature_goes_back_and_think_tags_are_no_answer(repo, model,
     signed = wire.chat(wire.Call("skill", {"name": "committer"}), "m")
     signed["choices"][0]["message"]["tool_calls"][0]["extra_content"] = {"google": {"thought_signature": "abc"}}
     model.brain = first(Raw(200, signed), Say(f"{thought}\n{GOOD}"))
-    assert "fail" not in repo.cli("run", "--provider", "openai-compatible", *ONE, expect=0).out
+    assert "fail" not in repo.cli("run", "--provider", "openai-compatible", "--model", "m1", *ONE, expect=0).out
     assert "thought_signature" in model.requests[1].text
     model.log.clear()  # Gemini's extension is outside OpenAI's types.
 
 
 def test_an_answer_may_speak_of_a_think_tag(repo, model):
     model.brain = first(wire.Call("skill", {"name": "committer"}), Say("feat: strip the </think> tag"))
-    assert "fail" not in repo.cli("run", "--provider", "openai-compatible", *ONE, expect=0).out
+    assert "fail" not in repo.cli("run", "--provider", "openai-compatible", "--model", "m1", *ONE, expect=0).out
 
 
 @pytest.mark.parametrize(
@@ -94,7 +94,7 @@ def test_an_answer_may_speak_of_a_think_tag(repo, model):
 )
 def test_a_passing_fault_is_retried(repo, model, fault):
     model.brain = first(fault)
-    assert "fail" not in repo.cli("run", "--provider", "openai-compatible", *ONE, expect=0).out
+    assert "fail" not in repo.cli("run", "--provider", "openai-compatible", "--model", "m1", *ONE, expect=0).out
     assert len(model.requests) == 3
 
 
@@ -122,15 +122,15 @@ def choice(finish, tokens=5, **message):
 )
 def test_a_reply_with_no_answer_in_it_is_an_outage_and_leaves_nothing_behind(repo, model, provider, body):
     model.brain = lambda seen: Raw(200, body, NOW)
-    repo.cli("check", "--provider", provider, "--retries", 1, expect=3)
+    repo.cli("check", "--provider", provider, "--model", "m1", "--retries", 1, expect=3)
     model.brain = obedient
-    repo.cli("check", "--provider", provider, expect=0)
+    repo.cli("check", "--provider", provider, "--model", "m1", expect=0)
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
 def test_a_model_that_chooses_to_say_nothing_is_graded(repo, model, provider):
     model.brain = lambda seen: Say("")
-    assert "answer: (empty)" in repo.cli("run", "--provider", provider, *ONE, expect=0).out
+    assert "answer: (empty)" in repo.cli("run", "--provider", provider, "--model", "m1", *ONE, expect=0).out
 
 
 def test_retry_after_zero_does_not_use_up_the_attempts(repo, model):
@@ -210,7 +210,7 @@ def test_a_time_out_is_an_error(repo, model, slow):
 def test_a_cut_or_refused_answer_is_not_a_wrong_one(repo, model, provider, turn, code, said):
     repo.suite(fixtures=[fixture("alpha", STARTS)])
     model.brain = lambda seen: turn
-    assert said in repo.cli("run", "--provider", provider, *ONE, expect=code).out
+    assert said in repo.cli("run", "--provider", provider, "--model", "m1", *ONE, expect=code).out
 
 
 def test_an_error_is_never_cached(repo, model):
@@ -227,10 +227,24 @@ def test_a_key_in_an_answer_is_never_stored(repo, model):
 
 
 def test_the_vendors_variable_serves_and_its_absence_is_exit_3(repo, model):
-    ran = repo.cli("run", "--provider", "anthropic", expect=3, env={"SKILL_EVALS_API_KEY": None, "OPENAI_API_KEY": KEY})
+    ran = repo.cli(
+        "run",
+        "--provider",
+        "anthropic",
+        "--model",
+        "m1",
+        expect=3,
+        env={"SKILL_EVALS_API_KEY": None, "OPENAI_API_KEY": KEY},
+    )
     assert "ANTHROPIC_API_KEY" in ran.err and model.requests == []
     repo.cli(
-        "run", "--provider", "anthropic", expect=0, env={"SKILL_EVALS_API_KEY": None, "ANTHROPIC_API_KEY": f"{KEY}\n"}
+        "run",
+        "--provider",
+        "anthropic",
+        "--model",
+        "m1",
+        expect=0,
+        env={"SKILL_EVALS_API_KEY": None, "ANTHROPIC_API_KEY": f"{KEY}\n"},
     )
 
 

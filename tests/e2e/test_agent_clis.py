@@ -175,3 +175,13 @@ def test_copilot_runs_a_custom_agent(tmp_path, model, programs):
     repo.suite("stickler", [fixture("alpha", STARTS)])
     assert "+1 (100 points)" in repo.cli("run", expect=0).out
     assert sum("stickler" in seen.text or "BE STERN" in seen.text for seen in model.requests) == 1
+
+
+def test_headers_and_a_renewed_token_reach_the_endpoint(repo, model, tmp_path):
+    (mint := tmp_path / "mint.sh").write_text(f"echo >> {tmp_path}/runs; echo minted-token-$(wc -l < {tmp_path}/runs)")
+    refused = Raw(401, {"error": {"message": "expired"}})
+    model.brain = lambda seen: Say(GOOD) if seen.headers["authorization"] == "Bearer minted-token-2" else refused
+    repo.suite(fixtures=[fixture("alpha", STARTS)])
+    repo.cli("run", "--mode", "with", "--key-command", f"sh {mint}", "--headers", "X-One: a, b\nX-Two: c", expect=0)
+    last = model.requests[-1]
+    assert (last.headers["x-one"], last.headers["x-two"], last.body["model"]) == ("a, b", "c", "scripted")

@@ -34,7 +34,7 @@ def test_the_gate_runs_with_provider_copilot(image, tmp_path):
     with gitea() as forge:
         checkout, event = forge.push(damaged("install"))
         trust = {"mounts": [f"{CERTIFICATES}:{CERTIFICATES}:ro"], "env": {**NETWORK, "SSL_CERT_FILE": CERTIFICATES}}
-        ran, _ = image.run(checkout, forge, event, **trust, provider="copilot", max_calls=0)
+        ran, _ = image.run(checkout, forge, event, **trust, provider="copilot", model="m1", max_calls=0)
         assert ran.code == 3 and "budget of 0 calls" in ran.text, ran.text
 
     with loopback_only(), gitea() as forge, ModelServer(copilot_model) as model:

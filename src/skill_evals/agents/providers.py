@@ -1,8 +1,7 @@
-"""Builds the agent that a run's settings describe, and finds its key."""
+"""Builds the agent that a run's settings describe."""
 
 import threading
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,11 +10,13 @@ from skill_evals.agents import harness
 from skill_evals.agents.agent import Agent
 from skill_evals.agents.builtin import BuiltinAgent
 from skill_evals.agents.clis.driver import Driver, Setup
+from skill_evals.agents.credentials import Credential, Credentials
 from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes
 from skill_evals.core import limits
-from skill_evals.core.errors import HaltError, MissingKeyError
+from skill_evals.core.errors import MissingKeyError
 from skill_evals.core.meter import Meter
+from skill_evals.core.secrets import Redactor
 from skill_evals.core.text import content_digest, digest, is_binary
 from skill_evals.files.writing import file_named
 from skill_evals.models.chat import ChatModel
@@ -24,19 +25,11 @@ from skill_evals.models.retrying import Retrier
 from skill_evals.models.throttle import Throttle
 from skill_evals.models.warming import Prefixes, WarmingModel
 from skill_evals.settings.model_options import MODEL_OPTIONS
-from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
+from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 
 if TYPE_CHECKING:
     import requests
-
-
-@dataclass(frozen=True)
-class Credential:
-    """A key, and the variable that it came from."""
-
-    variable: str = ""
-    value: str = field(default="", repr=False)
 
 
 class Agents:
@@ -51,6 +44,7 @@ class Agents:
         clock: Callable[[], float],
         *,
         installs: bool,
+        redact: Redactor | None = None,
         person: Person | None = None,
     ) -> None:
         self._root = root
@@ -59,6 +53,7 @@ class Agents:
         self._processes = processes
         self._clock = clock
         self._installs = installs
+        self._credentials = Credentials(root, environ, processes, redact or Redactor())
         self._person = person
         self._agents: dict[tuple[Settings, Credential], Agent] = {}
         self._unbuildable: dict[Settings, HaltError] = {}
@@ -93,21 +88,7 @@ class Agents:
             if self._person is None:
                 raise MissingKeyError("provider `manual` needs a person, and only `run` and `init` wait for one")
             return Credential()
-        variables = _key_variables(settings, judging)
-        for variable in variables:
-            if value := self._environ.get(variable, "").strip():
-                if not (value.isascii() and value.isprintable()):
-                    raise HaltError(f"{variable} holds a line break or a character that no key has. Set it again")
-                return Credential(variable, value)
-        provider = PROVIDERS[settings.provider]
-        # An agent program that is pointed at another server may need no key there.
-        is_redirected_program = settings.base_url and not provider.builtin_loop
-        if provider.needs_key and not is_redirected_program:
-            names = " or ".join(variables)
-            if judging:
-                raise MissingKeyError(f"the judge's provider `{settings.provider}` has no key. Set {names}")
-            raise MissingKeyError(f"provider `{settings.provider}` has no key. Set {names}, or the `api-key` input")
-        return Credential()
+        return self._credentials.find(settings, judging)
 
     def get(self, settings: Settings, judging: Settings | None = None) -> Agent:
         credential = self.credential(settings, judging)
@@ -141,6 +122,7 @@ class Agents:
             environ=self._environ,
             processes=self._processes,
             may_install=self._installs,
+            access=self._credentials.access(settings, credential),
         )
         adapter = _implementation(settings)(setup)
         return Driver(adapter, setup, self._retrier(settings))
@@ -153,11 +135,14 @@ class Agents:
         from skill_evals.models.endpoint import Endpoint, open_session
 
         if self._session is None:
-            self._session = open_session(settings.concurrency)
+            self._session = open_session(settings.concurrency, self._environ)
         retrier = self._retrier(settings)
         served = (settings.provider, _url(settings), settings.model)
         extras = self._extras.setdefault(served, Extras())
-        endpoint = Endpoint(_url(settings), credential.value, settings, self._session, retrier, self._clock, extras)
+        access = self._credentials.access(settings, credential)
+        endpoint = Endpoint(
+            _url(settings), credential.value, settings, self._session, retrier, self._clock, extras, access
+        )
         prefixes = self._prefixes.setdefault(served, Prefixes(self._meter, self._clock))
         return WarmingModel(model_class(endpoint, settings), prefixes)
 
@@ -188,22 +173,3 @@ def _model_options(settings: Settings) -> dict[str, object]:
         if is_set and option.name not in PROVIDERS[settings.provider].unsupported:
             options[option.name] = value
     return options
-
-
-def _key_variables(settings: Settings, judging: Settings | None) -> list[str]:
-    """The variables that may hold the key. The first that is set wins."""
-    own = _provider_key_variables(settings)
-    if judging is None:
-        return [KEY_VARIABLE, *own]
-    if (judging.provider, judging.base_url) == (settings.provider, settings.base_url):
-        return [JUDGE_KEY_VARIABLE, KEY_VARIABLE, *own]
-    return [JUDGE_KEY_VARIABLE, *own]
-
-
-def _provider_key_variables(settings: Settings) -> list[str]:
-    provider = PROVIDERS[settings.provider]
-    if settings.base_url:
-        of_endpoint = [variable for part, variable in provider.url_key_variables if part in settings.base_url]
-        if of_endpoint:
-            return of_endpoint
-    return list(provider.key_variables)

@@ -32,7 +32,7 @@ def comment(host: Host, folder: Path, pull_request: int | None) -> int:
 
 
 def connect_github(host: Host, event: Event) -> GitHub:
-    return GitHub(event, read_token(host.environ), open_session(1), host.sleep)
+    return GitHub(event, read_token(host.environ), open_session(1, host.environ), host.sleep)
 
 
 def _with_safe_commands(result: Result) -> Result:

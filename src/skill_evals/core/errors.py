@@ -131,5 +131,9 @@ class MissingKeyError(HaltError):
     """The provider needs a credential and none was given."""
 
 
+class KeyRefusedError(HaltError):
+    """The provider does not accept the key, which may have expired."""
+
+
 class UnknownModelError(HaltError):
     """The provider does not serve this model."""

@@ -68,6 +68,7 @@ class Code(StrEnum):
     CASES_NOT_RUN = auto()
     MODEL_RETIRED = auto()
     MODEL_CHANGED = auto()
+    MODELS_DIFFER = auto()
     CANNOT_PASS = auto()
     DRAFTS = auto()
     RECORD_TOO_THIN = auto()

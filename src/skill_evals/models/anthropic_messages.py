@@ -1,6 +1,7 @@
 """Anthropic's Messages API."""
 
 from skill_evals.core.errors import OutageError
+from skill_evals.models.access import bearer
 from skill_evals.models.chat import (
     Chat,
     Json,
@@ -19,8 +20,8 @@ from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
 _VERSION = "2026-10-21"
-# The current version refuses sampling parameters on every model.
-_VERSION_WITH_SAMPLING = "2023-06-01"
+# The current version refuses sampling parameters on every model, and the clouds refuse it for their older models.
+_FIRST_VERSION = "2023-06-01"
 _DEFAULT_MAX_TOKENS = 16_000
 _OVERFLOW = "model_context_window_exceeded"
 _CUT = ("max_tokens", "schema_enforcement_failed", _OVERFLOW)
@@ -46,12 +47,16 @@ class AnthropicMessages:
             output_config={"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
             **sampling,
         )
-        headers = {
-            "x-api-key": self._endpoint.key,
-            "anthropic-version": _VERSION_WITH_SAMPLING if sampling else _VERSION,
-        }
+        headers = {"anthropic-version": _FIRST_VERSION if sampling or settings.base_url else _VERSION}
+        authorize = bearer if self._endpoint.access.is_token else _api_key
         path = "/messages" if self._endpoint.url.path.endswith("/v1") else "/v1/messages"
-        return self._endpoint.post(path, headers, body, lambda reply: _parse(reply, chat), _extra(chat, body))
+        return self._endpoint.post(
+            path, headers, body, lambda reply: _parse(reply, chat), _extra(chat, body), authorize
+        )
+
+
+def _api_key(key: str) -> dict[str, str]:
+    return {"x-api-key": key}
 
 
 def _extra(chat: Chat, body: Json) -> Extra | None:

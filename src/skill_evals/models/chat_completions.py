@@ -4,6 +4,7 @@ import re
 
 from skill_evals.core.errors import OutageError
 from skill_evals.core.text import one_line
+from skill_evals.models.access import bearer
 from skill_evals.models.chat import (
     Chat,
     Json,
@@ -17,7 +18,7 @@ from skill_evals.models.chat import (
     without_reasoning,
 )
 from skill_evals.models.endpoint import Endpoint
-from skill_evals.models.extras import SCHEMA_WORDS, Extra
+from skill_evals.models.extras import EMPTY_SCHEMA_WORDS, SCHEMA_WORDS, Extra
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
@@ -45,8 +46,12 @@ class ChatCompletions:
             top_p=settings.top_p,
             reasoning_effort=settings.reasoning_effort,
         )
-        headers = {"Authorization": f"Bearer {self._endpoint.key}"} if self._endpoint.key else {}
-        return self._endpoint.post("/chat/completions", headers, body, _parse, _extra(chat, body))
+        extra = _extra(chat, body)
+        # Some servers demand a schema for a tool without parameters, and Gemini has refused an empty one.
+        if not extra and not all(tool.schema.get("properties") for tool in chat.tools):
+            extra = Extra(EMPTY_SCHEMA_WORDS, body)
+            body = body | {"tools": [_without_empty_schema(tool) for tool in chat.tools]}
+        return self._endpoint.post("/chat/completions", {}, body, _parse, extra, bearer)
 
 
 def _extra(chat: Chat, body: Json) -> Extra | None:
@@ -73,6 +78,13 @@ def _messages(chat: Chat) -> list[Json]:
 def _tool(tool: Tool) -> Json:
     function = {"name": tool.name, "description": tool.description, "parameters": tool.schema}
     return {"type": "function", "function": function}
+
+
+def _without_empty_schema(tool: Tool) -> Json:
+    written = _tool(tool)
+    if not tool.schema.get("properties"):
+        del written["function"]["parameters"]
+    return written
 
 
 def _parse(body: Json) -> Reply:

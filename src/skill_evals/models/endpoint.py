@@ -1,6 +1,7 @@
 """The HTTP layer under every wire format: retries, time-outs and size limits."""
 
 import json
+import ssl
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
@@ -9,14 +10,16 @@ from urllib.parse import urlsplit, urlunsplit
 
 import requests
 import urllib3
-from requests.adapters import HTTPAdapter
+from requests.structures import CaseInsensitiveDict
 
 from skill_evals import __version__
 from skill_evals.core import limits
-from skill_evals.core.errors import BreakdownError, OutageError
-from skill_evals.core.secrets import Redactor
+from skill_evals.core.errors import BreakdownError, HaltError, OutageError
+from skill_evals.core.secrets import Redactor, holds_credential
 from skill_evals.core.spending import Usage
 from skill_evals.core.transcript import Tokens
+from skill_evals.models.access import Access, Key
+from skill_evals.models.certificates import TrustingAdapter
 from skill_evals.models.chat import Json, Reply, no_answer
 from skill_evals.models.extras import Extra, ExtraRefusedError, Extras
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
@@ -24,18 +27,20 @@ from skill_evals.models.retrying import Retrier
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
 
-DEFAULT_TIMEOUT = 300.0
+DEFAULT_TIMEOUT = 600.0
 _CONNECT_SECONDS = 15.0
+# The headers that carry a key in one wire format.
+Authorize = Callable[[str], Mapping[str, str]]
 
 
-def open_session(connections: int) -> requests.Session:
+def open_session(connections: int, environ: Mapping[str, str] | None = None) -> requests.Session:
     """An HTTP session that keeps this many connections to each host."""
     session = requests.Session()
     session.headers["User-Agent"] = f"skill-evals/{__version__}"
     # Without an auth of its own, a session lets ~/.netrc replace our Authorization header.
     session.auth = lambda request: request
-    for scheme in ("http://", "https://"):
-        session.mount(scheme, HTTPAdapter(pool_maxsize=connections))
+    session.mount("http://", TrustingAdapter({}, connections))
+    session.mount("https://", TrustingAdapter(environ or {}, connections))
     return session
 
 
@@ -51,6 +56,7 @@ class Endpoint:
         retrier: Retrier,
         clock: Callable[[], float],
         extras: Extras | None = None,
+        access: Access | None = None,
     ) -> None:
         self.key = key
         self.url = urlsplit(base_url)
@@ -59,7 +65,7 @@ class Endpoint:
         self._retrier = retrier
         self._clock = clock
         self._extras = extras or Extras()
-        self._redact = Redactor([key])
+        self.access = access or Access(Key(key), redact=Redactor([key]))
         # The proxies and certificates that the environment names, which an adapter does not look up itself.
         self._transport: Mapping[str, Any] = session.merge_environment_settings(
             base_url, proxies={}, stream=True, verify=None, cert=None
@@ -72,20 +78,29 @@ class Endpoint:
         body: Json,
         parse: Callable[[Json], Reply],
         extra: Extra | None = None,
+        authorize: Authorize | None = None,
     ) -> Reply:
         """Send a request until it is answered or the retries run out. `parse` reads the reply's body.
 
         The body of `extra` goes in place of `body`, unless the endpoint refuses it.
         """
-        return self._extras.send(lambda sent, tried: self._post(path, headers, sent, parse, tried), body, extra)
+
+        def headers_with(key: str) -> Mapping[str, str]:
+            merged = CaseInsensitiveDict(headers)
+            if key and authorize:
+                merged.update(authorize(key))
+            merged.update(self.access.headers)
+            return merged
+
+        return self._extras.send(lambda sent, tried: self._post(path, headers_with, sent, parse, tried), body, extra)
 
     def _post(
-        self, path: str, headers: Mapping[str, str], body: Json, parse: Callable[[Json], Reply], extra: Extra | None
+        self, path: str, headers_with: Authorize, body: Json, parse: Callable[[Json], Reply], extra: Extra | None
     ) -> Reply:
         url = urlunsplit(self.url._replace(path=self.url.path.rstrip("/").removesuffix(path) + path))
-        request = self._session.prepare_request(requests.Request("POST", url, headers=headers, json=body))
 
-        def attempt() -> Reply:
+        def attempt(key: str) -> Reply:
+            request = self._session.prepare_request(requests.Request("POST", url, headers_with(key), json=body))
             response, data = self._exchange_in_time(request)
             try:
                 return self._interpret(response, data, parse, extra)
@@ -93,7 +108,7 @@ class Endpoint:
                 error.wait = retry_after(response.headers)
                 raise
 
-        return self._retrier.call(attempt)
+        return self.access.call(self._retrier, attempt)
 
     def _exchange_in_time(self, request: requests.PreparedRequest) -> tuple[requests.Response, bytes]:
         """The exchange, on a thread that can be left behind: nothing interrupts headers that trickle in."""
@@ -116,9 +131,9 @@ class Endpoint:
 
     def _exchange(self, request: requests.PreparedRequest, deadline: float) -> tuple[requests.Response, bytes]:
         timeout = (min(_CONNECT_SECONDS, self._timeout), self._timeout)
+        # The adapter itself: no redirect may carry the key elsewhere, and no cookie may link two trials.
+        adapter = self._session.get_adapter(self.url.geturl())
         try:
-            # The adapter itself: no redirect may carry the key elsewhere, and no cookie may link two trials.
-            adapter = self._session.get_adapter(self.url.geturl())
             with adapter.send(request, timeout=timeout, **self._transport) as response:
                 data = bytearray()
                 # Piece by piece, since a server that trickles bytes never trips the socket's time-out.
@@ -133,12 +148,12 @@ class Endpoint:
         except (requests.Timeout, urllib3.exceptions.ReadTimeoutError):
             raise self._timed_out() from None
         except (OSError, urllib3.exceptions.HTTPError) as error:
-            raise OutageError(f"the connection to the endpoint failed: {_root_cause(error)}") from None
+            raise _connection_fault(error, adapter) from None
 
     def _interpret(
         self, response: requests.Response, data: bytes, parse: Callable[[Json], Reply], extra: Extra | None
     ) -> Reply:
-        text = self._redact.sparing_words(data.decode("utf-8", "replace"))
+        text = self.access.redact.sparing_words(data.decode("utf-8", "replace"))
         try:
             body = json.loads(text)
         except (ValueError, RecursionError):
@@ -151,7 +166,8 @@ class Endpoint:
         if error or response.status_code >= 300:
             status = response.status_code if response.status_code >= 300 else status_of(error)
             hint = response.headers.get("x-should-retry")
-            fault = classify(status, error or text or response.reason, has_key=bool(self.key), retry_hint=hint)
+            has_key = bool(self.access.key.current()) or holds_credential(self.access.headers)
+            fault = classify(status, error or text or response.reason, has_key=has_key, retry_hint=hint)
             if extra and self._extras.may_explain(extra, status, str(error or text), fault):
                 raise ExtraRefusedError(str(fault))
             raise fault
@@ -176,7 +192,10 @@ def _usage_in(body: object) -> Usage:
     return Usage(read_usage(body.get("usage")), str(body.get("model") or ""))
 
 
-def _root_cause(error: BaseException) -> str:
+def _connection_fault(error: BaseException, adapter: object) -> Exception:
     while inner := error.__cause__ or error.__context__:
         error = inner
-    return str(getattr(error, "strerror", None) or error)[:200]
+    if isinstance(error, ssl.SSLCertVerificationError) and isinstance(adapter, TrustingAdapter):
+        return HaltError(f"the endpoint's certificate is not trusted ({error.verify_message}). {adapter.advice}")
+    cause = str(getattr(error, "strerror", None) or error)[:200]
+    return OutageError(f"the connection to the endpoint failed: {cause}")

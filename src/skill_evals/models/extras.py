@@ -20,6 +20,8 @@ SCHEMA_WORDS = re.compile(
     r"response_format|json_schema|text\.format|output_config|structured.output|grammar|requested parameters", re.I
 )
 CACHE_WORDS = re.compile("cache_control|prompt.cach", re.I)
+REASONING_WORDS = re.compile(r"encrypted.content|['\"`]include['\"`]", re.I)
+EMPTY_SCHEMA_WORDS = re.compile("properties: should be non-empty")
 
 
 class ExtraRefusedError(TrialError):

@@ -9,6 +9,7 @@ from email.utils import parsedate_to_datetime
 from skill_evals.core.errors import (
     BreakdownError,
     HaltError,
+    KeyRefusedError,
     MissingKeyError,
     OutageError,
     TrialError,
@@ -20,6 +21,13 @@ from skill_evals.core.transcript import Breakdown
 _SPENT = re.compile(
     "insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)"
     "|organization_usage_limit_exceeded|credit balance is too low|billing_error"
+    "|reached your specified (workspace )?API usage limits"
+)
+_WEB_PAGE = re.compile(r"<(!doctype html|html|head|body)\b", re.IGNORECASE)
+_NO_TOOLS = re.compile(
+    "not support (tool|function)|support tool use|(tools|tool use|(tool|function) calling) (is|are) not supported"
+    "|enable-auto-tool-choice|tools param requires",
+    re.IGNORECASE,
 )
 _BAD_KEY = re.compile(
     "API_KEY_INVALID|API key not valid|valid API key|invalid Authorization header|invalid_api_key|authentication_error"
@@ -55,6 +63,10 @@ class RateLimitError(OutageError):
     """An outage that slows every worker on the endpoint."""
 
 
+class NoToolsError(TrialError):
+    """The model, or the way that it is served, allows no tool calls."""
+
+
 def error_in(body: object) -> object:
     """The error that a body holds, if any. Gemini wraps it in a list; OpenRouter can put it in a choice."""
     if isinstance(body, list) and body:
@@ -83,12 +95,21 @@ def classify(status: int, error: object, *, has_key: bool, retry_hint: str | Non
     """The exception for a provider's error. Its type says whether to halt, to try again or to fail the trial."""
     what = f"HTTP {status}: {_detail(error)}"
     text = str(error)
+    # It may object to this request's text alone, so the other trials go on.
+    if status == 403 and _WEB_PAGE.search(text):
+        words = _detail(re.sub(r"(?is)<(style|script)\b.*?</\1>|<[^<>]*>", " ", text[:20_000]))
+        return TrialError(
+            f"a firewall or proxy blocked the request (HTTP 403 with a web page: {words}). "
+            "Check `base-url`, and that it lets this machine and this prompt through"
+        )
     if status == 402 or _SPENT.search(text):
         return HaltError(f"the provider's quota or credit is spent ({what}). Add credit, or use another key")
     if _refuses_key(status, text):
         if not has_key:
             return MissingKeyError(f"the endpoint wants a key ({what}). Set SKILL_EVALS_API_KEY or `api-key`")
-        return HaltError(f"the provider refused the key ({what}). Check the key and its permissions")
+        return KeyRefusedError(f"the provider refused the key ({what}). Check the key and its permissions")
+    if status != 429 and _NO_TOOLS.search(text):
+        return NoToolsError(f"the model takes no tools ({what}). Set `routing: prompt`, or choose another model")
     if _lacks_model(status, text):
         return UnknownModelError(f"the model or endpoint was not found ({what}). Check `model` and `base-url`")
     if 300 <= status < 400:

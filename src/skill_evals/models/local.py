@@ -62,7 +62,8 @@ def _load(source: str) -> "_Network":
         raise UnknownModelError(f"cannot load {source} ({cause}). Name a hub model or a folder") from error
     if not tokenizer.chat_template:
         raise UnknownModelError(f"{source} has no chat template. Choose an instruction-tuned model")
-    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():
+    # Builds without oneDNN, such as those for Apple silicon, lack the operator.
+    if not (torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()):
         _read_prompts_in_float32(model)
     return _Network(tokenizer, model)
 

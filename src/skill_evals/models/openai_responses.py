@@ -1,9 +1,10 @@
 """OpenAI's Responses API."""
 
 from skill_evals.core.errors import OutageError
+from skill_evals.models.access import bearer
 from skill_evals.models.chat import Chat, Json, Message, Reply, Tool, ToolCall, no_answer, only_set, parse_arguments
 from skill_evals.models.endpoint import Endpoint
-from skill_evals.models.extras import SCHEMA_WORDS, Extra
+from skill_evals.models.extras import REASONING_WORDS, SCHEMA_WORDS, Extra
 from skill_evals.models.faults import breakdown_in
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.values import Settings
@@ -29,8 +30,12 @@ class OpenAIResponses:
             top_p=settings.top_p,
             reasoning={"effort": settings.reasoning_effort} if settings.reasoning_effort else None,
         )
-        headers = {"Authorization": f"Bearer {self._endpoint.key}"}
-        return self._endpoint.post("/responses", headers, body, _parse, _extra(chat, body))
+        extra = _extra(chat, body)
+        # OpenAI always returns the reasoning that the next turn must replay. Azure returns it only on request,
+        # and refuses that request for a model that does not reason.
+        if settings.base_url and chat.tools and not extra:
+            extra = Extra(REASONING_WORDS, body | {"include": ["reasoning.encrypted_content"]})
+        return self._endpoint.post("/responses", {}, body, _parse, extra, bearer)
 
 
 def _extra(chat: Chat, body: Json) -> Extra | None:

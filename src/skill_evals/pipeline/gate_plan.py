@@ -62,7 +62,7 @@ def plan_check(
             # Of every shard's suites, so that all shards stop at the same broken baseline.
             comparison.changes[suite].usable_baseline()
             if suite in mine:
-                lacks_key = keyless or not _finds_key(versions[suite], assume_key=assume_key)
+                lacks_key = keyless or not _finds_key(versions[suite], assume_key=assume_key, withheld=withheld)
                 suites.append(_plan_suite(comparison, suite, scope, shares[suite.name], keyless=lacks_key))
     problems.raise_errors()
 
@@ -115,13 +115,13 @@ def _neighbours_with_broken_baselines(comparison: Comparison, scopes: Mapping[Su
     return stopped
 
 
-def _finds_key(version: Version, *, assume_key: bool = False) -> bool:
+def _finds_key(version: Version, *, assume_key: bool = False, withheld: bool = False) -> bool:
     """Whether it has a key, or needs none."""
     try:
-        version.agents.credential(version.settings)
+        credential = version.agents.credential(version.settings)
     except MissingKeyError:
         return assume_key and not version.asks_a_person
-    return True
+    return assume_key or not (withheld and credential.signs_in)
 
 
 def _plan_suite(
@@ -175,7 +175,7 @@ def _unevaluated_blocks(head: Repository, base: Base | None, suites: Sequence[Pl
 def _has_key(plan: PlannedSuite) -> bool:
     if plan.authors_reports or not _finds_key(plan.head):
         return False
-    return bool(plan.head.agents.credential(plan.head.settings).value)
+    return bool(plan.head.agents.credential(plan.head.settings).variable)
 
 
 def _reproducing_flags(head: Repository, base: Base | None) -> Iterator[str]:

@@ -181,6 +181,7 @@ class Project:
             self.host.processes,
             self.host.clock,
             installs=self._installs_agents,
+            redact=self.host.redact,
             person=self.host.person if attended else None,
         )
         caller = Caller(agents, meter, self.host.redact)

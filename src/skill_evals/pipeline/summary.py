@@ -76,11 +76,31 @@ def _models(run: SuiteRun) -> tuple[str, ...]:
     return tuple(sorted(models - {""}))
 
 
+def _differing_models(run: SuiteRun) -> Iterator[Fact]:
+    """Warns where other models answered for the base (in the pairs, else on record) than for the head."""
+    plan = run.plan
+    pairs = [pair for seen in run.evidence.values() for pair in seen.pairs]
+    base = [trial.transcript for trial, _ in pairs]
+    head = [trial.transcript for _, trial in pairs]
+    if not pairs:
+        base = [sample.transcript for fixture in plan.fixtures for sample in plan.baseline.routes(fixture)]
+        head = [trial.transcript for seen in run.evidence.values() for trial in seen.trials[WITH]]
+    old, new = _named_in(base), _named_in(head)
+    if old and new and old != new:
+        yield Fact.of(Code.MODELS_DIFFER, old=", ".join(old), new=", ".join(new))
+
+
+def _named_in(transcripts: Sequence[Transcript]) -> list[str]:
+    return sorted({transcript.model for transcript in transcripts if transcript.model})
+
+
 def _notes(run: SuiteRun, decision: Decision) -> Iterator[Fact]:
     plan, settings = run.plan, run.plan.head.settings
     if plan.base and plan.base.settings.model != settings.model:
         code = Code.MODEL_RETIRED if run.base_model_retired else Code.MODEL_CHANGED
         yield Fact.of(code, old=plan.base.settings.model, new=settings.model)
+    else:
+        yield from _differing_models(run)
     failing = [each for each in plan.fixtures if decision.outcomes[each.name] in ("failing", "regressed")]
     for fixture in failing[:_EXPLAINED_FIXTURES]:
         if cause := never_passes(fixture, plan.suite.skill, settings):

@@ -86,11 +86,13 @@ def check_prices(suites: Iterable[PlannedSuite], prices: Prices, config: str) ->
 
 def _can_call(version: Version, *, withheld: bool) -> bool:
     try:
-        has_key = bool(version.agents.credential(version.settings).value)
+        credential = version.agents.credential(version.settings)
     except MissingKeyError:
         return False
+    if withheld and credential.signs_in:
+        return False
     takes_no_key = not PROVIDERS[version.settings.provider].key_variables
-    return has_key or (takes_no_key and not withheld)
+    return bool(credential.variable) or (takes_no_key and not withheld)
 
 
 def _check_abilities(version: Version, problems: Problems) -> None:

@@ -5,6 +5,7 @@ A new provider is a row here and the class that the row names.
 
 from dataclasses import dataclass, replace
 from typing import Literal
+from urllib.parse import urlsplit
 
 from skill_evals.core.errors import Problems
 from skill_evals.settings.model_options import MODEL_OPTIONS
@@ -12,6 +13,9 @@ from skill_evals.settings.values import Settings
 
 KEY_VARIABLE = "SKILL_EVALS_API_KEY"
 JUDGE_KEY_VARIABLE = "SKILL_EVALS_JUDGE_API_KEY"
+CA_VARIABLE = "SSL_CERT_FILE"
+# What it holds is sent as a Bearer token, and not as an API key.
+ANTHROPIC_TOKEN_VARIABLE = "ANTHROPIC_AUTH_TOKEN"
 EMBEDDED_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 
 
@@ -52,6 +56,11 @@ class Provider:
     takes_max_turns: bool = False
     # What it says of its spending: token counts, dollars besides, or nothing.
     reports: Literal["tokens", "dollars", "nothing"] = "tokens"
+    # (header, the variable that gives it).
+    header_variables: tuple[tuple[str, str], ...] = ()
+    needs_url_for_headers: bool = False
+    # Variables that make the program sign in to a cloud by itself.
+    cloud_switches: tuple[str, ...] = ()
     # A person pastes its answers. Only `run` and `init` wait for one, and the gate grades what was recorded.
     asks_a_person: bool = False
 
@@ -61,6 +70,7 @@ def _options_except(*supported: str) -> tuple[str, ...]:
 
 
 _ANY_URL = ""
+_WORKSPACE_HEADER = ("anthropic-workspace-id", "ANTHROPIC_WORKSPACE_ID")
 PROVIDERS = {
     "openai": Provider(
         "models.openai_responses.OpenAIResponses",
@@ -71,10 +81,11 @@ PROVIDERS = {
     ),
     "anthropic": Provider(
         "models.anthropic_messages.AnthropicMessages",
-        ("ANTHROPIC_API_KEY",),
+        ("ANTHROPIC_API_KEY", ANTHROPIC_TOKEN_VARIABLE),
         needs_key=True,
         default_url="https://api.anthropic.com",
         example_model="claude-haiku-5-5",
+        header_variables=(_WORKSPACE_HEADER,),
     ),
     "openai-compatible": Provider(
         "models.chat_completions.ChatCompletions",
@@ -103,10 +114,11 @@ PROVIDERS = {
         url_key_variables=((_ANY_URL, "COPILOT_PROVIDER_API_KEY"),),
         shows_diff_only_by_shell=True,
         takes_workflow_token=True,
+        needs_url_for_headers=True,
     ),
     "claude-code": Provider(
         "agents.clis.claude_code.ClaudeCode",
-        ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_AUTH_TOKEN"),
+        ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", ANTHROPIC_TOKEN_VARIABLE),
         needs_key=True,
         builtin_loop=False,
         custom_agents=False,
@@ -114,6 +126,8 @@ PROVIDERS = {
         shows_diff_only_by_shell=True,
         takes_max_turns=True,
         reports="dollars",
+        header_variables=(_WORKSPACE_HEADER,),
+        cloud_switches=("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
     ),
     "codex": Provider(
         "agents.clis.codex.Codex",
@@ -127,6 +141,7 @@ PROVIDERS = {
             "allow-write: true",
             "allow-shell: true",
         ),
+        needs_url_for_headers=True,
     ),
     "command": Provider(
         "agents.clis.command.Command",
@@ -192,7 +207,16 @@ def judge_settings(settings: Settings) -> Settings:
         retries=settings.retries,
         concurrency=settings.concurrency,
     )
+    if _server(judge) == _server(settings):
+        judge = replace(judge, headers=settings.headers, key_command=settings.key_command)
     return with_defaults(judge)
+
+
+def _server(settings: Settings) -> tuple[str, ...]:
+    """Whom the requests go to. One gateway can serve several providers' formats, under different paths."""
+    if settings.base_url:
+        return urlsplit(settings.base_url)[:2]
+    return (settings.provider,)
 
 
 def check_settings(settings: Settings, file: str, problems: Problems, prefix: str = "") -> None:
@@ -216,6 +240,8 @@ def check_settings(settings: Settings, file: str, problems: Problems, prefix: st
         flag = f"--{prefix.replace('_', '-')}base-url"
         fix = f"pass {flag}, or set the action's input or SKILL_EVALS_{prefix.upper()}BASE_URL"
         problems.error(flag, 0, f"provider `{name}` needs the server's address", fix)
+    if settings.headers and provider.needs_url_for_headers and not settings.base_url:
+        problems.warn("--headers", 0, f"provider `{name}` sends `headers` only to a `base-url`", "set one")
     if provider.runs_own_script and not settings.command:
         fix = "pass --command, or set the action's input or SKILL_EVALS_COMMAND"
         problems.error("--command", 0, f"provider `{name}` needs a program", fix)

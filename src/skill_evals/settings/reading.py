@@ -1,6 +1,6 @@
 """Reads settings from flags, variables and YAML, and weighs them against each other."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -100,10 +100,30 @@ class Config:
         """The settings in effect. `given` holds flags, inputs and variables; only a suite's `min_delta` beats them."""
         suite = suite or {}
         profile = self.profiles.get(given.get("profile", ""), {})
-        values = {**self.values, **suite, **profile, **given}
+        values = _weighed([self.values, suite, profile, given])
         if "min_delta" in suite:
             values["min_delta"] = suite["min_delta"]
         return Settings(**values)
+
+
+def _weighed(layers: Sequence[Values]) -> dict[str, Any]:
+    """The values of all layers, where a later one wins. A model is left out if it was named for another provider."""
+    final = {name: value for layer in layers for name, value in layer.items()}
+    values: dict[str, Any] = {}
+    so_far: dict[str, Any] = {}
+    for layer in layers:
+        so_far |= layer
+        for name, value in layer.items():
+            if not _is_for_another_provider(name, so_far, final):
+                values[name] = value
+    return values
+
+
+def _is_for_another_provider(name: str, so_far: Values, final: Values) -> bool:
+    if name not in ("model", "judge_model"):
+        return False
+    owner = "judge_provider" if name == "judge_model" and "judge_provider" in final else "provider"
+    return owner in so_far and so_far[owner] != final[owner]
 
 
 def read_config(tree: FileTree, problems: Problems) -> Config:

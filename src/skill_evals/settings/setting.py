@@ -20,7 +20,7 @@ class Affects(Enum):
     REUSE = auto()
     # What the agent may do.
     PERMISSIONS = auto()
-    # Where requests go.
+    # Where requests go, and what gets them in.
     ADDRESS = auto()
     # Which program answers.
     PROGRAM = auto()

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from skill_evals.core.result import Shard
+from skill_evals.core.secrets import is_sendable
 from skill_evals.core.text import suggest
 from skill_evals.files.nodes import canonical, parse_boolean
+from skill_evals.settings.values import Headers
 
 _MOST_CHOICES_IN_HELP = 3
 
@@ -119,6 +121,25 @@ def _command(text: str) -> tuple[str, ...]:
         raise ValueError("close every quote") from None
 
 
+def _headers(text: str) -> Headers:
+    headers: dict[str, tuple[str, str]] = {}
+    for number, line in enumerate(text.splitlines(), 1):
+        if not line.strip():
+            continue
+        name, colon, value = (part.strip() for part in line.partition(":"))
+        if not colon or not re.fullmatch(r"[A-Za-z0-9_.-]+", name):
+            raise ValueError(f"write one `Name: value` on each line; line {number} is not one")
+        if not is_sendable(value):
+            raise ValueError(f"remove the character on line {number} that is not printable ASCII")
+        if name.lower() in headers:
+            raise ValueError(f"name each header once; line {number} repeats one")
+        if name.lower() in ("content-length", "transfer-encoding"):
+            raise ValueError(f"remove line {number}, since that header follows from the request")
+        headers[name.lower()] = (name, value)
+    # A secret that a fork does not get leaves its header empty.
+    return tuple((name, value) for name, value in headers.values() if value not in ("", "Bearer"))
+
+
 def is_inside(path: str) -> bool:
     """Whether a path stays in the repository, and out of `.git`, on every platform."""
     if path.startswith(("/", "~", "\\")) or ":" in path:
@@ -172,6 +193,7 @@ DELTA = ValueType(
 COUNT_OR_ALL = ValueType(_count_or_all, {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "all"}]}, "N|all")
 FAIL_OR_WARN = choice("fail", "warn")
 COMMAND = ValueType(_command, {}, "COMMAND", may_hold_secret=True)
+HEADERS = ValueType(_headers, {}, "LINES", may_hold_secret=True)
 VARIABLES = ValueType(_variables, {}, "NAMES", may_hold_secret=True)
 PROFILE = ValueType(_profile, {}, "NAME")
 SHARD = ValueType(_shard, {}, "I/N")

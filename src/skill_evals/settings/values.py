@@ -1,11 +1,13 @@
 """The settings of a run, after flags, variables and files have been weighed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from skill_evals.core.result import Shard
 
 DEFAULT_SKILLS_DIRS = (".agents/skills", ".github/skills", ".claude/skills", "skills", "plugins/*/skills", ".")
+# Names and values.
+Headers = tuple[tuple[str, str], ...]
 
 
 @dataclass(frozen=True)
@@ -52,3 +54,5 @@ class Settings:
     max_cost: float | None = None
     # None is `all`.
     routing_checks: int | None = None
+    headers: Headers = field(default=(), repr=False)
+    key_command: tuple[str, ...] = field(default=(), repr=False)

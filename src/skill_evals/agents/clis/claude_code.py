@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.clouds import cloud_variables
 from skill_evals.agents.clis.driver import Launch, Setup
 from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, unfinished
 from skill_evals.agents.clis.install import CLAUDE, locate
@@ -15,6 +16,7 @@ from skill_evals.core.errors import BreakdownError
 from skill_evals.core.spending import Usage
 from skill_evals.core.transcript import Tokens, Transcript
 from skill_evals.models.usage import read_usage
+from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE
 
 _READING = ("Skill", "Read", "Grep", "Glob")
 _SUBSCRIPTION_PREFIX = "sk-ant-oat"
@@ -43,9 +45,7 @@ class ClaudeCode:
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         workspace.add_skills(staged(task.skills, may_run=self._setup.may_run(task)), ".claude/skills")
-        environ = {**_SWITCHES, self._key_variable(): self._setup.key or "none"}
-        if base_url := self._setup.settings.base_url:
-            environ["ANTHROPIC_BASE_URL"] = base_url.removesuffix("/v1")
+        environ = self._environ()
         prompt = task.prompt
         # A leading slash would be a command, even on standard input.
         if prompt.startswith("/"):
@@ -80,11 +80,23 @@ class ClaudeCode:
             argv.append(f"--effort={settings.reasoning_effort}")
         return argv
 
+    def _environ(self) -> dict[str, str]:
+        setup = self._setup
+        cloud = cloud_variables(setup.key_variable, setup.environ)
+        environ = _SWITCHES | (cloud or {self._key_variable(): setup.current_key() or "none"})
+        if base_url := setup.settings.base_url:
+            environ["ANTHROPIC_BASE_URL"] = base_url.removesuffix("/v1")
+        if setup.access.headers:
+            environ["ANTHROPIC_CUSTOM_HEADERS"] = setup.access.header_lines
+        return environ
+
     def _key_variable(self) -> str:
         if self._setup.key_variable.startswith(("ANTHROPIC_", "CLAUDE_")):
             return self._setup.key_variable
-        if self._setup.key.startswith(_SUBSCRIPTION_PREFIX):
+        if self._setup.current_key().startswith(_SUBSCRIPTION_PREFIX):
             return "CLAUDE_CODE_OAUTH_TOKEN"
+        if self._setup.access.is_token:
+            return ANTHROPIC_TOKEN_VARIABLE
         return "ANTHROPIC_API_KEY"
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
@@ -140,7 +152,9 @@ class ClaudeCode:
         # A failed run still says `subtype: success`, with the error's text as its result.
         if done.code or result.get("is_error") or "result" not in result:
             said = str(result.get("result") or "")
-            return failure("Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key))
+            return failure(
+                "Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key_variable)
+            )
         return None
 
 

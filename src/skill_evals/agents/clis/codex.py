@@ -35,6 +35,7 @@ _CONFIG: dict[str, object] = {
     "sandbox_workspace_write.exclude_slash_tmp": True,
 }
 _TOKEN_VARIABLE = "CODEX_ACCESS_TOKEN"
+_HEADER_VARIABLE = "SKILL_EVALS_SECRET_HEADER_{}"
 _NO_SANDBOX = "danger-full-access"
 _SANDBOX_SECONDS = 60.0
 
@@ -60,8 +61,10 @@ class Codex:
             self._try_sandbox(workspace)
         argv = [self._program, "exec", "--json", "--ephemeral", f"--sandbox={sandbox}", "-"]
         environ = {}
-        if self._setup.key:
-            environ[self._key_variable()] = self._setup.key
+        if key := self._setup.current_key():
+            environ[self._key_variable()] = key
+        for number, (_, value) in enumerate(self._setup.access.headers):
+            environ[_HEADER_VARIABLE.format(number)] = value
         return Launch(argv, environ, task.prompt)
 
     def _key_variable(self) -> str:
@@ -75,8 +78,11 @@ class Codex:
         if not settings.base_url:
             return config
         endpoint: dict[str, object] = {"name": "custom", "base_url": settings.base_url, "wire_api": "responses"}
-        if self._setup.key:
+        if self._setup.current_key():
             endpoint["env_key"] = self._key_variable()
+        # By variable, since the agent can read this file.
+        for number, (name, _) in enumerate(self._setup.access.headers):
+            endpoint[f'env_http_headers."{name}"'] = _HEADER_VARIABLE.format(number)
         endpoint |= {"request_max_retries": 0, "stream_max_retries": 0}
         config["model_provider"] = "custom"
         for key, value in endpoint.items():
@@ -124,7 +130,7 @@ class Codex:
             elif kind == "item.completed":
                 _record_tool(item, activity)
         if done.code or finished is None:
-            cause = failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key))
+            cause = failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key_variable))
             return unfinished(activity.transcript(), cause)
         tokens = read_usage(finished.get("usage"))
         return replace(activity.transcript(answer), tokens=tokens)

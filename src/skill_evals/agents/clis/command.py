@@ -35,7 +35,8 @@ class Command:
         setup, settings = self._setup, self._setup.settings
         workspace.add_skills(task.skills)
         environ = only_set(
-            SKILL_EVALS_API_KEY=setup.key,
+            SKILL_EVALS_API_KEY=setup.current_key(),
+            SKILL_EVALS_HEADERS=setup.access.header_lines,
             SKILL_EVALS_MODEL=settings.model,
             SKILL_EVALS_BASE_URL=settings.base_url,
             SKILL_EVALS_ALLOW_WRITE="true" if setup.may_write(task) else "",

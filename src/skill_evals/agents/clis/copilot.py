@@ -12,7 +12,7 @@ from skill_evals.agents.clis.install import COPILOT, locate
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import HaltError, OutageError
+from skill_evals.core.errors import KeyRefusedError, OutageError
 from skill_evals.core.spending import Usage
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
@@ -60,6 +60,9 @@ class Copilot:
         argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
         argv += ["--no-custom-instructions", "--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
         argv += [f"--usage-output-file={workspace.home / _USAGE_FILE}", *permissions]
+        # Not COPILOT_MODEL, with which another model answers in place of one that is unavailable.
+        if model := self._setup.settings.model:
+            argv.append(f"--model={model}")
         if effort := self._setup.settings.reasoning_effort:
             argv.append(f"--reasoning-effort={effort}")
         if task.persona:
@@ -69,15 +72,15 @@ class Copilot:
     def _environ(self) -> dict[str, str]:
         setup, settings = self._setup, self._setup.settings
         environ = dict(self._base_environ)
-        if settings.model:
-            environ["COPILOT_MODEL"] = settings.model
         if settings.base_url:
             environ["COPILOT_OFFLINE"] = "true"
             environ["COPILOT_PROVIDER_BASE_URL"] = settings.base_url
-            if setup.key:
-                environ["COPILOT_PROVIDER_API_KEY"] = setup.key
+            if key := setup.current_key():
+                environ["COPILOT_PROVIDER_API_KEY"] = key
+            if setup.access.headers:
+                environ["COPILOT_PROVIDER_HEADERS"] = setup.access.header_lines
         else:
-            environ["COPILOT_GITHUB_TOKEN"] = setup.key
+            environ["COPILOT_GITHUB_TOKEN"] = setup.current_key()
             environ |= setup.inherited("GH_HOST", "COPILOT_GH_HOST")
         return environ
 
@@ -120,11 +123,11 @@ class Copilot:
             return OutageError("Copilot's output ended after a tool call, before any answer")
         setup = self._setup
         found = failure(
-            "Copilot", done, str(error.get("message", "")), error.get("statusCode"), has_key=bool(setup.key)
+            "Copilot", done, str(error.get("message", "")), error.get("statusCode"), has_key=bool(setup.key_variable)
         )
         refused = error.get("statusCode") in (401, 403) or "authenticat" in str(found).lower()
         if refused and not setup.settings.base_url:
-            return HaltError(
+            return KeyRefusedError(
                 f"{found}. In a workflow, grant `copilot-requests: write`; "
                 "elsewhere use a fine-grained token with the Copilot Requests permission"
             )

@@ -10,16 +10,18 @@ from skill_evals.agents.endings import with_files
 from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
-from skill_evals.core.secrets import Redactor, secrets_among
+from skill_evals.core.secrets import secrets_among
 from skill_evals.core.spending import Usage
 from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.models.access import Access
 from skill_evals.models.chat import no_answer
 from skill_evals.models.retrying import Retrier
+from skill_evals.settings.providers import CA_VARIABLE
 from skill_evals.settings.values import Settings
 
 DEFAULT_TIMEOUT = 600.0
 _PROXIES = ("HTTPS_PROXY", "HTTP_PROXY", "NO_PROXY")
-NETWORK_VARIABLES = (*_PROXIES, *map(str.lower, _PROXIES), "SSL_CERT_FILE", "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
+NETWORK_VARIABLES = (*_PROXIES, *map(str.lower, _PROXIES), CA_VARIABLE, "SSL_CERT_DIR", "NODE_EXTRA_CA_CERTS")
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,19 @@ class Setup:
     environ: Mapping[str, str] = field(repr=False)
     processes: Processes
     may_install: bool
+    access: Access = field(default_factory=Access)
+
+    def current_key(self) -> str:
+        return self.access.key.current() or self.key
+
+    def network(self) -> dict[str, str]:
+        """The variables that name proxies and certificates."""
+        variables = self.inherited(*NETWORK_VARIABLES)
+        if authority := variables.get(CA_VARIABLE):
+            # The program starts in another folder, and Node reads a variable of its own.
+            variables[CA_VARIABLE] = str(Path(authority).absolute())
+            variables.setdefault("NODE_EXTRA_CA_CERTS", variables[CA_VARIABLE])
+        return variables
 
     def inherited(self, *names: str) -> dict[str, str]:
         return {name: self.environ[name] for name in names if name in self.environ}
@@ -77,10 +92,11 @@ class Driver:
         self._adapter = adapter
         self._setup = setup
         self._retrier = retrier
-        self._redact = Redactor([setup.key, *secrets_among(setup.settings.pass_env, setup.environ)])
+        self._redact = setup.access.redact
+        self._redact.add([setup.key, *secrets_among(setup.settings.pass_env, setup.environ)])
 
     def run(self, task: Task) -> Transcript:
-        return self._retrier.call(lambda: self._attempt(task))
+        return self._setup.access.call(self._retrier, lambda _: self._attempt(task))
 
     def probe(self, task: Task, expected: frozenset[str]) -> Transcript:
         """Run the whole trial. These programs report a load too late for stopping to save a request."""
@@ -91,7 +107,7 @@ class Driver:
         with setup.processes.scratch() as scratch:
             workspace = Workspace(scratch, task, setup.environ.get("PATH", ""))
             launch = self._adapter.prepare(task, workspace)
-            passed_on = setup.inherited(*NETWORK_VARIABLES, *setup.settings.pass_env)
+            passed_on = setup.inherited(*setup.settings.pass_env) | setup.network()
             environ = {**passed_on, **workspace.environ, **launch.environ}
             timeout = setup.settings.timeout or DEFAULT_TIMEOUT
             try:

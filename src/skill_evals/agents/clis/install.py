@@ -106,15 +106,14 @@ def _install(build: _Build, folder: Path, setup: Setup) -> None:
 def _download(build: _Build, tarball: IO[bytes], setup: Setup) -> None:
     registry = setup.environ.get("NPM_CONFIG_REGISTRY") or setup.environ.get("npm_config_registry") or _REGISTRY
     url = f"{registry.rstrip('/')}/{build.package}/-/{build.package.rpartition('/')[2]}-{build.version}.tgz"
-    trust = setup.environ.get("SSL_CERT_FILE") or True
-    with open_session(1) as session:
+    with open_session(1, setup.environ) as session:
         # A mirror may take a login from its URL or from ~/.netrc.
         session.auth = None
         for _ in range(_ATTEMPTS):
             tarball.seek(0)
             tarball.truncate()
             try:
-                with session.get(url, stream=True, timeout=_SILENT_SECONDS, verify=trust) as response:
+                with session.get(url, stream=True, timeout=_SILENT_SECONDS) as response:
                     if response.ok:
                         tarball.writelines(response.iter_content(_CHUNK_BYTES))
                         return
