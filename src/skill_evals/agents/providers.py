@@ -14,7 +14,7 @@ from skill_evals.agents.credentials import Credential, Credentials
 from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes
 from skill_evals.core import limits
-from skill_evals.core.errors import MissingKeyError
+from skill_evals.core.errors import HaltError, MissingKeyError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.text import content_digest, digest, is_binary
