@@ -174,8 +174,10 @@ def _before_its_suite(version: Version, old: Repository, head: Repository) -> Ve
         candidates = old.agents
     else:
         in_place = [each for each in old.all_skills if each.folder == skill.folder]
-        # Another plugin's skill of the same name is an earlier version of this one only if it has moved here.
-        staying = {each.folder for each in head.all_skills} if skill in head.outliers else set()
+        # Another plugin's skill of the same name is an earlier version of this one only if it has moved here,
+        # or if this one was its copy.
+        is_new = skill in head.outliers and skill.file not in old.tree.files()
+        staying = {each.folder for each in head.all_skills} if is_new else set()
         candidates = (*in_place, *(each for each in old.skills if each.folder not in staying))
     for subject in candidates:
         if subject.name == skill.name:

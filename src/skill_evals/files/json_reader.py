@@ -33,6 +33,9 @@ class JsonReader:
         self._position = position
 
     def _peek(self) -> str:
+        sign = self._text[self._position : self._position + 1]
+        if not sign.isspace():
+            return sign
         if space := self._SPACE.match(self._text, self._position):
             self._move(space.end())
         return self._text[self._position : self._position + 1]

@@ -14,6 +14,7 @@ from skill_evals.suites.formats.format import Document, Format
 from skill_evals.suites.formats.table import FORMATS
 
 _FILE_NAMES = [(each, re.compile("|".join(map(translate, each.file_names)))) for each in FORMATS]
+_ANY_FILE_NAME = re.compile("|".join(pattern.pattern for _, pattern in _FILE_NAMES))
 _SUFFIXES = tuple({"." + name.rpartition(".")[2] for each in FORMATS for name in each.file_names})
 _NAMED_FOR_EVALS = re.compile(r"(?<![a-z])eval|trigger")
 _OURS = re.compile(r"evals/(config\.ya?ml|[^/]+/(fixtures\.ya?ml|results/.*))")
@@ -96,7 +97,7 @@ def _candidates(tree: FileTree, result: EvalFiles) -> list[str]:
     likely, others = [], []
     for path in tree.files():
         lower = path.lower()
-        if not lower.endswith(_SUFFIXES) or not _formats_for(lower.rpartition("/")[2]):
+        if not lower.endswith(_SUFFIXES) or not _ANY_FILE_NAME.match(lower.rpartition("/")[2]):
             continue
         if "eval" in lower or "trigger" in lower:
             likely.append(path)
