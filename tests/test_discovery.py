@@ -234,3 +234,19 @@ def test_a_command_inside_a_package_finds_its_suite_at_the_top(empty):
     empty.commit()
     report = linted(empty, cwd=empty.root / "web/.agents/skills/committer")
     assert [suite["file"] for suite in report["suites"]] == ["evals/committer/fixtures.yml"]
+
+
+def test_a_change_that_breaks_a_tested_skill_elsewhere_is_bad_input(empty):
+    empty.fill()
+    empty.skill("other", word="other", folder="sales/skills")
+    empty.write("sales/skills/other/evals/evals.json", CASES)
+    empty.start_branch()
+    empty.write("sales/skills/other/SKILL.md", "---\nname: other\n")
+    assert "never closed" in empty.cli("check", "--base", "main", expect=2).text
+
+
+def test_a_skill_named_after_its_group_goes_by_its_folder(empty):
+    empty.write("ui/skills/web/SKILL.md", "---\nname: ui/web\ndescription: Use for pages.\n---\nHi\n")
+    report = linted(empty)
+    assert [skill["name"] for skill in report["skills"]] == ["web"]
+    assert "write `name: web`" in [problem["fix"] for problem in report["problems"]]

@@ -45,6 +45,7 @@ def lost_files(old: Repository, new: Repository) -> Iterator[Problem]:
     Evals are known by their content, so without this a stray comma would pass for the removal of a suite.
     """
     yield from _lost_config(old, new)
+    yield from _lost_skills(old, new)
     explained = {problem.file for problem in new.problems if problem.severity == "error"}
     for file in sorted(_giving_cases(old) - _giving_cases(new) - explained):
         content = _content(new.tree, file)
@@ -59,6 +60,12 @@ def _lost_config(old: Repository, new: Repository) -> Iterator[Problem]:
         if problem.file == old.config.file and problem.severity == "warning":
             message = "after this change the config looks like another tool's, so its settings would be dropped"
             yield Problem(problem.file, 1, message, "remove the keys that are not settings of skill-evals")
+
+
+def _lost_skills(old: Repository, new: Repository) -> Iterator[Problem]:
+    """Why a tested skill outside the usual folders can no longer be read. The loader only warns of that."""
+    for suite in old.suites:
+        yield from new.broken_outliers.get(suite.skill.folder, ())
 
 
 def _giving_cases(repository: Repository) -> set[str]:

@@ -1,6 +1,6 @@
 """Reads the evals that a skill already has, where they lie."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.core.errors import Problems
@@ -61,14 +61,18 @@ def read_imported(
     taken: set[str],
     problems: Problems,
     bound: Sequence[Binding] = (),
+    opened: Mapping[str, Document] | None = None,
 ) -> Imported:
     """The cases of `files`, which were found by name, and then of the `bound` ones, which were found by content.
 
-    `others` names the repository's skills, and `taken` the fixtures that the suite has already.
+    `others` names the repository's skills, and `taken` the fixtures that the suite has already. `opened` holds
+    documents that are parsed already.
     """
     cases = Cases(tree, skill, others, taken, problems)
     for file in files:
-        _read(Document(tree, file, problems), EVALS_JSON, cases, None)
+        document = (opened or {}).get(file) or Document(tree, file, Problems())
+        _read(document, EVALS_JSON, cases, None)
+        problems.extend(document.problems)
     for binding in bound:
         document = binding.source.document
         _read(document, binding.source.format, cases, binding.share)

@@ -38,6 +38,8 @@ class Repository:
     passed_over: tuple[PassedOver, ...] = ()
     # Each skill outside the usual folders, with the catalog of its plugin or folder.
     outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
+    # The errors of each folder outside the usual ones whose skill cannot be read. `problems` has them as warnings.
+    broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
 
     def settings(self, suite: Suite | None = None) -> Settings:
         return self.config.resolve(self.given, suite.settings if suite else None)
@@ -130,6 +132,7 @@ class RepositoryLoader:
             suites=tuple(suites),
             problems=tuple(problems),
             outliers=found.outliers,
+            broken_outliers=found.broken_outliers,
             passed_over=(*found.passed_over, *subjects.passed_over),
         )
 
@@ -203,7 +206,7 @@ def _build(
         message = f"the suite's name {quoted(name)} would be read as an option in the commands that we suggest"
         raise bad_input(main_file, 1, message, "begin it with a letter or a digit")
     taken = {fixture.name for fixture in own.fixtures}
-    imported = read_imported(subjects.tree, files, skill, subjects.names, taken, problems, bound)
+    imported = read_imported(subjects.tree, files, skill, subjects.names, taken, problems, bound, subjects.opened)
     fixtures = own.fixtures + imported.fixtures
     if not (file or fixtures or imported.unrunnable):
         # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.

@@ -64,6 +64,9 @@ def read_skill(
     skill, keys = _read_file(tree, blank, problems)
     folder_name = normalize(folder.rpartition("/")[2] or tree.name)
     name = text_of(keys.get("name")) or folder_name
+    if "/" in name and all(map(is_folder_name, name.split("/"))):
+        # Authors name a skill after its group, as in `ui/web`. The warning that it differs from the folder follows.
+        name = folder_name
     if not is_folder_name(name):
         line = keys["name"].line if "name" in keys else 1
         raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.errors import InputError, Problem, Problems
 from skill_evals.core.suite import PassedOver, Skill
 from skill_evals.core.text import quoted
 from skill_evals.files.tree import FileTree, join
@@ -32,6 +32,8 @@ class FoundSkills:
     passed_over: tuple[PassedOver, ...] = ()
     # Each skill outside the usual folders, with the catalog of its plugin or folder.
     outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
+    # The errors of each folder outside the usual ones whose skill cannot be read.
+    broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
 
 
 def find_skills(
@@ -68,6 +70,7 @@ class _Collection:
         self._by_name: dict[str, list[Skill]] = {}
         self._copies: dict[Skill, list[Skill]] = {}
         self._outliers: dict[Skill, tuple[Skill, ...]] = {}
+        self._broken_outliers: dict[str, tuple[Problem, ...]] = {}
         self._disabled: list[str] = []
         self._unreadable: list[str] = []
         self._passed_over: list[PassedOver] = []
@@ -100,6 +103,7 @@ class _Collection:
             except InputError as error:
                 # Nobody asked for this skill to be read, so it must not fail a repository that works.
                 self._problems.extend(replace(problem, severity="warning") for problem in error.problems)
+                self._broken_outliers[folder] = error.problems
                 self.pass_over(folder, f"it cannot be read ({error.problems[0].message})")
         members: dict[Home, list[Skill]] = {}
         for real, skill in self._by_real_path.items():
@@ -145,6 +149,7 @@ class _Collection:
             unreadable=tuple(self._unreadable),
             passed_over=tuple(sorted(set(self._passed_over), key=lambda each: (each.file, each.reason))),
             outliers=self._outliers,
+            broken_outliers=self._broken_outliers,
         )
 
 

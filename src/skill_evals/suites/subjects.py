@@ -9,6 +9,7 @@ from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.binding import Binder, Binding
 from skill_evals.suites.eval_files import EvalFiles
 from skill_evals.suites.fixtures import FixtureFile
+from skill_evals.suites.formats.format import Document
 from skill_evals.suites.imported import find_imported, is_read_by_name
 from skill_evals.suites.skill_names import SkillNames, SuiteNames
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
@@ -28,6 +29,8 @@ class Subjects:
         self._found = found
         self._claimed: set[Skill] = set()
         self._bound: dict[Skill, list[Binding]] = {}
+        # What the search for evals has parsed, by file.
+        self.opened: dict[str, Document] = {}
         # Files of evals that no suite reads.
         self.passed_over: list[PassedOver] = []
 
@@ -38,6 +41,7 @@ class Subjects:
             for skill in (*self._found.catalog, *self._found.namesakes)
             for each in (skill, *self._found.copies.get(skill, ()))
         }
+        self.opened = {source.file: source.document for source in evals.found}
         binder = Binder(by_folder)
         for source in evals.found:
             if not is_read_by_name(source.file, by_folder):
