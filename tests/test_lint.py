@@ -162,3 +162,21 @@ def test_lint_points_out_checks_that_read_as_optional(repo, check, is_optional):
 def test_lint_says_that_paths_needs_a_matching_file(repo):
     repo.write("skills/a/SKILL.md", "---\nname: a\ndescription: x\npaths: ['*.py']\n---\n")
     assert any(each.startswith("skills/a/SKILL.md:4 warning with `paths:`") for each in problems(repo))
+
+
+def test_lint_accounts_for_every_skill_file_and_case(repo):
+    repo.write("skills/committer/SKILL.md", repo.read(".agents/skills/committer/SKILL.md"))
+    repo.write("skills/broken/SKILL.md", "---\nname: broken\n")
+    repo.skill("sample", folder="tests/fixtures")
+    repo.write("evals/committer/evals.json", [{"prompt": "a", "assertions": ["Is kind"]}, {"prompt": "b"}])
+    repo.commit()
+    found = json.loads(repo.cli("lint", "--format", "json", expect=2).out)
+    assert {each["file"]: each["status"] for each in found["skill_files"]} == {
+        ".agents/skills/committer/SKILL.md": "read",
+        "skills/committer/SKILL.md": "passed_over",
+        "skills/broken/SKILL.md": "not_runnable",
+        "tests/fixtures/sample/SKILL.md": "passed_over",
+    }
+    assert [(each["read"], len(each["unrunnable"])) for each in found["case_files"]] == [(6, 0), (1, 1)]
+    out = repo.cli("lint", expect=2).out
+    assert "SKILL.md files: 1 read, 2 passed over, 1 not runnable." in out and "Cases: 7 read, 1 not runnable." in out

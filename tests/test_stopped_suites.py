@@ -1,7 +1,5 @@
 """One bad file stops only its own suite, and what a search finds never fails a run by being there."""
 
-import json
-
 import pytest
 
 from tests.repo import BAD, GOOD
@@ -123,16 +121,15 @@ def find(repo, cases):
     merge(repo)
 
 
-@pytest.mark.parametrize("cases", ["[{", json.dumps(NEVER_MET)])
-def test_a_found_suite_is_red_only_for_a_change_that_touches_it(pr, cases):
-    find(pr, cases)
+def test_a_found_suite_is_red_only_for_a_change_that_touches_it(pr):
+    find(pr, NEVER_MET)
     for command in (["lint"], ["check"], ["check", "--fresh"]):
         assert "found" in pr.cli(*command, expect=0).text
     edit_committer(pr)
     pr.cli("check", expect=0)
     assert "`found`" in pr.comment
     pr.write(f"{FOUND}/notes.md", "New.")
-    assert pr.cli("check").code in (1, 2)
+    pr.cli("check", expect=1)
 
 
 def test_a_found_suite_is_gated_like_any_other_once_it_is_recorded(pr):
@@ -143,6 +140,27 @@ def test_a_found_suite_is_gated_like_any_other_once_it_is_recorded(pr):
     assert pr.summary["waiting"] == []
 
 
-def test_a_found_file_that_is_broken_does_not_fail_run(pr):
+def test_a_found_file_that_was_never_readable_is_named_and_fails_nothing(pr):
     find(pr, "[{")
-    assert FOUND in pr.cli("run", expect=0).err
+    pr.cli("check", expect=0)
+    pr.write(f"{FOUND}/notes.md", "New.")
+    for command in ("lint", "check", "run"):
+        assert f"{FOUND}/evals/evals.json" in pr.cli(command, expect=0).text
+
+
+@pytest.mark.parametrize("file", ["SKILL.md", "evals/evals.json"])
+def test_a_change_cannot_escape_by_breaking_a_found_file(pr, file):
+    find(pr, NEVER_MET)
+    pr.write(f"{FOUND}/{file}", "---\nname: [\n")
+    assert f"{FOUND}/{file}" in pr.cli("check", expect=2).err
+
+
+def test_a_change_cannot_hide_evals_that_are_known_by_their_content(pr):
+    cases = [{"prompt": "commit for x", "assertions": [{"type": "contains", "value": "feat"}]}]
+    file = pr.write("evaluations/mine.json", {"skill_name": "committer", "evals": cases})
+    merge(pr)
+    pr.write("evaluations/mine.json", {"skill_name": "committer", "things": 1})
+    assert "evaluations/mine.json" in pr.cli("check", expect=2).err
+    file.unlink()
+    pr.cli("check", expect=0)
+    assert len(pr.summary["loosened"]) == 1

@@ -9,6 +9,7 @@ from skill_evals.core.text import content_digest
 from skill_evals.files.documents import read_document
 from skill_evals.files.tree import FileTree
 from skill_evals.suites.repository import Repository
+from skill_evals.suites.skill_file import read_skill
 from skill_evals.suites.stopping import Stop, is_within
 
 
@@ -47,10 +48,25 @@ def lost_files(old: Repository, new: Repository) -> Iterator[Problem]:
     yield from _lost_config(old, new)
     yield from _lost_skills(old, new)
     explained = {problem.file for problem in new.problems if problem.severity == "error"}
+    for problem in _lost_subjects(old, new):
+        if problem.file not in explained:
+            yield replace(problem, severity="error")
     for file in sorted(_giving_cases(old) - _giving_cases(new) - explained):
         content = _content(new.tree, file)
         if content and content != _content(old.tree, file) and (cause := _cause(new, file)):
             yield replace(cause, severity="error")
+
+
+def _lost_subjects(old: Repository, new: Repository) -> Iterator[Problem]:
+    """Why a tested skill that is still there can no longer be read."""
+    read = {skill.file for skill in new.all_skills}
+    for skill in dict.fromkeys(suite.skill for suite in old.suites):
+        if skill.is_agent or skill.file in read or not _content(new.tree, skill.file):
+            continue
+        try:
+            read_skill(new.tree, skill.folder, set(), Problems())
+        except InputError as error:
+            yield from error.problems
 
 
 def _lost_config(old: Repository, new: Repository) -> Iterator[Problem]:

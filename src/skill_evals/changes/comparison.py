@@ -148,9 +148,13 @@ class Comparison:
         known = set(self._base.repository.problems) if self._base else set()
         files = {fixture.file for suite in gated for fixture in suite.fixtures}
         files.update(file for suite in gated for file in (suite.file, suite.skill.file))
+        # Where an edited skill has no suite, a warning about its evals says why.
+        untested = [skill for skill in self._head.untested if self._head.label(skill) in self.edited]
+        unread = tuple(f"{skill.folder}/evals/" for skill in untested)
         shown = []
         for problem in problems:
-            if problem not in known or (isinstance(problem, Misreading) and problem.file in files):
+            is_misread = isinstance(problem, Misreading) and problem.file in files
+            if problem not in known or is_misread or problem.file.startswith(unread):
                 shown.append(str(problem))
         return tuple(shown)
 
