@@ -122,6 +122,13 @@ def test_a_further_file_takes_no_name_from_a_case_that_was_read_before(bare):
     ]
 
 
+def test_a_case_without_one_prompt_is_named_under_any_key(bare):
+    lists = {"output_evals": [{"assertions": ["Says so"]}], "talks": [{"turns": ["a", "b"], "checks": ["Says so"]}]}
+    bare.write(f"{SKILL}/more.json", {**lists, "should_trigger": ["commit"]})
+    first, second = load(bare).suites[0].unrunnable
+    assert "no prompt" in first and "several turns" in second
+
+
 def test_files_past_the_limit_of_the_search_are_counted(bare, monkeypatch):
     monkeypatch.setattr(limits, "SEARCHED_FILES", 1)
     for file in ("a.json", "x/b.json", "x/c.json"):
@@ -139,6 +146,7 @@ def test_files_past_the_limit_of_the_search_are_counted(bare, monkeypatch):
         ({"assertions": [{"text": "right-form", "description": "Names the table"}]}, "judge", "Names the table"),
         ({"assertions": [{"text": "Names the table", "description": "Why it must"}]}, "judge", "Names the table"),
         ({"assertions": [{"type": "not_content", "value": "^a"}]}, "not_matches", "^a"),
+        ({"assertions": [{"It sets the key": "true"}]}, "judge", "It sets the key: true"),
         ({"expected_behaviors": ["Names it"]}, "judge", "Names it"),
         ({"expected_repo_state": ["It builds"]}, "judge", "This is true of the files written: It builds"),
         ({"forbidden_behaviors": ["Rambling"]}, "judge", "The answer does not do this: Rambling"),

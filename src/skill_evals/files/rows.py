@@ -31,7 +31,8 @@ def parse_json_lines(text: str, file: str) -> Node:
         try:
             rows.append(JsonReader(line, file, number).document())
         except json.JSONDecodeError as error:
-            raise bad_input(file, number, f"invalid JSON: {error.msg}", "write one whole case on each line") from None
+            fix = "write one whole case on each line, with no comment, Markdown fence or `[ ]` around them"
+            raise bad_input(file, number, f"invalid JSON: {error.msg}", fix) from None
     return Node(rows, file, 1)
 
 

@@ -9,7 +9,7 @@ from skill_evals.files.rows import parse_csv, parse_json_lines
 from skill_evals.suites.formats.cases import Cases
 from skill_evals.suites.formats.entries import entries, listed, present, warn_of_typos
 from skill_evals.suites.formats.format import Document, Format
-from skill_evals.suites.formats.written_cases import CHECK_KEYS, EXPECTED_KEYS, PROMPT_KEYS, Entry, read_entries
+from skill_evals.suites.formats.written_cases import CHECK_KEYS, EXPECTED_KEYS, PROMPT_KEYS, TURN_KEYS, Entry, read_entries
 
 # In this order, which numbers the cases that have no name.
 _USUAL_LISTS: dict[str, bool | None] = {
@@ -65,14 +65,24 @@ def _entries_under(key: str, node: Node) -> Iterator[Entry]:
     elif isinstance(node.value, list) and key not in CHECK_KEYS:
         set_aside = key if _SET_ASIDE.search(key) else ""
         items = [Entry(item, set_aside=set_aside) for item in node.value]
-        if any(_has_checks(item) or _has_expected_text(item) for item in items):
+        if any(_is_case(item, key) for item in items):
             yield from items
+
+
+def _is_case(entry: Entry, list_key: str) -> bool:
+    """Whether an item is a case. In a list that is named for cases, it is one even if it lacks its prompt."""
+    if _NAMED_FOR_CASES.search(list_key) and not present(entry.node).keys().isdisjoint(CHECK_KEYS):
+        return True
+    return _has_checks(entry) or _has_expected_text(entry)
 
 
 def _has_checks(entry: Entry) -> bool:
     if text_of(present(entry.node).get("should_trigger")):
         return True
-    return bool(entry.prompt) and (entry.is_about_routing or not present(entry.node).keys().isdisjoint(CHECK_KEYS))
+    keys = present(entry.node).keys()
+    if not entry.prompt and keys.isdisjoint(TURN_KEYS):
+        return False
+    return entry.is_about_routing or not keys.isdisjoint(CHECK_KEYS)
 
 
 def _has_expected_text(entry: Entry) -> bool:

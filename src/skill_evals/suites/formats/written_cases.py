@@ -45,7 +45,7 @@ _ACTIVATION_KEYS = ("skills_expected_to_activate", "expected_skills")
 _ROUTING_KEYS = (*_TRIGGER_KEYS, *_ACTIVATION_KEYS, "should_not_trigger", "expected_skill")
 _TRIGGER_WORDS = {"trigger": True, "no_trigger": False, "not_trigger": False}
 _FILE_KEYS = ("files", "input_files")
-_TURN_KEYS = ("turns", "messages", "conversation")
+TURN_KEYS = ("turns", "messages", "conversation")
 _KEYS_OFTEN_MISTYPED = (
     *_MAIN_CHECK_KEYS,
     *EXPECTED_KEYS,
@@ -135,7 +135,7 @@ def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
 
 def _prompt(entry: Entry) -> str:
     keys = present(entry.node)
-    if entry.prompt is None and first(keys, *_TURN_KEYS):
+    if entry.prompt is None and first(keys, *TURN_KEYS):
         raise entry.node.error("it is a conversation of several turns", "give it one `prompt`")
     if entry.prompt is None:
         raise entry.node.error("it has no prompt", "add `prompt`")

@@ -52,6 +52,11 @@ def read_file_state(node: Node, _skill_names: Collection[str]) -> Assertion:
 def read_sentence(node: Node) -> str:
     """The words that decide a check."""
     sentence = _sentence_node(node)
+    if sentence is None and isinstance(node.value, dict) and len(node.value) == 1:
+        # YAML takes a sentence with a colon in it for a map.
+        ((start, rest),) = node.value.items()
+        if " " in start and text_of(rest):
+            return f"{start}: {text_of(rest)}"
     if sentence is None:
         raise node.error("a check has no `text`", "write the check as a sentence")
     return sentence.filled_text("a check").strip()
