@@ -129,6 +129,14 @@ def test_a_case_without_one_prompt_is_named_under_any_key(bare):
     assert "no prompt" in first and "several turns" in second
 
 
+def test_a_file_with_no_runnable_case_is_counted_and_makes_no_suite(repo):
+    repo.skill("reviewer", word="review")
+    repo.write("evaluations/reviewer.json", [{**CASE, "files": ["gone.csv"]}])
+    assert list(names(repo)) == ["committer"]
+    accounts = repo.cli("lint", "--format", "json", expect=0).out
+    assert '"case": "a"' in accounts
+
+
 def test_files_past_the_limit_of_the_search_are_counted(bare, monkeypatch):
     monkeypatch.setattr(limits, "SEARCHED_FILES", 1)
     for file in ("a.json", "x/b.json", "x/c.json"):

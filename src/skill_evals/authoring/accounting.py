@@ -55,6 +55,7 @@ class Accounts:
 
 def account_for(repository: Repository) -> Accounts:
     case_files = [(suite.name, file) for suite in repository.suites for file in _case_files(suite)]
+    case_files += [("", file) for file in repository.without_suite]
     passed_over = [each for each in repository.passed_over if not _is_skill_file(each.file)]
     return Accounts(_skill_files(repository), tuple(case_files), tuple(passed_over))
 

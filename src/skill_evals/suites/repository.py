@@ -40,6 +40,8 @@ class Repository:
     outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
     # The errors of each folder outside the usual ones whose skill cannot be read. `problems` has them as warnings.
     broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
+    # Files that give their skill no suite, because none of their cases can be run.
+    without_suite: tuple[CaseFile, ...] = ()
 
     def settings(self, suite: Suite | None = None) -> Settings:
         return self.config.resolve(self.given, suite.settings if suite else None)
@@ -134,6 +136,7 @@ class RepositoryLoader:
             outliers=found.outliers,
             broken_outliers=found.broken_outliers,
             passed_over=(*found.passed_over, *subjects.passed_over),
+            without_suite=tuple(subjects.without_suite),
         )
 
     def _find_skills(self, tree: FileTree, config: Config, evals: EvalFiles, problems: Problems) -> FoundSkills:
@@ -188,12 +191,8 @@ def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems, *, is_
     problems.extend(replace(problem, severity="warning") for problem in found)
     for suite in suites:
         if not suite.fixtures:
-            subjects.passed_over += map(_without_runnable_case, suite.case_files)
+            subjects.without_suite += suite.case_files
     return [suite for suite in suites if suite.fixtures]
-
-
-def _without_runnable_case(account: CaseFile) -> PassedOver:
-    return PassedOver(account.file, f"none of its cases can be run ({len(account.unrunnable)} found)")
 
 
 def _build(
@@ -214,7 +213,7 @@ def _build(
         subjects.passed_over += [PassedOver(each.file, "it gives no case") for each in imported.files]
         return []
     if not (file or fixtures or any(each.unrunnable for each in imported.files if each.file in files)):
-        subjects.passed_over += map(_without_runnable_case, imported.files)
+        subjects.without_suite += imported.files
         return []
     if not fixtures and not (file and own.filled):
         fix = "add one under `fixtures:` with a name, a prompt and assertions"

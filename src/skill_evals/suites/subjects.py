@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.suite import PassedOver, Skill
+from skill_evals.core.suite import CaseFile, PassedOver, Skill
 from skill_evals.core.text import closest, quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.binding import Binder, Binding
@@ -33,6 +33,7 @@ class Subjects:
         self.opened: dict[str, Document] = {}
         # Files of evals that no suite reads.
         self.passed_over: list[PassedOver] = []
+        self.without_suite: list[CaseFile] = []
 
     def bind(self, evals: EvalFiles, problems: Problems) -> None:
         """Give each file that was found by its content to its skill, unless its name and place give it to a suite."""

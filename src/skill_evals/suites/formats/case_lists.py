@@ -9,7 +9,14 @@ from skill_evals.files.rows import parse_csv, parse_json_lines
 from skill_evals.suites.formats.cases import Cases
 from skill_evals.suites.formats.entries import entries, listed, present, warn_of_typos
 from skill_evals.suites.formats.format import Document, Format
-from skill_evals.suites.formats.written_cases import CHECK_KEYS, EXPECTED_KEYS, PROMPT_KEYS, TURN_KEYS, Entry, read_entries
+from skill_evals.suites.formats.written_cases import (
+    CHECK_KEYS,
+    EXPECTED_KEYS,
+    PROMPT_KEYS,
+    TURN_KEYS,
+    Entry,
+    read_entries,
+)
 
 # In this order, which numbers the cases that have no name.
 _USUAL_LISTS: dict[str, bool | None] = {
