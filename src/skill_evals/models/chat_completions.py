@@ -49,7 +49,7 @@ class ChatCompletions:
         extra = _extra(chat, body)
         # Some servers demand a schema for a tool without parameters, and Gemini has refused an empty one.
         if not extra and not all(tool.schema.get("properties") for tool in chat.tools):
-            extra = Extra(EMPTY_SCHEMA_WORDS, body)
+            extra = Extra(EMPTY_SCHEMA_WORDS, body, is_usual=True)
             body = body | {"tools": [_without_empty_schema(tool) for tool in chat.tools]}
         return self._endpoint.post("/chat/completions", {}, body, _parse, extra, bearer)
 

@@ -14,13 +14,15 @@ class Extra:
 
     words: re.Pattern[str]
     body: Json
+    # Most endpoints take it, so an error that does not name it has another cause.
+    is_usual: bool = False
 
 
 SCHEMA_WORDS = re.compile(
     r"response_format|json_schema|text\.format|output_config|structured.output|grammar|requested parameters", re.I
 )
 CACHE_WORDS = re.compile("cache_control|prompt.cach", re.I)
-REASONING_WORDS = re.compile(r"encrypted.content|['\"`]include['\"`]", re.I)
+REASONING_WORDS = re.compile(r"encrypted.content|\binclude\b", re.I)
 EMPTY_SCHEMA_WORDS = re.compile("properties: should be non-empty")
 
 
@@ -52,4 +54,6 @@ class Extras:
         """Whether the error names the field, or is a bad request of no known kind where the field never got through."""
         if status != 429 and extra.words.search(error):
             return True
+        if extra.is_usual:
+            return False
         return status in (400, 422) and type(fault) is TrialError and extra.words not in self._taken

@@ -34,7 +34,7 @@ class OpenAIResponses:
         # OpenAI always returns the reasoning that the next turn must replay. Azure returns it only on request,
         # and refuses that request for a model that does not reason.
         if settings.base_url and chat.tools and not extra:
-            extra = Extra(REASONING_WORDS, body | {"include": ["reasoning.encrypted_content"]})
+            extra = Extra(REASONING_WORDS, body | {"include": ["reasoning.encrypted_content"]}, is_usual=True)
         return self._endpoint.post("/responses", {}, body, _parse, extra, bearer)
 
 
