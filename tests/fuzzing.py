@@ -16,6 +16,7 @@ from skill_evals.grading.static_checks import never_passes
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import RepositoryLoader
+from tests.other_suites import SKILL, SUITES
 
 _TRIAL = {"status": "pass", "answer": "x", "skills_loaded": ["s"], "judgements": {"k": {"passed": True, "reason": "r"}}}
 _REPORT = {
@@ -54,6 +55,39 @@ SEEDS = {
     "evals/s/results/2026-01-01-with-skill.json": json.dumps(_REPORT),
     "evals/s/results/without-skill.json": "total: 2\npassed: 1\ndetails:\n  - {fixture: a, status: fail}\n",
 }
+_DIALECTS = {
+    "skill": "notes",
+    "output_evals": [
+        {
+            "prompt": "p",
+            "context": "c",
+            "files": [{"path": "a/b", "content": "c"}],
+            "assertions": [
+                {"name": "n", "check": "It is short"},
+                {"type": "content", "pattern": "a+"},
+                {"type": "tool_use", "tool": "Bash", "pattern": "git"},
+            ],
+            "forbidden_behaviors": ["It is rude"],
+            "skills_expected_to_activate": ["notes", "other"],
+        }
+    ],
+    "trigger_evals": {"should_trigger": ["a"], "should_not_trigger": [{"text": "b"}]},
+}
+# Each is a repository of its own, in which the files are found by their content.
+FOUND_SEEDS = {
+    **SUITES,
+    "dialects": {"evaluations/all.json": json.dumps(_DIALECTS)},
+    "csv": {"skills/notes/eval.csv": 'id,should_trigger,prompt,expected_behaviors\na,true,"Do it, now",Short|Kind\n'},
+    "lines": {"evals/notes.jsonl": '{"query": "a", "should_trigger": true}\n{"query": "b", "should_trigger": false}\n'},
+    "plugins": {
+        ".claude-plugin/marketplace.json": json.dumps(
+            {"metadata": {"pluginRoot": "./p"}, "plugins": [{"name": "a", "source": "./a", "skills": ["./own"]}]}
+        ),
+        "p/a/.claude-plugin/plugin.json": '{"name": "a", "skills": "./own"}',
+        "p/a/own/t/SKILL.md": "---\nname: t\ndescription: d\n---\nSee [it](../../README.md) for $ARGUMENTS\n",
+        "p/a/own/t/triggers.yml": "should_trigger: [a]\n",
+    },
+}
 _TOKENS = [
     *(bytes([byte]) for byte in b"[]{}:,-\"'\\&*!|>#?%@\t\n\0\xff\xc3"),
     b"null",
@@ -91,32 +125,41 @@ def _replace(file, data):
     file.write_bytes(data)
 
 
-def fuzz(folder, rounds, seed):
+def fuzz(folder, rounds, seed, seeds=SEEDS):
     """Returns how many mutants were accepted and how many refused."""
     chance, refused = random.Random(seed), 0
-    for path, text in SEEDS.items():
+    for path, text in seeds.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         (folder / path).write_text(text)
     for _ in range(rounds):
-        path = chance.choice(list(SEEDS))
-        mutant = _mutate(SEEDS[path].encode(), chance)
+        path = chance.choice(list(seeds))
+        mutant = _mutate(seeds[path].encode(), chance)
         _replace(folder / path, mutant)
         try:
             repository, problems = RepositoryLoader(ASSERTION_TYPES, {}).load(FolderTree(folder)), Problems()
             for suite in repository.suites:
-                repository.settings(suite)
+                settings = repository.settings(suite)
                 results = Results(repository.tree, suite)
                 results.check(problems)
                 results.history()
                 for fixture in suite.fixtures:
-                    never_passes(fixture, suite.skill, False)
+                    never_passes(fixture, suite.skill, settings)
         except Exception as error:
             raise AssertionError(f"{path} crashed a parser: {mutant[:2000]!r}") from error
-        refused += any(problem.severity == "error" for problem in (*repository.problems, *problems))
-        _replace(folder / path, SEEDS[path].encode())
+        has_error = any(problem.severity == "error" for problem in (*repository.problems, *problems))
+        refused += has_error or not repository.suites
+        _replace(folder / path, seeds[path].encode())
     return rounds - refused, refused
 
 
+def fuzz_found(folder, name, rounds, seed):
+    """The same for one of `FOUND_SEEDS`. A fault in such a file is a warning, so a refusal leaves no suite."""
+    return fuzz(folder, rounds, seed, SKILL | FOUND_SEEDS[name])
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as name:
-        print("accepted {}, refused {}".format(*fuzz(Path(name), int(sys.argv[1]), int(sys.argv[2]))))
+    with tempfile.TemporaryDirectory() as top:
+        rounds, seed = map(int, sys.argv[1:])
+        print("ours: accepted {}, refused {}".format(*fuzz(Path(top, "ours"), rounds, seed)))
+        for name in FOUND_SEEDS:
+            print("{}: accepted {}, refused {}".format(name, *fuzz_found(Path(top, name), name, rounds, seed)))

@@ -1,5 +1,7 @@
 """The suites of other tools run in place, with their own meaning."""
 
+import json
+
 import pytest
 
 from tests.doubles.wire import Call, Say
@@ -144,3 +146,17 @@ def test_skillgrade_and_promptfoo_are_named_as_not_read(empty):
     install(empty, WAZA | {"eval.yaml": skillgrade, "promptfooconfig.yaml": "prompts: [a]\n"})
     text = empty.cli("lint", "--format", "json", expect=0).text
     assert "skillgrade, which is not read" in text and "promptfoo, which is not read" in text
+
+
+@pytest.mark.parametrize(
+    ("scenario", "suite"),
+    [({}, "notes"), ({"description": "Tagging a release"}, "release"), ({"skill": "release"}, "release")],
+)
+def test_a_scenario_of_a_tile_goes_to_the_skill_that_it_mentions(empty, scenario, suite):
+    install(
+        empty, TESSL | {"tile.json": {"skills": {"notes": {}, "release": {}}}, "evals/summary/scenario.json": scenario}
+    )
+    empty.skill("release", folder="skills")
+    linted = empty.cli("lint", "--format", "json", expect=0).out
+    assert [each["name"] for each in json.loads(linted)["suites"]] == [suite]
+    assert (f"is counted for {suite}" in linted) == ("skill" not in scenario)

@@ -184,7 +184,8 @@ class Cases:
         entry = LeftOut(case.name, case.node.file, case.node.line, cause.message)
         self.files[-1] = replace(account, unrunnable=(*account.unrunnable, entry))
         message = f"case {quoted(case.name)} cannot be run: {cause.message}"
-        self.problems.warn(entry.file, entry.line, message, cause.fix)
+        place = cause if cause.line else entry
+        self.problems.warn(place.file, place.line, message, cause.fix)
 
     def _unique(self, name: str) -> str:
         unique, copy = name, 1

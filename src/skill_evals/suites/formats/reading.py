@@ -14,6 +14,7 @@ from skill_evals.suites.formats.format import Document
 TURNS = "several turns"
 MOCKS = "mocks"
 SCRIPT = "a script"
+_LIMITS = ("max_tool_calls", "max_tokens", "max_turns", "max_iterations", "max_duration_ms", "max_response_time_ms")
 _OTHER_TOOL = "keep running it with its own tool"
 
 
@@ -66,7 +67,9 @@ def _unread(key: str, node: Node, known: Collection[str]) -> tuple[str, int, str
 def leave_out_others(case: Case, keys: Mapping[str, Node], known: Collection[str]) -> None:
     """Name each other key as a check that is left out."""
     for key, node in keys.items():
-        if key not in known:
+        if key in _LIMITS:
+            case.leave_out(node, f"the limit `{key}` is not supported", _OTHER_TOOL)
+        elif key not in known:
             file, line, message, fix = _unread(key, node, known)
             case.leave_out(Node("", file, line), message, fix)
 

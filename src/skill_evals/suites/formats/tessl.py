@@ -1,8 +1,10 @@
 """Reads a Tessl scenario: a folder with `task.md`, `criteria.json` and perhaps `scenario.json`."""
 
 import posixpath
+import re
+from contextlib import suppress
 
-from skill_evals.core.errors import bad_input
+from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.suite import Assertion
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, text_of
@@ -29,6 +31,9 @@ def _read(document: Document, cases: Cases) -> None:
         if not case.prompt.strip():
             raise bad_input(document.file, root.line, "its `task.md` is missing or empty", "write the task there")
         _add_files(case, cases, document.folder)
+        if len(_skill_names(document)) > 1:
+            message = f"the scenario tests a tile of several skills, and is counted for {cases.skill.name}"
+            cases.problems.warn(document.file, root.line, message, 'add `"skill": "NAME"` to `scenario.json`')
         for item in reading.items(reading.required(root, "checklist", "`criteria.json`")):
             with case.check():
                 _add_criterion(case, item)
@@ -40,7 +45,7 @@ def _add_files(case: Case, cases: Cases, folder: str) -> None:
     if "scenario.json" in names:
         scenario = reading.entries(reading.read_part(cases, join(folder, "scenario.json")), "`scenario.json`")
     reading.refuse_needs(scenario, _NEEDS)
-    reading.warn_of_others(cases, scenario, ("description", "include", "name", "type"))
+    reading.warn_of_others(cases, scenario, ("description", "include", "name", "type", "skill"))
     if "setup.sh" in names:
         raise reading.needs_more(case.node, "`setup.sh`", reading.SCRIPT)
     for item in reading.items(scenario.get("include")):
@@ -62,4 +67,40 @@ def _add_criterion(case: Case, item: Node) -> None:
     checks.add_named(case, Assertion("judge", criterion, line=item.line), name)
 
 
-TESSL = Format("Tessl", ("criteria.json",), _recognises, _read, parts=reading.own_folder)
+def _json_keys(document: Document, file: str) -> dict[str, Node]:
+    """The entries of another file, or none if it is missing or faulty."""
+    with suppress(InputError):
+        if document.tree.kind(file) == "file":
+            return Document(document.tree, file, document.problems).keys
+    return {}
+
+
+def _tile_skills(document: Document) -> list[str]:
+    """The skills that the nearest `tile.json` lists."""
+    folder = document.folder
+    while folder:
+        folder = posixpath.dirname(folder)
+        skills = _json_keys(document, join(folder, "tile.json")).get("skills")
+        if skills and isinstance(skills.value, dict):
+            return list(skills.value)
+    return []
+
+
+def _skill_names(document: Document) -> list[str]:
+    """The skill that the scenario names, or else its tile's, those first whose names it mentions most."""
+    scenario = _json_keys(document, join(document.folder, "scenario.json"))
+    if name := text_of(scenario.get("skill")) or text_of(document.keys.get("skill")):
+        return [name]
+    skills = _tile_skills(document)
+    if in_path := [name for name in skills if name in document.folder.split("/")]:
+        return in_path[-1:]
+    about = f"{posixpath.basename(document.folder)} {text_of(scenario.get('description'))}"
+    return sorted(skills, key=lambda name: -len(_word_stems(name) & _word_stems(about)))
+
+
+def _word_stems(text: str) -> set[str]:
+    """The first five letters of each word, which `instrument` and `instrumentation` share."""
+    return {word[:5] for word in re.findall(r"[^\W_]+", text.lower())}
+
+
+TESSL = Format("Tessl", ("criteria.json",), _recognises, _read, _skill_names, reading.own_folder)
