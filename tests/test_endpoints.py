@@ -202,3 +202,8 @@ def test_claude_code_on_a_cloud_needs_no_key_and_gets_only_that_clouds_variables
     seen = (tmp_path / "seen").read_text()
     assert "CLAUDE_CODE_USE_BEDROCK=1" in seen and SECRET in seen
     assert "AZURE" not in seen and "ANTHROPIC_API_KEY" not in seen
+
+
+def test_copilot_gets_no_header_that_it_would_mask_in_answers(repo):
+    repo.config(provider="copilot")
+    assert "short value of `X-Region`" in repo.cli("run", "--headers", "X-Region: eu", env={"PATH": ""}, expect=2).err

@@ -182,6 +182,7 @@ def test_headers_and_a_renewed_token_reach_the_endpoint(repo, model, tmp_path):
     refused = Raw(401, {"error": {"message": "expired"}})
     model.brain = lambda seen: Say(GOOD) if seen.headers["authorization"] == "Bearer minted-token-2" else refused
     repo.suite(fixtures=[fixture("alpha", STARTS)])
-    repo.cli("run", "--mode", "with", "--key-command", f"sh {mint}", "--headers", "X-One: a, b\nX-Two: c", expect=0)
+    headers = "X-One: east, west\nX-Two: team-4711"
+    repo.cli("run", "--mode", "with", "--key-command", f"sh {mint}", "--headers", headers, expect=0)
     last = model.requests[-1]
-    assert (last.headers["x-one"], last.headers["x-two"], last.body["model"]) == ("a, b", "c", "scripted")
+    assert (last.headers["x-one"], last.headers["x-two"], last.body["model"]) == ("east, west", "team-4711", "scripted")

@@ -59,6 +59,8 @@ class Provider:
     # (header, the variable that gives it).
     header_variables: tuple[tuple[str, str], ...] = ()
     needs_url_for_headers: bool = False
+    # It masks every header's value wherever that occurs in its output, so a shorter one would garble answers.
+    shortest_header: int = 0
     # Variables that make the program sign in to a cloud by itself.
     cloud_switches: tuple[str, ...] = ()
     # A person pastes its answers. Only `run` and `init` wait for one, and the gate grades what was recorded.
@@ -114,6 +116,7 @@ PROVIDERS = {
         url_key_variables=((_ANY_URL, "COPILOT_PROVIDER_API_KEY"),),
         shows_diff_only_by_shell=True,
         takes_workflow_token=True,
+        shortest_header=8,
         needs_url_for_headers=True,
     ),
     "claude-code": Provider(
@@ -240,8 +243,7 @@ def check_settings(settings: Settings, file: str, problems: Problems, prefix: st
         flag = f"--{prefix.replace('_', '-')}base-url"
         fix = f"pass {flag}, or set the action's input or SKILL_EVALS_{prefix.upper()}BASE_URL"
         problems.error(flag, 0, f"provider `{name}` needs the server's address", fix)
-    if settings.headers and provider.needs_url_for_headers and not settings.base_url:
-        problems.warn("--headers", 0, f"provider `{name}` sends `headers` only to a `base-url`", "set one")
+    _check_headers(settings, problems)
     if provider.runs_own_script and not settings.command:
         fix = "pass --command, or set the action's input or SKILL_EVALS_COMMAND"
         problems.error("--command", 0, f"provider `{name}` needs a program", fix)
@@ -249,3 +251,15 @@ def check_settings(settings: Settings, file: str, problems: Problems, prefix: st
         if getattr(settings, option) not in (None, ""):
             fix = "remove it, unless another provider needs it"
             problems.warn(file, 1, f"provider `{name}` ignores `{option}`", fix)
+
+
+def _check_headers(settings: Settings, problems: Problems) -> None:
+    name, provider = settings.provider, PROVIDERS[settings.provider]
+    if settings.headers and provider.needs_url_for_headers and not settings.base_url:
+        problems.warn("--headers", 0, f"provider `{name}` sends `headers` only to a `base-url`", "set one")
+        return
+    for header, value in settings.headers:
+        if len(value) < provider.shortest_header:
+            message = f"provider `{name}` would mask the short value of `{header}` in every answer"
+            fix = f"use a value of at least {provider.shortest_header} characters, or remove the header"
+            problems.error("--headers", 0, message, fix)
