@@ -150,6 +150,8 @@ def test_lint_groups_warnings_of_one_kind_and_puts_the_gravest_first(repo):
         ("May mention the branch", True),
         ("The answer may add a footer", True),
         ("May not mention the branch", False),
+        ("Optional: names the ticket", True),
+        ("optional: false is set", False),
         ("May 5 is the date", False),
         ("Names the optional flag", False),
     ],
@@ -180,3 +182,17 @@ def test_lint_accounts_for_every_skill_file_and_case(repo):
     assert [(each["read"], len(each["unrunnable"])) for each in found["case_files"]] == [(6, 0), (1, 1)]
     out = repo.cli("lint", expect=2).out
     assert "SKILL.md files: 1 read, 2 passed over, 1 not runnable." in out and "Cases: 7 read, 1 not runnable." in out
+
+
+def test_lint_names_the_cases_of_a_found_file_of_which_none_can_be_run(repo):
+    repo.skill("found", folder="tools/kit/skills")
+    repo.write("tools/kit/skills/found/evals/evals.json", [{"name": "bare", "prompt": "b"}])
+    _, file = json.loads(repo.cli("lint", "--format", "json", expect=0).out)["case_files"]
+    assert [case["case"] for case in file["unrunnable"]] == ["bare"]
+    assert "Cases: 6 read, 1 not runnable." in repo.cli("lint", expect=0).out
+
+
+def test_a_named_run_keeps_to_the_warnings_of_its_suite(repo):
+    repo.write("skills/a/SKILL.md", "Just text.")
+    assert "front matter" not in repo.cli("run", "committer", "--mode", "with", expect=0).err
+    assert "front matter" in repo.cli("run", "--mode", "with", expect=0).err

@@ -164,3 +164,14 @@ def test_a_change_cannot_hide_evals_that_are_known_by_their_content(pr):
     file.unlink()
     pr.cli("check", expect=0)
     assert len(pr.summary["loosened"]) == 1
+
+
+def test_the_action_names_the_stopped_suite_and_fails_once_its_skill_is_edited(job, pr, github):
+    pr.skill("other", word="other")
+    pr.write("evals/other/fixtures.yml", "fixtures: [")
+    merge(pr)
+    edit_committer(pr)
+    job.pull_request(expect=0)
+    assert "Not run" in github.comments[0]["body"] and "`other`" in github.comments[0]["body"]
+    pr.skill("other", word="other", body="New.")
+    job.pull_request(expect=2)

@@ -12,7 +12,10 @@ from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.prose_checks import is_about_a_deed
 from skill_evals.suites.repository import Repository
 
-_OPTIONAL = re.compile(r"\W*(?:optional(?:ly)?\b|(?:the \w+ )?may (?!not\b|only\b|never\b|\d))", re.IGNORECASE)
+_OPTIONAL = re.compile(
+    r"\W*(?:optionally\b|optional\b(?!\W+(?:false|true)\b)(?=\s*[:)\]])|(?:the \w+ )?may (?!not\b|only\b|never\b|\d))",
+    re.IGNORECASE,
+)
 
 
 def check_stray_suites(repository: Repository, problems: Problems) -> None:
@@ -44,10 +47,19 @@ def check_completeness(suite: Suite, problems: Problems) -> None:
     """Warn of what the suite still lacks."""
     if suite.fixtures and suite.skill.listed and not any(fixture.must_not_fire for fixture in suite.fixtures):
         message = "no fixture checks that the skill stays silent, so it could fire on everything and pass"
-        problems.warn(suite.file, 1, message, "add a must-not-fire case: a near miss with `triggered: false`")
+        problems.warn(suite.file, 1, message, _how_to_add_a_near_miss(suite))
     if drafts := [fixture for fixture in suite.fixtures if fixture.draft]:
         message = f"{plural(len(drafts), 'fixture')} still marked as drafts"
         problems.warn(drafts[0].file, drafts[0].line, message, "review each, then remove its `draft`")
+
+
+def _how_to_add_a_near_miss(suite: Suite) -> str:
+    """In words that the suite's own format has."""
+    if suite.file.endswith(FIXTURE_FILES):
+        return "add a must-not-fire case: a near miss with `triggered: false`"
+    if suite.file.endswith("evals.json"):
+        return 'add a must-not-fire case: a near miss with `"should_trigger": false`'
+    return f"add a must-not-fire case: a near miss with `triggered: false`, in {suite.folder}/{FIXTURE_FILES[0]}"
 
 
 def _check_fixture(fixture: Fixture, skill: Skill, settings: Settings, problems: Problems) -> None:
@@ -61,7 +73,8 @@ def _check_fixture(fixture: Fixture, skill: Skill, settings: Settings, problems:
             message = f"this `{assertion.type}` assertion of {name} cannot fail"
             problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
     if cause := never_passes(fixture, skill, settings):
-        problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", "correct its assertions")
+        fix = "correct the fixture, or give the agent what it needs"
+        problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", fix)
 
 
 def _check_criteria(suite: Suite, problems: Problems) -> None:

@@ -7,10 +7,10 @@ from skill_evals.agents.providers import Agents
 from skill_evals.changes.cases import Known, case_from
 from skill_evals.changes.comparison import versions_of
 from skill_evals.changes.scope import Scope
-from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.errors import InputError, Problem, Problems, bad_input
 from skill_evals.core.facts import Code
 from skill_evals.core.result import Result, Stopped
-from skill_evals.core.suite import MODES, WITH, Fixture
+from skill_evals.core.suite import MODES, WITH, Fixture, Suite
 from skill_evals.core.text import normalize, quoted, suggest
 from skill_evals.files.tree import FileTree
 from skill_evals.gate.evidence import Case, Rules
@@ -21,6 +21,7 @@ from skill_evals.store.baseline import Baseline
 from skill_evals.store.record import TALLY_LENGTH, CheckRecord
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
+from skill_evals.suites.stopping import files_of, is_within, stops_everything
 from skill_evals.trials.arm import Version
 
 
@@ -61,9 +62,20 @@ def plan_recording(
             errors += error.problems
     if errors and (names or not suites):
         raise InputError(*errors)
-    warnings = tuple(map(str, problems))
+    warnings = tuple(str(each) for each in problems if not names or _concerns(each, selected))
     outline = Result(1, warnings=warnings, profile=settings.profile, stopped=tuple(stopped), problems=tuple(errors))
     return Plan(tuple(suites), outline)
+
+
+def _concerns(warning: Problem, suites: list[Suite]) -> bool:
+    """Whether a warning bears on a run of only these suites. `lint` lists the others."""
+    if stops_everything(warning):
+        return True
+    for suite in suites:
+        places = (suite.folder, suite.skill.folder, *files_of(suite))
+        if not suite.skill.folder or any(is_within(warning.file, place) for place in places):
+            return True
+    return False
 
 
 def _may_have_passed(record: Baseline, fixture: Fixture) -> bool:
