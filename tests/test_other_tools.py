@@ -76,6 +76,7 @@ def test_a_tessl_checklist_goes_to_the_judge(empty, model):
         (WAZA, ("suites/release/eval.yaml", "not_contains_cs", "not_contains"), "fail"),
         (WAZA, ("suites/release/eval.yaml", "^Fixed", "^fixed"), "fail"),
         (WAZA, (TASK, '"a, b"', '"a. b"'), "fail"),
+        (WAZA, (TASK, "expected:", "graders: [{type: llm, config: {rubric: It says zebra}}]\nexpected:"), "fail"),
         (DOTNET, (SCENARIOS, "value: sorry", "value: fIXED"), "fail"),
         (DOTNET, (SCENARIOS, "timeout: 60", "expect_activation: false"), "fail"),
         (SKILL_UP, (CASE, "[Fixed]", "[fixed]"), "fail"),
@@ -120,6 +121,7 @@ def test_a_case_that_needs_more_is_named(empty, files, edit, said):
 @pytest.mark.parametrize(
     ("files", "edit", "place", "said"),
     [
+        (CLAUDE, ("evals/summary/case.yaml", "tool: Skill", "tool: Skill."), "case.yaml:11", "not the name of a tool"),
         (CLAUDE, (HEADING, "flags: i", "flags: q"), f"{HEADING}:3", '`flags` is "q"'),
         (CLAUDE, (HEADING, "flags: i", "flag: i"), f"{HEADING}:3", "did you mean `flags`?"),
         (CLAUDE, (HEADING, "^fixed", "(fixed"), f"{HEADING}:5", "not a valid regular expression"),

@@ -16,6 +16,7 @@ from skill_evals.suites.formats.cases import Case
 from skill_evals.suites.formats.reading import unsupported
 
 Check = Callable[[Node], Assertion]
+_TOOL_NAME = re.compile(r"[\w./:-]*\w", re.ASCII)
 _WORD_CLASS = re.compile(r"\\[bBwW]")
 
 
@@ -95,7 +96,10 @@ def file_contains(path: Node, text: Node) -> Assertion:
 
 
 def tool_called(node: Node) -> Assertion:
-    return Assertion("tool_matches", node.filled_text("the tool's name").strip(), line=node.line)
+    name = node.filled_text("the tool's name").strip()
+    if not _TOOL_NAME.fullmatch(name):
+        raise node.error(f"{quoted(name)} is not the name of a tool", "write one plain name, such as `Bash`")
+    return Assertion("tool_matches", name, line=node.line)
 
 
 def file_absent(node: Node) -> Assertion:

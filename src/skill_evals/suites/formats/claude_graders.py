@@ -101,7 +101,7 @@ def _tool_used(grader: Grader, cases: Cases) -> Assertion:
     at_most = keys["max"].count("`max`") if "max" in keys else None
     if at_most is not None and at_least > at_most:
         raise keys["max"].error(f"`max` is below `min`, which is {at_least}", f"add `min: {at_most}`")
-    if text_of(tool) == "Skill":
+    if text_of(tool).lower() == "skill":
         if at_least > 1 or (at_least == 0 and at_most != 0):
             raise reading.unsupported(grader.node, "counting the calls of `Skill`")
         return _skill_used(grader, cases, fires=at_least == 1)
@@ -144,7 +144,7 @@ def skill_words(graders: Iterable[Grader]) -> list[str]:
     unwanted: list[str] = []
     for grader in graders:
         keys = grader.node.value if isinstance(grader.node.value, dict) else {}
-        if text_of(keys.get("tool")) == "Skill" and "input_match" in keys:
+        if text_of(keys.get("tool")).lower() == "skill" and "input_match" in keys:
             words = unwanted if text_of(keys.get("max")) == "0" else wanted
             words += _words(keys["input_match"])
     return wanted + unwanted

@@ -112,7 +112,11 @@ def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
     for item in reading.items(inputs.get("files")):
         _add_file(case, item, fixtures)
     with case.check():
-        add_expected(case, reading.entries(task.get("expected"), "`expected`"))
+        if sentence := text_of(task.get("expected")):
+            criterion = f"The answer agrees with this expected result: {sentence}"
+            case.add(Assertion("judge", criterion, line=task["expected"].line))
+        else:
+            add_expected(case, reading.entries(task.get("expected"), "`expected`"))
     for grader in reading.items(suite.get("graders")) + reading.items(task.get("graders")):
         with case.check():
             add_grader(case, cases, grader, folder)

@@ -15,6 +15,8 @@ from skill_evals.suites.formats.cases import Case, Cases
 
 _CONTAINS = partial(checks.contains, ignore_case=True)
 _LACKS = partial(checks.lacks, ignore_case=True)
+# `llm` is the older name.
+_JUDGED = ("prompt", "llm")
 _VERDICT_TOOLS = "\nAnswer yes where this says to call set_waza_grade_pass, and no for set_waza_grade_fail."
 
 
@@ -93,9 +95,9 @@ def add_expected(case: Case, expected: dict[str, Node]) -> None:
 def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
     """Add the checks of one grader. `folder` is that of `eval.yaml`."""
     kind = reading.required(node, "type", "a grader").text("`type`").strip()
-    if kind not in (*_LISTS, "prompt", "json_schema", "skill_invocation"):
+    if kind not in (*_LISTS, *_JUDGED, "json_schema", "skill_invocation"):
         raise reading.unsupported(node, f"a grader of type {quoted(kind)}")
-    if kind == "prompt":
+    if kind in _JUDGED:
         _add_prompt(case, node)
         return
     config_node = reading.required(node, "config", f"the `{kind}` grader")
@@ -117,7 +119,7 @@ def _add_prompt(case: Case, node: Node) -> None:
     config = reading.entries(grader.get("config"), "`config`")
     if text_of(config.get("mode")) == "pairwise":
         raise reading.unsupported(node, "a `prompt` grader with `mode: pairwise`")
-    prompt = config.get("prompt") or grader.get("rubric")
+    prompt = config.get("prompt") or config.get("rubric") or grader.get("rubric")
     if prompt is None:
         raise node.error("the `prompt` grader has no `config.prompt`", "write there what the judge should check")
     assertion = checks.judged(prompt)
