@@ -250,3 +250,9 @@ def test_a_skill_named_after_its_group_goes_by_its_folder(empty):
     report = linted(empty)
     assert [skill["name"] for skill in report["skills"]] == ["web"]
     assert "write `name: web`" in [problem["fix"] for problem in report["problems"]]
+
+
+def test_a_copy_does_not_repeat_the_warnings_of_its_original(empty):
+    for folder in ("skills", "src/skills"):
+        empty.write(f"{folder}/plain/SKILL.md", "No front matter.\n")
+    assert {problem["file"] for problem in linted(empty)["problems"]} == {"skills/plain/SKILL.md"}

@@ -122,7 +122,8 @@ class _Collection:
         if any(part.startswith(DISABLED_PREFIX) for part in folder.split("/")):
             self._disabled.append(folder)
             return
-        skill = read_skill(self._tree, folder, real_paths, self._problems, self._evals)
+        warnings = Problems()
+        skill = read_skill(self._tree, folder, real_paths, warnings, self._evals)
         named = self._by_name.get(skill.name, [])
         original = next((each for each in named if each.digest == skill.digest), None)
         self._by_real_path[real] = original or skill
@@ -131,6 +132,7 @@ class _Collection:
             self.pass_over(folder, f"it is a copy of {original.file}, which is read")
         else:
             self._by_name[skill.name] = [*named, skill]
+            self._problems.extend(warnings)
 
     def _warn_of_namesake(self, first: Skill, skill: Skill) -> None:
         message = f"{first.file} is also named {quoted(skill.name)}, and an agent that sees both loads only one"
