@@ -154,10 +154,11 @@ def test_skillgrade_and_promptfoo_are_named_as_not_read(empty):
     ("scenario", "suite"),
     [({}, "notes"), ({"description": "Tagging a release"}, "release"), ({"skill": "release"}, "release")],
 )
-def test_a_scenario_of_a_tile_goes_to_the_skill_that_it_mentions(empty, scenario, suite):
-    install(
-        empty, TESSL | {"tile.json": {"skills": {"notes": {}, "release": {}}}, "evals/summary/scenario.json": scenario}
-    )
+@pytest.mark.parametrize(
+    "tile", [{"tile.json": {"skills": {"notes": {}, "release": {}}}}, {".tessl-plugin/plugin.json": {"name": "docs"}}]
+)
+def test_a_scenario_of_a_tile_goes_to_the_skill_that_it_mentions(empty, tile, scenario, suite):
+    install(empty, TESSL | tile | {"evals/summary/scenario.json": scenario})
     empty.skill("release", folder="skills")
     linted = empty.cli("lint", "--format", "json", expect=0).out
     assert [each["name"] for each in json.loads(linted)["suites"]] == [suite]

@@ -8,7 +8,7 @@ from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.suite import Assertion
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.files.tree import join
+from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
@@ -76,14 +76,25 @@ def _json_keys(document: Document, file: str) -> dict[str, Node]:
 
 
 def _tile_skills(document: Document) -> list[str]:
-    """The skills that the nearest `tile.json` lists."""
+    """The skills that the nearest `tile.json` lists, or those of the nearest Tessl plugin."""
     folder = document.folder
     while folder:
         folder = posixpath.dirname(folder)
         skills = _json_keys(document, join(folder, "tile.json")).get("skills")
         if skills and isinstance(skills.value, dict):
             return list(skills.value)
+        manifest = join(folder, ".tessl-plugin/plugin.json")
+        if document.tree.kind(manifest):
+            paths = reading.items(_json_keys(document, manifest).get("skills")) or [Node("skills", manifest, 1)]
+            return [name for path in paths for name in _skills_at(document.tree, reading.repository_path(folder, path))]
     return []
+
+
+def _skills_at(tree: FileTree, path: str) -> list[str]:
+    """The names of the folders of the skill at a path, or of the skills directly in it."""
+    folder = path.removesuffix("/SKILL.md")
+    folders = [folder, *(join(folder, name) for name in tree.names(folder))]
+    return [posixpath.basename(each) for each in folders if "SKILL.md" in tree.names(each)]
 
 
 def _skill_names(document: Document) -> list[str]:
