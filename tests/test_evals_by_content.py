@@ -137,6 +137,28 @@ def test_a_file_with_no_runnable_case_is_counted_and_makes_no_suite(repo):
     assert '"case": "a"' in accounts
 
 
+def test_trigger_sets_under_the_names_of_skills_go_to_those_skills(bare):
+    sets = {
+        name: {"should_trigger": [name], "should_not_trigger": [f"no {name}"]} for name in ("committer", "reviewer")
+    }
+    bare.write("tests/trigger-cases.yaml", {"skills": {**sets, "gone": {"should_not_trigger": ["x"]}}})
+    assert names(bare) == {"committer": ["committer", "no-committer"], "reviewer": ["reviewer", "no-reviewer"]}
+
+
+def test_patterns_are_checked_and_an_unknown_demand_gets_a_warning(bare):
+    fixture = read_case(bare, expected_patterns=["--bare"], expected_tone="dry")
+    assert [(each.type, each.value) for each in fixture.assertions] == [("matches", "--bare")]
+    assert '"expected_tone" is named like a check' in bare.cli("lint", expect=0).out
+
+
+def test_an_input_also_lies_where_the_prompt_says(bare):
+    bare.skill("sorter", folder="skills")
+    bare.write("skills/sorter/evals/in.csv", "a")
+    case = {**CASE, "prompt": "Sort skills/sorter/evals/in.csv", "files": ["evals/in.csv"]}
+    bare.write("skills/sorter/evals/evals.json", [case])
+    assert "skills/sorter/evals/in.csv" in load(bare).suites[0].fixtures[0].files
+
+
 def test_files_past_the_limit_of_the_search_are_counted(bare, monkeypatch):
     monkeypatch.setattr(limits, "SEARCHED_FILES", 1)
     for file in ("a.json", "x/b.json", "x/c.json"):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import translate
 from functools import lru_cache
@@ -17,6 +18,8 @@ _FILE_NAMES = [(each, re.compile("|".join(map(translate, each.file_names)))) for
 _ANY_FILE_NAME = re.compile("|".join(pattern.pattern for _, pattern in _FILE_NAMES))
 _SUFFIXES = tuple({"." + name.rpartition(".")[2] for each in FORMATS for name in each.file_names})
 _NAMED_FOR_EVALS = re.compile(r"(?<![a-z])eval|trigger")
+_NAMED_FOR_CASES = re.compile("benchmark|test[-_]?cases")
+_PROMPT_KEY = re.compile(rb'\b(prompt|query)"?:')
 _OURS = re.compile(r"evals/(config\.ya?ml|[^/]+/(fixtures\.ya?ml|results/.*))")
 _NOT_SEARCHED = re.compile(r"(^|/)(node_modules|\.skill-evals|\.github/workflows)/")
 _RUN_FOLDER = re.compile(r"results?|runs|outputs|iteration-\d+|.+-workspace")
@@ -72,7 +75,7 @@ def find_eval_files(tree: FileTree) -> EvalFiles:
         elif known:
             result.found.append(EvalFile(document, known, home))
             result.withheld.add(file)
-        elif not no_test and _looks_like_evals(inside, in_skill=bool(home)):
+        elif not no_test and _looks_like_evals(document, inside, in_skill=bool(home)):
             result.passed_over.append(PassedOver(file, "it holds results, or no cases in a shape that is read"))
     result.withheld |= parts.keys()
     result.found = [each for each in result.found if not _is_part_of_another(each.file, parts)]
@@ -125,9 +128,17 @@ def _format_of(document: Document) -> Format | None:
     return None
 
 
-def _looks_like_evals(path: str, *, in_skill: bool) -> bool:
+def _looks_like_evals(document: Document, path: str, *, in_skill: bool) -> bool:
     """Whether a person would expect the file to be read, going by its path. Many programs have triggers."""
-    return bool(_NAMED_FOR_EVALS.search(path.rpartition("/")[2])) and (in_skill or "eval" in path)
+    name = path.rpartition("/")[2]
+    if name.endswith(".schema.json") or not (in_skill or "eval" in path):
+        return False
+    if _NAMED_FOR_EVALS.search(name) or (in_skill and _NAMED_FOR_CASES.search(name)):
+        return True
+    # Its bytes are there already if a format looked into it.
+    with suppress(InputError):
+        return bool(_NAMED_FOR_EVALS.search(path) and _PROMPT_KEY.search(document.data))
+    return False
 
 
 def _why_no_test(inside: str, *, in_skill: bool) -> str:

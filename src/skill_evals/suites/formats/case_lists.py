@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 
-from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.nodes import Node, canonical, text_of
 from skill_evals.files.rows import parse_csv, parse_json_lines
 from skill_evals.suites.formats.cases import Cases
 from skill_evals.suites.formats.entries import entries, listed, present, warn_of_typos
@@ -37,6 +38,7 @@ _MARKS = re.compile(
     rb"checks|forbiddenbehavio|antipatterns|triggers?(evals|tests|cases)"
 )
 _NAMED_FOR_CASES = re.compile("eval|trigger|test|case|scenario")
+_STRUCTURE = re.compile(r"should_.*|skills|(.*_)?(evals|cases|tests|queries|triggers|scenarios)")
 _CSV_LISTS = (*CHECK_KEYS, "files")
 _Parse = Callable[[Document], Node]
 
@@ -56,17 +58,18 @@ def _find_entries(root: Node) -> list[Entry]:
             found += [Entry(node, _USUAL_LISTS[key]) for node in keys[key].items(f"`{key}`")]
     for key, node in keys.items():
         if key not in usual or isinstance(node.value, dict):
-            found += _entries_under(key, node)
+            found += (_grouped(entry, key.replace("_", "-")) for entry in _entries_under(key, node))
     return found
 
 
 def _entries_under(key: str, node: Node) -> Iterator[Entry]:
     if isinstance(node.value, dict):
-        for inner_key, inner in entries(node).items():
+        for written, inner in node.value.items():
+            inner_key = canonical(written)
             if "trigger" in key and inner_key in _SIDES:
                 yield from (Entry(item, _SIDES[inner_key]) for item in inner.items(f"`{inner_key}`"))
             else:
-                yield from _entries_under(inner_key, inner)
+                yield from (_grouped(entry, written) for entry in _entries_under(inner_key, inner))
     elif isinstance(node.value, list) and (match := _TRIGGER_LIST.fullmatch(key)):
         yield from (Entry(item, fires=not match["negated"]) for item in node.value)
     elif isinstance(node.value, list) and key not in CHECK_KEYS:
@@ -74,6 +77,13 @@ def _entries_under(key: str, node: Node) -> Iterator[Entry]:
         items = [Entry(item, set_aside=set_aside) for item in node.value]
         if any(_is_case(item, key) for item in items):
             yield from items
+
+
+def _grouped(entry: Entry, key: str) -> Entry:
+    """The entry with a key that it stands under, unless that is a word of the format and so no skill's name."""
+    if _STRUCTURE.fullmatch(canonical(key)):
+        return entry
+    return replace(entry, under=(*entry.under, key))
 
 
 def _is_case(entry: Entry, list_key: str) -> bool:

@@ -1,13 +1,16 @@
 """Reads one case of an `evals.json` or a trigger set, whichever syntax its file is in."""
 
+import re
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from skill_evals.core.errors import Problems
+from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, canonical, parse_boolean, text_of
 from skill_evals.files.tree import join
+from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.fixtures import check_count
 from skill_evals.suites.formats.cases import Case, Cases, case_name
@@ -31,12 +34,15 @@ _FURTHER_CHECK_KEYS = (
 )
 _FURTHER_PROHIBITION_KEYS = ("forbidden_behaviors", "forbidden_behaviours", "forbidden_behavior", "anti_patterns")
 _PHRASE_KEYS = {"must_contain": "contains", "must_not_contain": "not_contains"}
+_PATTERN_KEYS = {"expected_patterns": "matches", "forbidden_patterns": "not_matches"}
+_NAMED_AS_A_CHECK = re.compile("expect|must|forbid|should_(not_)?(contain|include|mention)")
 _FILE_STATE_KEY = "expected_repo_state"
 CHECK_KEYS = (
     *_MAIN_CHECK_KEYS,
     *_FURTHER_CHECK_KEYS,
     *_FURTHER_PROHIBITION_KEYS,
     *_PHRASE_KEYS,
+    *_PATTERN_KEYS,
     "must_not",
     _FILE_STATE_KEY,
 )
@@ -55,16 +61,29 @@ _KEYS_OFTEN_MISTYPED = (
     "expected_skill",
     "known_failure",
 )
-_KNOWN_KEYS = {*_KEYS_OFTEN_MISTYPED, *_LABEL_KEYS, *CHECK_KEYS, *_ROUTING_KEYS, *_FILE_KEYS, "title", "description"}
+_KNOWN_KEYS = {
+    *_KEYS_OFTEN_MISTYPED,
+    *_LABEL_KEYS,
+    *CHECK_KEYS,
+    *_ROUTING_KEYS,
+    *_FILE_KEYS,
+    "title",
+    "description",
+    "reason",
+}
 
 
 @dataclass(frozen=True)
 class Entry:
-    """One case of a file, with what the list that it stands in says: whether it fires, and why it is not to run."""
+    """One case of a file, with what its list says: whether it fires, and why it is not to run.
+
+    `under` holds the keys of the maps around that list, since a file may group its cases by skill.
+    """
 
     node: Node
     fires: bool | None = None
     set_aside: str = ""
+    under: tuple[str, ...] = ()
 
     @property
     def prompt(self) -> Node | None:
@@ -76,7 +95,7 @@ class Entry:
     def skill_names(self) -> list[str]:
         """The skills that the case says it is about."""
         items = listed(present(self.node), "skill_name", "skill", "skills", "expected_skill", *_ACTIVATION_KEYS)
-        return [name for name in map(text_of, items) if name]
+        return [name for name in map(text_of, items) if name] + list(self.under)
 
     @property
     def is_about_routing(self) -> bool:
@@ -96,20 +115,24 @@ def read_entries(found: list[Entry], cases: Cases) -> None:
             unread = _unread_keys(entry, cases.problems) | unread
             _read_case(entry, case, cases)
     for key, node in unread.items():
-        message = f"the key {quoted(key)} holds sentences, and is not read"
+        content = "holds sentences" if holds_sentences(node) else "is named like a check"
+        message = f"the key {quoted(key)} {content}, and is not read"
         fix = "move what the agent needs to `prompt`, and what it must do to `assertions`"
         cases.problems.warn(node.file, node.key_line, message, fix)
 
 
 def _unread_keys(entry: Entry, problems: Problems) -> dict[str, Node]:
-    """The keys whose sentences are neither given to the agent nor judged. One that begins with `_` is a comment."""
+    """The keys whose sentences or demands are neither given to the agent nor judged. One that begins with `_` is a comment."""
     keys = present(entry.node)
     known_here = [key for key in keys if key in _KNOWN_KEYS and key not in _KEYS_OFTEN_MISTYPED]
     typos = warn_of_typos(entry.node, (*_KEYS_OFTEN_MISTYPED, *known_here), problems)
     unread = {}
     for key, node in keys.items():
         is_read = key in _KNOWN_KEYS or node is entry.prompt or (key == "context" and _context(keys))
-        if not is_read and key not in typos and not key.startswith("_") and holds_sentences(node):
+        if is_read or key in typos or key.startswith("_"):
+            continue
+        is_demand = _NAMED_AS_A_CHECK.match(key) and _trigger_word({key: node}) is None
+        if is_demand or holds_sentences(node):
             unread[key] = node
     return unread
 
@@ -122,8 +145,7 @@ def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
     for typed in (node, *keys.values()):
         typed.check_whole(cases.problems, only_warn=True)
     case.prompt = _prompt(entry)
-    if not cases.has_skill_for(entry.skill_names) and _fires(entry, cases) is not False:
-        raise node.error("it names no skill that is here", "add `skill` to the case, or `skill_name` to the file")
+    _check_skill(entry, cases)
     _add_routing(entry, case, cases)
     _add_checks(keys, case, cases)
     if not case.assertions and not case.left_out:
@@ -131,6 +153,19 @@ def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
     for item in listed(keys, *_FILE_KEYS):
         _add_files(item, case)
     case.known_failure = read_reason(keys.get("known_failure"), cases.problems)
+
+
+def _check_skill(entry: Entry, cases: Cases) -> None:
+    """Raise InputError if the case is not known to be about the suite's skill."""
+    for key in entry.under:
+        if key in cases.others and not cases.is_own(key):
+            raise entry.node.error(f"it stands under another skill, {quoted(key)}", "move it to that skill's evals")
+    if cases.has_skill_for(entry.skill_names):
+        return
+    # A prompt that is to load no skill at all tests any of them.
+    if entry.skill_names or _fires(entry, cases) is not False:
+        fix = "add `skill` to the case, or `skill_name` to the file"
+        raise entry.node.error("it names no skill that is here", fix)
 
 
 def _prompt(entry: Entry) -> str:
@@ -170,6 +205,10 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
         for item in listed(keys, key):
             with case.check():
                 case.add(Assertion(kind, item.filled_text(f"an entry of `{key}`"), line=item.line))
+    for key, kind in _PATTERN_KEYS.items():
+        for item in listed(keys, key):
+            with case.check():
+                case.add(Assertion(kind, read_pattern(item, f"an entry of `{key}`"), line=item.line))
 
 
 def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:
@@ -248,7 +287,13 @@ def _copy_input(node: Node, case: Case) -> None:
         # These may be the evals of a copy of the skill.
         skill_folder = beside.removesuffix("/evals")
     for folder in (skill_folder, beside, join(beside, "files"), join(beside, "fixtures"), ""):
-        if case.tree.kind(join(folder, path)):
-            case.copy_files(join(folder, path), path, node)
-            return
+        source = join(folder, path)
+        if not case.tree.kind(source):
+            continue
+        case.copy_files(source, path, node)
+        if source != path and source in case.prompt:
+            # The prompt gives the path from the repository's root. That may be one where no fixture can put a file.
+            with suppress(InputError):
+                case.copy_files(source, source, node)
+        return
     raise node.error(f"its file {quoted(path)} is missing", "add the file under the skill's folder")
