@@ -122,7 +122,7 @@ def read_entries(found: list[Entry], cases: Cases) -> None:
 
 
 def _unread_keys(entry: Entry, problems: Problems) -> dict[str, Node]:
-    """The keys whose sentences or demands are neither given to the agent nor judged. One that begins with `_` is a comment."""
+    """The keys whose sentences or demands are not read. One that begins with `_` is a comment."""
     keys = present(entry.node)
     known_here = [key for key in keys if key in _KNOWN_KEYS and key not in _KEYS_OFTEN_MISTYPED]
     typos = warn_of_typos(entry.node, (*_KEYS_OFTEN_MISTYPED, *known_here), problems)
