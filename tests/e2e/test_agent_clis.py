@@ -85,7 +85,7 @@ def test_without_the_skill_no_request_holds_a_trace_of_it(repo, model, agent):
 
 
 def test_prompts_that_look_like_options_or_commands_arrive_as_text(repo, model):
-    prompts = ["--help me, commit for a", "/committer commit for b", "/etc/hosts commit for c", "/context commit for d"]
+    prompts = ["--help me, commit for a", "/rival commit for b", "/etc/hosts commit for c", "/context commit for d"]
     script(model)
     repo.suite(fixtures=[{"name": prompt[-1], "prompt": prompt, "assertions": [SILENT, STARTS]} for prompt in prompts])
     repo.cli("run", expect=0)
@@ -186,3 +186,16 @@ def test_headers_and_a_renewed_token_reach_the_endpoint(repo, model, tmp_path):
     repo.cli("run", "--mode", "with", "--key-command", f"sh {mint}", "--headers", headers, expect=0)
     last = model.requests[-1]
     assert (last.headers["x-one"], last.headers["x-two"], last.body["model"]) == ("east, west", "team-4711", "scripted")
+
+
+def test_a_skill_is_invoked_by_name_and_reads_what_it_links(repo, model, agent):
+    front_matter = "name: committer\ndescription: Use for commit.\ndisable-model-invocation: true\npaths: ['*.py']"
+    body = "Asked: $ARGUMENTS. See ../../references/style.md."
+    repo.write(".agents/skills/committer/SKILL.md", f"---\n{front_matter}\n---\n{body}\n")
+    repo.write(".agents/references/style.md", "HOUSE STYLE")
+    linked = "references/style.md"
+    script(model, a=lambda seen: [agent.read(agent.skill_file(seen, "x").replace("skills/x/SKILL.md", linked))])
+    repo.suite(fixtures=[{**fixture("alpha"), "prompt": "/committer commit for a"}])
+    repo.cli("run", "--mode", "with", expect=0)
+    assert repo.statuses() == {"alpha": "pass"}
+    assert "Asked: commit for a." in model.requests[0].text and "HOUSE STYLE" in model.requests[-1].results[0]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from skill_evals.core.invocation import Invocation
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Transcript
 
@@ -23,6 +24,8 @@ class Task:
     plain: bool = False
     # The JSON Schema of the reply to a plain question, for an agent that can enforce one.
     reply_schema: Mapping[str, object] | None = None
+    # The user's call of the subject by name, with which the prompt starts.
+    invocation: Invocation | None = None
 
     @property
     def listed(self) -> list[Skill]:
@@ -31,7 +34,9 @@ class Task:
 
     @property
     def preloaded(self) -> list[Skill]:
-        """The skills that the custom agent starts with."""
+        """The skills that the custom agent starts with, or the one that the user called."""
+        if self.invocation:
+            return [self.invocation.skill]
         return [skill for skill in self.skills if self.persona and skill.name in self.persona.preloads]
 
 

@@ -1,12 +1,13 @@
 """Our own agent loop, over any chat model."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
 from skill_evals.agents.endings import broken_off, with_files
+from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.toolbox import Toolbox
 from skill_evals.agents.workspace import Workspace
@@ -82,10 +83,13 @@ class BuiltinAgent:
             yield None
 
     def _use_tools(self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None) -> Transcript | None:
-        toolbox = Toolbox(task.listed, task.preloaded)
+        root = str(workspace.root) if workspace and self._settings.allow_shell else ""
+        toolbox = Toolbox(task.listed, task.preloaded, task, root)
         if workspace:
             self._equip(toolbox, workspace, task)
-        prompt = "\n\n".join([_system_prompt(task, task.preloaded), harness.catalog_prompt(task.listed)])
+        prompt = _system_prompt(task, task.preloaded, toolbox.text_of)
+        if task.listed:
+            prompt += "\n\n" + harness.catalog_prompt(task.listed)
         turns: list[Turn] = [Message("user", task.prompt)]
         conversation = _Conversation(self._model)
         breakdown: Breakdown | None = None
@@ -132,9 +136,9 @@ class BuiltinAgent:
     ) -> Transcript | None:
         loaded = task.preloaded
         conversation = _Conversation(self._model)
-        if listed := task.listed:
+        if task.listed and not task.invocation:
             try:
-                skill = _choose(conversation, task.prompt, listed)
+                skill = _choose(conversation, task.prompt, task.listed)
             except BreakdownError as error:
                 unrouted = replace(conversation.transcript(skipping=1), skills_loaded=_names(loaded))
                 return broken_off(unrouted, error.breakdown)
@@ -147,8 +151,9 @@ class BuiltinAgent:
         if workspace:
             prompt = "\n\n".join([prompt, *_describe(task, workspace)])
         choices = len(conversation.replies)
+        system = _system_prompt(task, loaded, lambda skill: Layout.of(skill, task).body())
         try:
-            conversation.ask(Chat(_system_prompt(task, loaded), [Message("user", prompt)], cache_points=[CachePoint()]))
+            conversation.ask(Chat(system, [Message("user", prompt)], cache_points=[CachePoint()]))
         except BreakdownError as error:
             return replace(conversation.transcript(skipping=choices), skills_loaded=names, breakdown=error.breakdown)
         return replace(conversation.transcript(skipping=choices), skills_loaded=names)
@@ -157,7 +162,7 @@ class BuiltinAgent:
 def _cache_points(task: Task, turns: int, *, has_workspace: bool, may_stop: bool) -> list[CachePoint]:
     """The prefixes of a request that another is likely to read. Writing any other to the cache only costs more."""
     points = [CachePoint()]
-    may_load_subject = task.subject in task.listed
+    may_load_subject = task.subject in task.listed and not task.invocation
     if not may_stop and (may_load_subject or has_workspace):
         points.append(CachePoint(0))
     # Tool results are the turns with even indexes. Without a workspace, the answer usually follows the first.
@@ -179,11 +184,11 @@ def _names(skills: Sequence[Skill]) -> tuple[str, ...]:
     return tuple(skill.name for skill in skills)
 
 
-def _system_prompt(task: Task, loaded: Sequence[Skill]) -> str:
+def _system_prompt(task: Task, loaded: Sequence[Skill], text_of: Callable[[Skill], str]) -> str:
     parts = [harness.ROLE]
     if task.persona:
         parts.append(task.persona.body)
-    parts += [harness.instructions(skill) for skill in loaded]
+    parts += [harness.instructions(skill, text_of(skill)) for skill in loaded]
     return "\n\n".join(parts)
 
 

@@ -17,6 +17,7 @@ def broken_off(transcript: Transcript, breakdown: Breakdown) -> Transcript:
 def with_files(transcript: Transcript, workspace: Workspace) -> Transcript:
     """The transcript with what the agent changed in its workspace, unless that is past our limits."""
     try:
-        return replace(transcript, files=workspace.changes())
+        files = workspace.changes()
     except BreakdownError as error:
         return broken_off(transcript, transcript.breakdown or error.breakdown)
+    return replace(transcript, files=files, binary_files=tuple(sorted(workspace.binary_files)))

@@ -1,8 +1,13 @@
-"""Every word that the built-in loop says to a model. All of it is part of an answer's fingerprint."""
+"""Every word that the built-in loop says to a model.
+
+DIGEST is part of every answer's fingerprint. Words that only some requests hold are named in `store/fingerprints.py`.
+"""
 
 import re
 from collections.abc import Sequence
 
+from skill_evals.agents.agent import Task
+from skill_evals.agents.layout import Layout
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import digest
 from skill_evals.models.chat import CachePoint, Chat, Message, Tool
@@ -15,6 +20,7 @@ _CATALOG = (
 )
 _LOADED = "Follow these instructions.\n\n{body}"
 _BUNDLE = "\n\nThis skill's other files, which `read_skill_file` reads:\n{files}"
+_FOLDER = "This skill's folder, from which its relative paths start: {folder}\n\n"
 _ROUTER = (
     "You route requests to skills. Reply with the name of the one skill whose description fits the request, "
     'or with "none" if no skill fits. Do not answer the request.'
@@ -56,22 +62,28 @@ DIGEST = digest(
 
 
 def catalog_line(skill: Skill) -> str:
-    return f"- {skill.name}: {' '.join(skill.description.split())}"
+    return f"- {skill.name}: {' '.join(skill.listing.split())}"
 
 
 def catalog_prompt(skills: Sequence[Skill]) -> str:
-    return _CATALOG.format(catalog="\n".join(map(catalog_line, skills)) or "(none)")
+    return _CATALOG.format(catalog="\n".join(map(catalog_line, skills)))
 
 
-def instructions(skill: Skill) -> str:
-    return _LOADED.format(body=skill.body)
+def instructions(skill: Skill, text: str | None = None) -> str:
+    """A loaded skill in the system prompt. `text` stands in for its body."""
+    return _LOADED.format(body=skill.body if text is None else text)
 
 
-def loaded_skill(skill: Skill) -> str:
-    """What the `skill` tool returns."""
-    if not skill.files:
-        return skill.body
-    return skill.body + _BUNDLE.format(files="\n".join(skill.files))
+def loaded_skill(skill: Skill, layout: Layout | None = None) -> str:
+    """What the `skill` tool returns. The folder is told where there are files in it, or a shell to reach it."""
+    layout = layout or Layout.of(skill, Task(""))
+    text = layout.body()
+    files = layout.files()
+    if files or layout.root:
+        text = _FOLDER.format(folder=layout.told_folder) + text
+    if files:
+        text += _BUNDLE.format(files="\n".join(files))
+    return text
 
 
 def routing_chat(prompt: str, skills: Sequence[Skill]) -> Chat:

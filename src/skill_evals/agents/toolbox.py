@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 
 from skill_evals.agents import harness
+from skill_evals.agents.agent import Task
+from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.reading import skills_read
 from skill_evals.agents.workspace import Workspace
@@ -18,13 +20,27 @@ from skill_evals.models.chat import Tool, ToolCall, ToolResult
 class Toolbox:
     """The tools that one trial is offered. It performs their calls, and records the uses and the loaded skills."""
 
-    def __init__(self, skills: Sequence[Skill], preloaded: Sequence[Skill]) -> None:
+    def __init__(
+        self, skills: Sequence[Skill], preloaded: Sequence[Skill], task: Task | None = None, root: str = ""
+    ) -> None:
+        """`root` is the workspace's path, where a shell can reach the skills in it."""
+        self._task = task or Task("", (*skills, *preloaded))
+        self._root = root
         self.loaded = [skill.name for skill in preloaded]
         self.used: list[ToolUse] = []
         self._skills = {skill.name: skill for skill in (*skills, *preloaded)}
         self._tools: dict[str, tuple[Tool, Callable[..., str]]] = {}
-        self._offer(harness.SKILL, self._load_skill)
-        self._offer(harness.READ_SKILL_FILE, self._read_skill_file)
+        if skills:
+            self._offer(harness.SKILL, self._load_skill)
+        if skills or any(self._layout(skill).files() for skill in preloaded):
+            self._offer(harness.READ_SKILL_FILE, self._read_skill_file)
+
+    def text_of(self, skill: Skill) -> str:
+        """What the model reads when the skill is loaded."""
+        return harness.loaded_skill(skill, self._layout(skill))
+
+    def _layout(self, skill: Skill) -> Layout:
+        return Layout.of(skill, self._task, root=self._root)
 
     @property
     def tools(self) -> list[Tool]:
@@ -37,7 +53,7 @@ class Toolbox:
         def read(path: str) -> str:
             file = workspace.locate(path)
             if not file.is_file():
-                raise ValueError("there is no such file")
+                return self._read_in_told_folder(path)
             with file.open("rb") as opened:
                 return _as_text(opened.read(limits.FILE_BYTES))
 
@@ -93,18 +109,26 @@ class Toolbox:
     def _load_skill(self, name: str) -> str:
         skill = self._skill(name)
         self._mark_loaded(skill)
-        return harness.loaded_skill(skill)
+        return self.text_of(skill)
 
     def _read_skill_file(self, name: str, path: str) -> str:
         skill = self._skill(name)
-        path = path.removeprefix("./")
-        if path != "SKILL.md" and path not in skill.files:
+        layout = self._layout(skill)
+        place = layout.place(path)
+        if place is None:
             raise ValueError("the skill has no such file")
         # Any of its files can shape the answer, so the skill counts as loaded.
         self._mark_loaded(skill)
-        if path == "SKILL.md":
-            return skill.text
-        return _as_text(skill.files[path].read())
+        if place == "SKILL.md":
+            return layout.text()
+        return _as_text(layout.content(place, layout.files()[place]))
+
+    def _read_in_told_folder(self, path: str) -> str:
+        """A loaded skill's file. Skills lie in the workspace only for a shell, but the model cannot know that."""
+        for name in self.loaded:
+            if place := self._layout(self._skills[name]).place_at(path):
+                return self._read_skill_file(name, place)
+        raise ValueError("there is no such file")
 
 
 def _as_text(data: bytes) -> str:

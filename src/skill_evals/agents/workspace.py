@@ -1,15 +1,18 @@
 """The folder in which one trial works: a new git repository with the fixture's files."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.layout import SKILLS_FOLDER, Layout
 from skill_evals.core import limits
 from skill_evals.core.errors import BreakdownError, HaltError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize
-from skill_evals.files.encoding import readable
+from skill_evals.files.encoding import text_of_output
 from skill_evals.files.git import Git, GitError
 from skill_evals.suites.skill_file import AGENT_SUFFIX, AGENTS_FOLDER
 
@@ -42,6 +45,10 @@ class Workspace:
         self._git = Git(self.root, {**self.environ, **_GIT_IDENTITY, "GIT_CONFIG_NOSYSTEM": "1"})
         # What was staged for the agent is neither listed to it nor counted as its work.
         self._hidden: set[str] = set()
+        self._linked: dict[str, bytes] = {}
+        self._task = task
+        # Those of the `changes` that are not text.
+        self.binary_files: set[str] = set()
         self._initial = {**task.files, **task.staged}
         try:
             self._fill(task)
@@ -71,12 +78,29 @@ class Workspace:
         if executable:
             file.chmod(0o755)
 
-    def add_skills(self, skills: Iterable[Skill], folder: str = ".agents/skills") -> None:
-        for skill in skills:
-            self._hidden.add(f"{folder}/{skill.name}")
-            self.put(f"{folder}/{skill.name}/SKILL.md", skill.text.encode())
-            for path, file in skill.files.items():
-                self.put(f"{folder}/{skill.name}/{path}", file.read(), executable=file.executable)
+    def add_skills(self, skills: Iterable[Skill], folder: str = SKILLS_FOLDER, *, fills_arguments: bool = True) -> None:
+        """Stages skills with the files that they link. `fills_arguments` is off for an agent that does so itself."""
+        task = self._task if fills_arguments else replace(self._task, invocation=None)
+        layouts = [Layout.of(skill, task, folder, str(self.root)) for skill in skills]
+        for layout in layouts:
+            self._hidden.add(layout.folder)
+            self.put(f"{layout.folder}/SKILL.md", layout.text().encode())
+            for place, file in layout.skill.files.items():
+                self.put(layout.path(place), layout.content(place, file), executable=file.executable)
+        # The subject goes first, so that it keeps a path at which two skills link different files.
+        subject = task.subject.name if task.subject else ""
+        for layout in sorted(layouts, key=lambda each: each.skill.name != subject):
+            self._add_linked(layout)
+
+    def _add_linked(self, layout: Layout) -> None:
+        for place, file in layout.files().items():
+            path = layout.path(place)
+            if (self.root / path).exists():
+                continue
+            self._linked[path] = layout.content(place, file)
+            self.put(path, self._linked[path], executable=file.executable)
+            with (self.root / ".git/info/exclude").open("a", encoding="utf-8") as excluded:
+                excluded.write("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) + "\n")
 
     def add_agent(self, agent: Skill) -> None:
         path = f"{AGENTS_FOLDER}/{agent.name}{AGENT_SUFFIX}"
@@ -102,7 +126,15 @@ class Workspace:
                 raise BreakdownError(
                     "size_limit", f"the workspace holds more than the limit of {limits.FOLDER_FILES:,} files"
                 )
-        return sorted(set(found) - self._hidden)
+        return sorted(path for path in set(found) - self._hidden if not self._is_as_linked(path))
+
+    def _is_as_linked(self, path: str) -> bool:
+        """Whether this is a skill's linked file, which becomes the agent's work only once it is changed."""
+        return path in self._linked and self._read(path, len(self._linked[path])) == self._linked[path]
+
+    def _read(self, path: str, limit: int) -> bytes:
+        with (self.root / path).open("rb") as file:
+            return file.read(limit + 1)
 
     def staged_diff(self) -> str:
         return self._git.configured(("core.quotePath", "false")).ask(
@@ -115,10 +147,12 @@ class Workspace:
         changed: dict[str, str | None] = dict.fromkeys(self._initial.keys() - set(paths))
         room = limits.ANSWER_CHARACTERS
         for path in paths:
-            with (self.root / path).open("rb") as file:
-                data = file.read(limits.FILE_BYTES + 1)
+            data = self._read(path, limits.FILE_BYTES)
             if data != self._initial.get(path):
-                text = readable(data) or ""
+                text = text_of_output(data)
+                if text is None:
+                    self.binary_files.add(normalize(path))
+                    text = ""
                 changed[normalize(path)] = text
                 room -= len(text)
                 if room < 0:

@@ -124,7 +124,7 @@ class Change:
 
     @property
     def rewords_description(self) -> bool:
-        return self.old is not None and self.old.suite.skill.description != self.head.suite.skill.description
+        return self.old is not None and self.old.suite.skill.listing != self.head.suite.skill.listing
 
     def borrowers(self, edited: set[str]) -> frozenset[str]:
         """The fixtures whose answers came from another skill, which was edited.

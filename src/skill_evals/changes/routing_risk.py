@@ -33,8 +33,8 @@ class _RoutingCheck:
 
 def changed_entries(old: Sequence[Skill], new: Sequence[Skill]) -> list[CatalogEntry]:
     """The entries that only one of two catalogs has. An edited description gives two: the old and the new."""
-    before = {CatalogEntry(skill.name, skill.description) for skill in old if skill.listed}
-    after = {CatalogEntry(skill.name, skill.description) for skill in new if skill.listed}
+    before = {CatalogEntry(skill.name, skill.listing) for skill in old if skill.listed}
+    after = {CatalogEntry(skill.name, skill.listing) for skill in new if skill.listed}
     return sorted(before ^ after)
 
 

@@ -24,4 +24,6 @@ def _is_gated(path: str, base: Repository) -> bool:
     for skill in base.all_skills:
         if path.startswith(f"{skill.folder}/") or (not skill.folder and path in skill.files):
             return True
+        if any(path == linked.source for linked in skill.links.files.values()):
+            return True
     return any(fnmatchcase(path, f"{folder}/*/{SKILL_FILE}") for folder in base.settings().skills_dirs)

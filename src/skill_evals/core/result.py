@@ -179,6 +179,8 @@ class SkillResult:
     replayed: bool = False
     # The judge's provider and model, where the suite has one.
     judge: str = ""
+    # A script that the skill's instructions name, where the agent had no shell to run it.
+    script_out_of_reach: str = ""
 
     def having(self, *outcomes: Outcome) -> list[FixtureResult]:
         return [fixture for fixture in self.fixtures if fixture.outcome in outcomes]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from skill_evals.core.links import PLUGIN_VARIABLE
 from skill_evals.core.text import content_digest, digest
 
 Mode = Literal["with_skill", "without_skill"]
@@ -31,6 +32,35 @@ class BundledFile:
     executable: bool = False
 
 
+@dataclass(frozen=True)
+class LinkedFile:
+    """A file outside a skill's folder that the skill links. `source` is its real path in the repository."""
+
+    source: str
+    file: BundledFile
+
+
+@dataclass(frozen=True)
+class RefusedLink:
+    """A link to a file that exists, and that the agent is not given."""
+
+    file: str
+    line: int
+    path: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Links:
+    """What a skill links. `home` is its folder's real path, and a place is a path from there, such as `../style.md`."""
+
+    home: str = ""
+    files: Mapping[str, LinkedFile] = field(default_factory=dict)
+    # For each document's place, the place that each path written in it leads to.
+    places: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    refused: tuple[RefusedLink, ...] = ()
+
+
 @dataclass(frozen=True, eq=False)
 class Skill:
     """A skill, or a custom agent: text that joins the system prompt instead of the catalog."""
@@ -46,11 +76,41 @@ class Skill:
     listed: bool = True
     is_agent: bool = False
     preloads: tuple[str, ...] = ()
+    # Called only when the links are needed, since it reads every Markdown file of the skill.
+    find_links: "Callable[[Skill], Links] | None" = None
+
+    @cached_property
+    def links(self) -> Links:
+        return self.find_links(self) if self.find_links else Links(self.folder)
+
+    @property
+    def user_invocable(self) -> bool:
+        return str(self.front_matter.get("user-invocable")).lower() != "false"
+
+    @property
+    def listing(self) -> str:
+        """The description and `when_to_use`, joined as Claude Code's catalog joins them."""
+        when = self.front_matter.get("when_to_use")
+        if isinstance(when, list):
+            when = ", ".join(map(str, when))
+        return f"{self.description} - {when}" if when else self.description
+
+    def holds(self, path: str) -> bool:
+        """Whether a real path of the repository is this skill's text or one of its bundled files."""
+        if self.is_agent:
+            return path == self.file
+        prefix = f"{self.links.home}/".lstrip("/")
+        inner = path.removeprefix(prefix)
+        return path.startswith(prefix) and (inner == "SKILL.md" or inner in self.files)
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of all that an agent can read of it."""
         files = {path: content_digest(file.read()) for path, file in self.files.items()}
+        files |= {place: content_digest(linked.file.read()) for place, linked in self.links.files.items()}
+        # A path that is rewritten for the agent changes what it reads, even one into the skill's own folder.
+        for places in self.links.places.values():
+            files |= {written: place for written, place in places.items() if PLUGIN_VARIABLE.match(written)}
         if self.body == body_of(self.text):
             return digest(self.text, files)
         return digest(self.text, files, self.body)

@@ -71,6 +71,8 @@ class Transcript:
     findings: Mapping[str, Judgement] = field(default_factory=dict)
     # What the agent wrote besides its answer, in earlier turns. It is shown, and not graded.
     said: tuple[str, ...] = ()
+    # Those of `files` that are not text. Their entries there are empty.
+    binary_files: tuple[str, ...] = ()
 
     @property
     def cut_by(self) -> Breakdown | None:

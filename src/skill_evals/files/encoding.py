@@ -33,6 +33,13 @@ def readable(data: bytes) -> str | None:
         return normalize(data.decode("utf-8", "replace"))
 
 
+def text_of_output(data: bytes) -> str | None:
+    """The text of a file that is to be graded, or None if it is binary. A small PDF may hold no NUL."""
+    if data.startswith((b"%PDF-", b"PK\x03\x04")):
+        return None
+    return readable(data)
+
+
 def _decode_narrow(data: bytes, file: str, problems: Problems) -> str:
     try:
         return data.decode("utf-8")

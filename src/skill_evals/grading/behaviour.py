@@ -1,13 +1,13 @@
 """Assertions on what the agent did: skills, tools and files."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from skill_evals.core.checks import Finding, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.patterns import compile_pattern, search
 from skill_evals.core.suite import Assertion
-from skill_evals.files.encoding import readable
+from skill_evals.files.encoding import text_of_output
 
 # What the agent programs call the tools of the built-in loop.
 _TOOL_NAMES = {
@@ -103,7 +103,19 @@ def _final_text(path: str, seen: Observation) -> str | None:
     given = {**seen.fixture.files, **seen.fixture.staged}
     if path not in given:
         return None
-    return readable(given[path]) or ""
+    return text_of_output(given[path]) or ""
+
+
+def _is_binary(path: str, seen: Observation) -> bool:
+    if path in seen.transcript.files:
+        return path in seen.transcript.binary_files
+    given = {**seen.fixture.files, **seen.fixture.staged}
+    return text_of_output(given[path]) is None
+
+
+def binary_hint(paths: Sequence[str]) -> str:
+    """Why a check could not look into these files, and what can."""
+    return f"binary content is not graded as text; open {', '.join(paths[:3])} with a `script` check"
 
 
 def file_exists(assertion: Assertion, seen: Observation) -> Finding:
@@ -115,6 +127,8 @@ def file_contains(assertion: Assertion, seen: Observation) -> Finding:
     text = _final_text(assertion.path, seen)
     if text is None or seen.transcript.routing_open:
         return file_exists(assertion, seen)
+    if _is_binary(assertion.path, seen):
+        return Finding(passed=False, reason=binary_hint([assertion.path]))
     expected = str(assertion.value)
     if assertion.ignore_case:
         text, expected = text.casefold(), expected.casefold()

@@ -10,6 +10,7 @@ from skill_evals.core.checks import Finding, Judge, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode
 from skill_evals.core.transcript import Breakdown, Failure, Judgement, Transcript, Trial
+from skill_evals.grading.behaviour import binary_hint
 from skill_evals.grading.scopes import narrow, starts_with_fence
 from skill_evals.grading.types import ASSERTION_TYPES
 
@@ -39,6 +40,8 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
         elif not finding.passed:
             reason = finding.reason + _scope_hint(assertion, whole)
             judged = ASSERTION_TYPES[assertion.type].model_judged
+            if judged and transcript.binary_files:
+                reason += f" ({binary_hint(transcript.binary_files)})"
             failures.append(Failure(describe(assertion), reason, assertion.line, judged, assertion.key))
     if failures:
         return Trial("fail", failures=tuple(failures), checks=checks, breakdown=breakdown)

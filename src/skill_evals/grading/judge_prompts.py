@@ -33,6 +33,7 @@ Criteria:
 Reply with one JSON object and nothing else, with one entry for each criterion:
 {{"verdicts": [{{"n": 1, "reason": "one sentence that quotes the deciding words of the answer", \
 "verdict": "yes" or "no"}}]}}"""
+_BINARY = "(a binary file, whose content cannot be shown)"
 # A judge that does not sample would give the same reply to the same question.
 ONE_REMINDER = "\n\nAn earlier reply could not be read. Write only the JSON object, with both keys."
 NUMBERED_REMINDER = "\n\nAn earlier reply could not be read. Write only the JSON object, with each number exactly once."
@@ -52,7 +53,8 @@ def evidence(fixture: Fixture, transcript: Transcript) -> str:
     # No skills and no tool calls: they would tell the judge which mode it is looking at.
     data: dict[str, object] = {"request": fixture.prompt, "answer": transcript.answer}
     if transcript.files:
-        data["files_written"] = dict(sorted(transcript.files.items()))
+        files = {**transcript.files, **dict.fromkeys(transcript.binary_files, _BINARY)}
+        data["files_written"] = dict(sorted(files.items()))
     return json.dumps(data, ensure_ascii=False, indent=1)
 
 

@@ -6,6 +6,7 @@ from itertools import permutations
 
 from skill_evals.core import limits
 from skill_evals.core.errors import TrialError
+from skill_evals.core.invocation import invocation_of
 from skill_evals.core.patterns import compile_pattern, search
 from skill_evals.core.suite import WITH, Assertion, Fixture, Skill
 from skill_evals.core.transcript import Status, Transcript
@@ -41,6 +42,10 @@ def _may_write(settings: Settings) -> bool:
     return settings.allow_write or settings.allow_shell or provider_of(settings).runs_own_script
 
 
+def _can_load(skill: Skill, fixture: Fixture) -> bool:
+    return skill.listed or invocation_of(skill, fixture.prompt) is not None
+
+
 def _status_alone(assertion: Assertion, fixture: Fixture, answer: str) -> Status:
     alone = replace(fixture, assertions=(assertion,))
     return grade(alone, WITH, "", Transcript(answer), RememberingJudge("", {})).status
@@ -62,7 +67,7 @@ def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, settings
         case "max_length":
             return int(assertion.value) >= limits.ANSWER_CHARACTERS
         case "triggered":
-            return not assertion.value and not skill.listed
+            return not assertion.value and not _can_load(skill, fixture)
         case "file_exists" | "file_contains":
             return not _may_write(settings) and _holds_from_the_start(assertion, fixture)
     return False
@@ -82,10 +87,12 @@ def never_passes(fixture: Fixture, skill: Skill, settings: Settings) -> str:
 
 def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: Settings) -> str:
     text = str(assertion.value)
-    if assertion.type == "triggered" and assertion.value and not skill.listed:
+    if assertion.type == "triggered" and assertion.value and not _can_load(skill, fixture):
         return "the skill is not in the catalog"
     if assertion.at_most is not None and assertion.at_least > assertion.at_most:
         return f"its `min` of {assertion.at_least} is above its `max`"
+    if assertion.type == "triggered" and not assertion.value and invocation_of(skill, fixture.prompt):
+        return "its prompt invokes the skill"
     if assertion.type == "not_matches" and _matches_anything(assertion):
         return f"every answer fails {describe(assertion)}"
     if assertion.type == "starts_with" and text[:1].isspace():

@@ -14,6 +14,7 @@ from skill_evals.core.transcript import Transcript
 from skill_evals.gate.evidence import Decision
 from skill_evals.grading.static_checks import never_passes
 from skill_evals.pipeline.fixture_results import fixture_result
+from skill_evals.pipeline.skill_needs import script_out_of_reach
 from skill_evals.pipeline.suite_run import SuiteRun
 
 _PLOTTED_REPORTS = 120
@@ -62,6 +63,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         base_loads=base_loads,
         stopped_loading=decision.verdict == "fail" and loads_less,
         never_loads=decision.never_loads,
+        script_out_of_reach=script_out_of_reach(suite.skill, settings),
         missable_loss=decision.missable_loss,
         judge=f"{judge.provider} {judge.model}".strip() if plan.head.judge_identity else "",
     )

@@ -6,6 +6,7 @@ from functools import cached_property
 from statistics import fmean
 
 from skill_evals.agents import harness
+from skill_evals.core.invocation import invocation_of
 from skill_evals.core.suite import WITH, Fixture, Mode
 from skill_evals.core.text import estimate_tokens
 from skill_evals.core.transcript import Tokens, Transcript
@@ -78,11 +79,14 @@ class TrialSizes:
     def _calls(self, fixture: Fixture, mode: Mode, recorded: Sequence[Transcript]) -> float:
         if self._is_program:
             return 1
+        is_invoked = mode == WITH and invocation_of(self._plan.suite.skill, fixture.prompt) is not None
+        if self._settings.routing == "prompt" and is_invoked:
+            return 1
         if self._settings.routing == "prompt":
             return 2 if any(skill.listed for skill in self._plan.head.conditions[mode].skills) else 1
         if recorded:
             return fmean(transcript.turns or 1 + len(transcript.tools) for transcript in recorded)
-        loads = mode == WITH and not fixture.must_not_fire and self._plan.suite.skill.listed
+        loads = mode == WITH and not fixture.must_not_fire and self._plan.suite.skill.listed and not is_invoked
         return 1 + loads + bool(fixture.files or fixture.staged)
 
     def _assumed_tokens(self, fixture: Fixture, mode: Mode, calls: float) -> Tokens:

@@ -74,12 +74,22 @@ def advice(skill: SkillResult) -> Iterator[str]:
         )
     if skill.having("drifted"):
         yield _drift_advice(skill)
+    if skill.verdict == "fail":
+        yield from shell_advice(skill)
     if does_not_load(skill):
         yield LOADING_ADVICE
     # After a regression, the way out is to mend the skill.
     elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed")):
         file = literal(own_file(skill))
         yield f"If this delta is what you expect, put `{adoption_line(skill)}` at the top of {file}."
+
+
+def shell_advice(skill: SkillResult) -> Iterator[str]:
+    if skill.script_out_of_reach:
+        yield (
+            f"The skill names its script {literal(skill.script_out_of_reach)}, and the agent had no shell to run it. "
+            "To give it one, pass `--allow-shell` or set the `allow-shell` input."
+        )
 
 
 def _drift_advice(skill: SkillResult) -> str:

@@ -81,6 +81,8 @@ def _transcript_lines(transcript: Transcript) -> Iterator[str]:
     for path, text in transcript.files.items():
         if text is None:
             yield f"    deleted {_plain(path)}"
+        elif path in transcript.binary_files:
+            yield f"    wrote {_plain(path)}, a binary file"
         else:
             yield from _labelled(f"wrote {_plain(path)}", text)
     yield from _labelled("answer (cut by the token cap)" if transcript.truncated else "answer", transcript.answer)
@@ -167,6 +169,8 @@ def _run_remarks(skill: SkillResult) -> Iterator[str]:
         yield f"The skill loaded in {skill.loads.passed} of {plural(skill.loads.total, 'trial')}."
     if remarks.does_not_load(skill):
         yield remarks.LOADING_ADVICE
+    if skill.having("failing", "flaky"):
+        yield from map(_plain, remarks.shell_advice(skill))
     yield from breakdowns(skill.fixtures)
     if lost := [each for each in skill.having("failing", "flaky") if each.before]:
         yield "These passed in the last report, and now fail: " + wording.fixture_names(lost, 10)

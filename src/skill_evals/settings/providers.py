@@ -56,6 +56,10 @@ class Provider:
     takes_max_turns: bool = False
     # What it says of its spending: token counts, dollars besides, or nothing.
     reports: Literal["tokens", "dollars", "nothing"] = "tokens"
+    # A program whose catalog shows a skill's `when_to_use`.
+    lists_when_to_use: bool = False
+    # It can run a skill's script without `allow_shell`.
+    always_runs_commands: bool = False
     # (header, the variable that gives it).
     header_variables: tuple[tuple[str, str], ...] = ()
     needs_url_for_headers: bool = False
@@ -128,6 +132,7 @@ PROVIDERS = {
         unsupported=_options_except("reasoning_effort"),
         shows_diff_only_by_shell=True,
         takes_max_turns=True,
+        lists_when_to_use=True,
         reports="dollars",
         header_variables=(_WORKSPACE_HEADER,),
         cloud_switches=("CLAUDE_CODE_USE_BEDROCK", "CLAUDE_CODE_USE_VERTEX", "CLAUDE_CODE_USE_FOUNDRY"),
@@ -139,6 +144,7 @@ PROVIDERS = {
         builtin_loop=False,
         custom_agents=False,
         unsupported=_options_except("reasoning_effort"),
+        always_runs_commands=True,
         workflow_comments=(
             "Codex's sandbox cannot start in Docker. These two turn it off; read the security page first.",
             "allow-write: true",
@@ -152,6 +158,8 @@ PROVIDERS = {
         custom_agents=False,
         unsupported=_options_except(),
         runs_own_script=True,
+        always_runs_commands=True,
+        lists_when_to_use=True,
         reports="nothing",
     ),
     "manual": Provider(

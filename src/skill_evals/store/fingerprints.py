@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from skill_evals.core.invocation import invocation_of
+from skill_evals.core.links import FOLDER_VARIABLE
 from skill_evals.core.suite import WITH, Fixture, Mode, Skill
 from skill_evals.core.text import digest
 from skill_evals.core.transcript import Sample, Transcript
@@ -11,24 +13,58 @@ from skill_evals.core.transcript import Sample, Transcript
 _TURNS_OF_OLD_ANSWERS = 20
 
 
+class _Catalog:
+    """A sum of the entries' digests, so that one skill can be taken out without hashing the rest again."""
+
+    def __init__(self, texts: dict[Skill, str]) -> None:
+        self._entries = {skill: int(digest(skill.name, text), 16) for skill, text in texts.items()}
+        self._sum = sum(self._entries.values())
+
+    def fingerprint(self, without: Skill | None) -> str:
+        if without in self._entries:
+            return digest(self._sum - self._entries[without])
+        return digest(self._sum)
+
+
 class SkillSet:
     """The skills of one version of the repository."""
 
     def __init__(self, skills: tuple[Skill, ...]) -> None:
         self.skills = skills
         self.by_name = {skill.name: skill for skill in skills}
-        # A sum of the entries' digests, so that one skill can be taken out without hashing the rest again.
-        self._entries = {skill: int(digest(skill.name, skill.description), 16) for skill in skills if skill.listed}
-        self._sum = sum(self._entries.values())
+        self._listed = [skill for skill in skills if skill.listed]
 
-    def catalog(self, without: Skill | None = None) -> str:
+    @cached_property
+    def _listings(self) -> _Catalog:
+        return _Catalog({skill: skill.listing for skill in self._listed})
+
+    @cached_property
+    def _descriptions(self) -> _Catalog:
+        return _Catalog({skill: skill.description for skill in self._listed})
+
+    def catalog(self, without: Skill | None = None, *, when_to_use: bool = True) -> str:
         """A fingerprint of the names and descriptions that an agent is shown."""
-        if without in self._entries:
-            return digest(self._sum - self._entries[without])
-        return digest(self._sum)
+        catalog = self._listings if when_to_use else self._descriptions
+        return catalog.fingerprint(without)
 
     def replacing(self, old: Skill, new: Skill) -> "SkillSet":
         return SkillSet(tuple(new if skill is old else skill for skill in self.skills))
+
+
+@dataclass(frozen=True)
+class Presentation:
+    """How the agent is shown skills. `is_ours` is the built-in loop, which has no tools with `routing: prompt`."""
+
+    lists_when_to_use: bool = True
+    is_ours: bool = False
+    has_our_tools: bool = False
+    has_our_shell: bool = False
+
+    def tells_folder(self, skill: Skill) -> bool:
+        """Whether the built-in loop puts the skill's folder in its instructions."""
+        if self.has_our_shell or (self.has_our_tools and (skill.files or skill.links.files)):
+            return True
+        return self.is_ours and FOLDER_VARIABLE.search(skill.body) is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +78,7 @@ class Conditions:
     # None where the agent does not heed it.
     max_turns: int | None = None
     timeout: float | None = None
+    presentation: Presentation = Presentation()
 
     @cached_property
     def skills(self) -> tuple[Skill, ...]:
@@ -53,7 +90,12 @@ class Conditions:
 
     @cached_property
     def routing(self) -> str:
-        return self.skill_set.catalog(None if self.mode == WITH else self.subject)
+        absent = None if self.mode == WITH else self.subject
+        return self.skill_set.catalog(absent, when_to_use=self.presentation.lists_when_to_use)
+
+    @cached_property
+    def _lists_nothing(self) -> bool:
+        return not any(skill.listed for skill in self.skills)
 
     def answer(self, fixture: Fixture, transcript: Transcript) -> str:
         """A fingerprint of all that shaped this answer: the fixture, the model and the skills that it loaded."""
@@ -66,12 +108,25 @@ class Conditions:
             skill = self.skill_set.by_name.get(name)
             loaded[name] = skill.digest if skill and (self.mode == WITH or skill is not self.subject) else None
         shaped_by = digest(self.identity, fixture.digest, loaded, self.persona and self.persona.digest)
+        if particulars := self._particulars(fixture, [name for name, known in loaded.items() if known]):
+            shaped_by = digest(shaped_by, particulars)
         # A breakdown stands only under the limit that caused it. `max_tokens` is part of the identity.
         if transcript.breakdown == "turn_limit":
             return digest(shaped_by, self.max_turns)
         if transcript.breakdown == "time_limit":
             return digest(shaped_by, self.timeout)
         return shaped_by
+
+    def _particulars(self, fixture: Fixture, loaded: list[str]) -> list[str]:
+        """What only some requests hold. It is kept out of `identity`, so that the answers to all others stand."""
+        particulars = []
+        if invocation_of(self.subject, fixture.prompt):
+            particulars.append("invoked")
+        if self.presentation.has_our_tools and self._lists_nothing:
+            particulars.append("no catalog")
+        if any(self.presentation.tells_folder(self.skill_set.by_name[name]) for name in loaded):
+            particulars.append("folder told")
+        return particulars
 
     def still_gives(self, fixture: Fixture, sample: Sample) -> bool:
         """Whether this answer stands, provided that the same skills load."""

@@ -15,6 +15,7 @@ from skill_evals.files.tree import FileTree, join
 from skill_evals.files.trees import walk
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.suites.imported import IMPORTED_FILES
+from skill_evals.suites.linked_files import find_links
 
 SKILL_FILE = "SKILL.md"
 AGENTS_FOLDER = ".github/agents"
@@ -71,7 +72,8 @@ def read_skill(
         line = keys["name"].line if "name" in keys else 1
         raise bad_input(file, line, f"{quoted(name)} cannot name a skill", "use letters, digits and hyphens")
     _warn_of_metadata(keys, file, folder_name if folder else name, problems)
-    return replace(skill, name=name, files=_bundled_files(tree, folder, skill_folders, evals, problems))
+    files = _bundled_files(tree, folder, skill_folders, evals, problems)
+    return replace(skill, name=name, files=files, find_links=partial(find_links, tree, evals))
 
 
 def _bundled_files(
@@ -190,5 +192,5 @@ def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, proble
         )
         warn("description", message, "shorten it")
     if parse_boolean(text_of(keys.get("disable-model-invocation"))):
-        message = "`disable-model-invocation` keeps this skill out of the catalog, so it never fires"
-        warn("disable-model-invocation", message, "remove the key if the agent should choose the skill")
+        message = "`disable-model-invocation` keeps this skill out of the catalog, so it loads only by name"
+        warn("disable-model-invocation", message, f"start each of its prompts with `/{name or folder_name}`")

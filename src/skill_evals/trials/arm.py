@@ -5,11 +5,12 @@ from functools import cached_property
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
-from skill_evals.core.suite import MODES, Fixture, Mode, Skill, Suite
+from skill_evals.core.invocation import invocation_of
+from skill_evals.core.suite import MODES, WITH, Fixture, Mode, Skill, Suite
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.settings.providers import judge_settings, provider_of, turn_limit
 from skill_evals.settings.values import Settings
-from skill_evals.store.fingerprints import Conditions, SkillSet
+from skill_evals.store.fingerprints import Conditions, Presentation, SkillSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,13 @@ class Arm:
 
     def task(self, fixture: Fixture) -> Task:
         skills, persona = self.conditions.skills, self.conditions.persona
-        return Task(fixture.prompt, skills, persona, fixture.files, fixture.staged, self.subject)
+        task = Task(fixture.prompt, skills, persona, fixture.files, fixture.staged, self.subject)
+        invocation = invocation_of(self.subject, fixture.prompt)
+        if invocation is None:
+            return task
+        if self.mode == WITH:
+            return replace(task, invocation=invocation)
+        return replace(task, prompt=invocation.request)
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +84,21 @@ class Version:
     @cached_property
     def conditions(self) -> dict[Mode, Conditions]:
         limits = (turn_limit(self.settings), self.settings.timeout)
-        return {mode: Conditions(self.identity, self.skill_set, self.suite.skill, mode, *limits) for mode in MODES}
+        shown = _presentation(self.settings)
+        subject = self.suite.skill
+        return {mode: Conditions(self.identity, self.skill_set, subject, mode, *limits, shown) for mode in MODES}
 
     @cached_property
     def arms(self) -> dict[Mode, Arm]:
         return {mode: Arm(self.suite.name, self.settings, self.conditions[mode], self.judge_identity) for mode in MODES}
+
+
+def _presentation(settings: Settings) -> Presentation:
+    provider = provider_of(settings)
+    has_tools = provider.builtin_loop and settings.routing != "prompt"
+    return Presentation(
+        lists_when_to_use=provider.builtin_loop or provider.lists_when_to_use,
+        is_ours=provider.builtin_loop,
+        has_our_tools=has_tools,
+        has_our_shell=has_tools and settings.allow_shell,
+    )

@@ -131,6 +131,7 @@ def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcr
         answer=rewrite(transcript.answer),
         tools=tuple(replace(use, arguments=rewrite(use.arguments)) for use in transcript.tools),
         files={rewrite(path): text and rewrite(text) for path, text in transcript.files.items()},
+        binary_files=tuple(map(rewrite, transcript.binary_files)),
         model=rewrite(transcript.model),
         said=tuple(map(rewrite, transcript.said)),
     )

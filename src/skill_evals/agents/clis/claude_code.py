@@ -9,11 +9,12 @@ from skill_evals.agents.clis.clouds import cloud_variables
 from skill_evals.agents.clis.driver import Launch, Setup
 from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, unfinished
 from skill_evals.agents.clis.install import CLAUDE, locate
-from skill_evals.agents.clis.staging import staged
+from skill_evals.agents.clis.staging import staged, without_keys
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import BreakdownError
 from skill_evals.core.spending import Usage
+from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE
@@ -44,13 +45,9 @@ class ClaudeCode:
         self._program = locate(CLAUDE, setup)
 
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
-        workspace.add_skills(staged(task.skills, may_run=self._setup.may_run(task)), ".claude/skills")
-        environ = self._environ()
-        prompt = task.prompt
-        # A leading slash would be a command, even on standard input.
-        if prompt.startswith("/"):
-            prompt = " " + prompt
-        return Launch(self._argv(task), environ, prompt)
+        skills = staged(_callable_skills(task), may_run=self._setup.may_run(task))
+        workspace.add_skills(skills, ".claude/skills", fills_arguments=False)
+        return Launch(self._argv(task), self._environ(), _prompt(task))
 
     def _argv(self, task: Task) -> list[str]:
         settings = self._setup.settings
@@ -124,9 +121,7 @@ class ClaudeCode:
             transcript = unfinished(activity.transcript(), error)
         else:
             transcript = activity.transcript(str(result["result"]))
-        # Its opening event lists only the skills that a user may call.
-        is_hidden = task.subject and task.subject.front_matter.get("user-invocable") is False
-        if not is_hidden:
+        if task.subject and _is_announced(task.subject):
             check_catalog("Claude Code", task, catalog, lambda _: "")
         tokens = read_usage(result.get("usage"))
         return replace(transcript, model=model, tokens=tokens, turns=min(len(turns), self._setup.settings.max_turns))
@@ -156,6 +151,26 @@ class ClaudeCode:
                 "Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key_variable)
             )
         return None
+
+
+def _callable_skills(task: Task) -> list[Skill]:
+    """A skill with `paths` cannot be called until a matching file is read, which no first prompt has done."""
+    invoked = task.invocation.skill if task.invocation else None
+    return [without_keys(skill, {"paths"}) if skill is invoked else skill for skill in task.skills]
+
+
+def _prompt(task: Task) -> str:
+    if task.invocation:
+        return task.invocation.spelled("/")
+    # Any other leading slash would be a command too, even on standard input.
+    if task.prompt.startswith("/"):
+        return " " + task.prompt
+    return task.prompt
+
+
+def _is_announced(skill: Skill) -> bool:
+    """Whether the opening event lists the skill. It has only those that a user may call at once."""
+    return skill.user_invocable and not skill.front_matter.get("paths")
 
 
 def _dollars(figure: object) -> float | None:

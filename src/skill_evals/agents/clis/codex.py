@@ -65,7 +65,8 @@ class Codex:
             environ[self._key_variable()] = key
         for number, (_, value) in enumerate(self._setup.access.headers):
             environ[_HEADER_VARIABLE.format(number)] = value
-        return Launch(argv, environ, task.prompt)
+        prompt = task.invocation.spelled("$") if task.invocation else task.prompt
+        return Launch(argv, environ, prompt)
 
     def _key_variable(self) -> str:
         if self._setup.key_variable == _TOKEN_VARIABLE:

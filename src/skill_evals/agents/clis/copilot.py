@@ -10,6 +10,7 @@ from skill_evals.agents.clis.driver import Launch, Setup
 from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, unfinished
 from skill_evals.agents.clis.install import COPILOT, locate
 from skill_evals.agents.clis.staging import staged
+from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import KeyRefusedError, OutageError
@@ -45,7 +46,7 @@ class Copilot:
             workspace.add_agent(persona)
         (workspace.home / ".copilot").mkdir()
         (workspace.home / ".copilot/settings.json").write_text(json.dumps({"disabledSkills": _BUILT_IN_SKILLS}))
-        return Launch(self._argv(task, workspace), self._environ(), task.prompt)
+        return Launch(self._argv(task, workspace), self._environ(), _prompt(task, workspace))
 
     def _argv(self, task: Task, workspace: Workspace) -> list[str]:
         tools = list(_READING)
@@ -138,6 +139,16 @@ class Copilot:
         listed = self._setup.processes.run([self._program, "skill", "list", "--json"], workspace.root, environ, 60)
         lines = listed.stderr.replace(f"{workspace.root}/", "").splitlines()
         return " ".join(line for line in lines if f"/{skill.name}/" in line)
+
+
+def _prompt(task: Task, workspace: Workspace) -> str:
+    """Copilot takes `/NAME` for a call only in a terminal, so the skill is added in the form in which it loads one."""
+    if task.invocation is None:
+        return task.prompt
+    skill = task.invocation.skill
+    layout = Layout.of(skill, task, root=str(workspace.root))
+    context = f"Base directory for this skill: {layout.told_folder}\n\n{layout.body()}"
+    return f'{task.invocation.spelled("/")}\n\n<skill-context name="{skill.name}">\n{context}\n</skill-context>'
 
 
 def _record_tool(call: dict[str, Any], completion: dict[str, Any], activity: Activity) -> None:

@@ -72,6 +72,9 @@ class Activity:
         self.said: list[str] = []
         self._skills = {skill.name: skill for skill in task.skills}
         self._loaded: dict[str, None] = {}
+        # No program reports the load of a skill that the user called.
+        if task.invocation:
+            self.load(task.invocation.skill.name)
 
     @property
     def loaded(self) -> tuple[str, ...]:

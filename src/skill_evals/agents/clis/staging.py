@@ -1,7 +1,7 @@
 """Skills and custom agents as an agent program gets them."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import replace
 
 import yaml
@@ -20,11 +20,17 @@ def without_grants(skill: Skill) -> Skill:
     The text stays byte for byte unless it has such a key, so the agent's own parser is still tested.
     """
     files = {path: file for path, file in skill.files.items() if not _AGENT_SETUP.search(path)}
-    if _GRANTS.isdisjoint(skill.front_matter):
-        return replace(skill, files=files)
-    kept = {key: value for key, value in skill.front_matter.items() if key not in _GRANTS}
+    links = skill.links
+    return without_keys(replace(skill, files=files, find_links=lambda _: links), _GRANTS)
+
+
+def without_keys(skill: Skill, keys: Set[str]) -> Skill:
+    """The skill without these keys of its front matter."""
+    if keys.isdisjoint(skill.front_matter):
+        return skill
+    kept = {key: value for key, value in skill.front_matter.items() if key not in keys}
     front_matter = yaml.safe_dump(kept, sort_keys=False, allow_unicode=True, width=1 << 20)
-    return with_text(replace(skill, files=files), f"---\n{front_matter}---\n{skill.body}\n")
+    return with_text(skill, f"---\n{front_matter}---\n{skill.body}\n")
 
 
 def staged(skills: Iterable[Skill], *, may_run: bool) -> list[Skill]:

@@ -1,0 +1,125 @@
+"""Finds the files that a skill links elsewhere in its repository."""
+
+import posixpath
+from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import partial
+from urllib.parse import unquote
+
+from skill_evals.core import limits
+from skill_evals.core.errors import InputError
+from skill_evals.core.links import FOLDER_VARIABLE, PLUGIN_VARIABLE, mentions
+from skill_evals.core.suite import BundledFile, LinkedFile, Links, RefusedLink, Skill
+from skill_evals.files.encoding import readable
+from skill_evals.files.tree import FileTree, join
+from skill_evals.suites.imported import IMPORTED_FILES
+
+_MARKDOWN = (".md", ".mdx", ".markdown")
+_EVAL_FOLDERS = {"evals", "eval", ".skill-evals"}
+
+
+def find_links(tree: FileTree, evals: Collection[str], skill: Skill) -> Links:
+    """What the skill's Markdown files link outside its folder, and what those files link in turn."""
+    return _Search(tree, evals, skill).run()
+
+
+class _Search:
+    """One walk over a skill's links, nearest first. A `place` is a path from the skill's folder."""
+
+    def __init__(self, tree: FileTree, evals: Collection[str], skill: Skill) -> None:
+        self._evals = evals
+        self._tree = tree
+        self._skill = skill
+        self._home = tree.resolve(skill.folder)
+        self._files: dict[str, LinkedFile] = {}
+        self._places: dict[str, dict[str, str]] = {}
+        self._refused: list[RefusedLink] = []
+        self._unread = deque((place, file) for place, file in skill.files.items() if place.endswith(_MARKDOWN))
+
+    def run(self) -> Links:
+        self._follow("SKILL.md", self._skill.text)
+        while self._unread:
+            place, file = self._unread.popleft()
+            self._follow(place, readable(file.read()) or "")
+        return Links(self._home, self._files, self._places, tuple(self._refused))
+
+    def _follow(self, document: str, text: str) -> None:
+        source = self._files[document].source if document in self._files else join(self._home, document)
+        seen = set()
+        for mention in mentions(text):
+            if mention.path in seen:
+                continue
+            seen.add(mention.path)
+            found = self._find(unquote(mention.path), document, source)
+            if found is None:
+                continue
+            place, target = found
+            if why := self._add(place, target):
+                line = text.count("\n", 0, mention.offset) + 1
+                self._refused.append(RefusedLink(source, line, mention.path, why))
+            elif place in self._files or mention.path.startswith("$"):
+                self._places.setdefault(document, {})[mention.path] = place
+
+    def _find(self, path: str, document: str, source: str) -> tuple[str, str] | None:
+        """The place and the real path of the file that a document names, if the repository has it."""
+        for place, candidate in self._candidates(path, document, source):
+            # A path that leaves the repository raises.
+            with suppress(InputError):
+                if self._tree.kind(candidate) == "file":
+                    return posixpath.normpath(place), self._tree.resolve(candidate)
+        return None
+
+    def _candidates(self, path: str, document: str, source: str) -> Iterator[tuple[str, str]]:
+        if variable := FOLDER_VARIABLE.match(path):
+            place = path[variable.end() :].lstrip("/")
+            yield place, join(self._home, place)
+        elif variable := PLUGIN_VARIABLE.match(path):
+            yield self._from_root(join(self._plugin_root(), path[variable.end() :].lstrip("/")))
+        elif path.startswith("/"):
+            yield self._from_root(path.lstrip("/"))
+        else:
+            place = join(posixpath.dirname(document), path)
+            yield place, join(posixpath.dirname(source), path)
+            # The skill's folder may be a link, with paths written from where the link lies.
+            yield place, posixpath.normpath(join(self._skill.folder, place))
+            yield self._from_root(path)
+
+    def _from_root(self, path: str) -> tuple[str, str]:
+        return posixpath.relpath(f"/{path}", f"/{self._home}"), path
+
+    def _plugin_root(self) -> str:
+        folder = self._home
+        while folder and ".claude-plugin" not in self._tree.names(folder):
+            if posixpath.basename(folder) == "skills":
+                return posixpath.dirname(folder)
+            folder = posixpath.dirname(folder)
+        return folder
+
+    def _add(self, place: str, target: str) -> str:
+        """Counts a file as the skill's. Returns why it cannot be, or ""."""
+        if place in self._files or not place.startswith("../"):
+            return ""
+        if why := self._objection(target):
+            return why
+        read = partial(self._tree.read, target, limits.BUNDLED_FILE_BYTES)
+        file = BundledFile(read, executable=self._tree.is_executable(target))
+        self._files[place] = LinkedFile(target, file)
+        is_own = target.startswith(f"{self._home}/")
+        if target.endswith(_MARKDOWN) and not is_own:
+            self._unread.append((place, file))
+        return ""
+
+    def _objection(self, target: str) -> str:
+        parts = target.split("/")
+        lineage = [join(*parts[: end + 1]) for end in range(len(parts))]
+        is_named_as_evals = _EVAL_FOLDERS.intersection(parts[:-1]) or parts[-1] in IMPORTED_FILES
+        if is_named_as_evals or any(path in self._evals for path in lineage):
+            return "evals hold the expected answers"
+        if any(map(self._tree.is_ignored, lineage)):
+            return "git ignores it"
+        if self._tree.size(target) > limits.BUNDLED_FILE_BYTES:
+            return f"it is larger than the limit of {limits.BUNDLED_FILE_BYTES // limits.MIB} MiB"
+        if len(self._files) >= limits.LINKED_FILES:
+            return f"the skill links more than the limit of {limits.LINKED_FILES} files"
+        return ""
