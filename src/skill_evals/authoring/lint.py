@@ -7,7 +7,6 @@ from skill_evals.authoring.lint_skills import check_loading, check_untested
 from skill_evals.authoring.lint_suites import check_assertions, check_completeness, check_stray_suites
 from skill_evals.changes.comparison import versions_of
 from skill_evals.core.errors import Problem, Problems
-from skill_evals.pipeline.skill_needs import check_needs
 from skill_evals.pipeline.validation import check_repository, check_versions
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository

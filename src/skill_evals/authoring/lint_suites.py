@@ -7,6 +7,7 @@ from skill_evals.core.suite import Fixture, Skill, Suite
 from skill_evals.core.text import plural, quoted
 from skill_evals.files.tree import join
 from skill_evals.grading.static_checks import always_passes, never_passes
+from skill_evals.pipeline.skill_needs import check_needs
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.prose_checks import is_about_a_deed
@@ -41,6 +42,7 @@ def check_assertions(suite: Suite, settings: Settings, problems: Problems) -> No
         _check_fixture(fixture, suite.skill, settings, problems)
     _check_criteria(suite, problems)
     _check_optional(suite, problems)
+    check_needs(suite, problems)
 
 
 def check_completeness(suite: Suite, problems: Problems) -> None:
