@@ -7,7 +7,8 @@ from tests.repo import FIRES, GOOD, STARTS, fixture
 
 
 @pytest.mark.parametrize("routing", ["tools", "prompt"])
-def test_a_call_by_name_fills_the_arguments_and_leaves_no_trace_without_the_skill(repo, model, routing):
+def test_a_call_by_name_fills_the_arguments_and_leaves_no_trace_without_the_skill(empty, model, routing):
+    repo = empty
     repo.config(routing=routing)
     text = "---\nname: deploy\ndescription: Ships.\ndisable-model-invocation: true\n---\nSAY feat $1 of $ARGUMENTS\n"
     repo.write(".agents/skills/deploy/SKILL.md", text)

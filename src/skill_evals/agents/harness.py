@@ -75,11 +75,11 @@ def instructions(skill: Skill, text: str | None = None) -> str:
 
 
 def loaded_skill(skill: Skill, layout: Layout | None = None) -> str:
-    """What the `skill` tool returns. The folder is told where there are files in it, or a shell to reach it."""
+    """What the `skill` tool returns. The folder is told to a skill that names its files, or has a shell."""
     layout = layout or Layout.of(skill, Task(""))
     text = layout.body()
     files = layout.files()
-    if files or layout.root:
+    if skill.names_its_files or layout.root:
         text = _FOLDER.format(folder=layout.told_folder) + text
     if files:
         text += _BUNDLE.format(files="\n".join(files))

@@ -95,6 +95,12 @@ class Skill:
             when = ", ".join(map(str, when))
         return f"{self.description} - {when}" if when else self.description
 
+    @cached_property
+    def names_its_files(self) -> bool:
+        """Whether the instructions send the agent to a file or folder of the skill, or to a linked file."""
+        tops = {"".join(path.partition("/")[:2]) for path in self.files}
+        return bool(self.links.files) or any(top in self.body for top in tops)
+
     def holds(self, path: str) -> bool:
         """Whether a real path of the repository is this skill's text or one of its bundled files."""
         if self.is_agent:

@@ -62,7 +62,7 @@ class Presentation:
 
     def tells_folder(self, skill: Skill) -> bool:
         """Whether the built-in loop puts the skill's folder in its instructions."""
-        if self.has_our_shell or (self.has_our_tools and (skill.files or skill.links.files)):
+        if self.has_our_shell or (self.has_our_tools and skill.names_its_files):
             return True
         return self.is_ours and FOLDER_VARIABLE.search(skill.body) is not None
 
