@@ -2,7 +2,7 @@
 
 import pytest
 
-from skill_evals.changes.likeness import PromptIndex
+from skill_evals.core.likeness import TextIndex
 from tests.repo import FIRES, GOOD, NAMES, SILENT, fixture
 
 TOPICS = ("bake", "commit", "deploy", "paint", "weld")
@@ -111,5 +111,5 @@ def test_a_bad_bound_names_the_fix(repo):
 )
 def test_likeness_weighs_rare_words_in_any_form(description, likest):
     prompts = ["the the the cake", "Commit the change", "fill the form", "请把这份文档翻译成英文", ""]
-    scores = PromptIndex(prompts).scores(description)
+    scores = TextIndex(prompts).scores(description)
     assert max(scores, key=scores.get) == likest

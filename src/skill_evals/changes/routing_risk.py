@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 from math import inf
 
 from skill_evals.changes.change import Change
-from skill_evals.changes.likeness import PromptIndex
 from skill_evals.changes.scope import Reach, Scope
+from skill_evals.core.likeness import TextIndex
 from skill_evals.core.suite import Fixture, Skill, Suite
 
 
@@ -69,7 +69,7 @@ def _riskiest_first(checks: Sequence[_RoutingCheck], entries: Sequence[CatalogEn
 
 def _best_places(prompts: Sequence[str], entries: Sequence[CatalogEntry]) -> list[float]:
     """Each prompt's best place in any entry's ranking. By scores, one long description would crowd out the others."""
-    index = PromptIndex(prompts)
+    index = TextIndex(prompts)
     places = [inf] * len(prompts)
     for entry in entries:
         scores = index.scores(f"{entry.name} {entry.description}")

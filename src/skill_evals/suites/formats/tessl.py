@@ -1,10 +1,11 @@
 """Reads a Tessl scenario: a folder with `task.md`, `criteria.json` and perhaps `scenario.json`."""
 
 import posixpath
-import re
 from contextlib import suppress
+from functools import lru_cache
 
 from skill_evals.core.errors import InputError, bad_input
+from skill_evals.core.likeness import TextIndex
 from skill_evals.core.suite import Assertion
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, text_of
@@ -75,43 +76,56 @@ def _json_keys(document: Document, file: str) -> dict[str, Node]:
     return {}
 
 
-def _tile_skills(document: Document) -> list[str]:
-    """The skills that the nearest `tile.json` lists, or those of the nearest Tessl plugin."""
+def _tile_skills(document: Document) -> dict[str, str]:
+    """The skills that the nearest `tile.json` or Tessl plugin lists, each with its SKILL.md."""
     folder = document.folder
     while folder:
         folder = posixpath.dirname(folder)
         skills = _json_keys(document, join(folder, "tile.json")).get("skills")
         if skills and isinstance(skills.value, dict):
-            return list(skills.value)
+            return {name: _listed_file(folder, entry) for name, entry in skills.value.items()}
         manifest = join(folder, ".tessl-plugin/plugin.json")
         if document.tree.kind(manifest):
             paths = reading.items(_json_keys(document, manifest).get("skills")) or [Node("skills", manifest, 1)]
-            return [name for path in paths for name in _skills_at(document.tree, reading.repository_path(folder, path))]
-    return []
+            found = [
+                each for path in paths for each in _skills_at(document.tree, reading.repository_path(folder, path))
+            ]
+            return {posixpath.basename(each): join(each, "SKILL.md") for each in found}
+    return {}
+
+
+def _listed_file(tile: str, entry: Node) -> str:
+    path = entry.value.get("path") if isinstance(entry.value, dict) else None
+    return reading.repository_path(tile, path) if path else ""
 
 
 def _skills_at(tree: FileTree, path: str) -> list[str]:
-    """The names of the folders of the skill at a path, or of the skills directly in it."""
+    """The folder of the skill at a path, or those of the skills directly in it."""
     folder = path.removesuffix("/SKILL.md")
     folders = [folder, *(join(folder, name) for name in tree.names(folder))]
-    return [posixpath.basename(each) for each in folders if "SKILL.md" in tree.names(each)]
+    return [each for each in folders if "SKILL.md" in tree.names(each)]
 
 
 def _skill_names(document: Document) -> list[str]:
-    """The skill that the scenario names, or else its tile's, those first whose names it mentions most."""
+    """The skill that the scenario names, or else its tile's, the likest to its checklist first."""
     scenario = _json_keys(document, join(document.folder, "scenario.json"))
     if name := text_of(scenario.get("skill")) or text_of(document.keys.get("skill")):
         return [name]
     skills = _tile_skills(document)
     if in_path := [name for name in skills if name in document.folder.split("/")]:
         return in_path[-1:]
-    about = f"{posixpath.basename(document.folder)} {text_of(scenario.get('description'))}"
-    return sorted(skills, key=lambda name: -len(_word_stems(name) & _word_stems(about)))
+    texts = tuple(f"{name} {_words(document.tree, file)}" for name, file in skills.items())
+    about = [posixpath.basename(document.folder), text_of(scenario.get("description"))]
+    scores = _index(texts).scores(" ".join([*about, _words(document.tree, document.file)]))
+    ranking = sorted(enumerate(skills), key=lambda placed: -scores.get(placed[0], 0))
+    return [name for _, name in ranking]
 
 
-def _word_stems(text: str) -> set[str]:
-    """The first five letters of each word, which `instrument` and `instrumentation` share."""
-    return {word[:5] for word in re.findall(r"[^\W_]+", text.lower())}
+def _words(tree: FileTree, file: str) -> str:
+    return tree.read(file).decode(errors="replace") if tree.kind(file) == "file" else ""
 
+
+# A tile's scenarios are read one after the other.
+_index = lru_cache(maxsize=1)(TextIndex)
 
 TESSL = Format("Tessl", ("criteria.json",), _recognises, _read, _skill_names, reading.own_folder)
