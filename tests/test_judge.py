@@ -62,6 +62,13 @@ def test_an_unreadable_verdict_is_an_error_and_only_the_judge_is_asked_again(rep
     assert [seen.is_judge for seen in model.requests] == [True, True]
 
 
+def test_a_missing_verdict_beside_a_failed_check_is_not_blamed_on_a_key(repo, model):
+    repo.suite(fixtures=[fixture("a", judged(), {"type": "contains", "value": "never said"})])
+    model.brain = lambda seen: Say("Hard to say.") if seen.is_judge else obedient(seen)
+    text = repo.cli("run", expect=3).text
+    assert "a check could not be graded" in text and "no key" not in text
+
+
 def test_verdicts_are_reused_and_serve_a_fork_offline(repo, model):
     repo.suite(fixtures=[fixture(name, judged()) for name in NAMES])
     repo.record_baseline()

@@ -152,14 +152,18 @@ def test_skillgrade_and_promptfoo_are_named_as_not_read(empty):
 
 @pytest.mark.parametrize(
     ("scenario", "suite"),
-    [({}, "notes"), ({"description": "Tagging a release"}, "release"), ({"skill": "release"}, "release")],
+    [
+        ({"description": "Notes"}, "notes"),
+        ({"description": "Tagging a release"}, "release"),
+        ({"skill": "release"}, "release"),
+    ],
 )
 @pytest.mark.parametrize(
     "tile", [{"tile.json": {"skills": {"notes": {}, "release": {}}}}, {".tessl-plugin/plugin.json": {"name": "docs"}}]
 )
-def test_a_scenario_of_a_tile_goes_to_the_skill_that_it_mentions(empty, tile, scenario, suite):
+def test_a_scenario_of_a_tile_goes_to_the_skill_that_it_is_most_like(empty, tile, scenario, suite):
     install(empty, TESSL | tile | {"evals/summary/scenario.json": scenario})
-    empty.skill("release", folder="skills")
+    empty.write("skills/release/SKILL.md", "---\nname: release\ndescription: Tagging releases.\n---\nPush tags.\n")
     linted = empty.cli("lint", "--format", "json", expect=0).out
     assert [each["name"] for each in json.loads(linted)["suites"]] == [suite]
     assert (f"is counted for {suite}" in linted) == ("skill" not in scenario)

@@ -79,6 +79,7 @@ class Code(StrEnum):
     LIVE_RUN_PASSED = auto()
     LIVE_RUN_FAILED = auto()
     TRIALS_UNGRADED = auto()
+    CHECKS_UNGRADED = auto()
     RECORDED_FAILURE_UNEXPLAINED = auto()
     NOTHING_FINISHED = auto()
     NOTHING_FINISHED_WITHIN = auto()

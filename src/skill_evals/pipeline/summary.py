@@ -127,6 +127,10 @@ def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
     errors = [trial.error for trial in trials if trial.error]
     if errors and plan.authors_reports is None:
         return Fact.of(Code.TRIALS_UNGRADED, count=len(errors), first=one_line(errors[0], 500))
+    # A trial that failed one check has no error, even if the judge left another open.
+    unjudged = [trial for trial in trials if None in trial.checks.values()]
+    if unjudged and plan.authors_reports is None:
+        return Fact.of(Code.CHECKS_UNGRADED, count=len(unjudged))
     if decision.thin_records:
         return Fact.of(Code.BASELINE_TOO_THIN, fixture=decision.thin_records[0], suite=plan.suite.name)
     next_step = {"provider": settings.provider, "suite": plan.suite.name, "profile": settings.profile}

@@ -97,6 +97,7 @@ SENTENCES: Mapping[str, str] = {
     ),
     Code.LIVE_RUN_PASSED: "This job has no key. A maintainer's live run of this commit passed: {url:code}",
     Code.LIVE_RUN_FAILED: "This job has no key. A maintainer's live run of this commit failed: {url:code}",
+    Code.CHECKS_UNGRADED: "In {count:#trial}, a check could not be graded, as when the judge gives no verdict.",
     Code.TRIALS_UNGRADED: "{count:#trial} could not be graded: {first:code}",
     Code.RECORDED_FAILURE_UNEXPLAINED: (
         "{fixture:code} fails in the recorded answers, and the baseline has no current answer to compare with. "
