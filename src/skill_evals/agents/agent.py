@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from skill_evals.core.invocation import Invocation
+from skill_evals.core.mocks import Mocks
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Transcript
 
@@ -26,6 +27,9 @@ class Task:
     reply_schema: Mapping[str, object] | None = None
     # The user's call of the subject by name, with which the prompt starts.
     invocation: Invocation | None = None
+    # What the user says after each answer.
+    follow_ups: tuple[str, ...] = ()
+    mocks: Mocks = Mocks()
 
     @property
     def listed(self) -> list[Skill]:

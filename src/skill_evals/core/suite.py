@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Literal
 
 from skill_evals.core.links import PLUGIN_VARIABLE
+from skill_evals.core.mocks import Mocks
 from skill_evals.core.text import content_digest, digest
 
 Mode = Literal["with_skill", "without_skill"]
@@ -148,6 +149,8 @@ class Assertion:
     # How many matches or calls it demands.
     at_least: int = 1
     at_most: int | None = None
+    # The turn of the conversation that it looks at, from 1. With 0 it is the last.
+    turn: int = 0
 
     @property
     def counts(self) -> bool:
@@ -158,10 +161,11 @@ class Assertion:
     def key(self) -> str:
         """A fingerprint of what it demands, which tells its check from the fixture's others."""
         content = (self.type, self.value, self.path, self.arguments, self.scope, self.ignore_case, self.multiline)
-        # Stored reports know every other check by the shorter content.
-        if self.counts:
-            return digest(content, self.at_least, self.at_most)[:12]
-        return digest(content)[:12]
+        # Stored reports know a check that has neither of these by the shorter content.
+        added: list[object] = [self.at_least, self.at_most] if self.counts else []
+        if self.turn:
+            added.append({"turn": self.turn})
+        return digest(content, *added)[:12]
 
 
 @dataclass(frozen=True)
@@ -177,12 +181,17 @@ class Fixture:
     staged: Mapping[str, bytes] = field(default_factory=dict)
     file: str = field(default="", compare=False)
     line: int = field(default=0, compare=False)
+    # What the user says after each of the agent's answers. `prompt` is the first turn.
+    follow_ups: tuple[str, ...] = ()
+    mocks: Mocks = Mocks()
 
     @cached_property
     def digest(self) -> str:
         """A fingerprint of what the agent is given, so of neither the name nor the assertions."""
         contents = [{path: content_digest(data) for path, data in files.items()} for files in (self.files, self.staged)]
-        return digest(self.prompt, contents)
+        # Only what a fixture has is added, so that stored answers to a plain prompt stay valid.
+        added = {"follow_ups": self.follow_ups, "mocks": self.mocks and self.mocks.content}
+        return digest(self.prompt, contents, *([name, part] for name, part in added.items() if part))
 
     @cached_property
     def must_not_fire(self) -> bool:

@@ -37,6 +37,10 @@ class ToolUse:
     name: str
     arguments: str = ""
     succeeded: bool = True
+    # The start of what the agent got back. It is empty for a call that read a skill.
+    result: str = ""
+    # How many turns of the conversation were over when it was made.
+    after_turns: int = 0
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,10 @@ class Transcript:
     said: tuple[str, ...] = ()
     # Those of `files` that are not text. Their entries there are empty.
     binary_files: tuple[str, ...] = ()
+    # In a conversation, the answer to each turn before the one that `answer` is to.
+    earlier_answers: tuple[str, ...] = ()
+    # The calls that no mock answered: a command as it was matched, or a tool with its arguments.
+    unmatched: tuple[ToolUse, ...] = ()
 
     @property
     def cut_by(self) -> Breakdown | None:

@@ -42,6 +42,7 @@ class Arm:
     def task(self, fixture: Fixture) -> Task:
         skills, persona = self.conditions.skills, self.conditions.persona
         task = Task(fixture.prompt, skills, persona, fixture.files, fixture.staged, self.subject)
+        task = replace(task, follow_ups=fixture.follow_ups, mocks=fixture.mocks)
         invocation = invocation_of(self.subject, fixture.prompt)
         if invocation is None:
             return task

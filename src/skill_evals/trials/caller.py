@@ -17,7 +17,7 @@ from skill_evals.grading.judge import ListFailures
 from skill_evals.settings.values import Settings
 from skill_evals.trials.halts import Halts, Service
 
-_ARGUMENT_CHARACTERS = 4000
+_ARGUMENT_CHARACTERS, _RESULT_CHARACTERS = 4000, 2000
 # What is kept of an earlier turn, and of an answer that is past its limit.
 _EXCERPT_CHARACTERS = 20_000
 
@@ -105,12 +105,18 @@ class Caller:
             transcript,
             answer=transcript.answer.strip(),
             skills_loaded=None if loaded is None else tuple(map(tidy, loaded)),
-            tools=tuple(
-                ToolUse(tidy(use.name), shorten(use.arguments, _ARGUMENT_CHARACTERS), use.succeeded)
-                for use in transcript.tools
+            tools=tuple(_shortened(use, tidy(use.name)) for use in transcript.tools),
+            unmatched=tuple(_shortened(use, tidy(use.name)) for use in transcript.unmatched),
+            earlier_answers=tuple(
+                shorten(text.strip(), limits.ANSWER_CHARACTERS) for text in transcript.earlier_answers
             ),
             said=tuple(shorten(text.strip(), _EXCERPT_CHARACTERS) for text in transcript.said if text.strip()),
         )
+
+
+def _shortened(use: ToolUse, name: str) -> ToolUse:
+    arguments, result = shorten(use.arguments, _ARGUMENT_CHARACTERS), shorten(use.result, _RESULT_CHARACTERS)
+    return replace(use, name=name, arguments=arguments, result=result)
 
 
 def _account(trial: Account, settings: Settings, judging: Settings | None) -> Account:
@@ -126,10 +132,16 @@ def _service(settings: Settings, judging: Settings | None) -> Service:
 
 def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcript:
     """The transcript with all its free text passed through `rewrite`."""
+
+    def rewrite_use(use: ToolUse) -> ToolUse:
+        return replace(use, arguments=rewrite(use.arguments), result=rewrite(use.result))
+
     return replace(
         transcript,
         answer=rewrite(transcript.answer),
-        tools=tuple(replace(use, arguments=rewrite(use.arguments)) for use in transcript.tools),
+        tools=tuple(map(rewrite_use, transcript.tools)),
+        unmatched=tuple(map(rewrite_use, transcript.unmatched)),
+        earlier_answers=tuple(map(rewrite, transcript.earlier_answers)),
         files={rewrite(path): text and rewrite(text) for path, text in transcript.files.items()},
         binary_files=tuple(map(rewrite, transcript.binary_files)),
         model=rewrite(transcript.model),
