@@ -28,8 +28,8 @@ _INSTEAD = {
 }
 
 
-def read_schema(node: Node, problems: Problems) -> str:
-    """The schema as canonical JSON, which keeps assertions hashable and comparable."""
+def read_schema(node: Node, problems: Problems, *, validates: bool = True) -> str:
+    """The schema as canonical JSON, which keeps it hashable. `validates` is off for one that is only shown."""
     from jsonschema import Draft202012Validator
     from jsonschema.exceptions import best_match
 
@@ -42,8 +42,9 @@ def read_schema(node: Node, problems: Problems) -> str:
     errors = Draft202012Validator(Draft202012Validator.META_SCHEMA).iter_errors(schema)
     if error := best_match(errors):
         raise node.error(f"invalid JSON Schema: {one_line(error.message)}", "follow draft 2020-12")
-    _keep_in_bounds(schema, node, sparing=set(_HOLD_DATA) - set(_steps_of_references(schema)))
-    _warn_of_idle_keywords(schema, Draft202012Validator.VALIDATORS, node, problems)
+    if validates:
+        _keep_in_bounds(schema, node, sparing=set(_HOLD_DATA) - set(_steps_of_references(schema)))
+        _warn_of_idle_keywords(schema, Draft202012Validator.VALIDATORS, node, problems)
     return json.dumps(schema, sort_keys=True, ensure_ascii=False)
 
 

@@ -16,10 +16,22 @@ from skill_evals.settings.table import SUITE_SETTINGS
 from skill_evals.suites.assertions import read_assertion
 from skill_evals.suites.context import check_layout, read_files
 from skill_evals.suites.known_failures import KnownFailure, read_known_failures, read_reason
+from skill_evals.suites.mocks import read_mocks
 
 FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
 SUITE_KEYS = ("fixtures", "skill", "agent", "description", "known_failures")
-FIXTURE_KEYS = ("name", "prompt", "assertions", "known_failure", "files", "staged", "draft", "description")
+FIXTURE_KEYS = (
+    "name",
+    "prompt",
+    "assertions",
+    "known_failure",
+    "files",
+    "staged",
+    "draft",
+    "description",
+    "commands",
+    "tools",
+)
 
 
 @dataclass(frozen=True)
@@ -104,6 +116,7 @@ def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: P
         draft="draft" in fields and fields["draft"].boolean("`draft`"),
         files=files,
         staged=staged,
+        mocks=read_mocks(fields, problems),
         file=node.file,
         line=node.line,
     )

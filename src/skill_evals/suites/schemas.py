@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 
+from skill_evals.core import limits
 from skill_evals.core.checks import AssertionType, AssertionTypes
 from skill_evals.core.suite import SCOPES
 from skill_evals.settings.prices import RATE, RATES, REQUIRED_RATES
 from skill_evals.settings.table import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
 from skill_evals.suites.assertions import CHECK_KEYS
 from skill_evals.suites.fixtures import FIXTURE_KEYS, SUITE_KEYS
+from skill_evals.suites.mocks import HIGHEST_EXIT_CODE, TOOL_NAME
 
 Schema = dict[str, object]
 DIALECT = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
@@ -46,6 +48,8 @@ _KEYS: dict[str, Schema] = {
     },
     "files": {**_FILES, "description": "Files of the workspace: path to text, or a folder beside the suite."},
     "staged": {**_FILES, "description": "Like `files`, and staged in git."},
+    "commands": {"type": "array", "maxItems": limits.MOCKS, "items": {"$ref": "#/$defs/command"}},
+    "tools": {"type": "array", "maxItems": limits.MOCKED_TOOLS, "items": {"$ref": "#/$defs/tool"}},
     "draft": {"type": "boolean", "description": "Written by `init` and not yet reviewed."},
 }
 
@@ -71,6 +75,21 @@ def _assertion(name: str, kind: AssertionType) -> Schema:
     }
 
 
+def _mocks() -> dict[str, Schema]:
+    answer: Schema = {"description": "Text, or a list or map that is given as JSON."}
+    name: Schema = {"type": "string", "pattern": TOOL_NAME}
+    exit_code: Schema = {**_KINDS["count"], "maximum": HIGHEST_EXIT_CODE}
+    answers = {"result": answer, "error": answer}
+    one_answer = [{"required": [key]} for key in answers]
+    result = {**_closed({"match": _TEXT, **answers}), "oneOf": one_answer}
+    results: Schema = {"type": "array", "minItems": 1, "maxItems": limits.MOCKS, "items": result}
+    tool = {"name": name, "server": name, "description": _TEXT, "parameters": _KINDS["schema"], "results": results}
+    return {
+        "command": _closed({"match": _TEXT, "output": answer, "exit_code": exit_code}, "match"),
+        "tool": {**_closed(tool | answers, "name"), "oneOf": [*one_answer, {"required": ["results"]}]},
+    }
+
+
 def fixtures_schema(types: AssertionTypes) -> Schema:
     """The schema of `fixtures.yml`."""
     fixture = _closed({key: _KEYS[key] for key in FIXTURE_KEYS}, "name", "prompt", "assertions")
@@ -87,7 +106,7 @@ def fixtures_schema(types: AssertionTypes) -> Schema:
         "if": {"type": "array"},
         "then": _KEYS["fixtures"],
         "else": suite,
-        "$defs": {"fixtures": {"type": "array", "items": fixture}, "assertion": assertion},
+        "$defs": {"fixtures": {"type": "array", "items": fixture}, "assertion": assertion, **_mocks()},
     }
 
 
