@@ -29,4 +29,6 @@ def describe(assertion: Assertion) -> str:
         parts.append(f"max {assertion.at_most}")
     if assertion.scope != "answer":
         parts.append(f"in {assertion.scope}")
+    if assertion.turn:
+        parts.append(f"at turn {assertion.turn}")
     return " ".join(filter(None, parts))

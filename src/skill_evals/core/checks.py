@@ -69,6 +69,8 @@ class AssertionType:
     keys: tuple[Key, ...]
     options: tuple[str, ...] = ()
     model_judged: bool = False
+    # It looks at the workspace as the last turn left it, so it takes no `turn`.
+    at_end: bool = False
 
 
 AssertionTypes = Mapping[str, AssertionType]

@@ -185,6 +185,11 @@ class Fixture:
     follow_ups: tuple[str, ...] = ()
     mocks: Mocks = Mocks()
 
+    @property
+    def turns(self) -> tuple[str, ...]:
+        """All that the user says, in order."""
+        return (self.prompt, *self.follow_ups)
+
     @cached_property
     def digest(self) -> str:
         """A fingerprint of what the agent is given, so of neither the name nor the assertions."""

@@ -81,6 +81,8 @@ class Transcript:
     earlier_answers: tuple[str, ...] = ()
     # The calls that no mock answered: a command as it was matched, or a tool with its arguments.
     unmatched: tuple[ToolUse, ...] = ()
+    # For each of `skills_loaded` that the first turn did not load, how many turns were over when it loaded.
+    loaded_after_turns: Mapping[str, int] = field(default_factory=dict)
 
     @property
     def cut_by(self) -> Breakdown | None:

@@ -23,8 +23,10 @@ ASSERTION_TYPES: AssertionTypes = {
     "max_length": AssertionType(text.max_length, (_COUNT,), ("scope",)),
     "min_length": AssertionType(text.min_length, (_COUNT,), ("scope",)),
     "json_schema": AssertionType(json_schema, (Key(("schema", "value"), "schema"),), ("scope",)),
-    "file_exists": AssertionType(behaviour.file_exists, (Key(("path", "value"), "path", "path"),)),
-    "file_contains": AssertionType(behaviour.file_contains, (Key(("path",), "path", "path"), _TEXT), ("ignore_case",)),
+    "file_exists": AssertionType(behaviour.file_exists, (Key(("path", "value"), "path", "path"),), at_end=True),
+    "file_contains": AssertionType(
+        behaviour.file_contains, (Key(("path",), "path", "path"), _TEXT), ("ignore_case",), at_end=True
+    ),
     "tool_called": AssertionType(
         behaviour.tool_called,
         (Key(("value", "name", "tool"), "text"), Key(("arguments",), "text", "arguments", required=False)),

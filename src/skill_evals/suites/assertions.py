@@ -11,6 +11,7 @@ from skill_evals.files.nodes import Node, canonical
 from skill_evals.suites.answer_schema import read_schema
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.known_failures import read_reason
+from skill_evals.suites.turns import read_turn_number
 
 # The keys that an assertion of any type may have.
 CHECK_KEYS = ("name", "known_failure")
@@ -21,7 +22,7 @@ def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Ass
     name = _type_name(node, types)
     kind = types[name]
     known = ["type", *(spelling for key in kind.keys for spelling in key.spellings), *kind.options, *CHECK_KEYS]
-    fields = node.fields(f"a `{name}` assertion", known, problems)
+    fields = node.fields(f"a `{name}` assertion", [*known, "turn"], problems)
     values: dict[str, Any] = {}
     for key in kind.keys:
         given = [spelling for spelling in key.spellings if spelling in fields]
@@ -40,6 +41,10 @@ def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Ass
             values[option] = _scope(fields[option])
         else:
             values[option] = fields[option].boolean(option)
+    if "turn" in fields and kind.at_end:
+        raise fields["turn"].error(f"`{name}` sees only the workspace that the last turn leaves", "remove `turn`")
+    if "turn" in fields:
+        values["turn"] = read_turn_number(fields["turn"])
     values |= _name_and_reason(fields, problems)
     return Assertion(name, line=node.line, **values)
 

@@ -17,12 +17,14 @@ from skill_evals.suites.assertions import read_assertion
 from skill_evals.suites.context import check_layout, read_files
 from skill_evals.suites.known_failures import KnownFailure, read_known_failures, read_reason
 from skill_evals.suites.mocks import read_mocks
+from skill_evals.suites.turns import check_turn_numbers, read_turns
 
 FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
 SUITE_KEYS = ("fixtures", "skill", "agent", "description", "known_failures")
 FIXTURE_KEYS = (
     "name",
     "prompt",
+    "turns",
     "assertions",
     "known_failure",
     "files",
@@ -103,14 +105,18 @@ def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: P
     if not listed:
         fix = "add `assertions:` with at least one, such as `- {type: triggered, value: true}`"
         problems.error(node.file, node.line, "the fixture has no assertions", fix)
-    if missing := [f"`{key}`" for key in ("name", "prompt") if key not in fields]:
+    required = ("name",) if "turns" in fields else ("name", "prompt")
+    if missing := [f"`{key}`" for key in required if key not in fields]:
         raise node.error(f"the fixture has no {' and no '.join(missing)}", f"add {' and '.join(missing)}")
+    turns = read_turns(fields, problems)
+    check_turn_numbers(assertions, len(turns), node.file, problems)
     files = _workspace_files(fields, "files", tree)
     staged = _workspace_files(fields, "staged", tree)
     check_layout(files | staged, node)
     return Fixture(
         name=one_line(fields["name"].filled_text("`name`")),
-        prompt=fields["prompt"].filled_text("`prompt`").strip(),
+        prompt=turns[0],
+        follow_ups=turns[1:],
         assertions=tuple(assertions),
         known_failure=read_reason(fields.get("known_failure"), problems),
         draft="draft" in fields and fields["draft"].boolean("`draft`"),

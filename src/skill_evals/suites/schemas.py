@@ -34,6 +34,14 @@ _KEYS: dict[str, Schema] = {
     "description": {**_TEXT, "description": "A note for readers."},
     "name": _TEXT,
     "prompt": _TEXT,
+    "turns": {
+        "type": "array",
+        "minItems": 1,
+        "maxItems": limits.USER_TURNS,
+        "items": _TEXT,
+        "description": "The user's messages in a conversation, in place of `prompt`.",
+    },
+    "turn": {"type": "integer", "minimum": 1, "maximum": limits.USER_TURNS, "description": "The turn to check."},
     "assertions": {"type": "array", "minItems": 1, "items": {"$ref": "#/$defs/assertion"}},
     "known_failure": {"type": "string", "minLength": 1, "description": "Why a failure here is accepted."},
     "known_failures": {
@@ -67,6 +75,8 @@ def _assertion(name: str, kind: AssertionType) -> Schema:
     options: dict[str, Schema] = {
         option: {"enum": list(SCOPES)} if option == "scope" else _KINDS["boolean"] for option in kind.options
     }
+    if not kind.at_end:
+        options["turn"] = _KEYS["turn"]
     labels = {key: _KEYS[key] for key in CHECK_KEYS}
     needed = [{"oneOf": [{"required": [each]} for each in key.spellings]} for key in kind.keys if key.required]
     return {
@@ -92,7 +102,8 @@ def _mocks() -> dict[str, Schema]:
 
 def fixtures_schema(types: AssertionTypes) -> Schema:
     """The schema of `fixtures.yml`."""
-    fixture = _closed({key: _KEYS[key] for key in FIXTURE_KEYS}, "name", "prompt", "assertions")
+    fixture = _closed({key: _KEYS[key] for key in FIXTURE_KEYS}, "name", "assertions")
+    fixture["oneOf"] = [{"required": ["prompt"]}, {"required": ["turns"]}]
     suite = _closed({key: _KEYS[key] for key in SUITE_KEYS} | _settings(SUITE_SETTINGS))
     assertion = {
         "type": "object",
