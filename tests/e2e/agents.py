@@ -14,6 +14,8 @@ from tests.repo import GOOD, Repo
 BODY = "Follow the house rules for messages."
 NETWORK = ("NPM_CONFIG_REGISTRY", "SSL_CERT_FILE")
 PROGRAMS = {"copilot": install.COPILOT, "claude-code": install.CLAUDE, "codex": install.CODEX}
+# The provider that stands for the built-in loop.
+BUILT_IN = "openai"
 
 
 @dataclass
@@ -35,10 +37,12 @@ class Dialect:
 
     def load(self, seen, name):
         calls = {"copilot": Call("skill", {"skill": name}), "claude-code": Call("Skill", {"skill": name})}
+        calls[BUILT_IN] = Call("skill", {"name": name})
         return calls.get(self.provider) or self.read(self.skill_file(seen, name))
 
     def shell(self, command):
         return {
+            BUILT_IN: Call("shell", {"command": command}),
             "copilot": Call("bash", {"command": command, "description": "run"}),
             "claude-code": Call("Bash", {"command": command}),
             "codex": Call("exec_command", {"cmd": command}),
@@ -49,6 +53,7 @@ class Dialect:
             "copilot": Call("create", {"path": path, "file_text": text}),
             "claude-code": Call("Write", {"file_path": path, "content": text}),
         }
+        calls[BUILT_IN] = Call("write_file", {"path": path, "content": text})
         return calls.get(self.provider) or self.shell(f"printf {text} > {path}")
 
 

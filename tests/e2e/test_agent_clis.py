@@ -3,7 +3,6 @@
 import ctypes
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -11,19 +10,11 @@ import pytest
 from tests.doubles.http import DROP, Raw
 from tests.doubles.model import ModelServer
 from tests.doubles.wire import Call, Say
-from tests.e2e.agents import BODY, PROGRAMS, Dialect, install_programs, repository, script
+from tests.e2e.agents import BODY, PROGRAMS, Dialect, repository, script
 from tests.e2e.network import loopback_only
 from tests.repo import FIRES, GOOD, KEY, SILENT, STARTS, fixture
 
 PR_CAPBSET_DROP = 24
-
-
-@pytest.fixture(scope="session")
-def programs(tmp_path_factory):
-    """A fresh install of the pinned versions."""
-    folder = tmp_path_factory.mktemp("programs")
-    yield install_programs(folder)
-    shutil.rmtree(folder)
 
 
 @pytest.fixture
