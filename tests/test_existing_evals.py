@@ -108,8 +108,6 @@ def test_a_case_that_cannot_run_is_named_and_the_rest_run(repo):
         ([{"prompt": "x", "expected_skill": "committer-old"}], 'no skill here is named "committer-old"'),
         ([{"prompt": "x", "should_trigger": True, "asertions": ["y"]}], "did you mean `assertions`"),
         ({"should_trigger": ["x"], "shouldnt_trigger": ["y"]}, "did you mean `should_not_trigger`"),
-        ([{"prompt": "x", "assertions": ["The agent ran the script"]}], "the judge sees only its answer"),
-        ([{"prompt": "x", "assertions": ["Runs scripts/check.py"]}], "the judge sees only its answer"),
     ],
 )
 def test_what_would_be_misread_gets_a_warning(bare, content, said):

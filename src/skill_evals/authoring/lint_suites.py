@@ -10,7 +10,6 @@ from skill_evals.grading.static_checks import always_passes, never_passes
 from skill_evals.pipeline.skill_needs import check_needs
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
-from skill_evals.suites.prose_checks import is_about_a_deed
 from skill_evals.suites.repository import Repository
 
 _OPTIONAL = re.compile(
@@ -40,7 +39,6 @@ def check_assertions(suite: Suite, settings: Settings, problems: Problems) -> No
     """Warn of checks that do not test what they seem to."""
     for fixture in suite.fixtures:
         _check_fixture(fixture, suite.skill, settings, problems)
-    _check_criteria(suite, problems)
     _check_optional(suite, problems)
     check_needs(suite, problems)
 
@@ -77,19 +75,6 @@ def _check_fixture(fixture: Fixture, skill: Skill, settings: Settings, problems:
     if cause := never_passes(fixture, skill, settings):
         fix = "correct the fixture, or give the agent what it needs"
         problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", fix)
-
-
-def _check_criteria(suite: Suite, problems: Problems) -> None:
-    """Warn, once for the suite, of criteria about what the agent did."""
-    places = []
-    for fixture in suite.fixtures:
-        for assertion in fixture.assertions:
-            if assertion.type == "judge" and is_about_a_deed(str(assertion.value)):
-                places.append((fixture.file, assertion.line))
-    if places:
-        file, line = places[0]
-        message = f"{plural(len(places), 'check')} here on what the agent did, while the judge sees only its answer"
-        problems.warn(file, line, message, "describe the answer, or use `triggered` or `tool_called`")
 
 
 def _check_optional(suite: Suite, problems: Problems) -> None:

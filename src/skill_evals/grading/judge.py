@@ -3,6 +3,7 @@
 import threading
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from skill_evals.agents.agent import Task
 from skill_evals.core.checks import Finding, Observation
@@ -69,6 +70,9 @@ class RememberingJudge:
 
     def __call__(self, criterion: str, fixture: Fixture, transcript: Transcript) -> Judgement:
         key = self._key(criterion, fixture, transcript)
+        if key not in self._known and self._ask is None:
+            # A report from before the judge saw tool calls must keep its verdicts where no judge can be asked.
+            key = self._key(criterion, fixture, replace(transcript, tools=()))
         if key in self._known:
             self.used[key] = self._known[key]
             return self.used[key]
@@ -88,8 +92,11 @@ class RememberingJudge:
         return digest(self._identity, prompts.about_one(criterion, prompts.evidence(fixture, transcript)))
 
     def _lacking(self, criterion: str, fixture: Fixture, transcript: Transcript) -> dict[str, str]:
-        """This criterion and the fixture's others that have no verdict yet, by their keys."""
-        others = [str(assertion.value) for assertion in fixture.assertions if assertion.type == "judge"]
+        """This criterion and the others on the same turn that have no verdict yet, by their keys."""
+        turn = len(transcript.earlier_answers) + 1
+        last = len(fixture.follow_ups) + 1
+        same_turn = [each for each in fixture.assertions if (each.turn or last) == turn]
+        others = [str(each.value) for each in same_turn if each.type == "judge"]
         criteria = {self._key(each, fixture, transcript): each for each in [criterion, *others]}
         return {key: each for key, each in criteria.items() if key not in self._known and key not in self.used}
 

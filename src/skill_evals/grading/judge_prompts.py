@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from skill_evals.core.suite import Fixture
 from skill_evals.core.transcript import Transcript
+from skill_evals.grading import judge_calls
 
 # This text is part of the key of every stored verdict, however the judge was asked for it.
 _ONE = """\
@@ -49,9 +50,20 @@ VERDICTS_SCHEMA = _object(verdicts={"type": "array", "items": _VERDICT})
 
 
 def evidence(fixture: Fixture, transcript: Transcript) -> str:
-    """What the judge sees of a trial, as JSON."""
-    # No skills and no tool calls: they would tell the judge which mode it is looking at.
-    data: dict[str, object] = {"request": fixture.prompt, "answer": transcript.answer}
+    """What the judge sees of a trial, as JSON. The transcript ends with the turn that is judged."""
+    calls = judge_calls.described(judge_calls.blinded(transcript.tools, fixture))
+    requests = (fixture.prompt, *fixture.follow_ups)
+    answers = (*transcript.earlier_answers, transcript.answer)
+    turns = []
+    for before, (request, answer) in enumerate(zip(requests, answers, strict=False)):
+        turn: dict[str, object] = {"request": request}
+        # A key that is absent when empty keeps the stored verdicts on plain answers valid.
+        if made := [call for after_turns, call in calls if after_turns == before]:
+            turn["tool_calls_of_the_assistant_in_order"] = made
+        turns.append(turn | {"answer": answer})
+    *earlier, data = turns
+    if earlier:
+        data = {"earlier_turns": earlier, **data}
     if transcript.files:
         files = {**transcript.files, **dict.fromkeys(transcript.binary_files, _BINARY)}
         data["files_written"] = dict(sorted(files.items()))

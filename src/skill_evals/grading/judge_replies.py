@@ -40,7 +40,8 @@ def _only_object(reply: Transcript, judged: Transcript) -> Any:
     if reply.truncated:
         raise ValueError("the reply was cut")
     text = reply.answer[reply.answer.index("{") : reply.answer.rindex("}") + 1]
-    written = [judged.answer, *filter(None, judged.files.values())]
+    written = [judged.answer, *filter(None, judged.files.values()), *judged.earlier_answers]
+    written += [part for use in judged.tools for part in (use.arguments.replace('\\"', '"'), use.result)]
     if any(_unspaced(text) in _unspaced(each) for each in written):
         raise ValueError("the object is copied from the answer")
     return json.loads(text, strict=False, object_pairs_hook=_without_repeats)

@@ -37,6 +37,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "suites.git": ("files.git",),
     "suites.json_reader": ("files.json_reader",),
     "suites.nodes": ("files.nodes",),
+    "suites.prose_checks": ("released.adapters.prose",),
     "suites.settings": ("settings.table", "settings.reading", "settings.value_types", "settings.setting"),
     "suites.skills": ("suites.skill_file",),
     "suites.trees": ("files.trees",),

@@ -1,4 +1,4 @@
-"""Written checks on what the agent did. A judge sees only the answer, so it would refuse every one of them."""
+"""Written checks that a skill is loaded. The judge is not shown that, so it would refuse every one of them."""
 
 import re
 from collections.abc import Collection
@@ -7,9 +7,6 @@ _AGENT = r"(?:(?:the )?(?:agent|assistant|model) )"
 _LOAD = r"(?:read|load|activate|invoke|trigger|use)(?:s|d|ed)?"
 _LOADS = rf"{_LOAD}(?: or {_LOAD}| \({_LOAD}\))?"
 _WHEN_OR_WHY = r"(?: (?:first|(?:before|in response to|to understand) [\w -]+))?"
-_DOES = r"(?:reads?|load(?:s|ed)|r[au]ns?|execute[sd]|call(?:s|ed)|invoke[sd]|activate[sd])\b"
-_THING = r"\b(?:skill|script|command|tool|API|file)\b|\w\.(?:md|py|sh)\b"
-_DEED = re.compile(rf"{_AGENT}{_DOES}|{_DOES}.*(?:{_THING})", re.IGNORECASE)
 
 
 def skill_load(criterion: str, names: Collection[str]) -> bool | None:
@@ -27,8 +24,3 @@ def skill_load(criterion: str, names: Collection[str]) -> bool | None:
         if re.fullmatch(rf"(?:{sentence}){_WHEN_OR_WHY}\.?", criterion, re.IGNORECASE):
             return loads
     return None
-
-
-def is_about_a_deed(criterion: str) -> bool:
-    """Whether a criterion is about what the agent did, such as running a script, and not about its answer."""
-    return bool(_DEED.match(criterion))
