@@ -1,0 +1,107 @@
+"""Answers one trial's mocked calls from other processes, and keeps those that nothing matched."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
+
+from skill_evals.agents.mocking import shims
+from skill_evals.agents.mocking.channel import answering
+from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_of
+from skill_evals.agents.workspace import Workspace
+from skill_evals.core import mock_matching
+from skill_evals.core.errors import TrialError
+from skill_evals.core.mocks import Mocks
+from skill_evals.core.transcript import ToolUse, Transcript
+
+_CANNOT_RUN = 126
+
+
+class MockHost:
+    """What the shims and MCP servers of one trial ask. `path_variable` finds the real programs."""
+
+    def __init__(self, mocks: Mocks, path_variable: str) -> None:
+        self.unmatched: list[ToolUse] = []
+        self.error: TrialError | None = None
+        self._mocks = mocks
+        self._path_variable = path_variable
+
+    def completed(self, transcript: Transcript) -> Transcript:
+        """The transcript with the unmatched calls, and with the mocked tools under their own names."""
+        tools = plainly_named(transcript.tools, self._mocks)
+        return replace(transcript, tools=tools, unmatched=(*transcript.unmatched, *self.unmatched))
+
+    def answer(self, question: Mapping[str, Any]) -> object:
+        if "server" in question:
+            return self._list_tools(question["server"])
+        try:
+            if "tool" in question:
+                return self._call_tool(question["tool"], question["arguments"])
+            return self._run_command(question["command"])
+        except TrialError as error:
+            # This is not the trial's thread, and the caller waits for an answer of either kind.
+            self.error = error
+            return {"text": "failed", "is_error": True, "stdout": "", "stderr": "", "code": _CANNOT_RUN}
+
+    def _list_tools(self, server: str) -> list[dict[str, object]]:
+        return [
+            {"name": tool.name, "description": tool.description, "inputSchema": json.loads(tool.parameters)}
+            for tool in self._mocks.tools
+            if server_of(tool) == server
+        ]
+
+    def _call_tool(self, name: str, arguments: Mapping[str, object]) -> dict[str, object]:
+        tool = next((tool for tool in self._mocks.tools if tool.name == name), None)
+        if tool and (result := mock_matching.answer_to_tool(tool, arguments)):
+            return {"text": result.text, "is_error": result.is_error}
+        self._keep_unmatched(name, mock_matching.arguments_text(arguments))
+        return {"text": f"{name} has no result for these arguments", "is_error": True}
+
+    def _run_command(self, words: Sequence[str]) -> dict[str, object]:
+        if command := mock_matching.answer_to_command(self._mocks.commands, words):
+            return {"stdout": _as_lines(command.output), "stderr": "", "code": command.exit_code}
+        if shims.runs_unmocked(words) and (program := shutil.which(words[0], path=self._path_variable)):
+            return {"program": program}
+        text = mock_matching.command_text(words)
+        self._keep_unmatched("shell", text)
+        return {"stdout": "", "stderr": f"{text}: not available here\n", "code": mock_matching.UNMATCHED_EXIT_CODE}
+
+    def _keep_unmatched(self, name: str, text: str) -> None:
+        # An argument that is not UTF-8 arrives with surrogates, which no report could hold.
+        self.unmatched.append(ToolUse(name, text.encode(errors="replace").decode(), succeeded=False))
+
+
+def _as_lines(output: str) -> str:
+    if output and not output.endswith("\n"):
+        return output + "\n"
+    return output
+
+
+@contextmanager
+def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
+    """Serves the mocks for as long as the block lasts, with the shims first on the PATH of `workspace.environ`.
+
+    Raises TrialError at its end if a pattern ran past its time limit.
+    """
+    real_path = workspace.environ["PATH"]
+    host = MockHost(mocks, real_path)
+    if not mocks:
+        yield host
+        return
+    channel, folder = channel_of(workspace), workspace.root.parent / "bin"
+    programs = {name for command in mocks.commands for name in shims.programs_named(command.match)}
+    with answering(channel, host.answer):
+        shims.write_shims(folder, programs, channel)
+        workspace.environ["PATH"] = os.pathsep.join(filter(None, [str(folder), real_path]))
+        shims.keep_path_at_login(workspace.home, workspace.environ["PATH"])
+        try:
+            yield host
+        finally:
+            # A script check comes next, and gets the real programs.
+            workspace.environ["PATH"] = real_path
+            shutil.rmtree(folder, ignore_errors=True)
+    if host.error:
+        raise host.error
