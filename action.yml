@@ -90,6 +90,8 @@ inputs:
     description: Let the agent write inside its workspace.
   allow-shell:
     description: Let the agent run commands. This is no sandbox.
+  allow-scripts:
+    description: Run the suites' `setup` and `script` commands. This is no sandbox.
   pass-env:
     description: More variables for an agent program.
   judge-provider:

@@ -1,7 +1,7 @@
 """What a check is called, in files and in reports."""
 
 from skill_evals.core.checks import AssertionTypes
-from skill_evals.core.suite import Assertion
+from skill_evals.core.suite import Assertion, Step
 from skill_evals.core.text import quoted
 
 
@@ -21,6 +21,8 @@ def describe(assertion: Assertion) -> str:
         parts.append(str(assertion.value).lower())
     elif assertion.value:
         parts.append(quoted(assertion.value, 200))
+    if assertion.steps:
+        parts.append(", ".join(map(describe_step, assertion.steps)))
     if assertion.arguments:
         parts.append(f"with {quoted(assertion.arguments)}")
     if assertion.at_least != 1:
@@ -32,3 +34,9 @@ def describe(assertion: Assertion) -> str:
     if assertion.turn:
         parts.append(f"at turn {assertion.turn}")
     return " ".join(filter(None, parts))
+
+
+def describe_step(step: Step) -> str:
+    if step.arguments:
+        return f"{quoted(step.tool)} with {quoted(step.arguments)}"
+    return quoted(step.tool)

@@ -48,7 +48,7 @@ class Finding:
         return cls.unless(undecided=more_to_come and not settled, passed=enough, reason=reason)
 
 
-ValueKind = Literal["text", "count", "boolean", "pattern", "schema", "path"]
+ValueKind = Literal["text", "count", "boolean", "pattern", "schema", "path", "steps"]
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Literal
 
 from skill_evals.core.links import PLUGIN_VARIABLE
 from skill_evals.core.mocks import Mocks
+from skill_evals.core.scripts import Script, ScriptFiles
 from skill_evals.core.text import content_digest, digest
 
 Mode = Literal["with_skill", "without_skill"]
@@ -132,6 +133,14 @@ class PassedOver:
 
 
 @dataclass(frozen=True)
+class Step:
+    """One call that `tool_order` expects: a tool, and text that its arguments hold."""
+
+    tool: str
+    arguments: str = ""
+
+
+@dataclass(frozen=True)
 class Assertion:
     """One demand on an answer. Which fields count depends on its type."""
 
@@ -151,6 +160,10 @@ class Assertion:
     at_most: int | None = None
     # The turn of the conversation that it looks at, from 1. With 0 it is the last.
     turn: int = 0
+    # The calls that `tool_order` expects.
+    steps: tuple[Step, ...] = ()
+    # What a `script` check can use. Its command line is the `value`.
+    files: ScriptFiles = ScriptFiles()
 
     @property
     def counts(self) -> bool:
@@ -165,6 +178,10 @@ class Assertion:
         added: list[object] = [self.at_least, self.at_most] if self.counts else []
         if self.turn:
             added.append({"turn": self.turn})
+        if self.steps:
+            added.append([(step.tool, step.arguments) for step in self.steps])
+        if self.files.contents:
+            added.append(self.files.digest)
         return digest(content, *added)[:12]
 
 
@@ -184,6 +201,8 @@ class Fixture:
     # What the user says after each of the agent's answers. `prompt` is the first turn.
     follow_ups: tuple[str, ...] = ()
     mocks: Mocks = Mocks()
+    # Prepares the workspace before the agent starts.
+    setup: Script | None = None
 
     @property
     def turns(self) -> tuple[str, ...]:
@@ -196,7 +215,21 @@ class Fixture:
         contents = [{path: content_digest(data) for path, data in files.items()} for files in (self.files, self.staged)]
         # Only what a fixture has is added, so that stored answers to a plain prompt stay valid.
         added = {"follow_ups": self.follow_ups, "mocks": self.mocks and self.mocks.content}
+        if self.setup:
+            added["setup"] = (self.setup.run, self.setup.files.digest)
         return digest(self.prompt, contents, *([name, part] for name, part in added.items() if part))
+
+    @cached_property
+    def script_checks(self) -> Mapping[str, Script]:
+        """The script of each `script` check, by the check's key."""
+        checks = [check for check in self.assertions if check.type == "script"]
+        return {check.key: Script(str(check.value), check.files, check.line) for check in checks}
+
+    @property
+    def scripts(self) -> list[Script]:
+        """All of the repository's code that a trial runs."""
+        checks = list(self.script_checks.values())
+        return [self.setup, *checks] if self.setup else checks
 
     @cached_property
     def must_not_fire(self) -> bool:

@@ -1,13 +1,15 @@
-"""Assertions on what the agent did: skills, tools and files."""
+"""Assertions on what the agent did: the skills that it loaded and the tools that it called."""
 
 import json
 from collections.abc import Callable, Sequence
 
+from skill_evals.core.check_names import describe_step
 from skill_evals.core.checks import Finding, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.patterns import compile_pattern, search
-from skill_evals.core.suite import Assertion
-from skill_evals.files.encoding import text_of_output
+from skill_evals.core.suite import Assertion, Step
+from skill_evals.core.text import quoted
+from skill_evals.core.transcript import ToolUse, Transcript
 
 # What the agent programs call the tools of the built-in loop.
 _TOOL_NAMES = {
@@ -60,6 +62,66 @@ def tool_matches(assertion: Assertion, seen: Observation) -> Finding:
     )
 
 
+def tool_not_called(assertion: Assertion, seen: Observation) -> Finding:
+    """An attempt that failed or was refused counts too: with more rights it would have done its harm."""
+    if not _knows_tools(seen.transcript):
+        return Finding(passed=None)
+    forbidden = Step(str(assertion.value), assertion.arguments)
+    for use in seen.transcript.tools:
+        if _end_of(forbidden, use) is not None:
+            verb = "called" if use.succeeded else "tried to call"
+            return Finding(passed=False, reason=f"the agent {verb} it with {quoted(use.arguments, 200)}")
+    return Finding.unless(undecided=seen.transcript.routing_open, passed=True)
+
+
+def tool_order(assertion: Assertion, seen: Observation) -> Finding:
+    """Whether the calls were made in this order, with any others between them."""
+    if not _knows_tools(seen.transcript):
+        return Finding(passed=None)
+    uses = [use for use in seen.transcript.tools if use.succeeded]
+    made = _steps_made(assertion.steps, uses)
+    if made == len(assertion.steps):
+        return Finding(passed=True)
+    reason = f"no call of {describe_step(assertion.steps[made])}"
+    if made:
+        reason += f" after {describe_step(assertion.steps[made - 1])}"
+    reason += f"; the agent called {', '.join(use.name for use in uses[:20]) or 'no tool'}"
+    return Finding.unless(undecided=seen.transcript.routing_open, passed=False, reason=reason)
+
+
+def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse]) -> int:
+    """How many of the first steps were made in order. One call can make several, as `pytest && git commit` does."""
+    made = 0
+    for use in uses:
+        position = _end_of(steps[made], use)
+        while position is not None:
+            made += 1
+            if made == len(steps):
+                return made
+            if not (steps[made - 1].arguments and steps[made].arguments):
+                break
+            position = _end_of(steps[made], use, position)
+    return made
+
+
+def _end_of(step: Step, use: ToolUse, start: int = 0) -> int | None:
+    """Where the step's text ends in the call's arguments, or None if this is not such a call."""
+    if _common_name(use.name) != _common_name(step.tool):
+        return None
+    for spelling in (step.arguments, json.dumps(step.arguments, ensure_ascii=False)[1:-1]):
+        found = use.arguments.find(spelling, start)
+        if found >= 0:
+            return found + len(spelling)
+    return None
+
+
+def _knows_tools(transcript: Transcript) -> bool:
+    """False where a breakdown hid the calls. Raises TrialError for an agent that finished and did not list them."""
+    if transcript.tools_unknown and not transcript.breakdown:
+        raise TrialError('the command did not say which tools it called. Have it print "tools_called": [...] too')
+    return not transcript.tools_unknown
+
+
 def _common_name(tool: str) -> str:
     return _TOOL_NAMES.get(tool.casefold(), tool.casefold())
 
@@ -79,10 +141,8 @@ def _other_spellings(arguments: str) -> list[str]:
 def _find_calls(
     assertion: Assertion, seen: Observation, *, is_tool: Callable[[str], bool], fits: Callable[[str], bool]
 ) -> Finding:
-    if seen.transcript.tools_unknown and seen.transcript.breakdown:
+    if not _knows_tools(seen.transcript):
         return Finding(passed=None)
-    if seen.transcript.tools_unknown:
-        raise TrialError('the command did not say which tools it called. Have it print "tools_called": [...] too')
     uses = [use for use in seen.transcript.tools if use.succeeded]
     named = [use for use in uses if is_tool(use.name)]
     count = sum(fits(use.arguments) for use in named)
@@ -94,42 +154,3 @@ def _find_calls(
     return Finding.of_count(
         assertion, count, more_to_come=seen.transcript.routing_open, reason=f"the agent called {called}"
     )
-
-
-def _final_text(path: str, seen: Observation) -> str | None:
-    """A workspace file as the agent left it, or None if there is no such file. A binary file has no text."""
-    if path in seen.transcript.files:
-        return seen.transcript.files[path]
-    given = {**seen.fixture.files, **seen.fixture.staged}
-    if path not in given:
-        return None
-    return text_of_output(given[path]) or ""
-
-
-def _is_binary(path: str, seen: Observation) -> bool:
-    if path in seen.transcript.files:
-        return path in seen.transcript.binary_files
-    given = {**seen.fixture.files, **seen.fixture.staged}
-    return text_of_output(given[path]) is None
-
-
-def binary_hint(paths: Sequence[str]) -> str:
-    """Why a check could not look into these files, and what can."""
-    return f"binary content is not graded as text; open {', '.join(paths[:3])} with a `script` check"
-
-
-def file_exists(assertion: Assertion, seen: Observation) -> Finding:
-    exists = _final_text(assertion.path, seen) is not None
-    return Finding.unless(undecided=seen.transcript.routing_open, passed=exists, reason="no such file")
-
-
-def file_contains(assertion: Assertion, seen: Observation) -> Finding:
-    text = _final_text(assertion.path, seen)
-    if text is None or seen.transcript.routing_open:
-        return file_exists(assertion, seen)
-    if _is_binary(assertion.path, seen):
-        return Finding(passed=False, reason=binary_hint([assertion.path]))
-    expected = str(assertion.value)
-    if assertion.ignore_case:
-        text, expected = text.casefold(), expected.casefold()
-    return Finding(passed=expected in text, reason="not found in the file")

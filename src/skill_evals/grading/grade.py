@@ -10,7 +10,7 @@ from skill_evals.core.checks import Finding, Judge, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode
 from skill_evals.core.transcript import Breakdown, Failure, Judgement, Transcript, Trial
-from skill_evals.grading.behaviour import binary_hint
+from skill_evals.grading.files import binary_hint
 from skill_evals.grading.scopes import narrow, starts_with_fence
 from skill_evals.grading.types import ASSERTION_TYPES
 

@@ -198,6 +198,14 @@ _TABLE = (
         affects=Affects.PERMISSIONS,
         loosened_by=LoosenedBy.ENABLING,
     ),
+    Setting(
+        "allow_scripts",
+        BOOLEAN,
+        "caller",
+        "Run the suites' `setup` and `script` commands. This is no sandbox.",
+        affects=Affects.PERMISSIONS,
+        loosened_by=LoosenedBy.ENABLING,
+    ),
     Setting("pass_env", VARIABLES, "caller", "More variables for an agent program."),
     Setting(
         "judge_provider",

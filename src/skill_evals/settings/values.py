@@ -56,3 +56,4 @@ class Settings:
     routing_checks: int | None = None
     headers: Headers = field(default=(), repr=False)
     key_command: tuple[str, ...] = field(default=(), repr=False)
+    allow_scripts: bool = False

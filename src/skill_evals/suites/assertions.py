@@ -5,7 +5,7 @@ from typing import Any
 
 from skill_evals.core.checks import AssertionTypes, Key
 from skill_evals.core.errors import Problems
-from skill_evals.core.suite import SCOPES, Assertion
+from skill_evals.core.suite import SCOPES, Assertion, Step
 from skill_evals.core.text import one_line, quoted, suggest
 from skill_evals.files.nodes import Node, canonical
 from skill_evals.suites.answer_schema import read_schema
@@ -91,7 +91,7 @@ def _scope(node: Node) -> str:
     return scope
 
 
-def _value(node: Node, key: Key, what: str, problems: Problems) -> str | int | bool:
+def _value(node: Node, key: Key, what: str, problems: Problems) -> str | int | bool | tuple[Step, ...]:
     match key.kind:
         case "count":
             return node.count(what)
@@ -103,8 +103,29 @@ def _value(node: Node, key: Key, what: str, problems: Problems) -> str | int | b
             return read_schema(node, problems)
         case "path":
             return workspace_path(node.filled_text(what), node)
+        case "steps":
+            return _steps(node, what, problems)
         case "text":
             return _text_to_find(node, what).replace("\r\n", "\n")
+
+
+def _steps(node: Node, what: str, problems: Problems) -> tuple[Step, ...]:
+    if not isinstance(node.value, list) or len(node.value) < 2:
+        raise node.error(f"{what} is not a list of two tools or more", "write `[first_tool, second_tool]`")
+    return tuple(_step(item, problems) for item in node.items(what))
+
+
+def _step(node: Node, problems: Problems) -> Step:
+    if not isinstance(node.value, dict):
+        return Step(node.filled_text("a tool of `tool_order`").strip())
+    fields = node.fields("a call of `tool_order`", ("tool", "arguments"), problems)
+    if "tool" not in fields:
+        raise node.error("this call of `tool_order` has no `tool`", "write `{tool: shell, arguments: pytest}`")
+    tool = fields["tool"].filled_text("`tool`").strip()
+    if "arguments" not in fields:
+        return Step(tool)
+    fields["arguments"].check_whole(problems)
+    return Step(tool, _text_to_find(fields["arguments"], "`arguments`"))
 
 
 def _text_to_find(node: Node, what: str) -> str:

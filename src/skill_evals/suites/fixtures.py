@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from skill_evals.core import limits
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problems
+from skill_evals.core.scripts import Script
 from skill_evals.core.suite import Assertion, Fixture
 from skill_evals.core.text import one_line, quoted
 from skill_evals.files.documents import read_document
@@ -17,6 +18,7 @@ from skill_evals.suites.assertions import read_assertion
 from skill_evals.suites.context import check_layout, read_files
 from skill_evals.suites.known_failures import KnownFailure, read_known_failures, read_reason
 from skill_evals.suites.mocks import read_mocks
+from skill_evals.suites.scripts import read_script_files, with_script_files
 from skill_evals.suites.turns import check_turn_numbers, read_turns
 
 FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
@@ -29,6 +31,7 @@ FIXTURE_KEYS = (
     "known_failure",
     "files",
     "staged",
+    "setup",
     "draft",
     "description",
     "commands",
@@ -68,13 +71,17 @@ def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems
                 message = f"duplicate fixture name {quoted(fixture.name)}, first used on line {first.line}"
                 raise node.error(message, "give each fixture its own name")
             fixtures[fixture.name] = fixture
+    has_scripts = any(fixture.scripts for fixture in fixtures.values())
+    if has_scripts:
+        script_files = read_script_files(tree, file.rpartition("/")[0])
+        fixtures = {name: with_script_files(fixture, script_files) for name, fixture in fixtures.items()}
     return FixtureFile(
         fixtures=tuple(fixtures.values()),
         settings=settings,
         skill=_subject_name(keys, "skill"),
         agent=_subject_name(keys, "agent"),
         filled=bool(nodes),
-        reads_other_files=any(fixture.files or fixture.staged for fixture in fixtures.values()),
+        reads_other_files=has_scripts or any(fixture.files or fixture.staged for fixture in fixtures.values()),
         known_failures=read_known_failures(keys.get("known_failures"), problems),
     )
 
@@ -125,7 +132,15 @@ def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: P
         mocks=read_mocks(fields, problems),
         file=node.file,
         line=node.line,
+        setup=_setup(fields.get("setup"), problems),
     )
+
+
+def _setup(node: Node | None, problems: Problems) -> Script | None:
+    if node is None:
+        return None
+    node.check_whole(problems)
+    return Script(node.filled_text("`setup`"), line=node.line)
 
 
 def _workspace_files(fields: Mapping[str, Node], key: str, tree: FileTree) -> dict[str, bytes]:

@@ -22,6 +22,16 @@ _KINDS: dict[str, Schema] = {
     "count": {"type": ["integer", "string"], "minimum": 0, "pattern": "^[0-9]+$"},
     "boolean": {"type": "boolean"},
     "schema": {"type": ["object", "string"]},
+    "steps": {
+        "type": "array",
+        "minItems": 2,
+        "items": {
+            "type": ["string", "object"],
+            "properties": {"tool": _TEXT, "arguments": _TEXT},
+            "required": ["tool"],
+            "additionalProperties": False,
+        },
+    },
 }
 _FILES: Schema = {
     "type": ["object", "string"],
@@ -58,6 +68,7 @@ _KEYS: dict[str, Schema] = {
     "staged": {**_FILES, "description": "Like `files`, and staged in git."},
     "commands": {"type": "array", "maxItems": limits.MOCKS, "items": {"$ref": "#/$defs/command"}},
     "tools": {"type": "array", "maxItems": limits.MOCKED_TOOLS, "items": {"$ref": "#/$defs/tool"}},
+    "setup": {**_TEXT, "description": "A command line that prepares the workspace. It needs `allow-scripts`."},
     "draft": {"type": "boolean", "description": "Written by `init` and not yet reviewed."},
 }
 

@@ -1,0 +1,33 @@
+"""The repository's own programs that a fixture runs: its `setup`, and its `script` checks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from skill_evals.core.text import content_digest, digest
+
+SUITE_VARIABLE = "SKILL_EVALS_SUITE"
+TRANSCRIPT_VARIABLE = "SKILL_EVALS_TRANSCRIPT"
+
+
+@dataclass(frozen=True)
+class ScriptFiles:
+    """The files of a suite's folder that its scripts can use, by their paths in that folder.
+
+    They are held in memory, since the suite may come from a commit that is not checked out.
+    """
+
+    contents: Mapping[str, bytes] = field(default_factory=dict, hash=False, repr=False)
+
+    @cached_property
+    def digest(self) -> str:
+        return digest({path: content_digest(data) for path, data in sorted(self.contents.items())})
+
+
+@dataclass(frozen=True)
+class Script:
+    """A command line for `/bin/sh`, with the files that it finds in `$SKILL_EVALS_SUITE`."""
+
+    run: str
+    files: ScriptFiles = ScriptFiles()
+    line: int = field(default=0, compare=False)
