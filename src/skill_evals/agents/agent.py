@@ -32,6 +32,11 @@ class Task:
     mocks: Mocks = Mocks()
 
     @property
+    def turns(self) -> tuple[str, ...]:
+        """All that the user says, in order."""
+        return (self.prompt, *self.follow_ups)
+
+    @property
     def listed(self) -> list[Skill]:
         """The skills that the catalog shows."""
         return [skill for skill in self.skills if skill.listed]
@@ -54,4 +59,7 @@ class Agent(Protocol):
         """
 
     def probe(self, task: Task, expected: frozenset[str]) -> Transcript | None:
-        """Like `run`, but may stop early and return None once exactly the expected skills have loaded."""
+        """Like `run`, but may stop early and return None once exactly the expected skills have loaded.
+
+        A conversation is never probed, since any of its turns could load another skill.
+        """

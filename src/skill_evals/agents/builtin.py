@@ -2,51 +2,23 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
-from skill_evals.agents.endings import broken_off, with_files
+from skill_evals.agents.dialogue import Dialogue
+from skill_evals.agents.endings import with_files
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Processes
+from skill_evals.agents.prompt_routing import PromptRouting
+from skill_evals.agents.tool_loop import ToolLoop
 from skill_evals.agents.toolbox import Toolbox
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import BreakdownError
 from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Breakdown, Tokens, Transcript
-from skill_evals.files.encoding import readable
-from skill_evals.models.chat import CachePoint, Chat, ChatModel, Message, Reply, Turn, refused
+from skill_evals.core.transcript import Transcript
+from skill_evals.models.chat import Chat, ChatModel, Message
 from skill_evals.settings.values import Settings
 
 _SHELL_SECONDS = 120.0
-
-
-@dataclass
-class _Conversation:
-    """A model's replies in one trial, which make its transcript however it ends."""
-
-    model: ChatModel
-    replies: list[Reply] = field(default_factory=list)
-
-    def ask(self, chat: Chat) -> Reply:
-        reply = self.model.reply(chat)
-        self.replies.append(reply)
-        if reply.refusal:
-            raise refused(reply)
-        return reply
-
-    def transcript(self, *, skipping: int = 0) -> Transcript:
-        """The last reply is the answer, unless it calls a tool or refuses. The first `skipping` only chose a skill."""
-        if not self.replies:
-            return Transcript()
-        spoken = self.replies[skipping:]
-        transcript = Transcript(
-            model=self.replies[-1].model, tokens=sum((reply.tokens for reply in self.replies), Tokens())
-        )
-        if spoken and not (spoken[-1].calls or spoken[-1].refusal):
-            last = spoken.pop()
-            transcript = replace(transcript, answer=last.text, truncated=last.truncated, breakdown=last.breakdown)
-        return replace(transcript, said=tuple(reply.text or reply.refusal for reply in spoken))
 
 
 class BuiltinAgent:
@@ -66,7 +38,7 @@ class BuiltinAgent:
     def probe(self, task: Task, expected: frozenset[str] | None) -> Transcript | None:
         if task.plain:
             chat = Chat("", [Message("user", task.prompt)], reply_schema=task.reply_schema)
-            reply = _Conversation(self._model).ask(chat)
+            reply = Dialogue(self._model).ask(chat, aside=True)
             return Transcript(reply.text, (), truncated=reply.truncated, model=reply.model, tokens=reply.tokens)
         with self._workspace(task) as workspace:
             if self._settings.routing == "prompt":
@@ -90,33 +62,9 @@ class BuiltinAgent:
         prompt = _system_prompt(task, task.preloaded, toolbox.text_of)
         if task.listed:
             prompt += "\n\n" + harness.catalog_prompt(task.listed)
-        turns: list[Turn] = [Message("user", task.prompt)]
-        conversation = _Conversation(self._model)
-        breakdown: Breakdown | None = None
-        try:
-            for _ in range(self._settings.max_turns):
-                points = _cache_points(task, len(turns), has_workspace=bool(workspace), may_stop=bool(expected))
-                reply = conversation.ask(Chat(prompt, turns, toolbox.tools, cache_points=points))
-                if reply.truncated:
-                    breakdown = reply.breakdown or "token_cap"
-                if reply.truncated or not reply.calls:
-                    break
-                turns += [reply, tuple(toolbox.call(call) for call in reply.calls)]
-                if expected and expected == set(toolbox.loaded):
-                    return None
-            else:
-                breakdown = "turn_limit"
-        except BreakdownError as error:
-            breakdown = error.breakdown
-        transcript = replace(
-            conversation.transcript(),
-            skills_loaded=tuple(toolbox.loaded),
-            tools=tuple(toolbox.used),
-            turns=len(conversation.replies),
-        )
-        if breakdown:
-            transcript = broken_off(transcript, breakdown)
-        return with_files(transcript, workspace) if workspace else transcript
+        loop = ToolLoop(self._model, task, toolbox, prompt, self._settings.max_turns, can_act=bool(workspace))
+        transcript = loop.run(expected)
+        return with_files(transcript, workspace) if transcript and workspace else transcript
 
     def _equip(self, toolbox: Toolbox, workspace: Workspace, task: Task) -> None:
         toolbox.offer_reading(workspace)
@@ -134,54 +82,10 @@ class BuiltinAgent:
     def _route_then_answer(
         self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None
     ) -> Transcript | None:
-        loaded = task.preloaded
-        conversation = _Conversation(self._model)
-        if task.listed and not task.invocation:
-            try:
-                skill = _choose(conversation, task.prompt, task.listed)
-            except BreakdownError as error:
-                unrouted = replace(conversation.transcript(skipping=1), skills_loaded=_names(loaded))
-                return broken_off(unrouted, error.breakdown)
-            if skill and skill not in loaded:
-                loaded.append(skill)
-        names = _names(loaded)
-        if expected == frozenset(names):
-            return None
-        prompt = task.prompt
-        if workspace:
-            prompt = "\n\n".join([prompt, *_describe(task, workspace)])
-        choices = len(conversation.replies)
-        system = _system_prompt(task, loaded, lambda skill: Layout.of(skill, task).body())
-        try:
-            conversation.ask(Chat(system, [Message("user", prompt)], cache_points=[CachePoint()]))
-        except BreakdownError as error:
-            return replace(conversation.transcript(skipping=choices), skills_loaded=names, breakdown=error.breakdown)
-        return replace(conversation.transcript(skipping=choices), skills_loaded=names)
+        def system_with(loaded: Sequence[Skill]) -> str:
+            return _system_prompt(task, loaded, lambda skill: Layout.of(skill, task).body())
 
-
-def _cache_points(task: Task, turns: int, *, has_workspace: bool, may_stop: bool) -> list[CachePoint]:
-    """The prefixes of a request that another is likely to read. Writing any other to the cache only costs more."""
-    points = [CachePoint()]
-    may_load_subject = task.subject in task.listed and not task.invocation
-    if not may_stop and (may_load_subject or has_workspace):
-        points.append(CachePoint(0))
-    # Tool results are the turns with even indexes. Without a workspace, the answer usually follows the first.
-    results = range(2, turns, 2)
-    if has_workspace or len(results) > 1:
-        # The one before the last is where the previous request wrote.
-        points += [CachePoint(index) for index in results[-2:]]
-    return points
-
-
-def _choose(conversation: _Conversation, prompt: str, listed: Sequence[Skill]) -> Skill | None:
-    choice = conversation.ask(harness.routing_chat(prompt, listed))
-    if choice.truncated and not choice.text.strip():
-        raise BreakdownError(choice.breakdown or "token_cap", "the reply was cut before the model chose a skill")
-    return harness.routed_skill(choice.text, listed)
-
-
-def _names(skills: Sequence[Skill]) -> tuple[str, ...]:
-    return tuple(skill.name for skill in skills)
+        return PromptRouting(self._model, task, workspace, system_with).run(expected)
 
 
 def _system_prompt(task: Task, loaded: Sequence[Skill], text_of: Callable[[Skill], str]) -> str:
@@ -190,12 +94,3 @@ def _system_prompt(task: Task, loaded: Sequence[Skill], text_of: Callable[[Skill
         parts.append(task.persona.body)
     parts += [harness.instructions(skill, text_of(skill)) for skill in loaded]
     return "\n\n".join(parts)
-
-
-def _describe(task: Task, workspace: Workspace) -> Iterator[str]:
-    """The whole workspace as text, for a model that has no tools to look at it."""
-    for path, data in task.files.items():
-        if path not in task.staged and (text := readable(data)) is not None:
-            yield f"{path}:\n{text}"
-    if task.staged:
-        yield f"git diff --cached:\n{workspace.staged_diff()}"

@@ -27,6 +27,9 @@ class Toolbox:
         self._task = task or Task("", (*skills, *preloaded))
         self._root = root
         self.loaded = [skill.name for skill in preloaded]
+        self.loaded_after_turns: dict[str, int] = {}
+        # How many turns of the conversation are over.
+        self.turns_over = 0
         self.used: list[ToolUse] = []
         self._skills = {skill.name: skill for skill in (*skills, *preloaded)}
         self._tools: dict[str, tuple[Tool, Callable[..., str]]] = {}
@@ -81,7 +84,9 @@ class Toolbox:
             text, failed = self._perform(call), False
         except (ValueError, OSError) as error:
             text, failed = f"Error: {getattr(error, 'strerror', None) or error}", True
-        use = ToolUse(call.name, json.dumps(call.arguments, ensure_ascii=False), not failed)
+        use = ToolUse(
+            call.name, json.dumps(call.arguments, ensure_ascii=False), not failed, after_turns=self.turns_over
+        )
         self.used.append(use)
         if call.name in (harness.READ_FILE.name, harness.SHELL.name):
             for skill in skills_read(self._skills.values(), use.arguments, text, succeeded=use.succeeded):
@@ -105,6 +110,8 @@ class Toolbox:
     def _mark_loaded(self, skill: Skill) -> None:
         if skill.name not in self.loaded:
             self.loaded.append(skill.name)
+            if self.turns_over:
+                self.loaded_after_turns[skill.name] = self.turns_over
 
     def _load_skill(self, name: str) -> str:
         skill = self._skill(name)

@@ -233,7 +233,9 @@ class Fixture:
 
     @cached_property
     def must_not_fire(self) -> bool:
-        return any(check.type == "triggered" and not check.value for check in self.assertions)
+        """Whether the skill must stay unloaded to the end, and not only until some turn."""
+        to_the_end = [check for check in self.assertions if check.turn in (0, len(self.turns))]
+        return any(check.type == "triggered" and not check.value for check in to_the_end)
 
     @cached_property
     def routing_only(self) -> bool:

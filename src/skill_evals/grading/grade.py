@@ -12,6 +12,7 @@ from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode
 from skill_evals.core.transcript import Breakdown, Failure, Judgement, Transcript, Trial
 from skill_evals.grading.files import binary_hint
 from skill_evals.grading.scopes import narrow, starts_with_fence
+from skill_evals.grading.turns import fixture_until_turn, until_turn, with_calls_of_turn
 from skill_evals.grading.types import ASSERTION_TYPES
 
 
@@ -20,7 +21,6 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
 
     A breakdown fails each check that it left undecided.
     """
-    whole = _observe(fixture, skill, transcript, judge)
     checks: dict[str, bool | None] = {}
     failures, errors = [], []
     breakdown = None
@@ -29,7 +29,7 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
             continue
         checks[assertion.key] = None
         try:
-            finding = _recall(assertion, transcript) or _check(assertion, whole)
+            finding = _recall(assertion, transcript) or _explained(assertion, fixture, skill, transcript, judge)
         except TrialError as error:
             errors.append(f"{describe(assertion)}: {error}")
             continue
@@ -38,7 +38,7 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
             breakdown = transcript.cut_by or "token_cap"
             failures.append(Failure(describe(assertion), _undecided(breakdown), assertion.line, check=assertion.key))
         elif not finding.passed:
-            reason = finding.reason + _scope_hint(assertion, whole)
+            reason = finding.reason
             judged = ASSERTION_TYPES[assertion.type].model_judged
             if judged and transcript.binary_files:
                 reason += f" ({binary_hint(transcript.binary_files)})"
@@ -59,8 +59,8 @@ def findings_lost(
         if ASSERTION_TYPES[assertion.type].model_judged:
             continue
         with suppress(TrialError):
-            before = _check(assertion, _observe(fixture, skill, written, judge))
-            after = _check(assertion, _observe(fixture, skill, kept, judge))
+            before = _check(assertion, _observe(assertion, fixture, skill, written, judge))
+            after = _check(assertion, _observe(assertion, fixture, skill, kept, judge))
             if before.passed is not None and before.passed != after.passed:
                 lost[assertion.key] = Judgement(before.passed, "" if before.passed else before.reason)
     return lost
@@ -75,7 +75,24 @@ def check_name(assertion: Assertion) -> str:
     return name_of(assertion, ASSERTION_TYPES)
 
 
-def _observe(fixture: Fixture, skill: str, transcript: Transcript, judge: Judge) -> Observation:
+def _explained(assertion: Assertion, fixture: Fixture, skill: str, transcript: Transcript, judge: Judge) -> Finding:
+    """The assertion's finding. A failure names the scope in which it would pass, if there is one."""
+    whole = _observe(assertion, fixture, skill, transcript, judge)
+    finding = _check(assertion, whole)
+    if finding.passed is False:
+        return replace(finding, reason=finding.reason + _scope_hint(assertion, whole))
+    return finding
+
+
+def _observe(assertion: Assertion, fixture: Fixture, skill: str, transcript: Transcript, judge: Judge) -> Observation:
+    """What an assertion looks at: the conversation up to its turn."""
+    kind = ASSERTION_TYPES[assertion.type]
+    if fixture.follow_ups:
+        turn = assertion.turn or len(fixture.turns)
+        fixture, transcript = fixture_until_turn(fixture, turn), until_turn(transcript, turn)
+    # A judge needs the earlier calls to understand the turn.
+    if assertion.turn and not kind.model_judged:
+        transcript = with_calls_of_turn(transcript, assertion.turn)
     return Observation(transcript.answer, transcript.cut_by is not None, transcript, fixture, skill, judge)
 
 

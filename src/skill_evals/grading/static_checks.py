@@ -47,7 +47,7 @@ def _can_load(skill: Skill, fixture: Fixture) -> bool:
 
 
 def _status_alone(assertion: Assertion, fixture: Fixture, answer: str) -> Status:
-    alone = replace(fixture, assertions=(assertion,))
+    alone = replace(fixture, assertions=(replace(assertion, turn=0),), follow_ups=())
     return grade(alone, WITH, "", Transcript(answer), RememberingJudge("", {})).status
 
 
@@ -115,9 +115,11 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
 def _contradict(first: Assertion, second: Assertion, fixture: Fixture) -> bool:
     """Whether every answer that meets `first` fails `second`."""
     kinds = (first.type, second.type)
+    first_turn, second_turn = (each.turn or len(fixture.turns) for each in (first, second))
     if kinds == ("triggered", "triggered"):
-        return first.value != second.value
-    if not _comparable(first, second):
+        # A skill that has loaded stays loaded.
+        return bool(first.value) and not second.value and first_turn <= second_turn
+    if first_turn != second_turn or not _comparable(first, second):
         return False
     one, other = str(first.value), str(second.value)
     if first.ignore_case or second.ignore_case:

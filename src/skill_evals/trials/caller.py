@@ -57,7 +57,11 @@ class Caller:
         try:
             agent = self._agents.get(settings, judging)
             with self.meter.charging(_account(self.meter.account, settings, judging)):
-                transcript = agent.run(task) if expected is None else agent.probe(task, expected)
+                # Any later turn could load another skill, so a conversation always runs to its end.
+                if expected is None or task.follow_ups:
+                    transcript: Transcript | None = agent.run(task)
+                else:
+                    transcript = agent.probe(task, expected)
         except HaltError as error:
             error.service = service
             raise
