@@ -1,14 +1,16 @@
 """Claude Code."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.clouds import cloud_variables
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, unfinished
+from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import CLAUDE, locate
+from skill_evals.agents.clis.sessions import Exchange, session_id
 from skill_evals.agents.clis.staging import staged, without_keys
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
@@ -49,6 +51,10 @@ class ClaudeCode:
         workspace.add_skills(skills, ".claude/skills", fills_arguments=False)
         return Launch(self._argv(task), self._environ(), _prompt(task))
 
+    def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
+        session = session_id("Claude Code", earlier, "session_id")
+        return replace(first, argv=[*first.argv, f"--resume={session}"], stdin=_as_text(prompt))
+
     def _argv(self, task: Task) -> list[str]:
         settings = self._setup.settings
         may_run = self._setup.may_run(task)
@@ -68,9 +74,11 @@ class ClaudeCode:
             "disableSkillShellExecution": not may_run,
         }
         argv = [self._program, "-p", "--output-format=stream-json", "--verbose", "--setting-sources=project"]
-        argv += ["--strict-mcp-config", "--no-session-persistence", "--permission-mode=dontAsk"]
+        argv += ["--strict-mcp-config", "--permission-mode=dontAsk"]
         argv += [f"--tools={','.join(tools)}", f"--allowedTools={','.join(allowed)}"]
         argv += [f"--max-turns={settings.max_turns}", f"--settings={json.dumps(own_settings)}"]
+        if not task.follow_ups:
+            argv.append("--no-session-persistence")
         if settings.model:
             argv.append(f"--model={settings.model}")
         if settings.reasoning_effort:
@@ -123,16 +131,15 @@ class ClaudeCode:
             transcript = activity.transcript(str(result["result"]))
         if task.subject and _is_announced(task.subject):
             check_catalog("Claude Code", task, catalog, lambda _: "")
-        tokens = read_usage(result.get("usage"))
-        return replace(transcript, model=model, tokens=tokens, turns=min(len(turns), self._setup.settings.max_turns))
+        return replace(transcript, model=model, turns=min(len(turns), self._setup.settings.max_turns))
 
-    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+    def usage(self, done: Finished, workspace: Workspace, before: Usage) -> Usage:
         model = ""
         turns: dict[str, Tokens] = {}
         for event in events(done.stdout):
             message = event.get("message")
             if event.get("type") == "result":
-                return Usage(read_usage(event.get("usage")), model, _dollars(event.get("total_cost_usd")))
+                return Usage(read_usage(event.get("usage")), model, _dollars(event.get("total_cost_usd"), before))
             if isinstance(message, dict) and event.get("type") == "assistant" and message.get("model") != _OWN_MESSAGE:
                 model = model or str(message.get("model") or "")
                 turns[str(message.get("id"))] = read_usage(message.get("usage"))
@@ -162,10 +169,14 @@ def _callable_skills(task: Task) -> list[Skill]:
 def _prompt(task: Task) -> str:
     if task.invocation:
         return task.invocation.spelled("/")
-    # Any other leading slash would be a command too, even on standard input.
-    if task.prompt.startswith("/"):
-        return " " + task.prompt
-    return task.prompt
+    return _as_text(task.prompt)
+
+
+def _as_text(prompt: str) -> str:
+    """A leading slash would be a command, even on standard input."""
+    if prompt.startswith("/"):
+        return " " + prompt
+    return prompt
 
 
 def _is_announced(skill: Skill) -> bool:
@@ -173,9 +184,10 @@ def _is_announced(skill: Skill) -> bool:
     return skill.user_invocable and not skill.front_matter.get("paths")
 
 
-def _dollars(figure: object) -> float | None:
+def _dollars(figure: object, before: Usage) -> float | None:
+    """What one turn cost. Its tokens are those of the turn, but its dollars are those of the whole session."""
     if isinstance(figure, int | float) and 0 <= figure < _MOST_DOLLARS:
-        return float(figure)
+        return max(0.0, figure - (before.dollars or 0))
     return None
 
 
@@ -185,6 +197,6 @@ def _record_block(block: dict[str, Any], calls: dict[str, Any], activity: Activi
         calls[block["id"]] = block
     elif block.get("type") == "tool_result" and (call := calls.get(block["tool_use_id"])):
         succeeded = not block.get("is_error")
-        activity.use(call["name"], call["input"], succeeded=succeeded, output=str(block.get("content", "")))
+        activity.use(call["name"], call["input"], succeeded=succeeded, output=text_of(block.get("content")))
         if succeeded and call["name"] == "Skill":
             activity.load(call["input"]["skill"])

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
 from skill_evals.agents.clis.events import Activity, events, failure, unfinished
 from skill_evals.agents.clis.install import CODEX, locate
+from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
@@ -37,6 +39,7 @@ _CONFIG: dict[str, object] = {
 _TOKEN_VARIABLE = "CODEX_ACCESS_TOKEN"
 _HEADER_VARIABLE = "SKILL_EVALS_SECRET_HEADER_{}"
 _NO_SANDBOX = "danger-full-access"
+_STANDARD_INPUT = "-"
 _SANDBOX_SECONDS = 60.0
 
 
@@ -59,14 +62,21 @@ class Codex:
         needs_sandbox = sandbox != _NO_SANDBOX and not task.plain
         if needs_sandbox and not self._sandbox_starts:
             self._try_sandbox(workspace)
-        argv = [self._program, "exec", "--json", "--ephemeral", f"--sandbox={sandbox}", "-"]
+        argv = [self._program, "exec", "--json", f"--sandbox={sandbox}"]
+        if not task.follow_ups:
+            argv.append("--ephemeral")
         environ = {}
         if key := self._setup.current_key():
             environ[self._key_variable()] = key
         for number, (_, value) in enumerate(self._setup.access.headers):
             environ[_HEADER_VARIABLE.format(number)] = value
         prompt = task.invocation.spelled("$") if task.invocation else task.prompt
-        return Launch(argv, environ, prompt)
+        return Launch([*argv, _STANDARD_INPUT], environ, prompt)
+
+    def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
+        options = first.argv[:-1]
+        session = session_id("Codex", earlier, "thread_id")
+        return replace(first, argv=[*options, "resume", "--", session, _STANDARD_INPUT], stdin=prompt)
 
     def _key_variable(self) -> str:
         if self._setup.key_variable == _TOKEN_VARIABLE:
@@ -114,14 +124,14 @@ class Codex:
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
         activity = Activity(task)
         answer = error = ""
-        finished: dict[str, Any] | None = None
+        has_finished = False
         # `$name` in a prompt puts that skill in with no event.
         for name in re.findall(r"\$([\w-]+)", task.prompt):
             activity.load(name)
         for event in events(done.stdout):
             kind, item = event.get("type"), event.get("item") or {}
             if kind == "turn.completed":
-                finished = event
+                has_finished = True
             elif kind == "turn.failed":
                 error = str(event["error"]["message"])
             elif kind == "item.completed" and item["type"] == "agent_message":
@@ -130,15 +140,16 @@ class Codex:
                     activity.said.append(answer)
             elif kind == "item.completed":
                 _record_tool(item, activity)
-        if done.code or finished is None:
+        if done.code or not has_finished:
             cause = failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key_variable))
             return unfinished(activity.transcript(), cause)
-        tokens = read_usage(finished.get("usage"))
-        return replace(activity.transcript(answer), tokens=tokens)
+        return activity.transcript(answer)
 
-    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+    def usage(self, done: Finished, workspace: Workspace, before: Usage) -> Usage:
         ends = [event for event in events(done.stdout) if event.get("type") in ("turn.completed", "turn.failed")]
-        return Usage(read_usage(ends[-1].get("usage"))) if ends else Usage()
+        if not ends:
+            return Usage()
+        return Usage(added_since(before.tokens, read_usage(ends[-1].get("usage"))))
 
 
 def _record_tool(item: dict[str, Any], activity: Activity) -> None:

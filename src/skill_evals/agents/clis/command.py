@@ -2,12 +2,15 @@
 
 import json
 import shutil
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import failure, unfinished
+from skill_evals.agents.clis.events import Activity, failure, unfinished
+from skill_evals.agents.clis.sessions import Exchange
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError, TrialError
@@ -15,6 +18,8 @@ from skill_evals.core.spending import Usage
 from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.files.writing import file_named
 from skill_evals.models.chat import only_set
+
+_HISTORY_FILE = "history.json"
 
 
 class Command:
@@ -42,7 +47,12 @@ class Command:
             SKILL_EVALS_ALLOW_WRITE="true" if setup.may_write(task) else "",
             SKILL_EVALS_ALLOW_SHELL="true" if setup.may_run(task) else "",
         )
+        if task.follow_ups:
+            environ |= _conversation_so_far([], workspace)
         return Launch(self._argv, environ, task.prompt)
+
+    def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
+        return replace(first, environ={**first.environ, **_conversation_so_far(earlier, workspace)}, stdin=prompt)
 
     def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
         if done.code:
@@ -53,24 +63,54 @@ class Command:
         # Other JSON is an answer like any other, as for a skill that writes JSON.
         if not isinstance(reply, dict) or "answer" not in reply:
             return Transcript(done.stdout, tools_unknown=True)
-        return _reported_transcript(reply)
+        return _reported_transcript(reply, task)
 
-    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+    def usage(self, done: Finished, workspace: Workspace, before: Usage) -> Usage:
         return Usage()
 
 
-def _reported_transcript(reply: dict[str, Any]) -> Transcript:
+def _conversation_so_far(earlier: Sequence[Exchange], workspace: Workspace) -> dict[str, str]:
+    """Write the earlier turns as chat messages, and give the variables that tell the command of them."""
+    messages = []
+    for exchange in earlier:
+        messages.append({"role": "user", "content": exchange.prompt})
+        messages.append({"role": "assistant", "content": exchange.transcript.answer.strip()})
+    file = workspace.root.with_name(_HISTORY_FILE)
+    file.write_text(json.dumps(messages), encoding="utf-8")
+    return {"SKILL_EVALS_TURN": str(len(earlier) + 1), "SKILL_EVALS_HISTORY": str(file)}
+
+
+def _reported_transcript(reply: dict[str, Any], task: Task) -> Transcript:
     """The transcript of a command that reports in JSON. What it leaves out is unknown, not empty."""
     loaded = reply.get("skills_loaded")
-    tools = reply.get("tools_called") or []
-    if not isinstance(reply["answer"], str) or not _is_names(loaded or []) or not _is_names(tools):
+    calls = reply.get("tools_called") or []
+    if not isinstance(reply["answer"], str) or not _is_names(loaded or []) or not isinstance(calls, list):
         raise TrialError("the command's `answer` must be text, and `skills_loaded` and `tools_called` lists of names")
+    activity = Activity(task)
+    for call in calls:
+        _record_call(call, activity)
     return Transcript(
         answer=reply["answer"],
         skills_loaded=None if loaded is None else tuple(loaded),
-        tools=tuple(ToolUse(name) for name in tools),
+        tools=tuple(activity.tools),
         tools_unknown="tools_called" not in reply,
     )
+
+
+def _record_call(call: object, activity: Activity) -> None:
+    """Record an entry of `tools_called`: a tool's name, or an object that says more."""
+    if isinstance(call, str):
+        activity.tools.append(ToolUse(call))
+        return
+    if not isinstance(call, dict) or not isinstance(call.get("name"), str):
+        raise TrialError("each of the command's `tools_called` must be a name, or an object with a `name`")
+    succeeded = call.get("succeeded", True)
+    if not isinstance(succeeded, bool):
+        raise TrialError("`succeeded` in the command's `tools_called` must be true or false")
+    result = call.get("result")
+    if not isinstance(result, str | None):
+        result = json.dumps(result, ensure_ascii=False)
+    activity.use(call["name"], call.get("arguments", {}), succeeded=succeeded, output=result or "")
 
 
 def _is_names(value: object) -> bool:

@@ -1,14 +1,16 @@
 """GitHub Copilot CLI."""
 
 import json
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, unfinished
+from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import COPILOT, locate
+from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Finished
@@ -47,6 +49,10 @@ class Copilot:
         (workspace.home / ".copilot").mkdir()
         (workspace.home / ".copilot/settings.json").write_text(json.dumps({"disabledSkills": _BUILT_IN_SKILLS}))
         return Launch(self._argv(task, workspace), self._environ(), _prompt(task, workspace))
+
+    def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
+        session = session_id("Copilot", earlier, "sessionId")
+        return replace(first, argv=[*first.argv, f"--resume={session}"], stdin=prompt)
 
     def _argv(self, task: Task, workspace: Workspace) -> list[str]:
         tools = list(_READING)
@@ -112,12 +118,12 @@ class Copilot:
         else:
             transcript = activity.transcript(answer)
         check_catalog("Copilot", task, catalog, lambda skill: self._why_dropped(skill, workspace))
-        model, tokens = _usage(workspace)
-        return replace(transcript, model=model, tokens=tokens)
+        model, _ = _usage(workspace)
+        return replace(transcript, model=model)
 
-    def usage(self, done: Finished, workspace: Workspace) -> Usage:
+    def usage(self, done: Finished, workspace: Workspace, before: Usage) -> Usage:
         model, tokens = _usage(workspace)
-        return Usage(tokens, model)
+        return Usage(added_since(before.tokens, tokens), model)
 
     def _failure(self, done: Finished, error: dict[str, Any], *, has_begun: bool) -> Exception:
         if has_begun and not done.code and not error:
@@ -153,8 +159,8 @@ def _prompt(task: Task, workspace: Workspace) -> str:
 
 def _record_tool(call: dict[str, Any], completion: dict[str, Any], activity: Activity) -> None:
     succeeded = bool(completion.get("success"))
-    result = completion.get("result") or {}
-    activity.use(call["toolName"], call.get("arguments"), succeeded=succeeded, output=str(result.get("content", "")))
+    output = (completion.get("result") or {}).get("content") or (completion.get("error") or {}).get("message")
+    activity.use(call["toolName"], call.get("arguments"), succeeded=succeeded, output=text_of(output))
     if succeeded and call["toolName"] == "skill":
         activity.load(call["arguments"]["skill"])
 

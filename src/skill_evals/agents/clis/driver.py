@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Protocol
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.sessions import Exchange, joined
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.agents.workspace import Workspace
@@ -78,15 +79,21 @@ class Adapter(Protocol):
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         """Stages the skills where this agent looks, and says how to start it."""
 
-    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
-        """Turns the output into a transcript, or raises the error that it reports."""
+    def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
+        """Says how to start it for a later turn of a conversation. `first` is what `prepare` gave."""
 
-    def usage(self, done: Finished, workspace: Workspace) -> Usage:
-        """What the run used, as far as the program says, even if it failed."""
+    def read(self, done: Finished, task: Task, workspace: Workspace) -> Transcript:
+        """Turns the output of one turn into a transcript, or raises the error that it reports."""
+
+    def usage(self, done: Finished, workspace: Workspace, before: Usage) -> Usage:
+        """What one turn used, as far as the program says, even if it failed. The earlier turns used `before`."""
 
 
 class Driver:
-    """An agent that runs a program through its adapter, and tries again after an outage."""
+    """An agent that runs a program through its adapter, and tries again after an outage.
+
+    A conversation then starts over, since the failed turn has left its traces in the session and the workspace.
+    """
 
     def __init__(self, adapter: Adapter, setup: Setup, retrier: Retrier) -> None:
         self._adapter = adapter
@@ -107,29 +114,56 @@ class Driver:
         with setup.processes.scratch() as scratch:
             workspace = Workspace(scratch, task, setup.environ.get("PATH", ""))
             launch = self._adapter.prepare(task, workspace)
-            passed_on = setup.inherited(*setup.settings.pass_env) | setup.network()
-            environ = {**passed_on, **workspace.environ, **launch.environ}
-            timeout = setup.settings.timeout or DEFAULT_TIMEOUT
-            try:
-                done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
-            except StoppedError as stopped:
-                done = stopped.done
-            # Before anything is shortened, since half a key is no longer recognised.
-            redact = self._redact.sparing_words
-            done = replace(done, stdout=redact(done.stdout), stderr=redact(done.stderr))
-            usage = self._adapter.usage(done, workspace)
-            # Before anything is raised: a run that fails is billed for what it used.
-            if usage.tokens != Tokens() or usage.dollars:
-                self._retrier.meter.record(usage)
-            try:
-                transcript = self._adapter.read(done, task, workspace)
-            except (LookupError, TypeError, AttributeError) as error:
-                message = f"the output of {setup.settings.provider} cannot be read ({error!r}); use its pinned version"
-                raise TrialError(message) from error
-            is_silent = not (transcript.answer.strip() or transcript.tools or transcript.cut_by)
-            if self._adapter.relays_provider and is_silent:
-                raise no_answer()
-            if usage.tokens == Tokens() and not usage.dollars and not transcript.cut_by:
-                # An answer with no counts was not free. Its cost is unknown.
-                self._retrier.meter.record(usage)
-            return with_files(transcript, workspace)
+            return with_files(self._converse(task, launch, workspace), workspace)
+
+    def _converse(self, task: Task, first: Launch, workspace: Workspace) -> Transcript:
+        """Run the program once for each turn, until one breaks down."""
+        exchanges: list[Exchange] = []
+        spent = Usage()
+        launch, turn = first, task
+        for prompt in (task.prompt, *task.follow_ups):
+            if exchanges:
+                launch = self._adapter.resume(first, exchanges, prompt, workspace)
+                turn = replace(task, prompt=prompt, invocation=None)
+                # The retrier has counted the first.
+                self._retrier.meter.start_call()
+            done = self._start(launch, workspace)
+            usage = self._adapter.usage(done, workspace, spent)
+            spent = Usage(spent.tokens + usage.tokens, dollars=(spent.dollars or 0) + (usage.dollars or 0))
+            transcript = self._read(done, usage, turn, workspace)
+            exchanges.append(Exchange(prompt, done, transcript))
+            if transcript.cut_by:
+                break
+        return joined([exchange.transcript for exchange in exchanges])
+
+    def _start(self, launch: Launch, workspace: Workspace) -> Finished:
+        setup = self._setup
+        passed_on = setup.inherited(*setup.settings.pass_env) | setup.network()
+        environ = {**passed_on, **workspace.environ, **launch.environ}
+        timeout = setup.settings.timeout or DEFAULT_TIMEOUT
+        try:
+            done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
+        except StoppedError as stopped:
+            done = stopped.done
+        # Before anything is shortened, since half a key is no longer recognised.
+        redact = self._redact.sparing_words
+        return replace(done, stdout=redact(done.stdout), stderr=redact(done.stderr))
+
+    def _read(self, done: Finished, usage: Usage, task: Task, workspace: Workspace) -> Transcript:
+        """The transcript of one turn, whose usage is entered on the meter."""
+        is_counted = usage.tokens != Tokens() or bool(usage.dollars)
+        # Before anything is raised: a run that fails is billed for what it used.
+        if is_counted:
+            self._retrier.meter.record(usage)
+        try:
+            transcript = self._adapter.read(done, task, workspace)
+        except (LookupError, TypeError, AttributeError) as error:
+            provider = self._setup.settings.provider
+            raise TrialError(f"the output of {provider} cannot be read ({error!r}); use its pinned version") from error
+        is_silent = not (transcript.answer.strip() or transcript.tools or transcript.cut_by)
+        if self._adapter.relays_provider and is_silent:
+            raise no_answer()
+        if not is_counted and not transcript.cut_by:
+            # An answer with no counts was not free. Its cost is unknown.
+            self._retrier.meter.record(usage)
+        return replace(transcript, tokens=usage.tokens)

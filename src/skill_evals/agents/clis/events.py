@@ -9,7 +9,7 @@ from typing import Any
 from skill_evals.agents.agent import Task
 from skill_evals.agents.endings import broken_off
 from skill_evals.agents.processes import Finished
-from skill_evals.agents.reading import skills_read
+from skill_evals.agents.reading import shows_a_skill, skills_read
 from skill_evals.core.errors import BreakdownError, OutageError, SkillDroppedError, TrialError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import one_line
@@ -17,6 +17,7 @@ from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.models.faults import breakdown_in, classify
 
 _NETWORK_FAULT = re.compile("connect|timed out|network|disconnected|high demand|overloaded", re.IGNORECASE)
+_SKILL_TOOLS = ("skill", "Skill")
 _TOKEN_CAP = re.compile("max_output_tokens|output token maximum")
 
 
@@ -28,6 +29,13 @@ def events(output: str) -> Iterator[dict[str, Any]]:
             event = json.loads(line)
             if isinstance(event, dict):
                 yield event
+
+
+def text_of(content: object) -> str:
+    """The text of a tool's result, which is text or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(str(block["text"]) for block in content if isinstance(block, dict) and "text" in block)
+    return str(content or "")
 
 
 def failure(program: str, done: Finished, message: str, status: object, *, has_key: bool) -> Exception:
@@ -65,7 +73,7 @@ def check_catalog(program: str, task: Task, catalog: Collection[str] | None, why
 
 
 class Activity:
-    """The tools used and the skills loaded, over the whole transcript."""
+    """The tools used and the skills loaded, in one run of a program."""
 
     def __init__(self, task: Task) -> None:
         self.tools: list[ToolUse] = []
@@ -94,6 +102,7 @@ class Activity:
 
     def use(self, tool: str, arguments: object, *, succeeded: bool, output: str = "") -> None:
         written = json.dumps(arguments, ensure_ascii=False)
-        self.tools.append(ToolUse(tool, written, succeeded))
+        reads_a_skill = tool in _SKILL_TOOLS or shows_a_skill(self._skills.values(), written, output)
+        self.tools.append(ToolUse(tool, written, succeeded, result="" if reads_a_skill else output))
         for skill in skills_read(self._skills.values(), written, output, succeeded=succeeded):
             self.load(skill.name)
