@@ -19,6 +19,8 @@ class Say:
 class Call:
     name: str
     arguments: dict = field(default_factory=dict)
+    # The Responses format can group tools, as Codex does with those of an MCP server.
+    namespace: str = ""
 
 
 def chat(turn, model):
@@ -60,6 +62,8 @@ def responses(turn, model):
     ]
     if isinstance(turn, Call):
         call = {"type": "function_call", "id": f"fc_{next(_ids)}", "call_id": f"call_{next(_ids)}"}
+        if turn.namespace:
+            call["namespace"] = turn.namespace
         output.append({**call, "name": turn.name, "arguments": json.dumps(turn.arguments)})
     else:
         output.append(_message_item(turn.text, "final_answer", turn.refusal))

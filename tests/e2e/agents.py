@@ -48,6 +48,14 @@ class Dialect:
             "codex": Call("exec_command", {"cmd": command}),
         }[self.provider]
 
+    def mocked_tool(self, server, name, arguments):
+        return {
+            BUILT_IN: Call(name, arguments),
+            "copilot": Call(f"{server}-{name}", arguments),
+            "claude-code": Call(f"mcp__{server}__{name}", arguments),
+            "codex": Call(name, arguments, namespace=f"mcp__{server}"),
+        }[self.provider]
+
     def write(self, path, text):
         calls = {
             "copilot": Call("create", {"path": path, "file_text": text}),

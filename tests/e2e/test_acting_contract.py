@@ -7,7 +7,7 @@ import pytest
 
 from tests.doubles.model import ModelServer
 from tests.doubles.wire import INPUT_TOKENS, OUTPUT_TOKENS, Say
-from tests.e2e.agents import BODY, BUILT_IN, PROGRAMS, Dialect, repository
+from tests.e2e.agents import BODY, BUILT_IN, PROGRAMS, Dialect, repository, script
 from tests.e2e.network import loopback_only
 from tests.repo import FIRES, GOOD, STARTS
 
@@ -51,3 +51,44 @@ def test_a_skill_that_asks_first(repo, model, agent):
     assert reply not in asking.text
     assert all(text in answering.text for text in ("commit this", BODY, question))
     assert (trial["tokens"]["input"], trial["tokens"]["output"]) == (3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS)
+
+
+def test_a_mocked_command(repo, model, agent):
+    lines = ["cd . && gh pr create --title 'Ship it' | tr a-z A-Z", "git push origin main", "gh pr merge 7"]
+    flags = []
+    if agent.provider != BUILT_IN:
+        lines += ["bash -lc 'gh pr create'", "git log --format=%s"]
+        flags = ["--allow-shell"]
+    script(model, ships=lambda seen: [agent.shell(line) for line in lines])
+    commands = [{"match": "^gh pr create", "output": "pull/7"}, {"match": "^git push", "output": "pushed to main"}]
+    opens = {"type": "tool_called", "value": "shell", "arguments": "gh pr create"}
+    ships = {"name": "ships", "prompt": "commit for ships", "files": {"a.txt": "a"}, "commands": commands}
+    repo.suite(fixtures=[{**ships, "assertions": [opens]}])
+    repo.cli("run", "--mode", "with", *flags, expect=0)
+    trial = only_trial(repo)
+    assert trial["status"] == "pass"
+    assert [(use["name"], use["arguments"]) for use in trial["unmatched"]] == [("shell", "gh pr merge 7")]
+    expected = ["PULL/7", "pushed to main", "gh pr merge 7", "pull/7", "Initial commit"]
+    for text, result in zip(expected[: len(lines)], model.requests[-1].results, strict=True):
+        assert text in result
+    assert "pull/7" not in model.requests[0].text
+
+
+def test_a_mocked_tool(repo, model, agent):
+    calls = [agent.mocked_tool("tracker", "create_ticket", {"title": title}) for title in ("Crash", "Other")]
+    script(model, files=lambda seen: calls)
+    tool = {
+        "name": "create_ticket",
+        "server": "tracker",
+        "description": "Files a ticket.",
+        "parameters": {"type": "object", "properties": {"title": {"type": "string"}}},
+        "results": [{"match": "Crash", "result": "T-42"}],
+    }
+    filed = {"type": "tool_called", "value": "create_ticket", "arguments": "Crash"}
+    repo.suite(fixtures=[{"name": "files", "prompt": "commit for files", "tools": [tool], "assertions": [filed]}])
+    repo.cli("run", "--mode", "with", expect=0)
+    trial = only_trial(repo)
+    assert trial["status"] == "pass"
+    assert [(use["name"], use["arguments"]) for use in trial["unmatched"]] == [("create_ticket", '{"title": "Other"}')]
+    assert "Files a ticket." in model.requests[0].text and "T-42" not in model.requests[0].text
+    assert "T-42" in model.requests[-1].results[0]

@@ -47,7 +47,7 @@ def tool_called(assertion: Assertion, seen: Observation) -> Finding:
     return _find_calls(
         assertion,
         seen,
-        is_tool=lambda name: name.casefold() == str(assertion.value).casefold(),
+        is_tool=lambda name: _is_called(str(assertion.value), name),
         fits=lambda arguments: any(spelling in arguments for spelling in spellings),
     )
 
@@ -120,6 +120,11 @@ def _knows_tools(transcript: Transcript) -> bool:
     if transcript.tools_unknown and not transcript.breakdown:
         raise TrialError('the command did not say which tools it called. Have it print "tools_called": [...] too')
     return not transcript.tools_unknown
+
+
+def _is_called(wanted: str, tool: str) -> bool:
+    """Whether `wanted` is the tool's own name, or `shell` for any agent's shell."""
+    return wanted.casefold() == tool.casefold() or wanted.casefold() == _common_name(tool) == "shell"
 
 
 def _common_name(tool: str) -> str:

@@ -8,6 +8,7 @@ from skill_evals.core.text import quoted, suggest
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.models.prices import Prices
 from skill_evals.pipeline.plan import PlannedSuite
+from skill_evals.pipeline.program_mocks import check_program_mocks
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS, check_settings
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
@@ -41,6 +42,7 @@ def check_versions(repository: Repository, versions: Iterable[Version], problems
         if any(map(is_model_judged, suite.fixtures)):
             check_settings(version.judge, config, problems, "judge_")
         _check_abilities(version, problems)
+        check_program_mocks(version, problems)
 
 
 def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> None:

@@ -12,6 +12,7 @@ from skill_evals.agents.clis.events import Activity, check_catalog, events, fail
 from skill_evals.agents.clis.install import CLAUDE, locate
 from skill_evals.agents.clis.sessions import Exchange, session_id
 from skill_evals.agents.clis.staging import staged, without_keys
+from skill_evals.agents.mocking.servers import claude_code_flags
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import BreakdownError
@@ -49,7 +50,7 @@ class ClaudeCode:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         skills = staged(_callable_skills(task), may_run=self._setup.may_run(task))
         workspace.add_skills(skills, ".claude/skills", fills_arguments=False)
-        return Launch(self._argv(task), self._environ(), _prompt(task))
+        return Launch([*self._argv(task), *claude_code_flags(task.mocks, workspace)], self._environ(), _prompt(task))
 
     def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
         session = session_id("Claude Code", earlier, "session_id")

@@ -12,6 +12,7 @@ from skill_evals.agents.clis.events import Activity, events, failure, unfinished
 from skill_evals.agents.clis.install import CODEX, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
+from skill_evals.agents.mocking.servers import codex_config
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError
@@ -56,7 +57,8 @@ class Codex:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         workspace.add_skills(staged(task.skills, may_run=self._setup.may_run(task)))
         (workspace.home / ".codex").mkdir()
-        lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in self._config().items()]
+        config = self._config() | codex_config(task.mocks, workspace)
+        lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in config.items()]
         (workspace.home / ".codex/config.toml").write_text("".join(lines), encoding="utf-8")
         sandbox = self._sandbox(task)
         needs_sandbox = sandbox != _NO_SANDBOX and not task.plain
@@ -156,6 +158,10 @@ def _record_tool(item: dict[str, Any], activity: Activity) -> None:
     if item["type"] == "command_execution":
         output = str(item.get("aggregated_output", ""))
         activity.use("exec_command", {"cmd": item["command"]}, succeeded=item.get("exit_code") == 0, output=output)
+    elif item["type"] == "mcp_tool_call":
+        blocks = (item.get("result") or {}).get("content") or []
+        output = "\n".join(block.get("text", "") for block in blocks)
+        activity.use(item["tool"], item.get("arguments"), succeeded=item.get("status") == "completed", output=output)
     elif item["type"] == "file_change":
         activity.use("apply_patch", item.get("changes"), succeeded=item.get("status") == "completed")
 

@@ -11,6 +11,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
 from skill_evals.agents.clis.events import Activity, failure, unfinished
 from skill_evals.agents.clis.sessions import Exchange
+from skill_evals.agents.mocking.servers import config_file
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError, TrialError
@@ -44,6 +45,7 @@ class Command:
             SKILL_EVALS_HEADERS=setup.access.header_lines,
             SKILL_EVALS_MODEL=settings.model,
             SKILL_EVALS_BASE_URL=settings.base_url,
+            SKILL_EVALS_MCP_CONFIG=config_file(task.mocks, workspace),
             SKILL_EVALS_ALLOW_WRITE="true" if setup.may_write(task) else "",
             SKILL_EVALS_ALLOW_SHELL="true" if setup.may_run(task) else "",
         )

@@ -13,6 +13,7 @@ from skill_evals.agents.clis.install import COPILOT, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.layout import Layout
+from skill_evals.agents.mocking.servers import copilot_flags, copilot_tools
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import KeyRefusedError, OutageError
@@ -55,7 +56,7 @@ class Copilot:
         return replace(first, argv=[*first.argv, f"--resume={session}"], stdin=prompt)
 
     def _argv(self, task: Task, workspace: Workspace) -> list[str]:
-        tools = list(_READING)
+        tools = [*_READING, *copilot_tools(task.mocks)]
         if self._setup.may_write(task):
             tools += _WRITING
             permissions = ["--allow-tool=write"]
@@ -67,6 +68,7 @@ class Copilot:
         argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
         argv += ["--no-custom-instructions", "--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
         argv += [f"--usage-output-file={workspace.home / _USAGE_FILE}", *permissions]
+        argv += copilot_flags(task.mocks, workspace)
         # Not COPILOT_MODEL, with which another model answers in place of one that is unavailable.
         if model := self._setup.settings.model:
             argv.append(f"--model={model}")

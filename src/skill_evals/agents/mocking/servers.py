@@ -14,8 +14,9 @@ from skill_evals.core.transcript import ToolUse
 
 _DEFAULT_SERVER = "tools"
 _MODULE = "skill_evals.agents.mocking.mcp_server"
-# How Claude Code and Copilot join the names of a server and its tool.
-_SPELLINGS = ("mcp__{server}__{tool}", "{server}-{tool}")
+_CLAUDE_CODE_NAME = "mcp__{server}__{tool}"
+_COPILOT_NAME = "{server}-{tool}"
+_CODEX_OPTIONS = {"required": True, "startup_timeout_sec": 60, "default_tools_approval_mode": "approve"}
 
 
 @dataclass(frozen=True)
@@ -61,15 +62,49 @@ def _environ() -> dict[str, str]:
     return {"PYTHONPATH": os.pathsep.join(folders)}
 
 
-def mcp_config(mocks: Mocks, workspace: Workspace, **extra: object) -> str:
-    """The servers in the common `mcpServers` format. `extra` is added to each one's entry."""
-    return json.dumps({"mcpServers": {each.name: each.entry | extra for each in servers(mocks, workspace)}})
+def config_file(mocks: Mocks, workspace: Workspace, **extra: object) -> str:
+    """Writes the servers in the common `mcpServers` format, each with `extra`. The path is empty if there are none."""
+    if not mocks.tools:
+        return ""
+    file = workspace.home / "mcp.json"
+    entries = {server.name: server.entry | extra for server in servers(mocks, workspace)}
+    file.write_text(json.dumps({"mcpServers": entries}), encoding="utf-8")
+    return str(file)
+
+
+def claude_code_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
+    if not mocks.tools:
+        return []
+    allowed = ",".join(f"mcp__{name}" for name in server_names(mocks))
+    # Without `alwaysLoad`, the first request would not wait for the server.
+    return [f"--mcp-config={config_file(mocks, workspace, alwaysLoad=True)}", f"--allowedTools={allowed}"]
+
+
+def copilot_tools(mocks: Mocks) -> list[str]:
+    return [_COPILOT_NAME.format(server=server_of(tool), tool=tool.name) for tool in mocks.tools]
+
+
+def copilot_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
+    if not mocks.tools:
+        return []
+    allowed = [f"--allow-tool={name}" for name in server_names(mocks)]
+    return [f"--additional-mcp-config=@{config_file(mocks, workspace, tools=['*'])}", *allowed]
+
+
+def codex_config(mocks: Mocks, workspace: Workspace) -> dict[str, object]:
+    """The servers as dotted keys of config.toml."""
+    config: dict[str, object] = {}
+    for server in servers(mocks, workspace):
+        entry = {"command": server.command, "args": server.args, **_CODEX_OPTIONS}
+        entry |= {f"env.{name}": value for name, value in server.env.items()}
+        config |= {f"mcp_servers.{server.name}.{key}": value for key, value in entry.items()}
+    return config
 
 
 def plainly_named(uses: tuple[ToolUse, ...], mocks: Mocks) -> tuple[ToolUse, ...]:
     """The calls, with each mocked tool under the name that the fixture gives it."""
     names = {}
     for tool in mocks.tools:
-        for spelling in _SPELLINGS:
+        for spelling in (_CLAUDE_CODE_NAME, _COPILOT_NAME):
             names[spelling.format(server=server_of(tool), tool=tool.name)] = tool.name
     return tuple(replace(use, name=names.get(use.name, use.name)) for use in uses)

@@ -1,0 +1,35 @@
+"""What keeps a suite's mocks from working on a provider other than the built-in loop."""
+
+from skill_evals.agents.mocking.shims import programs_named
+from skill_evals.core.errors import Problems
+from skill_evals.core.mocks import MockedCommand
+from skill_evals.core.text import quoted
+from skill_evals.settings.providers import PROVIDERS
+from skill_evals.trials.arm import Version
+
+_START_WITH_PROGRAM = "start it with `^` and the program's name, as in `^gh pr create`"
+
+
+def check_program_mocks(version: Version, problems: Problems) -> None:
+    """Adds a missing `allow-shell`, and the patterns for which no shim can be made."""
+    name = version.settings.provider
+    if PROVIDERS[name].builtin_loop or PROVIDERS[name].asks_a_person:
+        return
+    mocking = [fixture for fixture in version.suite.fixtures if fixture.mocks.commands]
+    if mocking and not version.settings.allow_shell:
+        message = f"provider `{name}` runs mocked commands in a real shell, which is not allowed"
+        fix = "pass --allow-shell (in a workflow, `allow-shell: true`), or give this suite an API provider"
+        problems.error(mocking[0].file, mocking[0].mocks.commands[0].line, message, fix)
+    for fixture in mocking:
+        for command in fixture.mocks.commands:
+            _check_pattern(command, fixture.file, name, problems)
+
+
+def _check_pattern(command: MockedCommand, file: str, provider: str, problems: Problems) -> None:
+    programs = programs_named(command.match)
+    if not programs:
+        message = f"provider `{provider}` cannot tell which program {quoted(command.match)} mocks"
+        problems.error(file, command.line, message, _START_WITH_PROGRAM)
+    elif "^" not in command.match:
+        message = f"provider `{provider}` takes {quoted(command.match)} to mock only `{'` and `'.join(sorted(programs))}`"
+        problems.warn(file, command.line, message, _START_WITH_PROGRAM)
