@@ -9,7 +9,7 @@ from tests.doubles.model import ModelServer
 from tests.doubles.wire import INPUT_TOKENS, OUTPUT_TOKENS, Say
 from tests.e2e.agents import BODY, BUILT_IN, PROGRAMS, Dialect, repository, script
 from tests.e2e.network import loopback_only
-from tests.repo import FIRES, GOOD, STARTS
+from tests.repo import FIRES, GOOD, STARTS, fixture
 
 
 @pytest.fixture
@@ -62,8 +62,7 @@ def test_a_mocked_command(repo, model, agent):
     script(model, ships=lambda seen: [agent.shell(line) for line in lines])
     commands = [{"match": "^gh pr create", "output": "pull/7"}, {"match": "^git push", "output": "pushed to main"}]
     opens = {"type": "tool_called", "value": "shell", "arguments": "gh pr create"}
-    ships = {"name": "ships", "prompt": "commit for ships", "files": {"a.txt": "a"}, "commands": commands}
-    repo.suite(fixtures=[{**ships, "assertions": [opens]}])
+    repo.suite(fixtures=[fixture("ships", opens, files={"a.txt": "a"}, commands=commands)])
     repo.cli("run", "--mode", "with", *flags, expect=0)
     trial = only_trial(repo)
     assert trial["status"] == "pass"
@@ -76,7 +75,7 @@ def test_a_mocked_command(repo, model, agent):
 
 def test_a_mocked_tool(repo, model, agent):
     calls = [agent.mocked_tool("tracker", "create_ticket", {"title": title}) for title in ("Crash", "Other")]
-    script(model, files=lambda seen: calls)
+    script(model, files=lambda seen: [agent.load(seen, "committer"), *calls])
     tool = {
         "name": "create_ticket",
         "server": "tracker",
@@ -85,10 +84,10 @@ def test_a_mocked_tool(repo, model, agent):
         "results": [{"match": "Crash", "result": "T-42"}],
     }
     filed = {"type": "tool_called", "value": "create_ticket", "arguments": "Crash"}
-    repo.suite(fixtures=[{"name": "files", "prompt": "commit for files", "tools": [tool], "assertions": [filed]}])
+    repo.suite(fixtures=[fixture("files", FIRES, filed, tools=[tool])])
     repo.cli("run", "--mode", "with", expect=0)
     trial = only_trial(repo)
     assert trial["status"] == "pass"
     assert [(use["name"], use["arguments"]) for use in trial["unmatched"]] == [("create_ticket", '{"title": "Other"}')]
     assert "Files a ticket." in model.requests[0].text and "T-42" not in model.requests[0].text
-    assert "T-42" in model.requests[-1].results[0]
+    assert "T-42" in model.requests[-1].results[1]

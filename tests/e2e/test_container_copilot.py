@@ -1,10 +1,12 @@
 """The container installs the pinned Copilot when asked, and gates a pull request with it."""
 
+import json
 import os
 import re
 
 from tests.doubles.model import ModelServer, follow
-from tests.doubles.wire import Call
+from tests.doubles.wire import Call, Say
+from tests.e2e.agents import Dialect
 from tests.e2e.gitea import gitea
 from tests.e2e.network import loopback_only
 from tests.repo import KEY, NAMES, Repo, fixture
@@ -18,6 +20,39 @@ def copilot_model(seen):
     if not seen.results and "<name>committer</name>" in seen.system:
         return Call("skill", {"skill": "committer"})
     return follow("\n".join(seen.user_texts), re.search(r"commit for \w+", seen.text)[0])
+
+
+def shipping_model(seen):
+    """With the skill it asks for the branch, and then files a ticket and opens a pull request."""
+    if "<name>shipper</name>" not in seen.system:
+        return Say("I cannot.")
+    steps = [Call("skill", {"skill": "shipper"})]
+    if "Against main" in seen.text:
+        copilot = Dialect("copilot")
+        steps += [copilot.mocked_tool("tracker", "create_ticket", {}), copilot.shell("gh pr create --base main")]
+    if len(seen.results) < len(steps):
+        return steps[len(seen.results)]
+    return Say(" ".join(seen.results[1:]) or "Against which branch?")
+
+
+def adding_a_shipper(folder):
+    author = Repo(folder / "author", folder / "home")
+    author.start_branch()
+    author.skill("shipper", word="shipping")
+    ships = {
+        "name": "ships",
+        "turns": ["Ship this, please", "Against main"],
+        "commands": [{"match": "^gh pr create", "output": "pull/7"}],
+        "tools": [{"name": "create_ticket", "server": "tracker", "result": "T-42"}],
+        "assertions": [
+            {"type": "ends_with", "value": "?", "turn": 1},
+            {"type": "tool_order", "value": ["create_ticket", "shell"]},
+            {"type": "contains", "value": "T-42"},
+            {"type": "contains", "value": "pull/7"},
+        ],
+    }
+    author.suite("shipper", [ships])
+    return author
 
 
 def test_the_gate_runs_with_provider_copilot(image, tmp_path):
@@ -50,3 +85,13 @@ def test_the_gate_runs_with_provider_copilot(image, tmp_path):
         assert (ran.code, outputs["regressions"]) == (1, "1"), ran.text
         assert "regressed on `alpha`" in forge.comments[0]["body"]
         assert not any(forge.token in str(seen.headers) for seen in model.requests)
+
+        model.brain = shipping_model
+        with gitea() as other:
+            checkout, event = other.push(adding_a_shipper(tmp_path))
+            ran, outputs = image.run(checkout, other, event, provider="copilot", allow_shell="true", **settings)
+        assert (ran.code, outputs["verdict"]) == (0, "pass"), ran.text
+        reports = checkout.root / outputs["output-dir"] / "reports/shipper"
+        for mode, passed in (("with", 1), ("without", 0)):
+            (report,) = reports.glob(f"*-{mode}-skill.json")
+            assert json.loads(report.read_text())["passed"] == passed

@@ -31,5 +31,7 @@ def _check_pattern(command: MockedCommand, file: str, provider: str, problems: P
         message = f"provider `{provider}` cannot tell which program {quoted(command.match)} mocks"
         problems.error(file, command.line, message, _START_WITH_PROGRAM)
     elif "^" not in command.match:
-        message = f"provider `{provider}` takes {quoted(command.match)} to mock only `{'` and `'.join(sorted(programs))}`"
+        message = (
+            f"provider `{provider}` takes {quoted(command.match)} to mock only `{'` and `'.join(sorted(programs))}`"
+        )
         problems.warn(file, command.line, message, _START_WITH_PROGRAM)

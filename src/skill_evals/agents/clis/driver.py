@@ -8,6 +8,7 @@ from typing import Protocol
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.sessions import Exchange, joined
 from skill_evals.agents.endings import with_files
+from skill_evals.agents.mocking.host import hosting
 from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import TrialError
@@ -113,8 +114,10 @@ class Driver:
         setup = self._setup
         with setup.processes.scratch() as scratch:
             workspace = Workspace(scratch, task, setup.environ.get("PATH", ""))
-            launch = self._adapter.prepare(task, workspace)
-            return with_files(self._converse(task, launch, workspace), workspace)
+            with hosting(task.mocks, workspace) as host:
+                launch = self._adapter.prepare(task, workspace)
+                transcript = self._converse(task, launch, workspace)
+            return with_files(host.completed(transcript), workspace)
 
     def _converse(self, task: Task, first: Launch, workspace: Workspace) -> Transcript:
         """Run the program once for each turn, until one breaks down."""
