@@ -81,7 +81,7 @@ inputs:
   deterministic:
     description: The model always repeats itself, so one trial decides.
   max-turns:
-    description: Model turns allowed in one trial.
+    description: Model turns allowed for each of the user's messages.
   timeout:
     description: Seconds for one request, or one run of an agent CLI.
   retries:

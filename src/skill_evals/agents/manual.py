@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Protocol
 
@@ -19,6 +20,9 @@ class Person(Protocol):
     def show(self, task: Task, folder: Path | None) -> None:
         """Says how to set up a new chat, and what to send. `folder` holds the task's files, if it has any."""
 
+    def show_follow_up(self, message: str) -> None:
+        """Says what to send next in the same chat."""
+
     def answer(self) -> str: ...
 
     def saw_load(self, skill: Skill) -> bool: ...
@@ -34,15 +38,27 @@ class ManualAgent:
 
     def run(self, task: Task) -> Transcript:
         with self._shown(task) as workspace:
-            answer = self._person.answer()
-            return _transcript(answer, self._loaded(task), workspace)
+            transcript = _transcript(self._person.answer(), self._loaded(task))
+            for message in task.follow_ups:
+                transcript = self._continued(transcript, message, task)
+            return _finished(transcript, workspace)
 
     def probe(self, task: Task, expected: frozenset[str]) -> Transcript | None:
         with self._shown(task) as workspace:
             loaded = self._loaded(task)
             if expected == frozenset(loaded):
                 return None
-            return _transcript(self._person.answer(), loaded, workspace)
+            return _finished(_transcript(self._person.answer(), loaded), workspace)
+
+    def _continued(self, transcript: Transcript, message: str, task: Task) -> Transcript:
+        """The transcript after one more turn. The person is asked about the skill only until it has loaded."""
+        self._person.show_follow_up(message)
+        earlier = (*transcript.earlier_answers, transcript.answer)
+        transcript = replace(transcript, answer=self._person.answer(), earlier_answers=earlier)
+        if transcript.skills_loaded:
+            return transcript
+        loaded = self._loaded(task)
+        return replace(transcript, skills_loaded=loaded, loaded_after_turns=dict.fromkeys(loaded, len(earlier)))
 
     @contextmanager
     def _shown(self, task: Task) -> Iterator[Workspace | None]:
@@ -61,6 +77,9 @@ class ManualAgent:
         return ()
 
 
-def _transcript(answer: str, loaded: tuple[str, ...], workspace: Workspace | None) -> Transcript:
-    transcript = Transcript(answer, loaded, tools_unknown=True)
+def _transcript(answer: str, loaded: tuple[str, ...]) -> Transcript:
+    return Transcript(answer, loaded, tools_unknown=True)
+
+
+def _finished(transcript: Transcript, workspace: Workspace | None) -> Transcript:
     return with_files(transcript, workspace) if workspace else transcript

@@ -29,8 +29,8 @@ def match_suites(head: Sequence[Suite], base: Sequence[Suite]) -> dict[Suite, Su
 
 
 def _likeness(suite: Suite, old: Suite) -> float:
-    prompts = {fixture.prompt for fixture in suite.fixtures}
-    old_prompts = {fixture.prompt for fixture in old.fixtures}
+    prompts = {fixture.turns for fixture in suite.fixtures}
+    old_prompts = {fixture.turns for fixture in old.fixtures}
     likeness = len(prompts & old_prompts) / max(min(len(prompts), len(old_prompts)), 1)
     if suite.skill.name == old.skill.name or suite.skill.body == old.skill.body:
         likeness += _LEAST_LIKENESS
@@ -40,6 +40,10 @@ def _likeness(suite: Suite, old: Suite) -> float:
 def match_fixtures(head: Suite, base: Suite | None) -> dict[str, Fixture]:
     """Each head fixture's ancestor, by the head fixture's name."""
     earlier = {fixture.name: fixture for fixture in base.fixtures} if base else {}
-    renames = Renames({name: fixture.prompt for name, fixture in earlier.items()})
-    matched = renames.match({fixture.name: fixture.prompt for fixture in head.fixtures})
+    renames = Renames({name: _said(fixture) for name, fixture in earlier.items()})
+    matched = renames.match({fixture.name: _said(fixture) for fixture in head.fixtures})
     return {name: earlier[old_name] for name, old_name in matched.items()}
+
+
+def _said(fixture: Fixture) -> str:
+    return "\n".join(fixture.turns)

@@ -80,7 +80,7 @@ def _accepted_checks(suite: str, before: Fixture | None, after: Fixture) -> Iter
 
 
 def _loosened_fixture(suite: str, before: Fixture, after: Fixture) -> Iterator[Fact]:
-    if before.prompt != after.prompt:
+    if before.turns != after.turns:
         yield Fact.of(Code.PROMPT_CHANGED, suite=suite, fixture=after.name)
     elif before.digest != after.digest:
         yield Fact.of(Code.FILES_CHANGED, suite=suite, fixture=after.name)

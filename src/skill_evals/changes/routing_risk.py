@@ -62,7 +62,7 @@ def _riskiest_first(checks: Sequence[_RoutingCheck], entries: Sequence[CatalogEn
     """Those that loaded a changed skill, then the likest to a changed entry. Equals take turns among the suites."""
     checks = sorted(checks, key=lambda check: (check.turn, check.suite.name))
     names = {entry.name for entry in entries}
-    places = _best_places([check.fixture.prompt for check in checks], entries)
+    places = _best_places(["\n".join(check.fixture.turns) for check in checks], entries)
     order = sorted(range(len(checks)), key=lambda at: (names.isdisjoint(checks[at].loaded), places[at]))
     return [checks[at] for at in order]
 

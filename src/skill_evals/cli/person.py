@@ -22,6 +22,9 @@ class TerminalPerson:
     def show(self, task: Task, folder: Path | None) -> None:
         self._console.show(manual.instructions(task, folder))
 
+    def show_follow_up(self, message: str) -> None:
+        self._console.show(manual.follow_up(message))
+
     def answer(self) -> str:
         self._console.show([manual.PASTE_THE_ANSWER])
         lines = []

@@ -78,6 +78,8 @@ class CheckResult:
     head: Score = Score()
     # Why it failed in the trial that is shown, or else in another of the head.
     reason: str = ""
+    # The turn of the conversation that it names, or 0.
+    turn: int = 0
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,12 @@ class FixtureResult:
     breakdowns: tuple[BreakdownCount, ...] = ()
     # The skills that load in the subject's place when it is away, and so may pass for "no skill".
     twins: tuple[str, ...] = ()
+    follow_ups: tuple[str, ...] = ()
+
+    @property
+    def turns(self) -> tuple[str, ...]:
+        """All that the user says, in order."""
+        return (self.prompt, *self.follow_ups)
 
     def checks_having(self, *outcomes: Outcome) -> list[CheckResult]:
         return [check for check in self.checks if check.outcome in outcomes]

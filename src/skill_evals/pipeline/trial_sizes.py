@@ -56,51 +56,69 @@ class TrialSizes:
         return Size(calls, Tokens(*(round(part / calls) for part in parts)))
 
     def routing_check(self, fixture: Fixture, mode: Mode) -> Size:
-        """It stops once the skill has loaded. With none to load, or on an agent program, it is a whole answer."""
+        """It stops once the skill loads. With none to load, on a program or in a conversation, it is a whole answer."""
         loads_none = fixture.must_not_fire or mode != WITH
-        if self._is_program or (loads_none and self._settings.routing != "prompt"):
+        if self._is_program or fixture.follow_ups or (loads_none and self._settings.routing != "prompt"):
             return self.answer(fixture, mode)
         sent = self._prefix + estimate_tokens(fixture.prompt)
         return Size(1, Tokens(sent, _TOOL_CALL_TOKENS, self._cached_prefix))
 
     def judging(self, fixture: Fixture, mode: Mode, keys: frozenset[str]) -> Size:
         criteria = [str(assertion.value) for assertion in fixture.assertions if assertion.key in keys]
-        answer: float = self._answer_tokens
+        answer: float = self._answer_tokens * len(fixture.turns)
         if recorded := self._recorded(fixture, mode):
             answer = fmean(map(_judged_tokens, recorded))
-        sent = _JUDGE_PROMPT_TOKENS + estimate_tokens(fixture.prompt + " ".join(criteria)) + round(answer)
+        sent = _JUDGE_PROMPT_TOKENS + estimate_tokens("".join(fixture.turns) + " ".join(criteria)) + round(answer)
         if not PROVIDERS[self._plan.head.judge.provider].builtin_loop:
             sent += _PROGRAM_TOKENS
-        return Size(1, Tokens(sent, _VERDICT_TOKENS * len(criteria)))
+        # The criteria of each turn go in a request of their own.
+        requests = len({each.turn or len(fixture.turns) for each in fixture.assertions if each.key in keys}) or 1
+        return Size(requests, Tokens(sent, _VERDICT_TOKENS * len(criteria) // requests))
 
     def _recorded(self, fixture: Fixture, mode: Mode) -> list[Transcript]:
         return [sample.transcript for sample in self._plan.baseline.recorded(fixture, mode)]
 
     def _calls(self, fixture: Fixture, mode: Mode, recorded: Sequence[Transcript]) -> float:
+        turns = len(fixture.turns)
         if self._is_program:
-            return 1
+            return turns
         is_invoked = mode == WITH and invocation_of(self._plan.suite.skill, fixture.prompt) is not None
-        if self._settings.routing == "prompt" and is_invoked:
-            return 1
         if self._settings.routing == "prompt":
-            return 2 if any(skill.listed for skill in self._plan.head.conditions[mode].skills) else 1
+            return turns + self._routing_questions(fixture, mode, is_invoked=is_invoked)
+        if recorded and fixture.follow_ups:
+            return fmean(len(each.earlier_answers) + 1 + len(each.tools) for each in recorded)
         if recorded:
             return fmean(transcript.turns or 1 + len(transcript.tools) for transcript in recorded)
         loads = mode == WITH and not fixture.must_not_fire and self._plan.suite.skill.listed and not is_invoked
-        return 1 + loads + bool(fixture.files or fixture.staged)
+        return turns + loads + bool(fixture.files or fixture.staged)
+
+    def _routing_questions(self, fixture: Fixture, mode: Mode, *, is_invoked: bool) -> int:
+        """Each turn is routed while the catalog has a skill that has not loaded."""
+        subject = self._plan.suite.skill
+        listed = [skill for skill in self._plan.head.conditions[mode].skills if skill.listed]
+        first = bool(listed) and not is_invoked
+        unloaded = [skill for skill in listed if skill is not subject or fixture.must_not_fire]
+        return first + len(fixture.follow_ups) * bool(unloaded)
 
     def _assumed_tokens(self, fixture: Fixture, mode: Mode, calls: float) -> Tokens:
         once = sum(len(data) for data in fixture.files.values()) // 4
         if mode == WITH and not fixture.must_not_fire:
             once += estimate_tokens(self._plan.suite.skill.body)
-        sent = self._prefix + estimate_tokens(fixture.prompt) + round(once / calls)
-        return Tokens(sent, round(self._answer_tokens / calls), self._cached_prefix)
+        # Each turn sends all that came before it again, which is half of the other turns on average.
+        turns = len(fixture.turns)
+        later = sum(map(estimate_tokens, fixture.follow_ups)) + (turns - 1) * self._answer_tokens
+        sent = self._prefix + estimate_tokens(fixture.prompt) + round(later / 2 + once * turns / calls)
+        return Tokens(sent, round(self._answer_tokens * turns / calls), self._cached_prefix)
 
     @cached_property
     def _answer_tokens(self) -> int:
         """The mean of the suite's other answers, where it has any."""
         report = self._plan.baseline.report()
-        written = [each.tokens.output for each in report.transcripts if each.tokens.output] if report else []
+        written = (
+            [each.tokens.output / (len(each.earlier_answers) + 1) for each in report.transcripts if each.tokens.output]
+            if report
+            else []
+        )
         if written:
             return round(fmean(written))
         return min(self._settings.max_tokens or ASSUMED_ANSWER_TOKENS, ASSUMED_ANSWER_TOKENS)
@@ -122,4 +140,5 @@ def judged_keys(fixture: Fixture) -> frozenset[str]:
 
 
 def _judged_tokens(transcript: Transcript) -> int:
-    return estimate_tokens(transcript.answer) + sum(estimate_tokens(text or "") for text in transcript.files.values())
+    answers = "".join([*transcript.earlier_answers, transcript.answer])
+    return estimate_tokens(answers) + sum(estimate_tokens(text or "") for text in transcript.files.values())

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 
 from skill_evals.core.result import FixtureResult
 from skill_evals.core.text import plural, shorten
+from skill_evals.reports.conversations import answer_to_show
 from skill_evals.reports.findings import findings
 
 _SHORT_CHARACTERS, _SHORT_LINES = 400, 10
@@ -26,7 +27,8 @@ def answer_diff(fixture: FixtureResult, limit: int) -> str:
     """
     if fixture.before is None or fixture.with_skill is None:
         return ""
-    before, after = fixture.before.transcript.answer, fixture.with_skill.transcript.answer
+    before = answer_to_show(fixture, fixture.before.transcript)
+    after = answer_to_show(fixture, fixture.with_skill.transcript)
     if not after or (_is_short(before) and _is_short(after)):
         return ""
     topic = _words(" ".join(f"{each.check} {each.reason}" for each in findings(fixture)))

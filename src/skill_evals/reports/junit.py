@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import printable, shorten
 from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports.conversations import answer_to_show, turn_label
 from skill_evals.reports.findings import explanation
 from skill_evals.reports.sentences import say
 
@@ -41,7 +42,8 @@ def _fixture(suite: ElementTree.Element, skill: SkillResult, fixture: FixtureRes
     answers = []
     for when, trial in (("Before", fixture.before), ("After", fixture.with_skill)):
         if trial:
-            answers.append(f"{when}:\n{shorten(trial.transcript.answer, _ANSWER_CHARACTERS)}")
+            answer = shorten(answer_to_show(fixture, trial.transcript), _ANSWER_CHARACTERS)
+            answers.append(f"{when}{turn_label(fixture)}:\n{answer}")
     _add_trouble(case, _tag(skill, fixture), f"{fixture.outcome}: {explanation(fixture)}", *answers)
 
 

@@ -23,6 +23,10 @@ def instructions(task: Task, folder: Path | None) -> Iterator[str]:
     yield from ("Send this:", _RULE, task.prompt, _RULE)
 
 
+def follow_up(message: str) -> Iterator[str]:
+    yield from ("", "In the same chat, send this:", _RULE, message, _RULE)
+
+
 def _new_chat(task: Task) -> str:
     subject = task.subject
     if task.plain or subject is None:

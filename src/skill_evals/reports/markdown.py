@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import digest, plural
-from skill_evals.reports import headline, money, remarks, wording
+from skill_evals.reports import conversations, headline, money, remarks, wording
 from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
 from skill_evals.reports.findings import Acceptance, Finding, acceptance, findings
@@ -225,6 +225,7 @@ def render_comment(result: Result, origin: str = "") -> str:
             cases=_cut(cases, room.cases),
             names_suites=len(skills) > 1,
             answer_limit=room.answer,
+            conversations=conversations,
             failure_limit=min(room.lines, 12),
             loosened=_cut([say(remark) for remark in result.loosened], room.lines),
             notes=_cut(notes, room.lines),

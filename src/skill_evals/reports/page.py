@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from skill_evals.core.result import FixtureResult, HistoryPoint, Result
 from skill_evals.core.text import printable, shorten
-from skill_evals.reports import headline, money, remarks, wording
+from skill_evals.reports import conversations, headline, money, remarks, wording
 from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.findings import acceptance, breakdown_text, findings
 from skill_evals.reports.grid import grid_of
@@ -80,4 +80,5 @@ def render_page(result: Result, *, gated: bool = True) -> str:
         headline=headline,
         remarks=remarks,
         money=money,
+        conversations=conversations,
     )

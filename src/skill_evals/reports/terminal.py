@@ -6,10 +6,10 @@ from click import style, unstyle
 
 from skill_evals.core.result import FixtureResult, HistoryPoint, Result, Score, SkillResult
 from skill_evals.core.text import one_line, plural
-from skill_evals.core.transcript import Transcript, Trial
+from skill_evals.core.transcript import ToolUse, Transcript, Trial
 from skill_evals.models.prices import Prices
 from skill_evals.pipeline.record import Recording
-from skill_evals.reports import headline, money, remarks, wording
+from skill_evals.reports import conversations, headline, money, remarks, wording
 from skill_evals.reports.diffs import answer_diff
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import acceptance, breakdown_text, breakdowns, findings
@@ -58,8 +58,9 @@ def _reasons(trial: Trial, mode: str = "") -> Iterator[str]:
         yield f"    {mode}{_plain(str(failure), 700)}"
 
 
-def _short_answer(trial: Trial, label: str = "answer") -> str:
-    return style(f"    {label}: {_plain(trial.transcript.answer, 300) or '(empty)'}", dim=True)
+def _short_answer(fixture: FixtureResult, trial: Trial, label: str = "answer") -> str:
+    answer = conversations.answer_to_show(fixture, trial.transcript)
+    return style(f"    {label}{conversations.turn_label(fixture)}: {_plain(answer, 300) or '(empty)'}", dim=True)
 
 
 def _labelled(label: str, text: str) -> Iterator[str]:
@@ -71,11 +72,27 @@ def _labelled(label: str, text: str) -> Iterator[str]:
         yield f"    {label}: {defuse(text) or '(empty)'}"
 
 
-def _transcript_lines(transcript: Transcript) -> Iterator[str]:
-    if transcript.skills_loaded is not None:
-        yield f"    skills loaded: {_plain(', '.join(transcript.skills_loaded)) or 'none'}"
-    for tool in transcript.tools:
+def _call_lines(tools: Sequence[ToolUse]) -> Iterator[str]:
+    for tool in tools:
         yield from _labelled("called" if tool.succeeded else "called in vain", f"{tool.name} {tool.arguments}")
+
+
+def _turn_lines(fixture: FixtureResult, transcript: Transcript) -> Iterator[str]:
+    """A conversation in order, up to its last answer."""
+    for exchange in conversations.exchanges(fixture, transcript):
+        yield from _labelled(f"turn {exchange.number}", exchange.message)
+        yield from _call_lines(exchange.tools)
+        if exchange.number <= len(transcript.earlier_answers):
+            yield from _labelled("answer", exchange.answer)
+
+
+def _transcript_lines(fixture: FixtureResult, transcript: Transcript) -> Iterator[str]:
+    if transcript.skills_loaded is not None:
+        yield f"    skills loaded: {_plain(conversations.skills_loaded(transcript))}"
+    if fixture.follow_ups:
+        yield from _turn_lines(fixture, transcript)
+    else:
+        yield from _call_lines(transcript.tools)
     for said in transcript.said:
         yield from _labelled("said", said)
     for path, text in transcript.files.items():
@@ -89,12 +106,13 @@ def _transcript_lines(transcript: Transcript) -> Iterator[str]:
 
 
 def _whole_fixture(fixture: FixtureResult, modes: Sequence[str]) -> Iterator[str]:
-    yield from _labelled("prompt", fixture.prompt)
+    if not fixture.follow_ups:
+        yield from _labelled("prompt", fixture.prompt)
     for mode in modes:
         if trial := getattr(fixture, mode):
             yield f"   {style(_MODE_NAMES[mode], bold=True)}: {_status(trial)}"
             if trial.sample:
-                yield from _transcript_lines(trial.transcript)
+                yield from _transcript_lines(fixture, trial.transcript)
             yield from _reasons(trial)
 
 
@@ -103,7 +121,7 @@ def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str]) -> Iterator
     if first and first.status != "pass":
         yield from _reasons(first)
         if first.status == "fail":
-            yield _short_answer(first)
+            yield _short_answer(fixture, first)
     other = fixture.without_skill
     if other is None or other is first or not other.error:
         return
@@ -225,12 +243,14 @@ def _findings(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
     for finding in findings(fixture):
         yield f"    {_plain(str(finding), 700)}"
     if diff := answer_diff(fixture, _DIFF_CHARACTERS):
+        if fixture.follow_ups:
+            yield f"    answer{conversations.turn_label(fixture)}:"
         yield from _indented(diff, 4)
     else:
         if fixture.before and fixture.outcome == "regressed":
-            yield _short_answer(fixture.before, "before")
+            yield _short_answer(fixture, fixture.before, "before")
         if fixture.with_skill:
-            yield _short_answer(fixture.with_skill)
+            yield _short_answer(fixture, fixture.with_skill)
     if accepting := acceptance(skill, fixture):
         yield f"    {_plain(accepting.where)}"
         yield from _indented(accepting.yaml, 6)

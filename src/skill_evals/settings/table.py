@@ -161,7 +161,7 @@ _TABLE = (
         "max_turns",
         whole_number(1, limits.TOOL_TURNS),
         "suite",
-        "Model turns allowed in one trial.",
+        "Model turns allowed for each of the user's messages.",
         affects=Affects.VERDICT,
         loosened_by=LoosenedBy.CAPPING,
         can_starve=True,

@@ -21,11 +21,18 @@ class Route:
     skills_loaded: tuple[str, ...] | None = None
     routing_open: bool = False
     breakdown: Breakdown | None = None
+    loaded_after_turns: Mapping[str, int] = field(default_factory=dict, hash=False)
 
     @classmethod
     def of(cls, sample: Sample) -> "Route":
         transcript = sample.transcript
-        return cls(sample.fingerprint, transcript.skills_loaded, transcript.routing_open, transcript.breakdown)
+        return cls(
+            sample.fingerprint,
+            transcript.skills_loaded,
+            transcript.routing_open,
+            transcript.breakdown,
+            transcript.loaded_after_turns,
+        )
 
 
 @dataclass(frozen=True)
@@ -67,6 +74,7 @@ class Repeats:
             transcript = Transcript(
                 answer=_NOT_KEPT,
                 skills_loaded=route.skills_loaded,
+                loaded_after_turns=route.loaded_after_turns,
                 routing_open=route.routing_open,
                 breakdown=route.breakdown,
                 turns=self.turns,

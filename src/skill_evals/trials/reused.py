@@ -67,7 +67,8 @@ class ReusedAnswers:
             return Answer(stored, "rerouted")
         if new.transcript.breakdown and not stored.transcript.breakdown:
             return Answer(new)
-        if expected is not None and skills_loaded(new.transcript) == expected:
+        at_the_same_turns = new.transcript.loaded_after_turns == stored.transcript.loaded_after_turns
+        if expected is not None and skills_loaded(new.transcript) == expected and at_the_same_turns:
             return Answer(stored, "rerouted")
         return Answer(new)
 

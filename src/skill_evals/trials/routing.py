@@ -46,7 +46,9 @@ class RoutingAnswers:
         if answer.sample.transcript.breakdown:
             return answer
         loads_the_same = expected is not None and skills_loaded(answer.sample.transcript) == expected
-        if loads_the_same or answer.sample.fingerprint == NO_ANSWER:
+        if (
+            loads_the_same and self._loads_at_known_turns(fixture, answer.sample)
+        ) or answer.sample.fingerprint == NO_ANSWER:
             return replace(answer, status="skip")
         return answer
 
@@ -64,6 +66,11 @@ class RoutingAnswers:
         stopped = Sample(Transcript(skills_loaded=tuple(sorted(expected or ()))), NO_ANSWER)
         prober.put_in_cache(arm, fixture, Entry(slot, arm.conditions.routing, stopped))
         return Answer(stopped)
+
+    def _loads_at_known_turns(self, fixture: Fixture, sample: Sample) -> bool:
+        """Whether its skills loaded at the same turns as in a recorded trial, or with no record, at the first."""
+        known = [each.transcript.loaded_after_turns for each in self._baseline.routes(fixture)]
+        return sample.transcript.loaded_after_turns in (known or [{}])
 
     def _earlier_probe(self, arm: Arm, fixture: Fixture, slot: int) -> Sample | None:
         for entry in self._prober.cached(arm, fixture) if self._prober else ():
