@@ -12,7 +12,7 @@ from skill_evals.core.transcript import Transcript
 
 @dataclass(frozen=True)
 class Task:
-    """One new conversation. `skills` are all that exist for it; `persona` is a custom agent."""
+    """One new conversation. `skills` are all that exist for it; `persona` is a custom agent or instruction file."""
 
     prompt: str
     skills: tuple[Skill, ...] = ()

@@ -7,6 +7,7 @@ from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
 from skill_evals.agents.dialogue import Dialogue
 from skill_evals.agents.endings import with_files
+from skill_evals.agents.instructions import persona_text
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.prompt_routing import PromptRouting
@@ -91,6 +92,6 @@ class BuiltinAgent:
 def _system_prompt(task: Task, loaded: Sequence[Skill], text_of: Callable[[Skill], str]) -> str:
     parts = [harness.ROLE]
     if task.persona:
-        parts.append(task.persona.body)
+        parts.append(persona_text(task.persona, task))
     parts += [harness.instructions(skill, text_of(skill)) for skill in loaded]
     return "\n\n".join(parts)

@@ -39,9 +39,19 @@ class Layout:
     def told_folder(self) -> str:
         return posixpath.join(self.root, self.folder)
 
+    def bundled(self) -> dict[str, BundledFile]:
+        """The files of the skill's folder, which may hold the instruction file that a trial must lack."""
+        subject = self.task.subject
+        if subject is None or not subject.is_instructions:
+            return dict(self.skill.files)
+        home = self.skill.links.home
+        return {
+            path: file for path, file in self.skill.files.items() if not self._is_withheld(posixpath.join(home, path))
+        }
+
     def files(self) -> dict[str, BundledFile]:
         """The bundled and the linked files, by their paths from the skill's folder."""
-        files = dict(self.skill.files)
+        files = self.bundled()
         for place, linked in self.skill.links.files.items():
             if not self._is_withheld(linked.source):
                 files[place] = linked.file

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.instructions import instruction_files
 from skill_evals.agents.layout import SKILLS_FOLDER, Layout
 from skill_evals.core import limits
 from skill_evals.core.errors import BreakdownError, HaltError
@@ -65,6 +66,8 @@ class Workspace:
             self._git.run("commit", "--quiet", "--message=Initial commit")
         if task.staged:
             self._stage(task.staged)
+        for path, data in instruction_files(task).items():
+            self._lend(path, data)
 
     def _stage(self, files: Mapping[str, bytes]) -> None:
         for path, data in files.items():
@@ -85,7 +88,7 @@ class Workspace:
         for layout in layouts:
             self._hidden.add(layout.folder)
             self.put(f"{layout.folder}/SKILL.md", layout.text().encode())
-            for place, file in layout.skill.files.items():
+            for place, file in layout.bundled().items():
                 self.put(layout.path(place), layout.content(place, file), executable=file.executable)
         # The subject goes first, so that it keeps a path at which two skills link different files.
         subject = task.subject.name if task.subject else ""
@@ -97,10 +100,14 @@ class Workspace:
             path = layout.path(place)
             if (self.root / path).exists():
                 continue
-            self._linked[path] = layout.content(place, file)
-            self.put(path, self._linked[path], executable=file.executable)
-            with (self.root / ".git/info/exclude").open("a", encoding="utf-8") as excluded:
-                excluded.write("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) + "\n")
+            self._lend(path, layout.content(place, file), executable=file.executable)
+
+    def _lend(self, path: str, data: bytes, *, executable: bool = False) -> None:
+        """Adds a file that git does not show, and that counts as the agent's work only once it is changed."""
+        self._linked[path] = data
+        self.put(path, data, executable=executable)
+        with (self.root / ".git/info/exclude").open("a", encoding="utf-8") as excluded:
+            excluded.write("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) + "\n")
 
     def add_agent(self, agent: Skill) -> None:
         path = f"{AGENTS_FOLDER}/{agent.name}{AGENT_SUFFIX}"

@@ -5,9 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skill_evals.core.errors import InputError, Problem, Problems
+from skill_evals.core.instruction_files import instruction_kind
 from skill_evals.core.text import content_digest
 from skill_evals.files.documents import read_document
 from skill_evals.files.tree import FileTree
+from skill_evals.suites.instructions import instruction_path
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import read_skill
 from skill_evals.suites.stopping import Stop, is_within
@@ -23,7 +25,11 @@ def touches(stop: Stop, old: Repository, new: Repository, known: Collection[Prob
 
 
 def _subjects(stop: Stop, repository: Repository) -> dict[str, str]:
-    return {each.file: each.digest for each in (*repository.all_skills, *repository.agents) if stop.tests(each)}
+    subjects = [each for each in (*repository.all_skills, *repository.agents) if stop.tests(each)]
+    for path in filter(instruction_kind, map(instruction_path, stop.subjects)):
+        with suppress(InputError):
+            subjects.append(repository.instructions(path))
+    return {each.file: each.digest for each in subjects}
 
 
 def _contents(stop: Stop, tree: FileTree) -> dict[str, str]:
@@ -61,7 +67,7 @@ def _lost_subjects(old: Repository, new: Repository) -> Iterator[Problem]:
     """Why a tested skill that is still there can no longer be read."""
     read = {skill.file for skill in new.all_skills}
     for skill in dict.fromkeys(suite.skill for suite in old.suites):
-        if skill.is_agent or skill.file in read or not _content(new.tree, skill.file):
+        if not skill.is_skill or skill.file in read or not _content(new.tree, skill.file):
             continue
         try:
             read_skill(new.tree, skill.folder, set(), Problems())

@@ -15,7 +15,7 @@ from skill_evals.changes.starving import starving_settings
 from skill_evals.changes.workflow_change import WorkflowChange
 from skill_evals.core.errors import InputError, Misreading, Problems
 from skill_evals.core.facts import Code, Fact, Remark
-from skill_evals.core.suite import Suite
+from skill_evals.core.suite import Skill, Suite
 from skill_evals.core.text import content_digest
 from skill_evals.settings.providers import PROVIDERS, with_defaults
 from skill_evals.store.fingerprints import SkillSet
@@ -174,7 +174,11 @@ def _edited_skills(old: Repository, new: Repository) -> set[str]:
 def _before_its_suite(version: Version, old: Repository, head: Repository) -> Version | None:
     """The base's version of a subject that had no suite then."""
     skill = version.suite.skill
-    if skill.is_agent:
+    candidates: tuple[Skill, ...] = ()
+    if skill.is_instructions:
+        with suppress(InputError):
+            candidates = (old.instructions(skill.file),)
+    elif skill.is_agent:
         candidates = old.agents
     else:
         in_place = [each for each in old.all_skills if each.folder == skill.folder]

@@ -16,6 +16,7 @@ class Code(StrEnum):
     ASKED_FOR = auto()
     SUITE_NEW = auto()
     SKILL_CHANGED = auto()
+    INSTRUCTIONS_CHANGED = auto()
     AGENT_CHANGED = auto()
     PRELOAD_CHANGED = auto()
     FIXTURES_CHANGED = auto()

@@ -56,7 +56,7 @@ class Invocation:
 def invocation_of(subject: Skill, prompt: str) -> Invocation | None:
     """The call of the subject with which the prompt starts, if it does and a user may call it."""
     call = _CALL.match(prompt)
-    if call is None or subject.is_agent or not subject.user_invocable:
+    if call is None or not subject.is_skill or not subject.user_invocable:
         return None
     if call[1] not in (subject.name, subject.folder.rpartition("/")[2]):
         return None

@@ -26,7 +26,8 @@ REGEX_SECONDS = 2.0
 REGEX_CHARACTERS = 10_000
 REGEX_REPEATS = 100_000
 
-# Not ours: the Agent Skills specification's and Copilot's.
+# Not ours: the Agent Skills specification's, Copilot's and Codex's.
 SKILL_NAME_CHARACTERS = 64
 DESCRIPTION_CHARACTERS = 1024
 CATALOG_CHARACTERS = 15_000
+CODEX_INSTRUCTION_BYTES = 32 * 1024

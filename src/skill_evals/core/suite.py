@@ -65,7 +65,7 @@ class Links:
 
 @dataclass(frozen=True, eq=False)
 class Skill:
-    """A skill, or a custom agent: text that joins the system prompt instead of the catalog."""
+    """A subject: a skill, or else a custom agent or an instruction file, whose text joins the system prompt."""
 
     name: str
     description: str
@@ -80,6 +80,13 @@ class Skill:
     preloads: tuple[str, ...] = ()
     # Called only when the links are needed, since it reads every Markdown file of the skill.
     find_links: "Callable[[Skill], Links] | None" = None
+    # An instruction file, such as AGENTS.md. Its name is its path, and its links are its `@` imports.
+    is_instructions: bool = False
+
+    @property
+    def is_skill(self) -> bool:
+        """Whether it has to be loaded. Any other subject is simply there."""
+        return not (self.is_agent or self.is_instructions)
 
     @cached_property
     def links(self) -> Links:
@@ -107,6 +114,8 @@ class Skill:
         """Whether a real path of the repository is this skill's text or one of its bundled files."""
         if self.is_agent:
             return path == self.file
+        if self.is_instructions:
+            return path == self.file or any(path == imported.source for imported in self.links.files.values())
         prefix = f"{self.links.home}/".lstrip("/")
         inner = path.removeprefix(prefix)
         return path.startswith(prefix) and (inner == "SKILL.md" or inner in self.files)

@@ -35,7 +35,7 @@ def fixture_result(run: SuiteRun, fixture: Fixture, case: Case, decision: Decisi
         before=None if outcome in _GOOD else _before(run, fixture, deciding),
         base_trials=_score(seen.trials["base"], deciding),
         head_trials=_head_trials(run, fixture, case, outcome, deciding),
-        taken_by=() if fixture.must_not_fire or subject.is_agent else _takers(head, subject.name),
+        taken_by=() if fixture.must_not_fire or not subject.is_skill else _takers(head, subject.name),
         committed=case.committed,
         checks=tuple(_checks(fixture, case, seen, decision, [shown, *head] if shown else head)),
         breakdowns=tuple(_breakdowns(seen)),

@@ -39,14 +39,14 @@ def check_needs(suite: Suite, problems: Problems) -> None:
         return
     globs = [str(pattern).strip() for pattern in patterns]
     for fixture in suite.fixtures:
-        if not (fixture.must_not_fire or invocation_of(skill, fixture.prompt) or _has_match(fixture, globs)):
+        if not (fixture.must_not_fire or invocation_of(skill, fixture.prompt) or has_match(fixture, globs)):
             message = "Claude Code lists a skill with `paths` only after it reads a matching file"
             fix = f"give fixtures such as {quoted(fixture.name)} a matching file in `files`, and name it in the prompt"
             problems.warn(fixture.file, fixture.line, message, fix)
             return
 
 
-def _has_match(fixture: Fixture, globs: list[str]) -> bool:
+def has_match(fixture: Fixture, globs: list[str]) -> bool:
     """Errs towards a match, since it only decides a warning."""
     loose = [re.sub(r"\*\*/|\{[^}]*\}", "*", glob) for glob in globs]
     return any(fnmatchcase(path, f"*{glob}*") for path in (*fixture.files, *fixture.staged) for glob in loose)

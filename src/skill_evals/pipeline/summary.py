@@ -163,7 +163,7 @@ def _check_delta(run: SuiteRun, delta: Delta | None) -> Delta | None:
 def _loads(run: SuiteRun) -> tuple[Score, Score]:
     """How often the subject loaded where it should: on the head, and at the base (on record, else in the pairs)."""
     plan = run.plan
-    if plan.suite.skill.is_agent:
+    if not plan.suite.skill.is_skill:
         return Score(), Score()
     head: list[Transcript] = []
     recorded: list[Transcript] = []

@@ -7,6 +7,7 @@ from skill_evals.core.errors import MissingKeyError, Problems
 from skill_evals.core.text import quoted, suggest
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.models.prices import Prices
+from skill_evals.pipeline.instruction_needs import check_pairing
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.program_mocks import check_program_mocks
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS, check_settings
@@ -105,6 +106,8 @@ def _check_abilities(version: Version, problems: Problems) -> None:
         problems.warn(staged[0].file, staged[0].line, message, "pass --allow-shell, or put the diff in the prompt")
     if PROVIDERS[name].asks_a_person:
         _refuse_checks_on_tools(version, problems)
+    if suite.skill.is_instructions:
+        check_pairing(suite, name, problems)
     if suite.skill.is_agent and not PROVIDERS[name].custom_agents:
         able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
         problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")

@@ -32,9 +32,18 @@ def _new_chat(task: Task) -> str:
     if task.plain or subject is None:
         return "Open a new chat with no skills. This prompt is our own question to the model, and no fixture."
     kind = "custom agent" if subject.is_agent else "skill"
+    if subject.is_instructions:
+        return _chat_with_instructions(subject, is_present=subject is task.persona)
     if subject in task.skills or subject is task.persona:
         return f"Open a new chat WITH the {kind} {subject.name}, as it is now in {subject.file}."
     return f"Open a new chat WITHOUT the {kind} {subject.name}."
+
+
+def _chat_with_instructions(subject: Skill, *, is_present: bool) -> str:
+    files = subject.file
+    if subject.links.files:
+        files += f" and what it imports ({', '.join(subject.links.files)})"
+    return f"Open a new chat {'WITH' if is_present else 'WITHOUT'} the instruction file {files}."
 
 
 def load_question(skill: Skill) -> str:

@@ -26,6 +26,7 @@ SENTENCES: Mapping[str, str] = {
     Code.SUITE_NEW: "the suite is new",
     Code.SKILL_CHANGED: "the skill changed",
     Code.AGENT_CHANGED: "the custom agent changed",
+    Code.INSTRUCTIONS_CHANGED: "the instruction file, or a file that it imports, changed",
     Code.PRELOAD_CHANGED: "a skill that it preloads changed",
     Code.FIXTURES_CHANGED: "its fixtures changed",
     Code.SETTINGS_CHANGED: "its settings changed",

@@ -8,6 +8,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from skill_evals.core.errors import Problems
+from skill_evals.core.instruction_files import InstructionKind
 from skill_evals.settings.model_options import MODEL_OPTIONS
 from skill_evals.settings.values import Settings
 
@@ -69,6 +70,10 @@ class Provider:
     cloud_switches: tuple[str, ...] = ()
     # A person pastes its answers. Only `run` and `init` wait for one, and the gate grades what was recorded.
     asks_a_person: bool = False
+    # The instruction files that it reads.
+    instruction_kinds: frozenset[InstructionKind] = frozenset(InstructionKind)
+    # It passes over AGENTS.md in a workspace that has a CLAUDE.md.
+    prefers_claude_md: bool = False
 
 
 def _options_except(*supported: str) -> tuple[str, ...]:
@@ -120,6 +125,7 @@ PROVIDERS = {
         url_key_variables=((_ANY_URL, "COPILOT_PROVIDER_API_KEY"),),
         shows_diff_only_by_shell=True,
         takes_workflow_token=True,
+        instruction_kinds=frozenset(InstructionKind) - {InstructionKind.CLAUDE_FOLDER},
         shortest_header=8,
         needs_url_for_headers=True,
     ),
@@ -132,6 +138,8 @@ PROVIDERS = {
         unsupported=_options_except("reasoning_effort"),
         shows_diff_only_by_shell=True,
         takes_max_turns=True,
+        instruction_kinds=frozenset([InstructionKind.AGENTS, InstructionKind.CLAUDE, InstructionKind.CLAUDE_FOLDER]),
+        prefers_claude_md=True,
         lists_when_to_use=True,
         reports="dollars",
         header_variables=(_WORKSPACE_HEADER,),
@@ -145,6 +153,7 @@ PROVIDERS = {
         custom_agents=False,
         unsupported=_options_except("reasoning_effort"),
         always_runs_commands=True,
+        instruction_kinds=frozenset([InstructionKind.AGENTS]),
         workflow_comments=(
             "Codex's sandbox cannot start in Docker. These two turn it off; read the security page first.",
             "allow-write: true",

@@ -170,7 +170,7 @@ class Baseline:
 
 def missed_the_subject(fixture: Fixture, conditions: Conditions, samples: Sequence[Sample]) -> bool:
     """Whether an answer was given without loading the subject. The next may load it, so none outlives an edit."""
-    if conditions.mode != WITH or not fixture.in_delta or conditions.subject.is_agent:
+    if conditions.mode != WITH or not fixture.in_delta or not conditions.subject.is_skill:
         return False
     loads = [sample.transcript.skills_loaded for sample in samples]
     return any(loaded is not None and conditions.subject.name not in loaded for loaded in loads)

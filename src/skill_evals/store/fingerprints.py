@@ -86,7 +86,7 @@ class Conditions:
 
     @property
     def persona(self) -> Skill | None:
-        return self.subject if self.subject.is_agent and self.mode == WITH else None
+        return self.subject if self.mode == WITH and not self.subject.is_skill else None
 
     @cached_property
     def routing(self) -> str:
@@ -122,6 +122,9 @@ class Conditions:
         particulars = []
         if invocation_of(self.subject, fixture.prompt):
             particulars.append("invoked")
+        if self.subject.is_instructions:
+            # Its path decides who reads it and when. Without it, an agent still looks for such files.
+            particulars.append(f"instructions {self.subject.file}")
         if self.presentation.has_our_tools and self._lists_nothing:
             particulars.append("no catalog")
         if any(self.presentation.tells_folder(self.skill_set.by_name[name]) for name in loaded):

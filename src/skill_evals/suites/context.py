@@ -78,9 +78,13 @@ def _is_sample(tree: FileTree, path: str, node: Node) -> bool:
 def fixture_path(text: str, node: Node) -> str:
     """A path at which a fixture may put a file."""
     path = workspace_path(normalize(text), node)
-    if _AGENT_SETUP.search(path):
+    if configures_an_agent(path):
         raise node.error(f"{quoted(path)} would configure the agent under test", "use another path")
     return path
+
+
+def configures_an_agent(path: str) -> bool:
+    return _AGENT_SETUP.search(path) is not None
 
 
 def check_layout(files: Mapping[str, bytes], node: Node) -> None:

@@ -22,7 +22,7 @@ from skill_evals.suites.scripts import read_script_files, with_script_files
 from skill_evals.suites.turns import check_turn_numbers, read_turns
 
 FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
-SUITE_KEYS = ("fixtures", "skill", "agent", "description", "known_failures")
+SUITE_KEYS = ("fixtures", "skill", "agent", "instructions", "description", "known_failures")
 FIXTURE_KEYS = (
     "name",
     "prompt",
@@ -41,7 +41,7 @@ FIXTURE_KEYS = (
 
 @dataclass(frozen=True)
 class FixtureFile:
-    """What a `fixtures.yml` holds. `skill` or `agent` names the subject when the suite's folder does not."""
+    """What a `fixtures.yml` holds. `skill`, `agent` or `instructions` names the subject, or else the folder does."""
 
     fixtures: tuple[Fixture, ...] = ()
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -51,6 +51,8 @@ class FixtureFile:
     filled: bool = True
     reads_other_files: bool = False
     known_failures: tuple[KnownFailure, ...] = ()
+    instructions: str = ""
+    instructions_line: int = 1
 
 
 def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems: Problems) -> FixtureFile:
@@ -80,6 +82,8 @@ def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems
         settings=settings,
         skill=_subject_name(keys, "skill"),
         agent=_subject_name(keys, "agent"),
+        instructions=_subject_name(keys, "instructions"),
+        instructions_line=keys["instructions"].line if "instructions" in keys else 1,
         filled=bool(nodes),
         reads_other_files=has_scripts or any(fixture.files or fixture.staged for fixture in fixtures.values()),
         known_failures=read_known_failures(keys.get("known_failures"), problems),

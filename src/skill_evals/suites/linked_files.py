@@ -24,6 +24,20 @@ def find_links(tree: FileTree, evals: Collection[str], skill: Skill) -> Links:
     return _Search(tree, evals, skill).run()
 
 
+def objection(tree: FileTree, evals: Collection[str], target: str) -> str:
+    """Why an agent may not be given the file at a real path, if there is a reason."""
+    parts = target.split("/")
+    lineage = [join(*parts[: end + 1]) for end in range(len(parts))]
+    is_named_as_evals = _EVAL_FOLDERS.intersection(parts[:-1]) or parts[-1] in IMPORTED_FILES
+    if is_named_as_evals or any(path in evals for path in lineage):
+        return "evals hold the expected answers"
+    if any(map(tree.is_ignored, lineage)):
+        return "git ignores it"
+    if tree.size(target) > limits.BUNDLED_FILE_BYTES:
+        return f"it is larger than the limit of {limits.BUNDLED_FILE_BYTES // limits.MIB} MiB"
+    return ""
+
+
 class _Search:
     """One walk over a skill's links, nearest first. A `place` is a path from the skill's folder."""
 
@@ -111,15 +125,8 @@ class _Search:
         return ""
 
     def _objection(self, target: str) -> str:
-        parts = target.split("/")
-        lineage = [join(*parts[: end + 1]) for end in range(len(parts))]
-        is_named_as_evals = _EVAL_FOLDERS.intersection(parts[:-1]) or parts[-1] in IMPORTED_FILES
-        if is_named_as_evals or any(path in self._evals for path in lineage):
-            return "evals hold the expected answers"
-        if any(map(self._tree.is_ignored, lineage)):
-            return "git ignores it"
-        if self._tree.size(target) > limits.BUNDLED_FILE_BYTES:
-            return f"it is larger than the limit of {limits.BUNDLED_FILE_BYTES // limits.MIB} MiB"
+        if why := objection(self._tree, self._evals, target):
+            return why
         if len(self._files) >= limits.LINKED_FILES:
             return f"the skill links more than the limit of {limits.LINKED_FILES} files"
         return ""

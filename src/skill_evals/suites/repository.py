@@ -1,6 +1,6 @@
 """Everything that one version of a repository defines: config, skills and suites."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from skill_evals.settings.values import Settings
 from skill_evals.suites.eval_files import EvalFiles, find_eval_files
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.suites.imported import find_imported, read_imported
+from skill_evals.suites.instructions import read_instructions, refuse_own_copies
 from skill_evals.suites.known_failures import mark_known_failures
 from skill_evals.suites.skill_file import find_agents
 from skill_evals.suites.skill_names import path_of
@@ -42,6 +43,12 @@ class Repository:
     broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
     # Files that give their skill no suite, because none of their cases can be run.
     without_suite: tuple[CaseFile, ...] = ()
+    # The real paths of the files and folders of evals, which no agent is given.
+    withheld: Collection[str] = ()
+
+    def instructions(self, path: str) -> Skill:
+        """The instruction file at a path, whether or not a suite tests it. Raises InputError if there is none."""
+        return read_instructions(self.tree, path, self.withheld, "command line", 0)
 
     def settings(self, suite: Suite | None = None) -> Settings:
         return self.config.resolve(self.given, suite.settings if suite else None)
@@ -137,6 +144,7 @@ class RepositoryLoader:
             broken_outliers=found.broken_outliers,
             passed_over=(*found.passed_over, *subjects.passed_over),
             without_suite=tuple(subjects.without_suite),
+            withheld=evals.withheld,
         )
 
     def _find_skills(self, tree: FileTree, config: Config, evals: EvalFiles, problems: Problems) -> FoundSkills:
@@ -218,14 +226,22 @@ def _build(
     if not fixtures and not (file and own.filled):
         fix = "add one under `fixtures:` with a name, a prompt and assertions"
         problems.error(main_file, 1, "the suite has no fixture that can be run", fix)
-    if skill.is_agent:
-        _refuse_triggered(fixtures, problems)
-    return [Suite(name, skill, fixtures, main_file, own.settings, imported.unrunnable, imported.files)]
+    if not skill.is_skill:
+        _refuse_triggered(skill, fixtures, problems)
+    settings = own.settings
+    if skill.is_instructions:
+        refuse_own_copies(skill, fixtures, problems)
+        # Such a file moves few fixtures, so it is gated on regressions unless its suite asks for a gain.
+        settings = {"min_delta": None, **settings}
+    return [Suite(name, skill, fixtures, main_file, settings, imported.unrunnable, imported.files)]
 
 
-def _refuse_triggered(fixtures: tuple[Fixture, ...], problems: Problems) -> None:
+def _refuse_triggered(subject: Skill, fixtures: tuple[Fixture, ...], problems: Problems) -> None:
+    what = (
+        "an instruction file, which is read unasked" if subject.is_instructions else "a custom agent, which is chosen"
+    )
     for fixture in fixtures:
         for assertion in fixture.assertions:
             if assertion.type == "triggered":
-                message = "`triggered` means nothing for a custom agent, which is chosen and never fires"
+                message = f"`triggered` means nothing for {what} and never fires"
                 problems.error(fixture.file, assertion.line, message, "remove the assertion")

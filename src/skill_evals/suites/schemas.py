@@ -41,6 +41,7 @@ _KEYS: dict[str, Schema] = {
     "fixtures": {"$ref": "#/$defs/fixtures"},
     "skill": {**_TEXT, "description": "The skill under test, if the suite's folder has another name."},
     "agent": {**_TEXT, "description": "The custom agent under test."},
+    "instructions": {**_TEXT, "description": "The instruction file under test, such as AGENTS.md."},
     "description": {**_TEXT, "description": "A note for readers."},
     "name": _TEXT,
     "prompt": _TEXT,

@@ -28,7 +28,7 @@ def is_folder_name(name: str) -> bool:
 
 
 def with_text(skill: Skill, text: str) -> Skill:
-    """A variant of a skill or a custom agent, held in memory.
+    """A variant of a subject, held in memory.
 
     It keeps its name, folder and bundled files, and all else is read from `text`. Raises InputError if that fails.
     """
@@ -42,6 +42,8 @@ def _from_text(skill: Skill, text: str, problems: Problems) -> tuple[Skill, dict
     front_matter = {key: node.data() for key, node in keys.items()}
     description = text_of(keys.get("description"))
     skill = replace(skill, text=text, body=body, front_matter=front_matter)
+    if skill.is_instructions:
+        return replace(skill, description=description), keys
     if skill.is_agent:
         return replace(skill, description=description, listed=False, preloads=_names(keys.get("skills"))), keys
     listed = not parse_boolean(text_of(keys.get("disable-model-invocation")))

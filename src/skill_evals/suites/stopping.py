@@ -15,7 +15,7 @@ from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import SKILL_FILE
 from skill_evals.suites.usual_places import is_in_usual_place
 
-_NAMED_SUBJECT = re.compile(rb"^[\"']?(?:skill|agent)[\"']?:[ \t]*[\"']?([^\s\"'#]+)", re.MULTILINE)
+_NAMED_SUBJECT = re.compile(rb"^[\"']?(?:skill|agent|instructions)[\"']?:[ \t]*[\"']?([^\s\"'#]+)", re.MULTILINE)
 
 
 @dataclass(frozen=True)

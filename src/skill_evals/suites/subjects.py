@@ -1,16 +1,18 @@
-"""Finds the skill or custom agent that a suite tests, and the evals that it already has."""
+"""Finds the skill, custom agent or instruction file that a suite tests, and the evals that it already has."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.suite import CaseFile, PassedOver, Skill
-from skill_evals.core.text import closest, quoted
+from skill_evals.core.text import closest, quoted, slug
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.binding import Binder, Binding
 from skill_evals.suites.eval_files import EvalFiles
 from skill_evals.suites.fixtures import FixtureFile
 from skill_evals.suites.formats.format import Document
 from skill_evals.suites.imported import find_imported, is_read_by_name
+from skill_evals.suites.instructions import instruction_path, instruction_paths, read_instructions, suite_name_of
 from skill_evals.suites.skill_names import SkillNames, SuiteNames
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
 
@@ -27,6 +29,7 @@ class Subjects:
         self._suite_names = SuiteNames(found)
         self._suite_folders: set[str] = set()
         self._found = found
+        self._withheld: Collection[str] = ()
         self._claimed: set[Skill] = set()
         self._bound: dict[Skill, list[Binding]] = {}
         # What the search for evals has parsed, by file.
@@ -42,6 +45,7 @@ class Subjects:
             for skill in (*self._found.catalog, *self._found.namesakes)
             for each in (skill, *self._found.copies.get(skill, ()))
         }
+        self._withheld = evals.withheld
         self.opened = {source.file: source.document for source in evals.found}
         binder = Binder(by_folder)
         for source in evals.found:
@@ -64,7 +68,7 @@ class Subjects:
 
     def claim_imported(self, skill: Skill, *folders: str) -> list[str]:
         """The files of cases in `folders`. A skill's first suite also gets those beside the skill and its copies."""
-        if not skill.is_agent and skill not in self._claimed:
+        if skill.is_skill and skill not in self._claimed:
             self._claimed.add(skill)
             for each in (skill, *self._found.copies.get(skill, ())):
                 folders += (join(each.folder, "evals"), each.folder)
@@ -73,6 +77,8 @@ class Subjects:
     def find(self, folder_name: str, parsed: FixtureFile, file: str) -> Skill:
         """The subject of the suite in `file`. Raises InputError if there is none, or more than one."""
         self._suite_folders.add(folder_name)
+        if parsed.instructions:
+            return self._instructions(parsed, file)
         name = parsed.agent or parsed.skill or folder_name
         if not parsed.agent and (skill := self._usual.find(name, file)):
             return skill
@@ -82,6 +88,13 @@ class Subjects:
         if not parsed.agent and (skill := self._outliers.find(name, file)):
             return skill
         raise self._missing(name, parsed, file)
+
+    def _instructions(self, parsed: FixtureFile, file: str) -> Skill:
+        line = parsed.instructions_line
+        if parsed.skill or parsed.agent:
+            other = "skill" if parsed.skill else "agent"
+            raise bad_input(file, line, f"the suite has both `instructions` and `{other}`", "keep one of them")
+        return read_instructions(self.tree, instruction_path(parsed.instructions), self._withheld, file, line)
 
     def suite_name(self, skill: Skill) -> str:
         """The name for a skill's suite that has no folder in `evals/`."""
@@ -101,5 +114,8 @@ class Subjects:
         for folder in self._found.disabled:
             if folder.rpartition("/")[2] == DISABLED_PREFIX + name:
                 fix = f"rename {folder} back to {name}. No renaming is needed: both modes are run for you"
+        for path in instruction_paths(self.tree):
+            if slug(name) in (slug(path), suite_name_of(path)):
+                fix = f"to test that instruction file, write `instructions: {path}` at the top"
         noun = "custom agent" if parsed.agent else "skill"
         return bad_input(file, 1, f"the {noun} {quoted(name)} that this suite tests is missing", fix)

@@ -83,8 +83,8 @@ class RoutingAnswers:
         subject = arm.subject
         for sample in self._baseline.routes(fixture):
             loaded = skills_loaded(sample.transcript)
-            if loaded is None or subject.is_agent or (subject.name in loaded) != fixture.must_not_fire:
+            if loaded is None or not subject.is_skill or (subject.name in loaded) != fixture.must_not_fire:
                 return loaded
-        if subject.is_agent or fixture.must_not_fire:
+        if not subject.is_skill or fixture.must_not_fire:
             return frozenset(subject.preloads)
         return frozenset([subject.name])

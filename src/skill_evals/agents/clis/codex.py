@@ -16,6 +16,7 @@ from skill_evals.agents.mocking.servers import codex_config
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError
+from skill_evals.core.instruction_files import governed_folder
 from skill_evals.core.spending import Usage
 from skill_evals.core.text import one_line
 from skill_evals.core.transcript import Transcript
@@ -64,7 +65,7 @@ class Codex:
         needs_sandbox = sandbox != _NO_SANDBOX and not task.plain
         if needs_sandbox and not self._sandbox_starts:
             self._try_sandbox(workspace)
-        argv = [self._program, "exec", "--json", f"--sandbox={sandbox}"]
+        argv = [self._program, "exec", "--json", f"--sandbox={sandbox}", *_starting_folder(task, workspace)]
         if not task.follow_ups:
             argv.append("--ephemeral")
         environ = {}
@@ -152,6 +153,16 @@ class Codex:
         if not ends:
             return Usage()
         return Usage(added_since(before.tokens, read_usage(ends[-1].get("usage"))))
+
+
+def _starting_folder(task: Task, workspace: Workspace) -> list[str]:
+    """Codex reads a nested AGENTS.md only when it starts in that folder, so both modes start there."""
+    subject = task.subject
+    if subject is None or not subject.is_instructions or not governed_folder(subject.file):
+        return []
+    folder = workspace.root / governed_folder(subject.file)
+    folder.mkdir(parents=True, exist_ok=True)
+    return [f"--cd={folder}"]
 
 
 def _record_tool(item: dict[str, Any], activity: Activity) -> None:

@@ -43,6 +43,7 @@ class Command:
         environ = only_set(
             SKILL_EVALS_API_KEY=setup.current_key(),
             SKILL_EVALS_HEADERS=setup.access.header_lines,
+            SKILL_EVALS_INSTRUCTIONS=task.persona.file if task.persona else "",
             SKILL_EVALS_MODEL=settings.model,
             SKILL_EVALS_BASE_URL=settings.base_url,
             SKILL_EVALS_MCP_CONFIG=config_file(task.mocks, workspace),

@@ -44,7 +44,7 @@ class Copilot:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         may_run = self._setup.may_run(task)
         workspace.add_skills(staged(task.skills, may_run=may_run))
-        if task.persona:
+        if task.persona and task.persona.is_agent:
             (persona,) = staged([task.persona], may_run=may_run)
             workspace.add_agent(persona)
         (workspace.home / ".copilot").mkdir()
@@ -66,7 +66,7 @@ class Copilot:
             tools += _SHELL
             permissions.append("--allow-tool=shell")
         argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
-        argv += ["--no-custom-instructions", "--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
+        argv += ["--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
         argv += [f"--usage-output-file={workspace.home / _USAGE_FILE}", *permissions]
         argv += copilot_flags(task.mocks, workspace)
         # Not COPILOT_MODEL, with which another model answers in place of one that is unavailable.
@@ -74,7 +74,10 @@ class Copilot:
             argv.append(f"--model={model}")
         if effort := self._setup.settings.reasoning_effort:
             argv.append(f"--reasoning-effort={effort}")
-        if task.persona:
+        # Both modes of an instruction file run without this flag, so that they differ only in the file.
+        if not (task.subject and task.subject.is_instructions):
+            argv.append("--no-custom-instructions")
+        if task.persona and task.persona.is_agent:
             argv.append(f"--agent={task.persona.name}")
         return argv
 

@@ -59,7 +59,7 @@ def _add_checks(case: Case, keys: dict[str, Node]) -> None:
     with case.check():
         if expected := keys.get("expect_activation"):
             case.add(Assertion("triggered", expected.boolean("`expect_activation`"), line=expected.line))
-        elif case.skill.listed and not case.skill.is_agent:
+        elif case.skill.listed and case.skill.is_skill:
             case.add(Assertion("triggered", value=True, line=case.node.line))
     for key, check in {"assertions": _assertion, **_LISTS}.items():
         if key in keys:
