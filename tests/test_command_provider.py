@@ -1,5 +1,6 @@
 """The `command` provider, which runs the caller's own program."""
 
+import json
 import shlex
 import signal
 import sys
@@ -77,3 +78,91 @@ def test_the_whole_process_group_is_killed(repo, tmp_path, how):
     assert process.returncode == (3 if how == "time-out" else 130) and list(scratch.iterdir()) == []
     status = Path(f"/proc/{mark.read_text()}/stat")
     assert not status.exists() or " Z " in status.read_text()
+
+
+TURNS = ["commit this", "Für main", "Yes"]
+
+
+def talk(repo, *assertions):
+    repo.suite(fixtures=[{"name": "talk", "turns": TURNS, "assertions": list(assertions or [STARTS])}])
+
+
+def only_trial(repo):
+    return repo.report()["details"][0]["trials"][0]
+
+
+def test_a_command_runs_once_for_each_turn_with_the_history_and_the_same_folders(repo):
+    flags = command(
+        repo,
+        'history = json.load(open(os.environ["SKILL_EVALS_HISTORY"]))\n'
+        'turn = os.environ["SKILL_EVALS_TURN"]\n'
+        'files = [pathlib.Path("log"), pathlib.Path.home() / "session"]\n'
+        "for file in files:\n"
+        '    with file.open("a") as log: log.write(turn)\n'
+        'print(json.dumps([prompt, files[1].read_text(), history]) if turn == "3" else f"question {turn}")',
+    )
+    talk(repo)
+    repo.cli("run", "--mode", "with", *flags, expect=0)
+    trial = only_trial(repo)
+    assert (trial["earlier_answers"], trial["files"]) == (["question 1", "question 2"], {"log": "123"})
+    said = [("user", TURNS[0]), ("assistant", "question 1"), ("user", TURNS[1]), ("assistant", "question 2")]
+    assert json.loads(trial["answer"]) == ["Yes", "123", [{"role": role, "content": text} for role, text in said]]
+
+
+def test_a_single_prompt_has_no_turn_and_no_history(repo):
+    flags = command(repo, 'print("feat", os.environ.get("SKILL_EVALS_TURN"), os.environ.get("SKILL_EVALS_HISTORY"))')
+    repo.suite(fixtures=[fixture("a", STARTS)])
+    repo.cli("run", "--mode", "with", *flags, expect=0)
+    assert only_trial(repo)["answer"] == "feat None None"
+
+
+def test_a_turn_that_breaks_down_ends_the_conversation_and_keeps_what_came_before(repo, tmp_path):
+    flags = command(
+        repo,
+        f'open({str(tmp_path / "prompts")!r}, "a").write(prompt[0])\n'
+        'if os.environ["SKILL_EVALS_TURN"] == "2": time.sleep(60)\n'
+        'print(json.dumps({"answer": "Where?", "skills_loaded": ["committer"], "tools_called": ["search"]}))',
+    )
+    talk(repo, FIRES, {"type": "tool_called", "value": "search"})
+    repo.cli("run", "--mode", "with", "--timeout", 2, *flags, expect=0)
+    trial = only_trial(repo)
+    assert (trial["status"], trial["breakdown"], trial["earlier_answers"]) == ("pass", "time_limit", ["Where?"])
+    assert (tmp_path / "prompts").read_text() == "cF"
+
+
+def test_each_turn_is_a_call_of_the_budget(repo, tmp_path):
+    flags = command(repo, f'open({str(tmp_path / "prompts")!r}, "a").write(prompt[0])\nprint("feat")')
+    talk(repo)
+    assert "budget of 2 calls" in repo.cli("run", "--mode", "with", "--max-calls", 2, *flags, expect=3).text
+    assert (tmp_path / "prompts").read_text() == "cF"
+
+
+def reporting(repo, calls):
+    return command(repo, f"print(json.dumps({{'answer': 'feat', 'tools_called': {calls!r}}}))")
+
+
+def test_a_command_reports_arguments_and_results_but_no_text_of_a_skill_is_kept(repo):
+    folder = ".agents/skills/committer"
+    repo.skill(body="Read style.md first.\nThen run check.py, always.")
+    repo.write(f"{folder}/style.md", "Subjects have fifty characters.\n")
+    repo.write(f"{folder}/check.py", "print('The message is well formed.')\n")
+    calls = [
+        "search",
+        {"name": "deploy", "arguments": {"to": "prod"}, "result": {"denied": KEY}, "succeeded": False},
+        {"name": "sh", "arguments": f"python {folder}/check.py", "result": "The message is well formed."},
+        {"name": "sh", "arguments": f"tail -1 {folder}/SKILL.md", "result": "Then run check.py, always."},
+        {"name": "sh", "arguments": f"cd {folder}; cat style.md", "result": "Subjects have fifty characters."},
+        {"name": "grep", "arguments": "fifty", "result": f"{folder}/style.md:Subjects have fifty characters."},
+    ]
+    repo.suite(fixtures=[fixture("a", STARTS)])
+    repo.cli("run", "--mode", "with", *reporting(repo, calls), expect=0)
+    tools = only_trial(repo)["tools"]
+    assert (json.loads(tools[1]["arguments"]), tools[1]["succeeded"]) == ({"to": "prod"}, False)
+    results = [tool.get("result", "") for tool in tools]
+    assert results == ["", '{"denied": "***"}', "The message is well formed.", "", "", ""]
+
+
+@pytest.mark.parametrize("calls", ["search", [7], [{"tool": "search"}], [{"name": "search", "succeeded": "no"}]])
+def test_a_malformed_list_of_tool_calls_is_an_error(repo, calls):
+    repo.suite(fixtures=[fixture("a", STARTS)])
+    assert "`tools_called`" in repo.cli("run", "--mode", "with", *reporting(repo, calls), expect=3).text

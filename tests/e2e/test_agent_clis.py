@@ -190,3 +190,32 @@ def test_a_skill_is_invoked_by_name_and_reads_what_it_links(repo, model, agent):
     repo.cli("run", "--mode", "with", expect=0)
     assert repo.statuses() == {"alpha": "pass"}
     assert "Asked: commit for a." in model.requests[0].text and "HOUSE STYLE" in model.requests[-1].results[0]
+
+
+def conversation(*assertions):
+    turns = ["commit for a", "/context --second turn", "third turn"]
+    return {"name": "talk", "turns": turns, "files": {"notes.txt": "the notes"}, "assertions": list(assertions)}
+
+
+def test_a_conversation_starts_over_after_an_outage_and_bills_each_request_once(repo, model, agent):
+    def brain(seen):
+        if "third turn" in seen.text:
+            return Say(GOOD)
+        if "/context --second turn" not in seen.text:
+            return Say("Which file?")
+        if sum("second turn" not in each.text for each in model.requests) == 1:
+            # No program tries this status again by itself.
+            return Raw(408, {"type": "error", "error": {"type": "timeout_error", "message": "timed out"}})
+        calls = [agent.load(seen, "committer"), agent.read(f"{agent.workspace(seen)}/notes.txt")]
+        return calls[len(seen.results)] if len(seen.results) < len(calls) else Say("Go on?")
+
+    model.brain = brain
+    repo.suite(fixtures=[conversation(FIRES, STARTS)])
+    repo.cli("run", "--mode", "with", "--retries", 1, expect=0)
+    trial = trials(repo)["talk"]
+    assert (trial["status"], trial["earlier_answers"]) == ("pass", ["Which file?", "Go on?"])
+    load, read = trial["tools"]
+    assert "result" not in load and "the notes" in read["result"]
+    assert (load["after_turns"], read["after_turns"], trial["loaded_after_turns"]) == (1, 1, {"committer": 1})
+    assert model.requests[-1].text.count("second turn") == 1
+    assert (trial["tokens"]["input"], trial["tokens"]["output"]) == (500, 50)
