@@ -198,20 +198,24 @@ def conversation(*assertions):
 
 
 def test_a_conversation_starts_over_after_an_outage_and_bills_each_request_once(repo, model, agent):
+    outage = Raw(500, {"type": "error", "error": {"type": "api_error", "message": "scripted outage"}})
+    if agent.provider == "copilot":
+        # It would try an HTTP error again by itself, for many seconds.
+        outage = Say("")
+
     def brain(seen):
         if "third turn" in seen.text:
             return Say(GOOD)
         if "/context --second turn" not in seen.text:
             return Say("Which file?")
         if sum("second turn" not in each.text for each in model.requests) == 1:
-            # No program tries this status again by itself.
-            return Raw(408, {"type": "error", "error": {"type": "timeout_error", "message": "timed out"}})
+            return outage
         calls = [agent.load(seen, "committer"), agent.read(f"{agent.workspace(seen)}/notes.txt")]
         return calls[len(seen.results)] if len(seen.results) < len(calls) else Say("Go on?")
 
     model.brain = brain
     repo.suite(fixtures=[conversation(FIRES, STARTS)])
-    repo.cli("run", "--mode", "with", "--retries", 1, expect=0)
+    ran = repo.cli("run", "--mode", "with", "--retries", 1, "--model", "claude-sonnet-4-5", expect=0)
     trial = trials(repo)["talk"]
     assert (trial["status"], trial["earlier_answers"]) == ("pass", ["Which file?", "Go on?"])
     load, read = trial["tools"]
@@ -219,3 +223,8 @@ def test_a_conversation_starts_over_after_an_outage_and_bills_each_request_once(
     assert (load["after_turns"], read["after_turns"], trial["loaded_after_turns"]) == (1, 1, {"committer": 1})
     assert model.requests[-1].text.count("second turn") == 1
     assert (trial["tokens"]["input"], trial["tokens"]["output"]) == (500, 50)
+    replies = sum(seen.reply is not None for seen in model.requests)
+    assert f"5 calls made, 0 answers reused, {replies}00 tokens in, {replies}0 out" in ran.text
+    if agent.provider == "claude-code":
+        # Its own figure, which is $0.000342 for each of the six replies.
+        assert "$0.0021" in ran.text

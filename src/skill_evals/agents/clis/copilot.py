@@ -20,12 +20,14 @@ from skill_evals.core.errors import KeyRefusedError, OutageError
 from skill_evals.core.spending import Usage
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.models.chat import no_answer
 from skill_evals.models.usage import read_usage
 
 _BUILT_IN_SKILLS = ("customize-cloud-agent", "github-pr-media")
 _READING = ("skill", "view", "grep", "rg", "glob")
 _WRITING = ("create", "edit", "apply_patch")
 _SHELL = ("bash", "read_bash", "stop_bash")
+_EMPTY_REPLY = "No response was returned"
 _USAGE_FILE = "usage.json"
 
 
@@ -133,6 +135,8 @@ class Copilot:
     def _failure(self, done: Finished, error: dict[str, Any], *, has_begun: bool) -> Exception:
         if has_begun and not done.code and not error:
             return OutageError("Copilot's output ended after a tool call, before any answer")
+        if str(error.get("message")).startswith(_EMPTY_REPLY):
+            return no_answer()
         setup = self._setup
         found = failure(
             "Copilot", done, str(error.get("message", "")), error.get("statusCode"), has_key=bool(setup.key_variable)
