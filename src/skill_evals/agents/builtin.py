@@ -9,6 +9,7 @@ from skill_evals.agents.dialogue import Dialogue
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.instructions import persona_text
 from skill_evals.agents.layout import Layout
+from skill_evals.agents.mocking.host import hosting
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.prompt_routing import PromptRouting
 from skill_evals.agents.tool_loop import ToolLoop
@@ -63,8 +64,14 @@ class BuiltinAgent:
         prompt = _system_prompt(task, task.preloaded, toolbox.text_of)
         if task.listed:
             prompt += "\n\n" + harness.catalog_prompt(task.listed)
-        loop = ToolLoop(self._model, task, toolbox, prompt, self._settings.max_turns, can_act=bool(workspace))
-        transcript = loop.run(expected)
+        can_act = bool(workspace or task.mocks)
+        loop = ToolLoop(self._model, task, toolbox, prompt, self._settings.max_turns, can_act=can_act)
+        if workspace and self._settings.allow_shell and task.mocks.commands:
+            with hosting(task.mocks, workspace) as host:
+                transcript = loop.run(expected)
+            transcript = transcript and host.completed(transcript)
+        else:
+            transcript = loop.run(expected)
         return with_files(transcript, workspace) if transcript and workspace else transcript
 
     def _equip(self, toolbox: Toolbox, workspace: Workspace, task: Task) -> None:

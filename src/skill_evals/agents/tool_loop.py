@@ -62,6 +62,7 @@ class ToolLoop:
             skills_loaded=tuple(self._toolbox.loaded),
             loaded_after_turns=self._toolbox.loaded_after_turns,
             tools=tuple(self._toolbox.used),
+            unmatched=tuple(self._toolbox.unmatched),
             turns=self._dialogue.longest_turn,
         )
 

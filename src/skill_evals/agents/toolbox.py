@@ -1,15 +1,20 @@
 """The tools of the built-in loop, and the record of their use in one trial."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.reading import skills_read
+from skill_evals.agents.shell.evasion import evades_shims
+from skill_evals.agents.shell.files import Files
+from skill_evals.agents.shell.interpreter import Interpreter
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core import limits
+from skill_evals.core.mock_matching import answer_to_tool, arguments_text
+from skill_evals.core.mocks import MockedTool
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import shorten
 from skill_evals.core.transcript import ToolUse
@@ -26,17 +31,27 @@ class Toolbox:
         """`root` is the workspace's path, where a shell can reach the skills in it."""
         self._task = task or Task("", (*skills, *preloaded))
         self._root = root
+        self._readable: Workspace | None = None
+        self._writable: Workspace | None = None
+        # How many times a skill's text was handed out.
+        self._skill_reads = 0
         self.loaded = [skill.name for skill in preloaded]
         self.loaded_after_turns: dict[str, int] = {}
         # How many turns of the conversation are over.
         self.turns_over = 0
         self.used: list[ToolUse] = []
+        self.unmatched: list[ToolUse] = []
+        self._mocked = {tool.name: tool for tool in self._task.mocks.tools}
         self._skills = {skill.name: skill for skill in (*skills, *preloaded)}
         self._tools: dict[str, tuple[Tool, Callable[..., str]]] = {}
         if skills:
             self._offer(harness.SKILL, self._load_skill)
         if skills or any(self._layout(skill).files() for skill in preloaded):
             self._offer(harness.READ_SKILL_FILE, self._read_skill_file)
+        files = Files(self._list_files, self._read_file, self._write_file)
+        self._interpreter = Interpreter(self._task.mocks.commands, files, self._keep_unmatched_command)
+        if self._task.mocks.commands:
+            self._offer(harness.SHELL, self._interpret)
 
     def text_of(self, skill: Skill) -> str:
         """What the model reads when the skill is loaded."""
@@ -47,51 +62,93 @@ class Toolbox:
 
     @property
     def tools(self) -> list[Tool]:
-        return [tool for tool, _ in self._tools.values()]
+        own = [tool for tool, _ in self._tools.values()]
+        mocked = [Tool(tool.name, tool.description, {}, json.loads(tool.parameters)) for tool in self._mocked.values()]
+        return own + mocked
 
     def _offer(self, tool: Tool, action: Callable[..., str]) -> None:
         self._tools[tool.name] = (tool, action)
 
     def offer_reading(self, workspace: Workspace) -> None:
-        def read(path: str) -> str:
-            file = workspace.locate(path)
-            if not file.is_file():
-                return self._read_in_told_folder(path)
-            with file.open("rb") as opened:
-                return _as_text(opened.read(limits.FILE_BYTES))
-
+        self._readable = workspace
         self._offer(harness.LIST_FILES, lambda: "\n".join(workspace.paths()))
-        self._offer(harness.READ_FILE, read)
+        self._offer(harness.READ_FILE, self._read_file)
         self._offer(harness.STAGED_DIFF, workspace.staged_diff)
 
     def offer_writing(self, workspace: Workspace) -> None:
-        def write(path: str, content: str) -> str:
-            workspace.put(str(workspace.locate(path)), content.encode("utf-8", "replace"))
-            return "written"
-
-        self._offer(harness.WRITE_FILE, write)
+        self._writable = workspace
+        self._offer(harness.WRITE_FILE, self._write_file)
 
     def offer_shell(self, run: Callable[[str], Finished]) -> None:
+        """A real shell, in place of the one that only answers from the mocks."""
+
         def shell(command: str) -> str:
+            if self._task.mocks.commands and evades_shims(command, self._task.mocks.commands):
+                return self._interpret(command)
             done = run(command)
-            return f"{done.stdout}{done.stderr}\n(exit code {done.code})"
+            return _shell_result(done.stdout + done.stderr, done.code)
 
         self._offer(harness.SHELL, shell)
 
     def call(self, call: ToolCall) -> ToolResult:
         """Perform a call. A wrong one is the model's mistake: it is told, and may try again."""
+        arguments = json.dumps(call.arguments, ensure_ascii=False)
+        reads_before = self._skill_reads
         try:
-            text, failed = self._perform(call), False
+            result, succeeded = self._result_of(call), True
         except (ValueError, OSError) as error:
-            text, failed = f"Error: {getattr(error, 'strerror', None) or error}", True
-        use = ToolUse(
-            call.name, json.dumps(call.arguments, ensure_ascii=False), not failed, after_turns=self.turns_over
-        )
-        self.used.append(use)
+            result = ToolResult(call.id, f"Error: {getattr(error, 'strerror', None) or error}", is_error=True)
+            succeeded = False
         if call.name in (harness.READ_FILE.name, harness.SHELL.name):
-            for skill in skills_read(self._skills.values(), use.arguments, text, succeeded=use.succeeded):
+            for skill in skills_read(self._skills.values(), arguments, result.text, succeeded=succeeded):
                 self._mark_loaded(skill)
-        return ToolResult(call.id, shorten(text, limits.TOOL_RESULT_CHARACTERS) or "(empty)", failed)
+        text = shorten(result.text, limits.TOOL_RESULT_CHARACTERS)
+        kept = text if self._skill_reads == reads_before else ""
+        self.used.append(ToolUse(call.name, arguments, succeeded, kept, self.turns_over))
+        return ToolResult(call.id, text or "(empty)", result.is_error)
+
+    def _result_of(self, call: ToolCall) -> ToolResult:
+        if call.name not in self._mocked:
+            return ToolResult(call.id, self._perform(call))
+        if call.arguments is None:
+            raise ValueError("give a JSON object")
+        return self._mocked_result(self._mocked[call.name], call.id, call.arguments)
+
+    def _mocked_result(self, tool: MockedTool, call_id: str, arguments: Mapping[str, object]) -> ToolResult:
+        """A call that gets the fixture's `error` was still made as it should be, like a command that exits with 1."""
+        answer = answer_to_tool(tool, arguments)
+        if answer is None:
+            self._keep_unmatched(tool.name, arguments_text(arguments))
+            raise ValueError(f"{tool.name} has no result for these arguments")
+        # Only one of the wire formats has a flag for an error.
+        text = f"Error: {answer.text}" if answer.is_error else answer.text
+        return ToolResult(call_id, text, answer.is_error)
+
+    def _keep_unmatched(self, name: str, arguments: str) -> None:
+        use = ToolUse(name, arguments, succeeded=False, after_turns=self.turns_over)
+        if use not in self.unmatched and len(self.unmatched) < limits.MOCKS:
+            self.unmatched.append(use)
+
+    def _keep_unmatched_command(self, command: str) -> None:
+        self._keep_unmatched(harness.SHELL.name, command)
+
+    def _interpret(self, command: str) -> str:
+        return _shell_result(*self._interpreter.run(command))
+
+    def _list_files(self) -> list[str]:
+        return self._readable.paths() if self._readable else []
+
+    def _read_file(self, path: str) -> str:
+        if self._readable and (file := self._readable.locate(path)).is_file():
+            with file.open("rb") as opened:
+                return _as_text(opened.read(limits.FILE_BYTES))
+        return self._read_in_told_folder(path)
+
+    def _write_file(self, path: str, content: str) -> str:
+        if not self._writable:
+            raise ValueError("the workspace is read-only; /tmp can be written")
+        self._writable.put(str(self._writable.locate(path)), content.encode("utf-8", "replace"))
+        return "written"
 
     def _perform(self, call: ToolCall) -> str:
         if call.name not in self._tools:
@@ -108,6 +165,7 @@ class Toolbox:
         return self._skills[name.strip()]
 
     def _mark_loaded(self, skill: Skill) -> None:
+        self._skill_reads += 1
         if skill.name not in self.loaded:
             self.loaded.append(skill.name)
             if self.turns_over:
@@ -136,6 +194,10 @@ class Toolbox:
             if place := self._layout(self._skills[name]).place_at(path):
                 return self._read_skill_file(name, place)
         raise ValueError("there is no such file")
+
+
+def _shell_result(printed: str, code: int | None) -> str:
+    return f"{printed}\n(exit code {code})"
 
 
 def _as_text(data: bytes) -> str:

@@ -50,6 +50,7 @@ class Code(StrEnum):
     KNOWN_CHECK_ADDED = auto()
     PROMPT_CHANGED = auto()
     FILES_CHANGED = auto()
+    MOCKS_CHANGED = auto()
     ASSERTION_LOST = auto()
     LEFT_THE_DELTA = auto()
     REPORT_DELETED = auto()

@@ -15,14 +15,21 @@ Json = dict[str, Any]
 
 @dataclass(frozen=True)
 class Tool:
-    """A tool that a model is offered. Every parameter is a required string, given with its description."""
+    """A tool that a model is offered.
+
+    Each of `parameters` is a required string, given with its description. A tool with `own_schema` has that instead.
+    """
 
     name: str
     description: str
     parameters: Mapping[str, str]
+    own_schema: Json | None = None
 
     @property
     def schema(self) -> Json:
+        if self.own_schema is not None:
+            # OpenAI refuses an object without `properties`.
+            return {"properties": {}, **self.own_schema}
         properties = {name: {"type": "string", "description": text} for name, text in self.parameters.items()}
         return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 

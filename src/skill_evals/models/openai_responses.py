@@ -65,7 +65,8 @@ def _tool(tool: Tool) -> Json:
         "name": tool.name,
         "description": tool.description,
         "parameters": tool.schema,
-        "strict": True,
+        # Strict mode refuses a schema with an optional parameter.
+        "strict": tool.own_schema is None,
     }
 
 

@@ -104,6 +104,7 @@ def _check_abilities(version: Version, problems: Problems) -> None:
     if staged and PROVIDERS[name].shows_diff_only_by_shell and not version.settings.allow_shell:
         message = f"provider `{name}` sees staged files, but their diff only through a shell"
         problems.warn(staged[0].file, staged[0].line, message, "pass --allow-shell, or put the diff in the prompt")
+    _check_mocks(version, problems)
     if PROVIDERS[name].asks_a_person:
         _refuse_checks_on_tools(version, problems)
     if suite.skill.is_instructions:
@@ -111,6 +112,22 @@ def _check_abilities(version: Version, problems: Problems) -> None:
     if suite.skill.is_agent and not PROVIDERS[name].custom_agents:
         able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
         problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")
+
+
+def _check_mocks(version: Version, problems: Problems) -> None:
+    """Refuses mocks where the agent has no tools through which to call them."""
+    name, provider = version.settings.provider, PROVIDERS[version.settings.provider]
+    if provider.asks_a_person or provider.embedded_model:
+        cause, fix = f"provider `{name}`", "give this suite a provider that calls tools"
+    elif provider.builtin_loop and version.settings.routing == "prompt":
+        cause, fix = f"provider `{name}` with `routing: prompt`", "set `routing: tools` for this suite"
+    else:
+        return
+    for fixture in version.suite.fixtures:
+        if fixture.mocks:
+            key = "commands" if fixture.mocks.commands else "tools"
+            message = f"{cause} offers the agent no tools, so it cannot take `{key}`"
+            problems.error(fixture.file, fixture.line, message, fix)
 
 
 def _refuse_checks_on_tools(version: Version, problems: Problems) -> None:

@@ -9,6 +9,7 @@ from skill_evals.core.transcript import majority
 from skill_evals.reports.findings import breakdowns, own_file
 from skill_evals.reports.headline import drift_cause
 from skill_evals.reports.sentences import say
+from skill_evals.reports.unmatched import unmatched_calls
 from skill_evals.reports.wording import (
     RECORDED,
     fixture_names,
@@ -46,6 +47,12 @@ def twins(skill: SkillResult) -> Iterator[str]:
             f"Without the skill, {names(others)} loaded in its place on {fixture_names(fixtures)}. "
             "There the delta compares one skill with another."
         )
+
+
+def of_a_recording(skill: SkillResult) -> Iterator[str]:
+    """The remarks that hold where nothing was gated."""
+    yield from unmatched_calls(skill)
+    yield from twins(skill)
 
 
 def does_not_load(skill: SkillResult) -> bool:
@@ -121,6 +128,7 @@ def remarks(skill: SkillResult) -> Iterator[str]:
     yield from _failing(skill)
     yield from _known_failures(skill)
     yield from breakdowns([fixture for fixture in skill.fixtures if fixture.outcome != "regressed"])
+    yield from unmatched_calls(skill)
     yield from twins(skill)
     if judged := sum(fixture.model_judged for fixture in skill.fixtures):
         yield f"A model judged the answers of {judged} of {plural(len(skill.fixtures), 'fixture')}."

@@ -57,6 +57,7 @@ SENTENCES: Mapping[str, str] = {
     Code.KNOWN_FAILURE_ADDED: "{suite}: known_failure added to {fixture:quoted}: {why}",
     Code.KNOWN_CHECK_ADDED: "{suite}: known_failure added to the check {check:quoted} of {fixture:quoted}: {why}",
     Code.PROMPT_CHANGED: "{suite}: prompt of {fixture:quoted} changed",
+    Code.MOCKS_CHANGED: "{suite}: mocks of {fixture:quoted} changed",
     Code.FILES_CHANGED: "{suite}: files of {fixture:quoted} changed",
     Code.ASSERTION_LOST: "{suite}: assertion of {fixture:quoted} changed or removed: {assertions}",
     Code.LEFT_THE_DELTA: "{suite}: {fixture:quoted} no longer counts in the delta",

@@ -192,7 +192,7 @@ def _run_remarks(skill: SkillResult) -> Iterator[str]:
     yield from breakdowns(skill.fixtures)
     if lost := [each for each in skill.having("failing", "flaky") if each.before]:
         yield "These passed in the last report, and now fail: " + wording.fixture_names(lost, 10)
-    yield from remarks.twins(skill)
+    yield from remarks.of_a_recording(skill)
     if free := remarks.free_passes(skill):
         yield "These pass without the skill, so they prove nothing about it: " + wording.names(free, 10)
 
