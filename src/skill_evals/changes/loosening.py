@@ -82,8 +82,10 @@ def _accepted_checks(suite: str, before: Fixture | None, after: Fixture) -> Iter
 def _loosened_fixture(suite: str, before: Fixture, after: Fixture) -> Iterator[Fact]:
     if before.turns != after.turns:
         yield Fact.of(Code.PROMPT_CHANGED, suite=suite, fixture=after.name)
-    elif before.digest != after.digest:
+    elif (before.files, before.staged) != (after.files, after.staged):
         yield Fact.of(Code.FILES_CHANGED, suite=suite, fixture=after.name)
+    if before.mocks != after.mocks:
+        yield Fact.of(Code.MOCKS_CHANGED, suite=suite, fixture=after.name)
     kept = {assertion.key for assertion in after.assertions}
     if lost := [describe(assertion) for assertion in before.assertions if assertion.key not in kept]:
         yield Fact.of(Code.ASSERTION_LOST, suite=suite, fixture=after.name, assertions="; ".join(lost))

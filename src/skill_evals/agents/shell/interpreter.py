@@ -9,7 +9,7 @@ from getopt import GetoptError
 from skill_evals.agents.shell.builtins import BUILTINS
 from skill_evals.agents.shell.files import Files
 from skill_evals.agents.shell.parser import parse
-from skill_evals.agents.shell.state import Exit, Output, State, Streams, check_size
+from skill_evals.agents.shell.state import Exit, Output, State, Streams
 from skill_evals.agents.shell.syntax import (
     Call,
     Choice,
@@ -40,11 +40,11 @@ class Interpreter:
         self._commands = commands
         self._files = files
         self._on_unmatched = on_unmatched
-        self._steps = 0
+        self._steps = self._expanded = 0
 
     def run(self, line: str) -> tuple[str, int]:
         """All that the line printed, and its exit code. Only files last from one line to the next."""
-        self._steps = 0
+        self._steps = self._expanded = 0
         printed = Output()
         try:
             if len(line) > limits.SHELL_CHARACTERS:
@@ -220,13 +220,10 @@ class Interpreter:
     def _fields(self, words: Sequence[Word], state: State, streams: Streams) -> list[str]:
         """The words' values. What an expansion gives outside quotes is split at white space."""
         fields: list[str] = []
-        size = 0
         for word in words:
             continues = False
             for part in word:
                 value = self._value(part, state, streams)
-                size += len(value)
-                check_size(size)
                 is_whole = isinstance(part, Text) or part.quoted
                 for index, piece in enumerate([value] if is_whole else re.split(r"[ \t\n]+", value)):
                     continues = continues and index == 0
@@ -244,6 +241,13 @@ class Interpreter:
         return text.getvalue()
 
     def _value(self, part: Part, state: State, streams: Streams) -> str:
+        value = self._expand(part, state, streams)
+        self._expanded += len(value)
+        if self._expanded > limits.FILE_BYTES:
+            raise ShellError(f"the command line expands to more than the limit of {limits.FILE_BYTES:,} characters")
+        return value
+
+    def _expand(self, part: Part, state: State, streams: Streams) -> str:
         if isinstance(part, Text):
             return part.text
         if isinstance(part, Variable):

@@ -119,6 +119,15 @@ def _tee(arguments: list[str], state: State, streams: Streams) -> int:
     return 0
 
 
+def _mktemp(arguments: list[str], state: State, streams: Streams) -> int:
+    folder = state.locate(state.value_of("TMPDIR"))
+    path = f"{folder}/tmp.{len(state.files.names_in(folder))}"
+    if "-d" not in arguments:
+        state.files.put(path, "")
+    streams.output.write(f"{path}\n")
+    return 0
+
+
 UTILITIES: dict[str, Program] = {
     "cat": _cat,
     "head": partial(_head_or_tail, is_head=True),
@@ -128,6 +137,7 @@ UTILITIES: dict[str, Program] = {
     "grep": _grep,
     "ls": _ls,
     "tee": _tee,
+    "mktemp": _mktemp,
     # A folder appears with its first file, and nothing here is worth waiting for.
     "mkdir": lambda *_: 0,
     "sleep": lambda *_: 0,
