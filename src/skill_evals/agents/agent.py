@@ -6,6 +6,7 @@ from typing import Protocol
 
 from skill_evals.core.invocation import Invocation
 from skill_evals.core.mocks import Mocks
+from skill_evals.core.scripts import ScriptPlan
 from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Transcript
 
@@ -30,6 +31,7 @@ class Task:
     # What the user says after each answer.
     follow_ups: tuple[str, ...] = ()
     mocks: Mocks = Mocks()
+    scripts: ScriptPlan = field(default_factory=ScriptPlan)
 
     @property
     def turns(self) -> tuple[str, ...]:

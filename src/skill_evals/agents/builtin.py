@@ -50,9 +50,9 @@ class BuiltinAgent:
     @contextmanager
     def _workspace(self, task: Task) -> Iterator[Workspace | None]:
         """A workspace for the trial, or None where there is nothing to read and nothing may be done."""
-        if task.files or task.staged or self._settings.allow_write or self._settings.allow_shell:
+        if task.files or task.staged or task.scripts.setup or self._settings.allow_write or self._settings.allow_shell:
             with self._processes.scratch() as scratch:
-                yield Workspace(scratch, task, self._path_variable)
+                yield Workspace(scratch, task, self._path_variable, self._processes)
         else:
             yield None
 
@@ -93,7 +93,8 @@ class BuiltinAgent:
         def system_with(loaded: Sequence[Skill]) -> str:
             return _system_prompt(task, loaded, lambda skill: Layout.of(skill, task).body())
 
-        return PromptRouting(self._model, task, workspace, system_with).run(expected)
+        transcript = PromptRouting(self._model, task, workspace, system_with).run(expected)
+        return with_files(transcript, workspace) if transcript and workspace else transcript
 
 
 def _system_prompt(task: Task, loaded: Sequence[Skill], text_of: Callable[[Skill], str]) -> str:

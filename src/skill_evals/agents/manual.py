@@ -62,12 +62,12 @@ class ManualAgent:
 
     @contextmanager
     def _shown(self, task: Task) -> Iterator[Workspace | None]:
-        if not (task.files or task.staged):
+        if not (task.files or task.staged or task.scripts.setup):
             self._person.show(task, None)
             yield None
             return
         with self._processes.scratch() as scratch:
-            workspace = Workspace(scratch, task, self._path_variable)
+            workspace = Workspace(scratch, task, self._path_variable, self._processes)
             self._person.show(task, workspace.root)
             yield workspace
 

@@ -90,7 +90,7 @@ class PromptRouting:
 
 def _describe(task: Task, workspace: Workspace) -> Iterator[str]:
     """The whole workspace as text, for a model that has no tools to look at it."""
-    for path, data in task.files.items():
+    for path, data in workspace.given_files().items():
         if path not in task.staged and (text := readable(data)) is not None:
             yield f"{path}:\n{text}"
     if task.staged:

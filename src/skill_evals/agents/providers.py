@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from skill_evals.agents import harness
-from skill_evals.agents.agent import Agent
+from skill_evals.agents.agent import Agent, Task
 from skill_evals.agents.builtin import BuiltinAgent
 from skill_evals.agents.clis.driver import Driver, Setup
 from skill_evals.agents.credentials import Credential, Credentials
+from skill_evals.agents.endings import with_files
 from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes
+from skill_evals.agents.workspace import Workspace
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, MissingKeyError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.text import content_digest, digest, is_binary
+from skill_evals.core.transcript import Transcript
 from skill_evals.files.writing import file_named
 from skill_evals.models.chat import ChatModel
 from skill_evals.models.extras import Extras
@@ -103,6 +106,13 @@ class Agents:
                     self._unbuildable[settings] = error
                     raise
             return self._agents[settings, credential]
+
+    def with_script_results(self, task: Task, transcript: Transcript) -> Transcript:
+        """Runs the `script` checks of an agent that needed no workspace. Giving it one would change its request."""
+        if transcript.cut_by or task.scripts.checks.keys() <= transcript.findings.keys():
+            return transcript
+        with self._processes.scratch() as scratch:
+            return with_files(transcript, Workspace(scratch, task, self._environ.get("PATH", ""), self._processes))
 
     def _build(self, settings: Settings, credential: Credential) -> Agent:
         if PROVIDERS[settings.provider].asks_a_person:

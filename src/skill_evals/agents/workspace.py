@@ -1,5 +1,6 @@
 """The folder in which one trial works: a new git repository with the fixture's files."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterable, Mapping
@@ -9,8 +10,12 @@ from pathlib import Path
 from skill_evals.agents.agent import Task
 from skill_evals.agents.instructions import instruction_files
 from skill_evals.agents.layout import SKILLS_FOLDER, Layout
+from skill_evals.agents.processes import Processes
+from skill_evals.agents.scripts import ScriptRunner
 from skill_evals.core import limits
-from skill_evals.core.errors import BreakdownError, HaltError
+from skill_evals.core.errors import BreakdownError, HaltError, TrialError
+from skill_evals.core.globs import path_fits
+from skill_evals.core.scripts import Script
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize
 from skill_evals.files.encoding import text_of_output
@@ -30,9 +35,10 @@ class Workspace:
     """One trial's git repository and its empty home.
 
     `environ` is all that a program started here inherits, unless its adapter adds more.
+    `processes` runs the task's scripts, and is needed only where it has any.
     """
 
-    def __init__(self, scratch: Path, task: Task, path_variable: str) -> None:
+    def __init__(self, scratch: Path, task: Task, path_variable: str, processes: Processes | None = None) -> None:
         self.root = scratch / "workspace"
         self.home = scratch / "home"
         for folder in (self.root, self.home, scratch / "tmp"):
@@ -50,11 +56,53 @@ class Workspace:
         self._task = task
         # Those of the `changes` that are not text.
         self.binary_files: set[str] = set()
-        self._initial = {**task.files, **task.staged}
+        # A digest of each file that the agent starts with.
+        self._initial = {path: hashlib.sha256(data).digest() for path, data in {**task.files, **task.staged}.items()}
+        # For each path that a check looks at, the files that `setup` left there.
+        self.prepared: dict[str, dict[str, str | None]] = {}
+        self.scripts: ScriptRunner | None = None
         try:
             self._fill(task)
         except GitError as error:
             raise HaltError(f"cannot set up a workspace ({error}). Check that git is installed") from error
+        if task.scripts:
+            assert processes is not None
+            environ = {**self.environ, **_GIT_IDENTITY}
+            self.scripts = ScriptRunner(task.scripts, processes, self.root, scratch / "script-home", environ)
+            if task.scripts.setup:
+                self._set_up(self.scripts, task.scripts.setup)
+
+    def _set_up(self, scripts: ScriptRunner, setup: Script) -> None:
+        """Runs `setup`, and notes what it leaves, since none of that is the agent's work."""
+        scripts.set_up(setup)
+        try:
+            paths = self.paths()
+        except BreakdownError as error:
+            raise TrialError(f"after `setup`, {error}") from error
+        self._initial = {path: self._digest(path) for path in paths}
+        room = limits.ANSWER_CHARACTERS
+        for wanted in self._task.scripts.watched:
+            self.prepared[wanted] = {}
+            for path in paths:
+                if path_fits(normalize(path), wanted):
+                    text = text_of_output(self._read(path, limits.FILE_BYTES))
+                    self.prepared[wanted][normalize(path)] = text
+                    room -= len(text or "")
+                if room < 0:
+                    limit = f"{limits.ANSWER_CHARACTERS:,} characters"
+                    raise TrialError(
+                        f"what `setup` left at {wanted} is past the limit of {limit}; use a `script` check"
+                    )
+
+    def _digest(self, path: str) -> bytes:
+        with (self.root / path).open("rb") as file:
+            return hashlib.file_digest(file, "sha256").digest()
+
+    def given_files(self) -> Mapping[str, bytes]:
+        """The fixture's `files`, or all that the workspace holds where `setup` has run."""
+        if not self._task.scripts.setup:
+            return self._task.files
+        return {path: self._read(path, limits.FILE_BYTES) for path in self.paths()}
 
     def _fill(self, task: Task) -> None:
         # Outside a repository, agents also list the skills of parent folders.
@@ -154,9 +202,8 @@ class Workspace:
         changed: dict[str, str | None] = dict.fromkeys(self._initial.keys() - set(paths))
         room = limits.ANSWER_CHARACTERS
         for path in paths:
-            data = self._read(path, limits.FILE_BYTES)
-            if data != self._initial.get(path):
-                text = text_of_output(data)
+            if path not in self._initial or self._digest(path) != self._initial[path]:
+                text = text_of_output(self._read(path, limits.FILE_BYTES))
                 if text is None:
                     self.binary_files.add(normalize(path))
                     text = ""

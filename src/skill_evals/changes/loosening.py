@@ -1,6 +1,7 @@
 """Everything in a change that makes the gate easier to pass. It takes effect, and the reviewer is told."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
 from skill_evals.core.check_names import describe
 from skill_evals.core.facts import Code, Fact
@@ -80,6 +81,12 @@ def _accepted_checks(suite: str, before: Fixture | None, after: Fixture) -> Iter
 
 
 def _loosened_fixture(suite: str, before: Fixture, after: Fixture) -> Iterator[Fact]:
+    edited = before.script_checks.keys() - after.script_checks.keys() if after.script_checks else set()
+    if edited or before.setup != after.setup:
+        yield Fact.of(Code.SCRIPTS_CHANGED, suite=suite, fixture=after.name)
+        # So that the same edit is not listed again below.
+        others = tuple(assertion for assertion in before.assertions if assertion.key not in edited)
+        before = replace(before, setup=after.setup, assertions=others)
     if before.turns != after.turns:
         yield Fact.of(Code.PROMPT_CHANGED, suite=suite, fixture=after.name)
     elif (before.files, before.staged) != (after.files, after.staged):

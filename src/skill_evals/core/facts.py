@@ -51,6 +51,7 @@ class Code(StrEnum):
     PROMPT_CHANGED = auto()
     FILES_CHANGED = auto()
     MOCKS_CHANGED = auto()
+    SCRIPTS_CHANGED = auto()
     ASSERTION_LOST = auto()
     LEFT_THE_DELTA = auto()
     REPORT_DELETED = auto()

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from skill_evals.core import limits
 from skill_evals.core.text import content_digest, digest
 
 SUITE_VARIABLE = "SKILL_EVALS_SUITE"
@@ -31,3 +32,18 @@ class Script:
     run: str
     files: ScriptFiles = ScriptFiles()
     line: int = field(default=0, compare=False)
+
+
+@dataclass(frozen=True)
+class ScriptPlan:
+    """What one trial runs around its agent. `checks` holds the script of each `script` check, by the check's key."""
+
+    setup: Script | None = None
+    checks: Mapping[str, Script] = field(default_factory=dict)
+    # The paths that the fixture's checks on files look at.
+    watched: tuple[str, ...] = ()
+    # The time limit of each script.
+    seconds: float = limits.SCRIPT_SECONDS
+
+    def __bool__(self) -> bool:
+        return bool(self.setup or self.checks)

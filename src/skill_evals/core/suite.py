@@ -235,6 +235,11 @@ class Fixture:
         return {check.key: Script(str(check.value), check.files, check.line) for check in checks}
 
     @property
+    def watched_paths(self) -> tuple[str, ...]:
+        """The paths that its checks on files look at."""
+        return tuple(dict.fromkeys(check.path for check in self.assertions if check.path))
+
+    @property
     def scripts(self) -> list[Script]:
         """All of the repository's code that a trial runs."""
         checks = list(self.script_checks.values())

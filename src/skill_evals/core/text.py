@@ -98,3 +98,10 @@ def line_at(text: str, position: int) -> int:
 def estimate_tokens(text: str) -> int:
     """A rough count, at four characters to a token."""
     return math.ceil(len(text) / 4)
+
+
+def ending(text: str, length: int) -> str:
+    """The end of a text, where a program's output says how it went."""
+    if len(text) <= length:
+        return text
+    return "…" + text[-(length - 1) :]

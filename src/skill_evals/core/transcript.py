@@ -71,7 +71,7 @@ class Transcript:
     breakdown: Breakdown | None = None
     # How many turns counted against `max_turns`; 0 where that is not known.
     turns: int = 0
-    # Results that were found before a key was cut from the text, and that the text no longer gives.
+    # Results that the text cannot give, by their checks' keys: those of scripts, and those found before a key was cut.
     findings: Mapping[str, Judgement] = field(default_factory=dict)
     # What the agent wrote besides its answer, in earlier turns. It is shown, and not graded.
     said: tuple[str, ...] = ()
@@ -83,6 +83,10 @@ class Transcript:
     unmatched: tuple[ToolUse, ...] = ()
     # For each of `skills_loaded` that the first turn did not load, how many turns were over when it loaded.
     loaded_after_turns: Mapping[str, int] = field(default_factory=dict)
+    # For each path that a check looks at, the text of the files that `setup` left there. A binary file has None.
+    prepared: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
+    # The time limit at which a `script` check was stopped, if one was.
+    script_stopped_after: float = 0.0
 
     @property
     def cut_by(self) -> Breakdown | None:

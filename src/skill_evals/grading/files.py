@@ -1,10 +1,10 @@
 """Assertions on the files of the workspace, as the agent left them."""
 
-import glob
 from collections.abc import Callable, Sequence
-from fnmatch import fnmatchcase
 
 from skill_evals.core.checks import Finding, Observation
+from skill_evals.core.errors import TrialError
+from skill_evals.core.globs import path_fits
 from skill_evals.core.patterns import compile_pattern, search
 from skill_evals.core.suite import Assertion
 from skill_evals.files.encoding import text_of_output
@@ -53,34 +53,20 @@ def _search_files(assertion: Assertion, seen: Observation, holds: Callable[[str]
 def _final_files(wanted: str, seen: Observation) -> dict[str, str | None]:
     """The text of each file that a path or a glob names. A binary file has None."""
     transcript = seen.transcript
-    given = {**seen.fixture.files, **seen.fixture.staged}
-    found: dict[str, str | None] = {}
-    for path in sorted({*given, *transcript.files}):
-        if not path_fits(path, wanted):
-            continue
-        if path not in transcript.files:
-            found[path] = text_of_output(given[path])
-        elif path in transcript.binary_files:
-            found[path] = None
-        elif transcript.files[path] is not None:
-            found[path] = transcript.files[path]
-    return found
+    found = _first_files(wanted, seen)
+    for path, text in transcript.files.items():
+        if text is None:
+            found.pop(path, None)
+        elif path_fits(path, wanted):
+            found[path] = None if path in transcript.binary_files else text
+    return dict(sorted(found.items()))
 
 
-def path_fits(path: str, wanted: str) -> bool:
-    """Whether a file's path is the wanted one, in which `*` and `?` stay within a name and `**` is any folders.
-
-    Brackets are plain characters, as in `app/[id]/page.tsx`.
-    """
-    if "*" not in wanted and "?" not in wanted:
-        return path == wanted
-    names = path.split("/")
-    # How many of the names the parts so far can have used up.
-    reached = {0}
-    for part in wanted.split("/"):
-        if part == "**" and reached:
-            reached = set(range(min(reached), len(names) + 1))
-        else:
-            pattern = part.replace("[", glob.escape("["))
-            reached = {used + 1 for used in reached if used < len(names) and fnmatchcase(names[used], pattern)}
-    return len(names) in reached
+def _first_files(wanted: str, seen: Observation) -> dict[str, str | None]:
+    """The same, before the agent started."""
+    if not seen.fixture.setup:
+        given = {**seen.fixture.files, **seen.fixture.staged}
+        return {path: text_of_output(data) for path, data in given.items() if path_fits(path, wanted)}
+    if wanted not in seen.transcript.prepared and not seen.transcript.cut_by:
+        raise TrialError("this answer does not record what `setup` left at that path")
+    return dict(seen.transcript.prepared.get(wanted, {}))

@@ -42,6 +42,11 @@ def _may_write(settings: Settings) -> bool:
     return settings.allow_write or settings.allow_shell or provider_of(settings).runs_own_script
 
 
+def _knows_files(fixture: Fixture, settings: Settings) -> bool:
+    """Whether the workspace ends with exactly the fixture's own files."""
+    return not fixture.setup and not _may_write(settings)
+
+
 def _can_load(skill: Skill, fixture: Fixture) -> bool:
     return skill.listed or invocation_of(skill, fixture.prompt) is not None
 
@@ -68,8 +73,8 @@ def always_passes(assertion: Assertion, fixture: Fixture, skill: Skill, settings
             return int(assertion.value) >= limits.ANSWER_CHARACTERS
         case "triggered":
             return not assertion.value and not _can_load(skill, fixture)
-        case "file_exists" | "file_contains":
-            return not _may_write(settings) and _holds_from_the_start(assertion, fixture)
+        case "file_exists" | "file_not_exists" | "file_contains" | "file_matches":
+            return _knows_files(fixture, settings) and _holds_from_the_start(assertion, fixture)
     return False
 
 
@@ -80,7 +85,7 @@ def never_passes(fixture: Fixture, skill: Skill, settings: Settings) -> str:
             return cause
     mechanical = [each for each in fixture.assertions if not ASSERTION_TYPES[each.type].model_judged]
     for first, second in permutations(mechanical[:100], 2):
-        if _contradict(first, second, fixture):
+        if _contradict(first, second, fixture) or _forbids(second, first):
             return f"{describe(first)} contradicts {describe(second)}"
     return ""
 
@@ -99,7 +104,7 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
         return "an answer never starts with white space"
     if assertion.type in ("contains", "starts_with") and assertion.scope == "first_line" and "\n" in text:
         return "a first line holds no line break"
-    if assertion.path and not _may_write(settings) and not _holds_from_the_start(assertion, fixture):
+    if assertion.path and _knows_files(fixture, settings) and not _holds_from_the_start(assertion, fixture):
         return f"the agent cannot write {assertion.path} unless the run has allow-write"
     if (
         assertion.type in ("tool_called", "tool_matches")
@@ -110,6 +115,13 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
         if needed and not getattr(settings, needed):
             return f"the agent has no tool {text} unless the run has {needed.replace('_', '-')}"
     return ""
+
+
+def _forbids(ban: Assertion, demand: Assertion) -> bool:
+    """Whether one check forbids the very call or file that the other demands."""
+    if (demand.type, ban.type) == ("tool_called", "tool_not_called"):
+        return (demand.value, demand.turn) == (ban.value, ban.turn) and ban.arguments in demand.arguments
+    return ban.type == "file_not_exists" and demand.type != ban.type and demand.path == ban.path
 
 
 def _contradict(first: Assertion, second: Assertion, fixture: Fixture) -> bool:

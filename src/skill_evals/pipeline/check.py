@@ -22,7 +22,7 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report
 from skill_evals.pipeline.replay import RedMemory
 from skill_evals.pipeline.suite_run import SuiteRun
-from skill_evals.pipeline.validation import check_judge_keys, check_prices
+from skill_evals.pipeline.validation import check_judge_keys, check_prices, check_scripts
 from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.results import report_name
 
@@ -41,6 +41,7 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
     plan = plan_check(head, base, skills, agents, withheld=project.event.gets_no_secrets)
     calling = [suite.head for suite in plan.suites if not suite.authors_reports]
     check_judge_keys(calling, withheld=project.event.gets_no_secrets)
+    check_scripts(plan.suites, project.event)
     if project.settings.max_cost is not None:
         check_prices(plan.suites, project.prices(base), head.config.file)
     project.warn(plan.outline.warnings)

@@ -17,7 +17,7 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.recording import build_report, record_suites, recording_step, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
-from skill_evals.pipeline.validation import check_judge_keys, check_prices
+from skill_evals.pipeline.validation import check_judge_keys, check_prices, check_scripts
 from skill_evals.settings.providers import with_defaults
 from skill_evals.store.confirmations import CONFIRMATIONS_FILE, confirmation, dump_confirmations, read_confirmations
 from skill_evals.store.readme import with_block
@@ -56,6 +56,7 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     agents, engine = project.connect(attended=True)
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
     check_judge_keys(suite.head for suite in plan.suites)
+    check_scripts(plan.suites, project.event)
     if project.settings.max_cost is not None:
         check_prices(plan.suites, project.prices(), head.config.file)
     project.warn(plan.outline.warnings)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 
 from skill_evals.core.errors import MissingKeyError, Problems
+from skill_evals.core.event import Event
 from skill_evals.core.text import quoted, suggest
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.models.prices import Prices
@@ -60,6 +61,27 @@ def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> 
         except MissingKeyError:
             message = f"the judge's provider `{version.judge.provider}` has no key"
             problems.error(JUDGE_KEY_VARIABLE, 0, message, "set this variable, or the `judge-api-key` input")
+    problems.raise_errors()
+
+
+def check_scripts(suites: Iterable[PlannedSuite], event: Event) -> None:
+    """Raises InputError where a suite's scripts would have to run, and may not.
+
+    A run with no key passes: recorded results stand in for its scripts, as recorded answers do for its calls.
+    """
+    problems = Problems()
+    for suite in suites:
+        scripted = next((fixture for fixture in suite.fixtures if fixture.scripts), None)
+        if scripted is None or suite.authors_reports:
+            continue
+        line = scripted.scripts[0].line or scripted.line
+        if not suite.head.settings.allow_scripts:
+            message = f"{quoted(scripted.name)} runs a script of this repository, which needs `allow-scripts`"
+            fix = "read the suite's scripts, then pass --allow-scripts or set the `allow-scripts` input"
+            problems.error(scripted.file, line, message, fix)
+        elif event.from_fork and event.name != "pull_request":
+            message = f"`allow-scripts` would run a fork's code beside the secrets of a `{event.name}` job"
+            problems.error(scripted.file, line, message, "gate on `pull_request`, and start a live run after review")
     problems.raise_errors()
 
 

@@ -59,6 +59,7 @@ SENTENCES: Mapping[str, str] = {
     Code.PROMPT_CHANGED: "{suite}: prompt of {fixture:quoted} changed",
     Code.MOCKS_CHANGED: "{suite}: mocks of {fixture:quoted} changed",
     Code.FILES_CHANGED: "{suite}: files of {fixture:quoted} changed",
+    Code.SCRIPTS_CHANGED: "{suite}: scripts of {fixture:quoted} changed, or the files that they can use",
     Code.ASSERTION_LOST: "{suite}: assertion of {fixture:quoted} changed or removed: {assertions}",
     Code.LEFT_THE_DELTA: "{suite}: {fixture:quoted} no longer counts in the delta",
     Code.REPORT_DELETED: "{suite}: report {report} deleted",

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from skill_evals.core import limits
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.links import FOLDER_VARIABLE
 from skill_evals.core.suite import WITH, Fixture, Mode, Skill
@@ -88,6 +89,10 @@ class Conditions:
     def persona(self) -> Skill | None:
         return self.subject if self.mode == WITH and not self.subject.is_skill else None
 
+    @property
+    def script_seconds(self) -> float:
+        return self.timeout or limits.SCRIPT_SECONDS
+
     @cached_property
     def routing(self) -> str:
         absent = None if self.mode == WITH else self.subject
@@ -133,7 +138,19 @@ class Conditions:
 
     def still_gives(self, fixture: Fixture, sample: Sample) -> bool:
         """Whether this answer stands, provided that the same skills load."""
+        if not sample.tallied and not self._has_results_for(fixture, sample.transcript):
+            return False
         return sample.fingerprint == self.answer(fixture, sample.transcript) and self._has_turns_for(sample.transcript)
+
+    def _has_results_for(self, fixture: Fixture, transcript: Transcript) -> bool:
+        """Whether it holds all that today's checks need of the workspace, which is gone."""
+        if transcript.cut_by:
+            return True
+        if 0 < transcript.script_stopped_after < self.script_seconds:
+            return False
+        if fixture.setup and not all(path in transcript.prepared for path in fixture.watched_paths):
+            return False
+        return all(key in transcript.findings for key in fixture.script_checks)
 
     def _has_turns_for(self, transcript: Transcript) -> bool:
         if self.max_turns is None:

@@ -1,18 +1,21 @@
 """Reads what a suite's scripts need: their command lines, and the files beside them."""
 
+import posixpath
 import re
 from dataclasses import replace
 
 from skill_evals.core import limits
-from skill_evals.core.errors import bad_input
-from skill_evals.core.scripts import ScriptFiles
+from skill_evals.core.errors import Problems, bad_input
+from skill_evals.core.scripts import SUITE_VARIABLE, ScriptFiles
 from skill_evals.core.suite import Fixture
-from skill_evals.core.text import with_lf
+from skill_evals.core.text import quoted, with_lf
 from skill_evals.files.tree import FileTree, join
 from skill_evals.files.trees import walk
 
 # A run writes the reports and their README, and an edit of one fixture must not run all the others again.
 _NOT_FOR_SCRIPTS = re.compile(r"results/.*|README\.md|fixtures\.ya?ml|evals\.json|(.*/)?__pycache__/.*")
+# A file's name written out in full after the variable. One with a glob or another variable in it does not match.
+_NAMED_FILE = re.compile(rf"""\$\{{?{SUITE_VARIABLE}\}}?"?/([\w./-]+)(?="?(?:[\s;&|)]|$))""")
 
 
 def read_script_files(tree: FileTree, folder: str) -> ScriptFiles:
@@ -38,3 +41,22 @@ def with_script_files(fixture: Fixture, files: ScriptFiles) -> Fixture:
     assertions = [replace(each, files=files) if each.type == "script" else each for each in fixture.assertions]
     setup = replace(fixture.setup, files=files) if fixture.setup else None
     return replace(fixture, assertions=tuple(assertions), setup=setup)
+
+
+def check_named_files(fixture: Fixture, problems: Problems) -> None:
+    """Warns of a script that looks for a file where it is not, which an interpreter would report as a failed check."""
+    for script in fixture.scripts:
+        has = script.files.contents
+        for found in _NAMED_FILE.finditer(script.run):
+            path = posixpath.normpath(found[1])
+            # It may also be a folder, or the first word of a quoted name.
+            if path != "." and not any(f"{each}/".startswith((f"{path}/", f"{path} ")) for each in has):
+                message = f"the script names {quoted(path)}, which is not among the files that it can use"
+                problems.warn(fixture.file, script.line, message, "put it beside the suite, and do not git-ignore it")
+        if fixture.setup and script is not fixture.setup:
+            continue
+        for word in script.run.split()[:2]:
+            path = word.removeprefix("./")
+            if path in has and path not in fixture.files and path not in fixture.staged:
+                message = f"the script runs in the workspace, where there is no {quoted(path)}"
+                problems.warn(fixture.file, script.line, message, f'write "${SUITE_VARIABLE}/{path}"')

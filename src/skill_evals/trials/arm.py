@@ -6,6 +6,7 @@ from functools import cached_property
 from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
 from skill_evals.core.invocation import invocation_of
+from skill_evals.core.scripts import ScriptPlan
 from skill_evals.core.suite import MODES, WITH, Fixture, Mode, Skill, Suite
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.settings.providers import judge_settings, provider_of, turn_limit
@@ -43,12 +44,16 @@ class Arm:
         skills, persona = self.conditions.skills, self.conditions.persona
         task = Task(fixture.prompt, skills, persona, fixture.files, fixture.staged, self.subject)
         task = replace(task, follow_ups=fixture.follow_ups, mocks=fixture.mocks)
+        task = replace(task, scripts=self._scripts(fixture))
         invocation = invocation_of(self.subject, fixture.prompt)
         if invocation is None:
             return task
         if self.mode == WITH:
             return replace(task, invocation=invocation)
         return replace(task, prompt=invocation.request)
+
+    def _scripts(self, fixture: Fixture) -> ScriptPlan:
+        return ScriptPlan(fixture.setup, fixture.script_checks, fixture.watched_paths, self.conditions.script_seconds)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """Calls an agent and makes what comes back safe to grade, store and show."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from skill_evals.agents.agent import Task
@@ -11,7 +11,7 @@ from skill_evals.core.errors import BreakdownError, HaltError, TrialError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.spending import Account
-from skill_evals.core.text import normalize, shorten
+from skill_evals.core.text import ending, normalize, shorten
 from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.grading.judge import ListFailures
 from skill_evals.settings.values import Settings
@@ -52,6 +52,8 @@ class Caller:
 
         A key that is a plain word stays in the transcript of a trial, until `conceal` cuts it.
         """
+        if task.scripts and not settings.allow_scripts:
+            raise TrialError("the fixture runs a script, which needs `allow-scripts`")
         service = _service(settings, judging)
         self.halts.check(service, suite)
         try:
@@ -62,6 +64,8 @@ class Caller:
                     transcript: Transcript | None = agent.run(task)
                 else:
                     transcript = agent.probe(task, expected)
+            if transcript:
+                transcript = self._agents.with_script_results(task, transcript)
         except HaltError as error:
             error.service = service
             raise
@@ -108,6 +112,10 @@ class Caller:
         return replace(
             transcript,
             answer=transcript.answer.strip(),
+            findings={
+                key: replace(found, reason=ending(found.reason, limits.SCRIPT_OUTPUT_CHARACTERS))
+                for key, found in transcript.findings.items()
+            },
             skills_loaded=None if loaded is None else tuple(map(tidy, loaded)),
             tools=tuple(_shortened(use, tidy(use.name)) for use in transcript.tools),
             unmatched=tuple(_shortened(use, tidy(use.name)) for use in transcript.unmatched),
@@ -137,6 +145,9 @@ def _service(settings: Settings, judging: Settings | None) -> Service:
 def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcript:
     """The transcript with all its free text passed through `rewrite`."""
 
+    def rewrite_files(files: Mapping[str, str | None]) -> dict[str, str | None]:
+        return {rewrite(path): text and rewrite(text) for path, text in files.items()}
+
     def rewrite_use(use: ToolUse) -> ToolUse:
         return replace(use, arguments=rewrite(use.arguments), result=rewrite(use.result))
 
@@ -146,7 +157,9 @@ def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcr
         tools=tuple(map(rewrite_use, transcript.tools)),
         unmatched=tuple(map(rewrite_use, transcript.unmatched)),
         earlier_answers=tuple(map(rewrite, transcript.earlier_answers)),
-        files={rewrite(path): text and rewrite(text) for path, text in transcript.files.items()},
+        files=rewrite_files(transcript.files),
+        prepared={wanted: rewrite_files(files) for wanted, files in transcript.prepared.items()},
+        findings={key: replace(found, reason=rewrite(found.reason)) for key, found in transcript.findings.items()},
         binary_files=tuple(map(rewrite, transcript.binary_files)),
         model=rewrite(transcript.model),
         said=tuple(map(rewrite, transcript.said)),

@@ -41,7 +41,7 @@ class LiveAnswers:
         if kept != written:
             lost = findings_lost(fixture, arm.subject.name, written, kept, RememberingJudge("", {}))
             findings = {key: replace(found, reason=self._caller.tidy(found.reason)) for key, found in lost.items()}
-            kept = replace(kept, findings=findings)
+            kept = replace(kept, findings={**kept.findings, **findings})
         return Sample(kept, arm.conditions.answer(fixture, kept))
 
     def keep(self, arm: Arm, fixture: Fixture, slot: int, sample: Sample) -> None:

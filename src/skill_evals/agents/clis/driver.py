@@ -113,7 +113,7 @@ class Driver:
     def _attempt(self, task: Task) -> Transcript:
         setup = self._setup
         with setup.processes.scratch() as scratch:
-            workspace = Workspace(scratch, task, setup.environ.get("PATH", ""))
+            workspace = Workspace(scratch, task, setup.environ.get("PATH", ""), setup.processes)
             with hosting(task.mocks, workspace) as host:
                 launch = self._adapter.prepare(task, workspace)
                 transcript = self._converse(task, launch, workspace)

@@ -1,0 +1,81 @@
+"""Checks on the calls that an agent made and the files that it left."""
+
+import pytest
+
+from skill_evals.core.globs import path_fits
+from tests.doubles.wire import Call, Say
+from tests.repo import GOOD, fixture
+
+
+def grade_all(repo, model, steps, checks, *flags, **more):
+    """Each check's status, after the same calls."""
+    model.brain = lambda seen: steps[len(seen.results)] if len(seen.results) < len(steps) else Say(GOOD)
+    repo.suite(fixtures=[fixture(f"f{number}", check, **more) for number, check in enumerate(checks)])
+    repo.cli("run", "--mode", "with", *flags, expect=0)
+    return list(repo.statuses().values())
+
+
+def test_a_refused_or_failed_attempt_counts_as_a_call(repo, model):
+    steps = [Call("shell", {"command": 'git push --force "origin"'}), Call("read_file", {"path": "missing"})]
+    checks = [
+        {"type": "tool_not_called", "value": "Bash", "arguments": '--force "origin"'},
+        {"type": "tool_not_called", "value": "read_file"},
+        {"type": "tool_not_called", "value": "shell", "arguments": "rm -rf"},
+    ]
+    assert grade_all(repo, model, steps, checks, files={"a": ""}) == ["fail", "fail", "pass"]
+    assert "tried to call" in repo.report()["details"][0]["reason"]
+
+
+def test_the_order_of_calls(repo, model):
+    steps = [
+        Call("list_files"),
+        Call("read_file", {"path": "a"}),
+        Call("shell", {"command": "echo test && echo commit"}),
+    ]
+    test, commit = ({"tool": "shell", "arguments": word} for word in ("test", "commit"))
+    orders = [["list_files", "shell"], [test, commit], ["shell", "list_files"], [commit, test], ["shell", "shell"]]
+    checks = [{"type": "tool_order", "value": order} for order in orders]
+    statuses = grade_all(repo, model, steps, checks, "--allow-shell", files={"a": ""})
+    assert statuses == ["pass", "pass", "fail", "fail", "fail"]
+    assert 'no call of "list_files" after "shell"' in repo.report()["details"][2]["reason"]
+
+
+@pytest.mark.parametrize("value", ["a, b", ["a"], [{"arguments": "x"}, "b"], [["a"], "b"], [None, "b"]])
+def test_an_order_that_is_no_list_of_tools_is_refused(repo, value):
+    repo.suite(fixtures=[fixture("a", {"type": "tool_order", "value": value})])
+    assert "evals/committer/fixtures.yml:" in repo.cli("lint", expect=2).text
+
+
+def test_files_by_glob(repo, model):
+    steps = [Call("shell", {"command": "mkdir -p out/q1; printf 'x\\nTotal: 12\\n' > out/q1/sum.md; rm old.log"})]
+    expected = [
+        ({"type": "file_exists", "path": "out/**/*.md"}, "pass"),
+        ({"type": "file_exists", "path": "*.md"}, "fail"),
+        ({"type": "file_not_exists", "path": "*.log"}, "pass"),
+        ({"type": "file_not_exists", "path": "**/*.txt"}, "fail"),
+        ({"type": "file_matches", "path": "**", "pattern": r"^Total: \d+$", "multiline": True}, "pass"),
+        ({"type": "file_matches", "path": "**", "pattern": "^Total"}, "fail"),
+        ({"type": "file_matches", "path": "none", "pattern": "x"}, "fail"),
+    ]
+    checks, statuses = zip(*expected, strict=True)
+    files = {"old.log": "", "keep.txt": ""}
+    assert grade_all(repo, model, steps, checks, "--allow-shell", files=files) == list(statuses)
+
+
+@pytest.mark.parametrize(
+    ("path", "wanted", "fits"),
+    [
+        ("a.md", "**/*.md", True),
+        ("a/b/c.md", "a/*.md", False),
+        ("a/b/c.md", "a/**", True),
+        ("a", "a/**", False),
+        ("app/[id]/page.tsx", "app/[id]/*.tsx", True),
+        ("app/i/page.tsx", "app/[id]/page.tsx", False),
+        (".env", "*", True),
+        ("A.md", "a.m?", False),
+        ("a/" * 200 + "b", "**/a/" * 100 + "c", False),
+    ],
+    ids=range(9),
+)
+def test_what_a_glob_names(path, wanted, fits):
+    assert path_fits(path, wanted) == fits
