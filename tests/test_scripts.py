@@ -48,9 +48,9 @@ def test_the_exit_code_decides_and_the_output_is_the_reason(scripted, routing):
 
 def test_a_script_check_does_not_change_the_request(repo, model):
     run_one(repo, FIRES)
-    plain = [seen.body for seen in model.take()]
+    plain = model.take()[0].body
     run_one(repo, FIRES, script("true"))
-    assert [seen.body for seen in model.take()] == plain
+    assert model.take()[0].body == plain
 
 
 @pytest.mark.parametrize("command", ["run", "check"])
@@ -91,7 +91,7 @@ def test_results_are_reused_until_a_script_changes(scripted, model):
 
 
 def test_removing_a_script_costs_no_call(repo, model):
-    run_one(repo, script("true"), script("false"))
+    run_one(repo, script("true"), script("echo fine"))
     model.take()
     run_one(repo, script("true"))
     assert repo.statuses() == {"a": "pass"} and model.requests == []

@@ -40,7 +40,7 @@ def test_the_order_of_calls(repo, model):
     assert 'no call of "list_files" after "shell"' in repo.report()["details"][2]["reason"]
 
 
-@pytest.mark.parametrize("value", ["a, b", ["a"], [{"arguments": "x"}, "b"], [["a"], "b"], [None, "b"]])
+@pytest.mark.parametrize("value", ["a, b", ["a"], [{"arguments": "x"}, "b"], [["a"], "b"], ["", "b"]])
 def test_an_order_that_is_no_list_of_tools_is_refused(repo, value):
     repo.suite(fixtures=[fixture("a", {"type": "tool_order", "value": value})])
     assert "evals/committer/fixtures.yml:" in repo.cli("lint", expect=2).text
