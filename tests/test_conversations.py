@@ -57,6 +57,17 @@ def test_a_later_turn_can_load_the_skill(repo, routing):
     assert "contradicts" not in repo.cli("lint").text
 
 
+def test_a_fixture_that_only_demands_silence_at_an_early_turn_is_a_near_miss(repo):
+    converse(repo, {**SILENT, "turn": 1}, turns=["hello", "goodbye"])
+    assert "The skill loaded in" not in run(repo).out
+    assert "stays silent" not in repo.cli("lint").text
+
+
+def test_lint_warns_of_a_call_by_name_in_a_later_turn(repo):
+    converse(repo, STARTS, turns=["hello", "/committer now"])
+    assert "only the first turn can invoke it" in repo.cli("lint").text
+
+
 def test_checks_on_tools_see_the_calls_of_their_turn(repo):
     loads = {"type": "tool_called", "value": "skill"}
     converse(repo, loads, {**loads, "turn": 1}, {**loads, "turn": 2}, {**SILENT, "turn": 2})

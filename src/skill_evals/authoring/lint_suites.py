@@ -3,6 +3,7 @@
 import re
 
 from skill_evals.core.errors import Problems
+from skill_evals.core.invocation import invocation_of
 from skill_evals.core.suite import Fixture, Skill, Suite
 from skill_evals.core.text import plural, quoted
 from skill_evals.files.tree import join
@@ -76,6 +77,9 @@ def _check_fixture(fixture: Fixture, skill: Skill, settings: Settings, problems:
         for assertion in idle:
             message = f"this `{assertion.type}` assertion of {name} cannot fail"
             problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
+    if any(invocation_of(skill, turn) for turn in fixture.follow_ups):
+        message = f"a later turn of {name} calls the skill by name, and only the first turn can invoke it"
+        problems.warn(fixture.file, fixture.line, message, "start the conversation with that turn")
     if cause := never_passes(fixture, skill, settings):
         fix = "correct the fixture, or give the agent what it needs"
         problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", fix)

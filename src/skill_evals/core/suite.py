@@ -218,6 +218,10 @@ class Fixture:
         """All that the user says, in order."""
         return (self.prompt, *self.follow_ups)
 
+    def turn_of(self, assertion: Assertion) -> int:
+        """The turn that an assertion looks at, from 1."""
+        return assertion.turn or len(self.turns)
+
     @cached_property
     def digest(self) -> str:
         """A fingerprint of what the agent is given, so of neither the name nor the assertions."""
@@ -247,9 +251,10 @@ class Fixture:
 
     @cached_property
     def must_not_fire(self) -> bool:
-        """Whether the skill must stay unloaded to the end, and not only until some turn."""
-        to_the_end = [check for check in self.assertions if check.turn in (0, len(self.turns))]
-        return any(check.type == "triggered" and not check.value for check in to_the_end)
+        """Whether the skill must stay unloaded for as long as any check looks."""
+        last = max(map(self.turn_of, self.assertions), default=0)
+        at_the_end = [check for check in self.assertions if self.turn_of(check) == last]
+        return any(check.type == "triggered" and not check.value for check in at_the_end)
 
     @cached_property
     def routing_only(self) -> bool:

@@ -88,7 +88,7 @@ def _observe(assertion: Assertion, fixture: Fixture, skill: str, transcript: Tra
     """What an assertion looks at: the conversation up to its turn."""
     kind = ASSERTION_TYPES[assertion.type]
     if fixture.follow_ups:
-        turn = assertion.turn or len(fixture.turns)
+        turn = fixture.turn_of(assertion)
         fixture, transcript = fixture_until_turn(fixture, turn), until_turn(transcript, turn)
     # A judge needs the earlier calls to understand the turn.
     if assertion.turn and not kind.model_judged:

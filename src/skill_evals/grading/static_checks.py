@@ -127,7 +127,7 @@ def _forbids(ban: Assertion, demand: Assertion) -> bool:
 def _contradict(first: Assertion, second: Assertion, fixture: Fixture) -> bool:
     """Whether every answer that meets `first` fails `second`."""
     kinds = (first.type, second.type)
-    first_turn, second_turn = (each.turn or len(fixture.turns) for each in (first, second))
+    first_turn, second_turn = fixture.turn_of(first), fixture.turn_of(second)
     if kinds == ("triggered", "triggered"):
         # A skill that has loaded stays loaded.
         return bool(first.value) and not second.value and first_turn <= second_turn

@@ -35,6 +35,5 @@ def with_calls_of_turn(transcript: Transcript, turn: int) -> Transcript:
 
 def fixture_until_turn(fixture: Fixture, turn: int) -> Fixture:
     """The fixture cut after a turn, with only that turn's assertions, which a judge can be asked about together."""
-    last = len(fixture.turns)
-    assertions = tuple(each for each in fixture.assertions if (each.turn or last) == turn)
+    assertions = tuple(each for each in fixture.assertions if fixture.turn_of(each) == turn)
     return replace(fixture, follow_ups=fixture.follow_ups[: turn - 1], assertions=assertions)

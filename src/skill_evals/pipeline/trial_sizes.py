@@ -72,7 +72,7 @@ class TrialSizes:
         if not PROVIDERS[self._plan.head.judge.provider].builtin_loop:
             sent += _PROGRAM_TOKENS
         # The criteria of each turn go in a request of their own.
-        requests = len({each.turn or len(fixture.turns) for each in fixture.assertions if each.key in keys}) or 1
+        requests = len({fixture.turn_of(each) for each in fixture.assertions if each.key in keys}) or 1
         return Size(requests, Tokens(sent, _VERDICT_TOKENS * len(criteria) // requests))
 
     def _recorded(self, fixture: Fixture, mode: Mode) -> list[Transcript]:

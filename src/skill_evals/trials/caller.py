@@ -117,6 +117,7 @@ class Caller:
                 for key, found in transcript.findings.items()
             },
             skills_loaded=None if loaded is None else tuple(map(tidy, loaded)),
+            loaded_after_turns={tidy(name): over for name, over in transcript.loaded_after_turns.items()},
             tools=tuple(_shortened(use, tidy(use.name)) for use in transcript.tools),
             unmatched=tuple(_shortened(use, tidy(use.name)) for use in transcript.unmatched),
             earlier_answers=tuple(
