@@ -89,6 +89,8 @@ def assertions():
             {"scope": "x"},
             {"ignore_case": True},
             {"multiline": True},
+            {"turn": 1},
+            {"turn": 0},
             {"x": 1},
         ):
             yield whole | extra
@@ -125,6 +127,9 @@ def test_the_schemas_accept_exactly_what_the_loaders_do(repo):
     ]
     suites = [[fixture("a", assertion)] for assertion in assertions()] + [[plain | extra] for extra in extras]
     suites += [[{key: value for key, value in plain.items() if key != missing}] for missing in plain]
+    unprompted = {key: value for key, value in plain.items() if key != "prompt"}
+    suites += [[unprompted | {"turns": turns}] for turns in (["a", "b"], [], "a", [{"a": "b"}], ["a"] * 21)]
+    suites += [[plain | {"turns": ["a"]}]]
     suites += [{"fixtures": [plain], **sample} for sample in setting_samples()]
     configs = [*setting_samples(), *({"profiles": {"a": sample}} for sample in setting_samples())]
     for name, path, samples in (
