@@ -1,6 +1,7 @@
 """What the pinned agent programs really printed, replayed through the CLI. tests/e2e/record_streams.py records it."""
 
 import json
+import re
 import shutil
 
 import pytest
@@ -83,6 +84,27 @@ def test_tools_are_listed_in_order_and_reading_a_skills_file_loads_it(replay, pr
     assert first["name"] == second["name"] == reading
     assert "notes.txt" in first["arguments"] and "rival/SKILL.md" in second["arguments"]
     assert program.trial["skills_loaded"] == ["rival"]
+    assert "the notes" in first["result"] and "result" not in second
+
+
+@pytest.mark.parametrize(("provider", "succeeded"), [("copilot", False), ("claude-code", False), ("codex", True)])
+def test_a_call_that_never_ended_is_still_listed(replay, provider, succeeded):
+    """Codex alone leaves a command running in the background."""
+    program = replay(provider, "tools-used")
+    lines = program.stdout.read_text().splitlines()
+    program.stdout.write_text("\n".join(line for line in lines if "the notes" not in line))
+    program.run()
+    (unfinished,) = [tool for tool in program.trial["tools"] if "notes.txt" in tool["arguments"]]
+    assert unfinished.get("succeeded", True) is succeeded and "result" not in unfinished
+
+
+@each_program
+def test_a_conversation_is_an_error_where_no_session_is_named(replay, provider):
+    program = replay(provider, "skill-loaded")
+    program.stdout.write_text(re.sub('"(session_id|sessionId|thread_id)"', '"other"', program.stdout.read_text()))
+    program.repo.suite(fixtures=[{"name": "talk", "turns": ["commit", "yes"], "assertions": FIXTURE["assertions"]}])
+    assert "named no session to resume" in program.run(expect=3).text
+    assert program.starts == 1
 
 
 @each_program

@@ -126,6 +126,8 @@ class ClaudeCode:
                     activity.said += [block["text"] for block in message["content"] if block.get("type") == "text"]
                 for block in message["content"]:
                     _record_block(block, calls, activity)
+        for call in calls.values():
+            activity.use(call["name"], call["input"], succeeded=False)
         if error := self._failure(done, result):
             transcript = unfinished(activity.transcript(), error)
         else:
@@ -193,10 +195,10 @@ def _dollars(figure: object, before: Usage) -> float | None:
 
 
 def _record_block(block: dict[str, Any], calls: dict[str, Any], activity: Activity) -> None:
-    """Record a tool's use once its result arrives. `calls` holds the calls seen so far, by id."""
+    """Record a tool's use once its result arrives. `calls` holds the calls that still wait for one, by id."""
     if block.get("type") == "tool_use":
         calls[block["id"]] = block
-    elif block.get("type") == "tool_result" and (call := calls.get(block["tool_use_id"])):
+    elif block.get("type") == "tool_result" and (call := calls.pop(block["tool_use_id"], None)):
         succeeded = not block.get("is_error")
         activity.use(call["name"], call["input"], succeeded=succeeded, output=text_of(block.get("content")))
         if succeeded and call["name"] == "Skill":

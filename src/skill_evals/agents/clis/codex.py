@@ -8,7 +8,7 @@ from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.driver import Launch, Setup
-from skill_evals.agents.clis.events import Activity, events, failure, unfinished
+from skill_evals.agents.clis.events import Activity, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import CODEX, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
@@ -128,6 +128,8 @@ class Codex:
         activity = Activity(task)
         answer = error = ""
         has_finished = False
+        # The last state of each item, in the order of their starts. A command can outlast its turn.
+        items: dict[str, dict[str, Any]] = {}
         # `$name` in a prompt puts that skill in with no event.
         for name in re.findall(r"\$([\w-]+)", task.prompt):
             activity.load(name)
@@ -141,8 +143,10 @@ class Codex:
                 answer = str(item["text"])
                 if item.get("phase") != "commentary":
                     activity.said.append(answer)
-            elif kind == "item.completed":
-                _record_tool(item, activity)
+            elif kind in ("item.started", "item.completed"):
+                items[item["id"]] = item
+        for item in items.values():
+            _record_tool(item, activity, has_finished=has_finished)
         if done.code or not has_finished:
             cause = failure("Codex", done, error, _http_status(error), has_key=bool(self._setup.key_variable))
             return unfinished(activity.transcript(), cause)
@@ -165,13 +169,14 @@ def _starting_folder(task: Task, workspace: Workspace) -> list[str]:
     return [f"--cd={folder}"]
 
 
-def _record_tool(item: dict[str, Any], activity: Activity) -> None:
+def _record_tool(item: dict[str, Any], activity: Activity, *, has_finished: bool) -> None:
     if item["type"] == "command_execution":
         output = str(item.get("aggregated_output", ""))
-        activity.use("exec_command", {"cmd": item["command"]}, succeeded=item.get("exit_code") == 0, output=output)
+        is_left_running = has_finished and item.get("status") == "in_progress"
+        succeeded = item.get("exit_code") == 0 or is_left_running
+        activity.use("exec_command", {"cmd": item["command"]}, succeeded=succeeded, output=output)
     elif item["type"] == "mcp_tool_call":
-        blocks = (item.get("result") or {}).get("content") or []
-        output = "\n".join(block.get("text", "") for block in blocks)
+        output = text_of((item.get("result") or {}).get("content") or (item.get("error") or {}).get("message"))
         activity.use(item["tool"], item.get("arguments"), succeeded=item.get("status") == "completed", output=output)
     elif item["type"] == "file_change":
         activity.use("apply_patch", item.get("changes"), succeeded=item.get("status") == "completed")

@@ -103,16 +103,15 @@ class Copilot:
         answer = catalog = None
         started: dict[str, Any] = {}
         error: dict[str, Any] = {}
-        if task.persona:
-            for name in task.persona.preloads:
-                activity.load(name)
+        for skill in task.preloaded:
+            activity.load(skill.name)
         for event in events(done.stdout):
             kind, data = event.get("type"), event.get("data") or {}
             if kind == "session.skills_loaded":
                 catalog = [skill["name"] for skill in data["skills"] if skill.get("enabled", True)]
             elif kind == "tool.execution_start":
                 started[data["toolCallId"]] = data
-            elif kind == "tool.execution_complete" and (call := started.get(data["toolCallId"])):
+            elif kind == "tool.execution_complete" and (call := started.pop(data["toolCallId"], None)):
                 _record_tool(call, data, activity)
             elif kind == "assistant.message" and not event.get("agentId"):
                 activity.said.append(str(data.get("content") or ""))
@@ -120,6 +119,8 @@ class Copilot:
                 answer = None if data.get("toolRequests") else activity.said[-1]
             elif kind == "session.error":
                 error = data
+        for call in started.values():
+            activity.use(call["toolName"], call.get("arguments"), succeeded=False)
         if done.code or answer is None:
             transcript = unfinished(activity.transcript(), self._failure(done, error, has_begun=bool(activity.said)))
         else:
