@@ -81,6 +81,7 @@ def test_the_examples_reports_still_describe_its_skills(empty):
 def assertions():
     """For each type: every spelling, every option whether it has it or not, and each key left out."""
     values = {"text": "x", "pattern": "x", "path": "x", "count": 1, "boolean": True, "schema": {"type": "object"}}
+    values["steps"] = ["x", "y"]
     for name, kind in ASSERTION_TYPES.items():
         whole = {"type": name, **{key.spellings[0]: values[key.kind] for key in kind.keys}}
         for extra in (
