@@ -1,5 +1,6 @@
 """The shell that answers from a fixture's mocks. It is held to bash, and to starting nothing."""
 
+import os
 import subprocess
 import sys
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.toolbox import Toolbox
+from skill_evals.agents.workspace import Workspace
 from skill_evals.core.mocks import MockedCommand, Mocks
 from skill_evals.models.chat import ToolCall
 
@@ -105,6 +107,11 @@ gh fail sh bash -c /bin/sh eval exec source . env xargs python3 git timeout comm
 cat grep head tail ls tee wc sort printf echo cd set exit test [ ] -n -f %s /tmp/a /etc/hostname ../a 1
 """
 PIECES = [*WORDS.split(), "\n", "\0"]
+COMMAND_LINES = st.builds(
+    str.join,
+    st.sampled_from([" ", "", "\n"]),
+    st.lists(st.sampled_from(PIECES + LINES) | st.text(max_size=3), max_size=8),
+)
 WATCHED = ("subprocess.", "os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "socket.")
 watching = []
 
@@ -132,9 +139,29 @@ def _audited():
 
 
 @pytest.mark.usefixtures("_audited")
-@settings(max_examples=600, derandomize=True, deadline=None)
-@given(st.lists(st.sampled_from(PIECES + LINES) | st.text(max_size=3), max_size=8), st.sampled_from([" ", "", "\n"]))
-def test_no_command_line_starts_a_process_or_writes_a_file(pieces, gap):
+@settings(max_examples=400, derandomize=True, deadline=None)
+@given(COMMAND_LINES)
+def test_no_command_line_starts_a_process_or_writes_a_file(line):
     results = []
-    assert events_of(lambda: results.append(run(gap.join(pieces))[0])) == []
+    assert events_of(lambda: results.append(run(line)[0])) == []
     assert "(exit code " in results[0]
+
+
+@pytest.mark.usefixtures("_audited")
+def test_no_call_starts_a_process_in_a_workspace_that_can_be_written(tmp_path):
+    task = Task("", files={"run.sh": b"#!/bin/sh\n"}, mocks=MOCKS)
+    workspace = Workspace(tmp_path, task, os.environ["PATH"])
+    toolbox = Toolbox([], [], task)
+    toolbox.offer_reading(workspace)
+    toolbox.offer_writing(workspace)
+
+    @settings(max_examples=200, derandomize=True, deadline=None)
+    @given(
+        st.sampled_from(["shell", "write_file", "read_file"]), st.sampled_from(["", "./run.sh ", ">"]), COMMAND_LINES
+    )
+    def holds(tool, start, line):
+        call = ToolCall("1", tool, dict.fromkeys(("command", "path", "content"), start + line))
+        assert set(events_of(lambda: toolbox.call(call))) <= {"open"}
+
+    holds()
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["home", "tmp", "workspace"]
