@@ -10,6 +10,7 @@ import yaml
 
 from skill_evals.agents.agent import Task
 from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.invocation import invocation_of
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize, one_line, printable, shorten, slug
 from skill_evals.files.yaml_reader import parse_yaml
@@ -19,7 +20,7 @@ from skill_evals.suites.assertions import read_assertion
 Draft = dict[str, Any]
 _MOST_DRAFTS = 20
 _NEAR_MISS_NAME = "stays-silent"
-_NO_DELTA = "min_delta: off # remove this once a fixture asserts what only these instructions bring\n"
+NO_DELTA = "min_delta: off # remove this once a fixture asserts what only these instructions bring\n"
 _PROMPT = """\
 Draft test fixtures for the Agent Skill below. An agent sees its name and description, and loads it when a \
 request fits.
@@ -64,6 +65,14 @@ def _triggered(skill: Skill, *, fires: bool) -> list[Draft]:
     return [{"type": "triggered", "value": fires}]
 
 
+def invoking(skill: Skill, prompt: str) -> str:
+    """The prompt, after `/NAME` if that is the only way in which the skill loads."""
+    call = f"/{skill.name} {prompt}"
+    if skill.listed or invocation_of(skill, prompt) or not invocation_of(skill, call):
+        return prompt
+    return call
+
+
 def _near_miss(skill: Skill) -> list[Draft]:
     if not skill.listed:
         return []
@@ -77,8 +86,8 @@ def starter(skill: Skill) -> str:
     if skill.listed:
         fires = {"name": "fires", "prompt": prompt, "assertions": _triggered(skill, fires=True)}
         return _document([fires, *_near_miss(skill)]) + _STARTER_HINT
-    answers = {"name": "answers", "prompt": prompt, "assertions": [{"type": "min_length", "value": 1}]}
-    return _NO_DELTA + _document([answers])
+    answers = {"name": "answers", "prompt": invoking(skill, prompt), "assertions": [{"type": "min_length", "value": 1}]}
+    return NO_DELTA + _document([answers])
 
 
 def drafted(skill: Skill, reply: str) -> str:
@@ -94,7 +103,8 @@ def drafted(skill: Skill, reply: str) -> str:
         if not assertions or len(drafts) >= _MOST_DRAFTS:
             continue
         name = _name(found, drafts)
-        drafts[name] = {"name": name, "prompt": printable(normalize(found["prompt"])), "assertions": assertions}
+        prompt = invoking(skill, printable(normalize(found["prompt"])))
+        drafts[name] = {"name": name, "prompt": prompt, "assertions": assertions}
         if is_near_miss:
             has_near_miss = True
         else:

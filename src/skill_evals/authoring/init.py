@@ -3,8 +3,10 @@
 import json
 import os
 from dataclasses import dataclass, replace
+from typing import IO
 
 from skill_evals.authoring.drafting import drafted, drafting_task, starter
+from skill_evals.authoring.from_conversation import add_draft
 from skill_evals.changes.workflows import WORKFLOWS
 from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.core.facts import Code, Fact
@@ -62,8 +64,11 @@ def _every_model_has_a_price(project: Project) -> bool:
     return True
 
 
-def start_suite(project: Project, name: str, workflow: str, *, draft: bool) -> str:
-    """Writes the named subject's suite, the config and the workflow, if they are missing. Returns the suite's name."""
+def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log: IO[bytes] | None = None) -> str:
+    """Writes the named subject's suite, the config and the workflow, if they are missing. Returns the suite's name.
+
+    The conversation in `log` is added to the suite as a draft.
+    """
     subject, settings = _find(project, name), project.settings
     problems = Problems()
     problems.extend(problem for problem in project.head.problems if problem.file in CONFIG_FILES)
@@ -75,7 +80,9 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool) -> s
     folder = join("evals", suite_name)
     existing = [suite.file for suite in project.head.suites if suite.skill is subject]
     existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
-    if existing:
+    if log:
+        suite_name = add_draft(project, subject, suite_name, heading, log)
+    elif existing:
         project.host.console.tell(Fact.of(Code.SUITE_KEPT, file=existing[0]))
     else:
         text = _draft(project, subject, settings) if draft and settings.provider else ""

@@ -5,6 +5,7 @@ import re
 from skill_evals.agents.harness import catalog_line
 from skill_evals.core import limits
 from skill_evals.core.errors import Problems
+from skill_evals.core.invocation import invocation_of
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import quoted, suggest
 from skill_evals.files.tree import join
@@ -22,6 +23,7 @@ def check_loading(repository: Repository, problems: Problems) -> None:
             problems.warn(skill.file, 1, "Claude Code does not list a skill inside a group", "move it up")
     for skill in repository.all_skills:
         _check_paths(skill, problems)
+        _check_invoked(skill, repository, problems)
     _check_preloads(repository, problems)
     for catalog in repository.catalogs:
         _check_catalog_size(catalog, problems)
@@ -38,12 +40,28 @@ def check_untested(repository: Repository, problems: Problems) -> None:
 def _check_paths(skill: Skill, problems: Problems) -> None:
     if not skill.front_matter.get("paths"):
         return
-    key = re.search(r"^paths:", skill.text, re.MULTILINE)
-    line = skill.text.count("\n", 0, key.start()) + 1 if key else 1
+    line = _line_of(skill, "paths")
     message = "with `paths:`, Claude Code offers this skill only once the agent works on a matching file"
     problems.warn(
         skill.file, line, message, "give each fixture a matching file under `files`, and name it in the prompt"
     )
+
+
+def _check_invoked(skill: Skill, repository: Repository, problems: Problems) -> None:
+    if skill.listed:
+        return
+    fixtures = [fixture for suite in repository.suites if suite.skill is skill for fixture in suite.fixtures]
+    prompts = [fixture.prompt for fixture in fixtures if not fixture.must_not_fire]
+    if prompts and all(invocation_of(skill, prompt) for prompt in prompts):
+        return
+    message = "`disable-model-invocation` keeps this skill out of the catalog, so it loads only by name"
+    fix = f"start each of its prompts with `/{skill.name}`"
+    problems.warn(skill.file, _line_of(skill, "disable-model-invocation"), message, fix)
+
+
+def _line_of(skill: Skill, key: str) -> int:
+    found = re.search(rf"^{key}:", skill.text, re.MULTILINE)
+    return skill.text.count("\n", 0, found.start()) + 1 if found else 1
 
 
 def _check_preloads(repository: Repository, problems: Problems) -> None:

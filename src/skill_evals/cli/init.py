@@ -1,5 +1,7 @@
 """`skill-evals init`."""
 
+from typing import IO
+
 import click
 
 from skill_evals.authoring.init import start_suite, workflow_limits
@@ -12,12 +14,19 @@ from skill_evals.reports.authoring import render_workflow, steps_after_init
 @click.command()
 @click.argument("skill")
 @click.option("--draft/--no-draft", default=True, help="Have the provider, if one is set, draft the fixtures.")
+@click.option(
+    "--from",
+    "log",
+    type=click.File("rb"),
+    metavar="FILE",
+    help="Add a draft made from an agent's session log or a pasted chat. `-` reads standard input.",
+)
 @setting_options(["provider", "model", "base_url", "command", "routing", "skills_dirs"])
 @click.pass_obj
-def init(host: Host, /, *, skill: str, draft: bool, **flags: str | bool | None) -> None:
+def init(host: Host, /, *, skill: str, draft: bool, log: IO[bytes] | None = None, **flags: str | bool | None) -> None:
     """Write a first suite for SKILL, and the workflow. Overwrites nothing."""
     project = Project(host, flags)
     (name,) = project.from_root([skill])
     workflow = render_workflow(project.settings, workflow_limits(project))
-    suite = start_suite(project, name, workflow, draft=draft)
+    suite = start_suite(project, name, workflow, draft=draft, log=log)
     host.console.note(steps_after_init(suite, has_provider=bool(project.settings.provider)))

@@ -145,6 +145,17 @@ SENTENCES: Mapping[str, str] = {
     Code.FILE_WRITTEN: "Wrote {file}",
     Code.FILE_KEPT: "Kept {file}, which exists.",
     Code.SUITE_KEPT: "Kept {file}, which is this skill's suite.",
+    Code.DRAFT_ADDED: "Added the draft `{name}` to {file}, with {sizes}.",
+    Code.TURNS_LEFT_OUT: "warning: a fixture has at most {limit} turns, so the draft lacks the last {count}.",
+    Code.CALLS_NOT_MOCKED: "No mock was made for {names}. Put any file that the agent needs under `files`.",
+    Code.MOCKS_ALTERED: (
+        "Check the mocks for {names}: the log's answer was very long, changed between calls, or came from "
+        "several commands on one line."
+    ),
+    Code.LOG_MAY_BE_PRIVATE: (
+        "warning: a conversation may hold private data. Known keys were replaced by ***, but read the draft in "
+        "{file} before you run or commit it."
+    ),
     Code.WORKFLOW_KEPT: "Kept {file}, which already runs the gate.",
     Code.WORKFLOW_NEEDS_ACCOUNT: (
         "In {file}, replace `org` in `org/skill-evals@v1` with the account that hosts this action."

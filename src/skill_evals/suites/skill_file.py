@@ -193,6 +193,3 @@ def _warn_of_metadata(keys: dict[str, Node], file: str, folder_name: str, proble
             f"and Copilot drops a skill with more than {limits.DESCRIPTION_CHARACTERS:,}"
         )
         warn("description", message, "shorten it")
-    if parse_boolean(text_of(keys.get("disable-model-invocation"))):
-        message = "`disable-model-invocation` keeps this skill out of the catalog, so it loads only by name"
-        warn("disable-model-invocation", message, f"start each of its prompts with `/{name or folder_name}`")

@@ -1,0 +1,136 @@
+"""Adds fixtures to a `fixtures.yml`, and changes nothing that it already holds."""
+
+import json
+import os
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import yaml
+
+from skill_evals.core import limits
+from skill_evals.core.errors import InputError, bad_input
+from skill_evals.core.text import normalize, printable
+from skill_evals.files.nodes import canonical
+from skill_evals.files.yaml_reader import parse_yaml
+from skill_evals.pipeline.project import Project
+
+Fixtures = Sequence[Mapping[str, object]]
+_BYTE_ORDER_MARK = "\ufeff"
+_EMPTY_LIST = re.compile(r"[ \t]*(\[\s*\]|~|null\b)?", re.IGNORECASE)
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes as the docs do: lists indented below their key, and text of several lines as a block."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:  # noqa: FBT001, FBT002
+        super().increase_indent(flow, indentless=False)
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def represent_text(self, text: str) -> yaml.ScalarNode:
+        return self.represent_scalar("tag:yaml.org,2002:str", text, style="|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def append_fixtures(project: Project, file: str, fixtures: Fixtures, *, comment: str = "", heading: str = "") -> None:
+    """Adds fixtures, below `comment`, to the end of a suite's list. A file that is missing starts with `heading`."""
+    text = heading
+    if os.path.lexists(project.root / file):
+        try:
+            text = project.tree.read(file).decode("utf-8")
+        except UnicodeDecodeError:
+            raise bad_input(file, 1, "fixtures can be added only to a UTF-8 file", "save it as UTF-8") from None
+    longer = with_fixtures(text, file, fixtures, comment)
+    if len(longer.encode()) > limits.FILE_BYTES:
+        message = f"the new fixtures would take the file past the limit of {limits.FILE_BYTES // limits.MIB} MiB"
+        raise bad_input(file, 0, message, "split it into several suites with `skill: NAME`")
+    # Writing to a link's own path would replace the link.
+    is_link = (project.root / file).is_symlink()
+    project.writer.write(Path(os.path.realpath(project.root / file)) if is_link else project.root / file, longer)
+
+
+def with_fixtures(text: str, file: str, fixtures: Fixtures, comment: str = "") -> str:
+    """A suite's text with more fixtures. Raises InputError where adding them would change what else it says."""
+    mark = _BYTE_ORDER_MARK if text.startswith(_BYTE_ORDER_MARK) else ""
+    text = text.removeprefix(mark)
+    before = parse_yaml(normalize(text), file)
+    expected = _data_with(None if before.is_null else before.data(), parse_yaml(_dump(fixtures), file).data())
+    try:
+        longer = _inserted(text, fixtures, comment)
+        if parse_yaml(normalize(longer), file).data() == expected:
+            return mark + longer
+    except (yaml.YAMLError, InputError):
+        pass
+    fix = "write `fixtures:` as a plain list, each entry after `- `, and end the file with a line break"
+    raise bad_input(file, 1, "no fixture can be added without changing what the file already says", fix)
+
+
+def _data_with(suite: object, added: object) -> object:
+    if not isinstance(added, list):
+        return None
+    if isinstance(suite, list):
+        return suite + added
+    keys = suite if isinstance(suite, dict) else {}
+    key = next((each for each in keys if canonical(each) == "fixtures"), "fixtures")
+    return {**keys, key: [*(keys.get(key) or ()), *added]}
+
+
+def _inserted(text: str, fixtures: Fixtures, comment: str) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    if text and not text.endswith("\n"):
+        text += newline
+
+    def block(indent: int, opening: str = "") -> str:
+        comments = "".join(f"# {line}".rstrip() + "\n" for line in printable(comment).splitlines())
+        entries = "\n".join(_dump([fixture]) for fixture in fixtures)
+        return (opening + textwrap.indent(comments + entries, " " * indent)).replace("\n", newline)
+
+    key, listed = _fixture_list(yaml.compose(text, yaml.SafeLoader))
+    if isinstance(listed, yaml.SequenceNode) and listed.value:
+        if listed.flow_style:
+            end = listed.value[-1].end_mark.index
+            return text[:end] + "".join(f", {json.dumps(each, ensure_ascii=False)}" for each in fixtures) + text[end:]
+        dash = re.compile(r"^ *(?=-\s)", re.MULTILINE).search(text, _line_start(text, listed.start_mark.index))
+        indent = len(dash[0]) if dash else 0
+        end = _end_of_entries(text, listed.end_mark.index, indent)
+        return text[:end] + block(indent, "\n") + text[end:]
+    if key is None:
+        return text + block(2, "fixtures:\n")
+    after_colon = text.index(":", key.end_mark.index) + 1
+    rest = text[after_colon:]
+    if (empty := _EMPTY_LIST.match(rest)) and empty[1]:
+        rest = rest[empty.end() :]
+    same_line, _, below = rest.partition("\n")
+    return text[:after_colon] + same_line + "\n" + block(key.start_mark.column + 2) + below
+
+
+def _fixture_list(root: yaml.Node | None) -> tuple[yaml.Node | None, yaml.Node | None]:
+    """The key `fixtures` and its value. A file that is only a list has no key."""
+    if not isinstance(root, yaml.MappingNode):
+        return None, root
+    return next((entry for entry in root.value if canonical(str(entry[0].value)) == "fixtures"), (None, None))
+
+
+def _line_start(text: str, position: int) -> int:
+    return text.rfind("\n", 0, position) + 1
+
+
+def _end_of_entries(text: str, next_key: int, indent: int) -> int:
+    """Where the list ends, leaving to the next key the comments that stand above it."""
+    end = _line_start(text, next_key)
+    while end:
+        start = _line_start(text, end - 1)
+        line = text[start:end]
+        if line.strip() and not line[: max(indent, 1)].lstrip().startswith("#"):
+            break
+        end = start
+    return end
+
+
+def _dump(fixtures: Fixtures) -> str:
+    return yaml.dump(list(fixtures), Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=110)

@@ -1,0 +1,123 @@
+"""The use case `init --from`: a conversation that went wrong becomes a draft in the subject's suite."""
+
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import partial
+from typing import IO
+
+from skill_evals.authoring.appending import append_fixtures
+from skill_evals.authoring.drafting import NO_DELTA, Draft, invoking
+from skill_evals.authoring.logs.reading import read_conversation
+from skill_evals.authoring.logs.steps import Answered, Asked, Called, Ran, Started, Step, Used
+from skill_evals.authoring.mock_drafts import draft_mocks
+from skill_evals.authoring.scrubbing import scrubbed
+from skill_evals.core import limits
+from skill_evals.core.errors import Problems
+from skill_evals.core.facts import Code, Fact
+from skill_evals.core.invocation import invocation_of
+from skill_evals.core.secrets import Redactor, secrets_among
+from skill_evals.core.suite import Skill
+from skill_evals.core.text import literal, one_line, plural, slug
+from skill_evals.files.tree import join
+from skill_evals.pipeline.project import Project
+from skill_evals.suites.fixtures import FIXTURE_FILES
+
+_ADVICE = "Drafted from a conversation. Add an assertion that fails on what went wrong, then remove `draft`."
+
+
+def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, log: IO[bytes]) -> str:
+    """Adds the draft to the subject's own file, else to a new one that starts with `heading`. Returns the suite."""
+    suites = [suite for suite in project.head.suites if suite.skill is subject]
+    suite = next((each for each in suites if each.name == suite_name), next(iter(suites), None))
+    if suite:
+        suite_name = suite.name
+    file = _own_file(project, join("evals", suite_name))
+    problems = Problems()
+    problems.extend(each for each in project.head.problems if each.file == file and each.severity == "error")
+    problems.raise_errors()
+
+    steps = read_conversation(log, str(getattr(log, "name", "<stdin>")), problems)
+    project.warn(map(str, problems))
+    steps, later_turns = _first_turns(steps)
+    scrub = _scrubber(project, steps)
+    turns = [scrub(step.text).strip() or "***" for step in steps if isinstance(step, Asked)]
+    ran = [step for step in steps if isinstance(step, Ran)]
+    mocks = draft_mocks(ran, [step for step in steps if isinstance(step, Called)], scrub)
+
+    draft = _draft(subject, turns, {fixture.name for fixture in suite.fixtures} if suite else ())
+    assertions = _assertions(subject, turns)
+    if suite is None and assertions[0]["type"] != "triggered":
+        heading += NO_DELTA
+    draft |= {key: entries for key, entries in (("commands", mocks.commands), ("tools", mocks.tools)) if entries}
+    draft["assertions"] = assertions
+    append_fixtures(project, file, [draft], comment=_comment(steps, scrub), heading=heading)
+
+    tell = project.host.console.tell
+    sizes = f"{plural(len(turns), 'turn')} and {plural(len(mocks.commands) + len(mocks.tools), 'mock')}"
+    tell(Fact.of(Code.DRAFT_ADDED, name=draft["name"], file=file, sizes=sizes))
+    if later_turns:
+        tell(Fact.of(Code.TURNS_LEFT_OUT, limit=limits.USER_TURNS, count=later_turns))
+    if left_out := [*mocks.left_out, *(step.tool for step in steps if isinstance(step, Used))]:
+        tell(Fact.of(Code.CALLS_NOT_MOCKED, names=_listed(map(scrub, left_out))))
+    if mocks.altered:
+        tell(Fact.of(Code.MOCKS_ALTERED, names=_listed(mocks.altered)))
+    tell(Fact.of(Code.LOG_MAY_BE_PRIVATE, file=file))
+    return suite_name
+
+
+def _own_file(project: Project, folder: str) -> str:
+    present = project.tree.names(folder)
+    return join(folder, next((name for name in FIXTURE_FILES if name in present), FIXTURE_FILES[0]))
+
+
+def _first_turns(steps: Sequence[Step]) -> tuple[list[Step], int]:
+    """The steps of as many turns as a fixture may have, without empty messages, and the number of later turns."""
+    kept = []
+    turns = 0
+    for step in steps:
+        if isinstance(step, Asked | Answered) and not step.text.strip():
+            continue
+        if isinstance(step, Asked):
+            turns += 1
+        if turns <= limits.USER_TURNS:
+            kept.append(step)
+    return kept, max(turns - limits.USER_TURNS, 0)
+
+
+def _scrubber(project: Project, steps: Iterable[Step]) -> Callable[[str], str]:
+    folder = next((step.folder for step in steps if isinstance(step, Started)), "")
+    in_variables = Redactor(secrets_among(project.environ, project.environ))
+
+    def redact(text: str) -> str:
+        return in_variables.sparing_words(project.host.redact(text))
+
+    return partial(scrubbed, folder=folder, redact=redact)
+
+
+def _draft(subject: Skill, turns: list[str], taken: Collection[str]) -> Draft:
+    stem = slug(" ".join(turns[0].split()[:6]))[:48].strip("-.") or "conversation"
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    turns = [invoking(subject, turns[0]), *turns[1:]]
+    if len(turns) == 1:
+        return {"name": name, "draft": True, "prompt": turns[0]}
+    return {"name": name, "draft": True, "turns": turns}
+
+
+def _assertions(subject: Skill, turns: Sequence[str]) -> list[Draft]:
+    """Enough for the draft to run. Only its author knows what the agent should have done."""
+    if subject.listed and not invocation_of(subject, turns[0]):
+        return [{"type": "triggered", "value": True}]
+    return [{"type": "min_length", "value": 1}]
+
+
+def _comment(steps: Iterable[Step], scrub: Callable[[str], str]) -> str:
+    answers = [step.text for step in steps if isinstance(step, Answered)]
+    if not answers:
+        return _ADVICE
+    return f"{_ADVICE}\nThe last answer was: {one_line(scrub(answers[-1]), 300)}"
+
+
+def _listed(names: Iterable[str]) -> str:
+    return one_line(", ".join(map(literal, dict.fromkeys(names))), 300)

@@ -1,0 +1,1 @@
+"""Reads a conversation that took place, with one reader for each format."""
