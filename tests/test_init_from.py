@@ -166,11 +166,11 @@ def test_a_long_or_unfinished_log_says_what_is_left_out(empty):
 @pytest.mark.parametrize(
     ("suite", "log", "said"),
     [
-        (OLD, "Just some notes.", "chat.txt:1: no message of the user"),
-        (OLD, "", "chat.txt:1: no message of the user"),
-        (OLD, '{"type": "other"}\n', "chat.txt:1: this is not a session log"),
-        (OLD, log_of() + "oops\n" + log_of(), "chat.txt:2: the line is not one JSON object"),
-        (OLD, log_of() + '{"type": "user", "message": 3}\n', "chat.txt:2: the event has a shape"),
+        (OLD, "Just some notes.", "chat.txt:1: error: no message of the user"),
+        (OLD, "", "chat.txt:1: error: no message of the user"),
+        (OLD, '{"type": "other"}\n', "chat.txt:1: error: this is not a session log"),
+        (OLD, log_of() + "oops\n" + log_of(), "chat.txt:2: error: the line is not one JSON object"),
+        (OLD, log_of() + '{"type": "user", "message": 3}\n', "chat.txt:2: error: the event has a shape"),
         ("fixtures: [\n", CHAT, "invalid YAML"),
         (OLD + "  description: |\n    no line break", CHAT, "without changing what the file already says"),
     ],

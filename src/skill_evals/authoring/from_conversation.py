@@ -18,8 +18,9 @@ from skill_evals.core.secrets import Redactor, secrets_among
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import literal, one_line, plural, slug
 from skill_evals.files.tree import join
+from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.pipeline.project import Project
-from skill_evals.suites.fixtures import FIXTURE_FILES
+from skill_evals.suites.fixtures import FIXTURE_FILES, read_fixture_file
 
 _ADVICE = "Drafted from a conversation. Add an assertion that fails on what went wrong, then remove `draft`."
 
@@ -31,10 +32,9 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
     if suite:
         suite_name = suite.name
     file = _own_file(project, join("evals", suite_name))
-    problems = Problems()
-    problems.extend(each for each in project.head.problems if each.file == file and each.severity == "error")
-    problems.raise_errors()
+    _require_readable(project, file)
 
+    problems = Problems()
     steps = read_conversation(log, str(getattr(log, "name", "<stdin>")), problems)
     project.warn(map(str, problems))
     steps, later_turns = _first_turns(steps)
@@ -67,6 +67,14 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
 def _own_file(project: Project, folder: str) -> str:
     present = project.tree.names(folder)
     return join(folder, next((name for name in FIXTURE_FILES if name in present), FIXTURE_FILES[0]))
+
+
+def _require_readable(project: Project, file: str) -> None:
+    """A fixture that cannot be read could have the name that the draft takes."""
+    if project.tree.kind(file):
+        problems = Problems()
+        read_fixture_file(project.tree, file, ASSERTION_TYPES, problems)
+        problems.raise_errors()
 
 
 def _first_turns(steps: Sequence[Step]) -> tuple[list[Step], int]:

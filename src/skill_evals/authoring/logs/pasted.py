@@ -48,12 +48,12 @@ def _split(lines: list[str], opening: Callable[[str], _Message | None]) -> list[
     messages: list[_Message] = []
     in_code = False
     for line in lines:
-        if not in_code and (message := opening(line)):
+        message = None if in_code else opening(line)
+        if message:
             messages.append(message)
-            line = message.first_line  # noqa: PLW2901
         elif messages:
             messages[-1].more_lines.append(line)
-        if _FENCE.match(line):
+        if _FENCE.match(message.first_line if message else line):
             in_code = not in_code
     return messages
 
