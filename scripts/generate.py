@@ -22,7 +22,7 @@ from skill_evals.store.report import FORMAT, Detail, Report
 from skill_evals.suites.schemas import DIALECT, config_schema, fixtures_schema
 
 ROOT = Path(__file__).parent.parent
-_SCALARS = {str: "string", int: "integer", bool: "boolean", type(None): "null"}
+_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}
 _REACH = {"caller": "no", "config": "config", "suite": "config, suite"}
 _DEFAULTS = {"min_delta": "`30%`", "routing": "`tools`", "skills_dirs": "see below", "timeout": "see below"}
 
