@@ -87,7 +87,7 @@ def copilot_tools(mocks: Mocks) -> list[str]:
 def copilot_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
     if not mocks.tools:
         return []
-    allowed = [f"--allow-tool={name}" for name in server_names(mocks)]
+    allowed = [f"--allow-tool={server_of(tool)}({tool.name})" for tool in mocks.tools]
     return [f"--additional-mcp-config=@{config_file(mocks, workspace, tools=['*'])}", *allowed]
 
 
