@@ -1,17 +1,19 @@
 """What keeps a suite's mocks from working on a provider other than the built-in loop."""
 
+from skill_evals.agents.mocking.servers import longest_name
 from skill_evals.agents.mocking.shims import programs_named
 from skill_evals.core.errors import Problems
-from skill_evals.core.mocks import MockedCommand
+from skill_evals.core.mocks import MockedCommand, MockedTool
 from skill_evals.core.text import quoted
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.trials.arm import Version
 
+_LONGEST_TOOL_NAME = 64
 _START_WITH_PROGRAM = "start it with `^` and the program's name, as in `^gh pr create`"
 
 
 def check_program_mocks(version: Version, problems: Problems) -> None:
-    """Adds a missing `allow-shell`, and the patterns for which no shim can be made."""
+    """Adds a missing `allow-shell`, the patterns for which no shim can be made, and names that are too long."""
     name = version.settings.provider
     if PROVIDERS[name].builtin_loop or PROVIDERS[name].asks_a_person:
         return
@@ -20,9 +22,18 @@ def check_program_mocks(version: Version, problems: Problems) -> None:
         message = f"provider `{name}` runs mocked commands in a real shell, which is not allowed"
         fix = "pass --allow-shell (in a workflow, `allow-shell: true`), or give this suite an API provider"
         problems.error(mocking[0].file, mocking[0].mocks.commands[0].line, message, fix)
-    for fixture in mocking:
+    for fixture in version.suite.fixtures:
+        for tool in fixture.mocks.tools:
+            _check_name(tool, fixture.file, problems)
         for command in fixture.mocks.commands:
             _check_pattern(command, fixture.file, name, problems)
+
+
+def _check_name(tool: MockedTool, file: str, problems: Problems) -> None:
+    name = longest_name(tool)
+    if len(name) > _LONGEST_TOOL_NAME:
+        message = f"as an MCP tool this is `{name}`, which is past the limit of {_LONGEST_TOOL_NAME} characters"
+        problems.error(file, tool.line, message, "shorten `server` or `name`")
 
 
 def _check_pattern(command: MockedCommand, file: str, provider: str, problems: Problems) -> None:

@@ -117,6 +117,8 @@ class Driver:
             with hosting(task.mocks, workspace) as host:
                 launch = self._adapter.prepare(task, workspace)
                 transcript = self._converse(task, launch, workspace)
+            if self._adapter.relays_provider and not transcript.cut_by:
+                host.check_connected(setup.settings.provider)
             return with_files(host.completed(transcript), workspace)
 
     def _converse(self, task: Task, first: Launch, workspace: Workspace) -> Transcript:

@@ -10,7 +10,7 @@ from typing import Any
 
 from skill_evals.agents.mocking import shims
 from skill_evals.agents.mocking.channel import answering
-from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_of
+from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core import mock_matching
 from skill_evals.core.errors import TrialError
@@ -26,6 +26,7 @@ class MockHost:
     def __init__(self, mocks: Mocks, path_variable: str) -> None:
         self.unmatched: list[ToolUse] = []
         self.error: TrialError | None = None
+        self._unlisted = server_names(mocks)
         self._mocks = mocks
         self._path_variable = path_variable
 
@@ -33,6 +34,14 @@ class MockHost:
         """The transcript with the unmatched calls, and with the mocked tools under their own names."""
         tools = plainly_named(transcript.tools, self._mocks)
         return replace(transcript, tools=tools, unmatched=(*transcript.unmatched, *self.unmatched))
+
+    def check_connected(self, provider: str) -> None:
+        """Raises TrialError if the program went on without a server, so that the skill is not blamed for it."""
+        if self._unlisted:
+            raise TrialError(
+                f"{provider} did not connect to the MCP server `{self._unlisted[0]}` of the mocked tools. "
+                "If it happens again, lower `concurrency` or give the `server` another name"
+            )
 
     def answer(self, question: Mapping[str, Any]) -> object:
         if "server" in question:
@@ -47,6 +56,7 @@ class MockHost:
             return {"text": "failed", "is_error": True, "stdout": "", "stderr": "", "code": _CANNOT_RUN}
 
     def _list_tools(self, server: str) -> list[dict[str, object]]:
+        self._unlisted = [name for name in self._unlisted if name != server]
         return [
             {"name": tool.name, "description": tool.description, "inputSchema": json.loads(tool.parameters)}
             for tool in self._mocks.tools

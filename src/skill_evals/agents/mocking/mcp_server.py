@@ -6,6 +6,7 @@ from pathlib import Path
 
 from mcp import types
 from mcp.server.lowlevel import Server
+from mcp.server.runner import serve_loop
 from mcp.server.stdio import stdio_server
 
 from skill_evals.agents.mocking.client import ask
@@ -23,7 +24,9 @@ async def serve(channel: Path, name: str) -> None:
 
     server = Server(name, on_list_tools=list_tools, on_call_tool=call_tool)
     async with stdio_server() as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        # The handshake alone. After a slow start Copilot gives up its probe for the newer protocol and falls back,
+        # which `Server.run` refuses once it has seen that probe.
+        await serve_loop(server, incoming, outgoing, lifespan_state={})
 
 
 if __name__ == "__main__":

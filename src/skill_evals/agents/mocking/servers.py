@@ -76,7 +76,7 @@ def claude_code_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
     if not mocks.tools:
         return []
     allowed = ",".join(f"mcp__{name}" for name in server_names(mocks))
-    # Without `alwaysLoad`, the first request would not wait for the server.
+    # `alwaysLoad` lists the tools from the first request on, as the other agents do, and not behind a search.
     return [f"--mcp-config={config_file(mocks, workspace, alwaysLoad=True)}", f"--allowedTools={allowed}"]
 
 
@@ -99,6 +99,11 @@ def codex_config(mocks: Mocks, workspace: Workspace) -> dict[str, object]:
         entry |= {f"env.{name}": value for name, value in server.env.items()}
         config |= {f"mcp_servers.{server.name}.{key}": value for key, value in entry.items()}
     return config
+
+
+def longest_name(tool: MockedTool) -> str:
+    """The longest of the names under which the programs offer this tool to a model."""
+    return _CLAUDE_CODE_NAME.format(server=server_of(tool), tool=tool.name)
 
 
 def plainly_named(uses: tuple[ToolUse, ...], mocks: Mocks) -> tuple[ToolUse, ...]:
