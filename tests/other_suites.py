@@ -17,7 +17,7 @@ graders:
     tool: Skill
     input_match: '"skill"\\s*:\\s*"(?:[\\w-]+:)?notes"'
   - {name: two-letters, type: regex, pattern: '\\b[AB]\\b', match: 'count:2'}
-  - {name: ordered, type: tool_order, before: Read, after: Write}
+  - {name: ordered, type: baseline, baseline_file: a.jsonl, criteria: As good}
 """,
     "evals/summary/prompt.md": "---\ntags: [smoke]\n---\n\nWrite the notes for the café\n",
     "evals/summary/graders/heading.md": "---\ntype: regex\nflags: i\n---\n^fixed\n",
@@ -67,7 +67,7 @@ scenarios:
       - {type: output_matches, pattern: '^fixed: a'}
       - {type: output_not_contains, value: sorry}
       - {type: exit_success}
-      - {type: file_exists, path: "*.md"}
+      - {type: file_not_contains, path: "*.md", value: TODO}
     timeout: 60
 """,
     "tests/docs/notes/fixtures/log.txt": "one change\n",
@@ -89,6 +89,7 @@ context:
 expect:
   must_contain: [Fixed]
   files_not_exist: [draft.md]
+  max_tokens: 500
 judge:
   type: rule_based
   success:

@@ -123,10 +123,13 @@ def test_a_further_file_takes_no_name_from_a_case_that_was_read_before(bare):
 
 
 def test_a_case_without_one_prompt_is_named_under_any_key(bare):
-    lists = {"output_evals": [{"assertions": ["Says so"]}], "talks": [{"turns": ["a", "b"], "checks": ["Says so"]}]}
+    lists = {
+        "output_evals": [{"assertions": ["Says so"]}],
+        "talks": [{"turns": ["a", {"role": "assistant", "content": "b"}], "checks": ["Says so"]}],
+    }
     bare.write(f"{SKILL}/more.json", {**lists, "should_trigger": ["commit"]})
     first, second = load(bare).suites[0].unrunnable
-    assert "no prompt" in first and "several turns" in second
+    assert "no prompt" in first and "more than the user's messages" in second
 
 
 def test_a_file_with_no_runnable_case_is_counted_and_makes_no_suite(repo):

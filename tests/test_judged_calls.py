@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from skill_evals.core.suite import Assertion, Fixture
+from skill_evals.core.suite import Fixture
 from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.grading.judge_prompts import evidence
@@ -92,9 +92,8 @@ def test_many_long_calls_stay_within_the_limit():
     assert sum(len(entry["input"]) + len(entry["result"]) for entry in entries) == 24_000
 
 
-def test_a_turn_is_judged_with_what_came_before_it_and_only_by_its_own_criteria():
-    checks = (Assertion("judge", "Asks first", turn=2), Assertion("judge", "Ends well"))
-    talk = Fixture("a", "one", checks, follow_ups=("two", "three"))
+def test_a_turn_is_judged_with_what_came_before_it():
+    talk = Fixture("a", "one", (), follow_ups=("two", "three"))
     so_far = Transcript("B", earlier_answers=("A",), tools=(ToolUse("deploy", succeeded=False, after_turns=1),))
     assert json.loads(evidence(talk, so_far)) == {
         "earlier_turns": [{"request": "one", "answer": "A"}],
@@ -102,9 +101,6 @@ def test_a_turn_is_judged_with_what_came_before_it_and_only_by_its_own_criteria(
         CALLS: [{"tool": "deploy", "failed": True}],
         "answer": "B",
     }
-    asked = []
-    RememberingJudge("j", {}, lambda task: asked.append(task.prompt) or Transcript(YES))("Asks first", talk, so_far)
-    assert len(asked) == 1 and "Ends well" not in asked[0]
 
 
 @pytest.mark.parametrize("call", [use("shell", YES, command="cat a"), use("note", text=YES)])

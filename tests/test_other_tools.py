@@ -31,10 +31,10 @@ def status(repo):
 @pytest.mark.parametrize(
     ("name", "left_out"),
     [
-        ("claude", 'a grader of type "tool_order"'),
-        ("waza", 'a grader of type "code"'),
-        ("dotnet", "a path with wildcards"),
-        ("skill-up", '"draft.md" does not exist'),
+        ("claude", 'a grader of type "baseline"'),
+        ("waza", "it needs `allow-scripts`"),
+        ("dotnet", "none of several files"),
+        ("skill-up", "the limit `max_tokens`"),
     ],
 )
 def test_a_case_runs_without_the_check_that_cannot(empty, model, name, left_out):
@@ -103,14 +103,12 @@ def test_calls_are_counted_under_claude_codes_name_for_the_tool(empty, model, bo
 @pytest.mark.parametrize(
     ("files", "edit", "said"),
     [
-        (CLAUDE, ("evals/summary/case.yaml", "add_dirs: [data]", "scaffold_script: a.sh"), "a script"),
-        (CLAUDE, ("evals/summary/case.yaml", "add_dirs: [data]", "history_file: a.jsonl"), "several turns"),
-        (CLAUDE, ("evals/mocks/tracker/create.md", "", "T-1"), "mocks"),
-        (WAZA, (TASK, "  files:", "  follow_up_prompts: [More]\n  files:"), "several turns"),
-        (WAZA, (TASK, "inputs:", "command_mocks: [{name: gh}]\ninputs:"), "mocks"),
-        (DOTNET, (SCENARIOS, "setup:", "setup:\n      commands: [make]"), "a script"),
-        (SKILL_UP, (CASE, "input:", "input:\n  turns: [{content: a}, {content: b}]"), "several turns"),
-        (TESSL, ("evals/summary/setup.sh", "", "make"), "a script"),
+        (CLAUDE, ("evals/summary/case.yaml", "add_dirs: [data]", "history_file: a.jsonl"), "a recorded session"),
+        (WAZA, (TASK, "  files:", "  responder: {instructions: Agree}\n  files:"), "a model that plays the user"),
+        (DOTNET, (SCENARIOS, "setup:", "setup:\n      commands: [make]"), "`allow-scripts`"),
+        (SKILL_UP, (CASE, "input:", "input:\n  turns: [{content: a, capture: [x]}]"), "text from an earlier answer"),
+        (SKILL_UP, (CASE, "input:", "mcp: {servers: [{name: a, mode: real}]}\ninput:"), "a running MCP server"),
+        (TESSL, ("evals/summary/setup.sh", "", "make"), "`allow-scripts`"),
     ],
 )
 def test_a_case_that_needs_more_is_named(empty, files, edit, said):

@@ -9,7 +9,7 @@ from pathlib import Path
 from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.core import limits
 from skill_evals.core.errors import TrialError
-from skill_evals.core.scripts import SUITE_VARIABLE, TRANSCRIPT_VARIABLE, Script, ScriptPlan
+from skill_evals.core.scripts import ANSWER_VARIABLE, SUITE_VARIABLE, TRANSCRIPT_VARIABLE, Script, ScriptPlan
 from skill_evals.core.text import ending, quoted
 from skill_evals.core.transcript import Judgement, Transcript
 
@@ -58,6 +58,9 @@ class ScriptRunner:
             if transcript:
                 transcript_file.write_text(json.dumps(_for_scripts(transcript)), encoding="utf-8")
                 environ[TRANSCRIPT_VARIABLE] = str(transcript_file)
+                answer_file = Path(folder, "answer.txt")
+                answer_file.write_text(transcript.answer, encoding="utf-8", errors="replace")
+                environ[ANSWER_VARIABLE] = str(answer_file)
             # One stream, so that errors stand where they happened.
             argv = ["/bin/sh", "-c", f"exec 2>&1; {script.run}"]
             try:

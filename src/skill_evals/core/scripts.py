@@ -9,6 +9,7 @@ from skill_evals.core.text import content_digest, digest
 
 SUITE_VARIABLE = "SKILL_EVALS_SUITE"
 TRANSCRIPT_VARIABLE = "SKILL_EVALS_TRANSCRIPT"
+ANSWER_VARIABLE = "SKILL_EVALS_ANSWER"
 
 
 @dataclass(frozen=True)

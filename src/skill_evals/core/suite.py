@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Literal
 
@@ -147,6 +147,9 @@ class Step:
 
     tool: str
     arguments: str = ""
+    # Only other tools' suites set these: `arguments` is a pattern, and no such call may come before its place.
+    is_pattern: bool = False
+    never_sooner: bool = False
 
 
 @dataclass(frozen=True)
@@ -188,7 +191,7 @@ class Assertion:
         if self.turn:
             added.append({"turn": self.turn})
         if self.steps:
-            added.append([(step.tool, step.arguments) for step in self.steps])
+            added.append([astuple(step) for step in self.steps])
         if self.files.contents:
             added.append(self.files.digest)
         return digest(content, *added)[:12]

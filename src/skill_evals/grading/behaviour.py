@@ -94,6 +94,8 @@ def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse]) -> int:
     made = 0
     for use in uses:
         position = _end_of(steps[made], use)
+        if position is None and any(step.never_sooner and _end_of(step, use) is not None for step in steps[made:]):
+            return made
         while position is not None:
             made += 1
             if made == len(steps):
@@ -108,6 +110,11 @@ def _end_of(step: Step, use: ToolUse, start: int = 0) -> int | None:
     """Where the step's text ends in the call's arguments, or None if this is not such a call."""
     if _common_name(use.name) != _common_name(step.tool):
         return None
+    if step.is_pattern:
+        pattern = compile_pattern(step.arguments, multiline=True)
+        found_in = [text for text in (use.arguments, *_other_spellings(use.arguments)) if search(pattern, text)]
+        # Where it ends in another spelling is not known, so such a call makes one step only.
+        return len(use.arguments) if found_in and not start else None
     for spelling in (step.arguments, json.dumps(step.arguments, ensure_ascii=False)[1:-1]):
         found = use.arguments.find(spelling, start)
         if found >= 0:

@@ -92,11 +92,8 @@ class RememberingJudge:
         return digest(self._identity, prompts.about_one(criterion, prompts.evidence(fixture, transcript)))
 
     def _lacking(self, criterion: str, fixture: Fixture, transcript: Transcript) -> dict[str, str]:
-        """This criterion and the others on the same turn that have no verdict yet, by their keys."""
-        turn = len(transcript.earlier_answers) + 1
-        last = len(fixture.follow_ups) + 1
-        same_turn = [each for each in fixture.assertions if (each.turn or last) == turn]
-        others = [str(each.value) for each in same_turn if each.type == "judge"]
+        """This criterion and the fixture's others that have no verdict yet, by their keys."""
+        others = [str(assertion.value) for assertion in fixture.assertions if assertion.type == "judge"]
         criteria = {self._key(each, fixture, transcript): each for each in [criterion, *others]}
         return {key: each for key, each in criteria.items() if key not in self._known and key not in self.used}
 

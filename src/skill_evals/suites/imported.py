@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from skill_evals.core.errors import Problems
 from skill_evals.core.suite import CaseFile, Fixture, Skill
 from skill_evals.files.tree import FileTree, join
+from skill_evals.settings.values import Settings
 from skill_evals.suites.binding import Binding
 from skill_evals.suites.formats.case_lists import EVALS_JSON
 from skill_evals.suites.formats.cases import Cases, Share
@@ -62,13 +63,14 @@ def read_imported(
     problems: Problems,
     bound: Sequence[Binding] = (),
     opened: Mapping[str, Document] | None = None,
+    settings: Settings | None = None,
 ) -> Imported:
     """The cases of `files`, which were found by name, and then of the `bound` ones, which were found by content.
 
     `others` names the repository's skills, and `taken` the fixtures that the suite has already. `opened` holds
-    documents that are parsed already.
+    documents that are parsed already. What needs more than `settings` give is named as not run.
     """
-    cases = Cases(tree, skill, others, taken, problems)
+    cases = Cases(tree, skill, others, taken, problems, settings or Settings())
     for file in files:
         document = (opened or {}).get(file) or Document(tree, file, Problems())
         _read(document, EVALS_JSON, cases, None)

@@ -1,6 +1,6 @@
 """Reads `known_failure`, and a suite's `known_failures`, which marks cases that live in another tool's files."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.core.check_names import describe, name_of
@@ -64,12 +64,20 @@ def _read_entry(node: Node, problems: Problems) -> KnownFailure:
 
 
 def mark_known_failures(
-    fixtures: Sequence[Fixture], entries: Sequence[KnownFailure], types: AssertionTypes, problems: Problems
+    fixtures: Sequence[Fixture],
+    entries: Sequence[KnownFailure],
+    types: AssertionTypes,
+    problems: Problems,
+    not_whole: Collection[str] = (),
 ) -> tuple[Fixture, ...]:
-    """The fixtures, with each entry's reason on what it names. An entry that names nothing is an error."""
+    """The fixtures, with each entry's reason on what it names. An entry that names nothing is an error.
+
+    It is a warning for the cases in `not_whole`, since it may name what this run leaves out, such as a script.
+    """
     by_name = {fixture.name: fixture for fixture in fixtures}
     for entry in entries:
-        with problems.collect():
+        found = Problems()
+        with found.collect():
             name = entry.fixture
             # A case whose `id` is 3 is called `case-3`.
             if name not in by_name and f"case-{name}" in by_name:
@@ -77,6 +85,10 @@ def mark_known_failures(
             if name not in by_name:
                 raise entry.node.error(f"the suite has no fixture {quoted(name)}", suggest(name, list(by_name)))
             by_name[name] = _marked(by_name[name], entry, types)
+        if entry.fixture in not_whole:
+            problems.extend(replace(problem, severity="warning") for problem in found)
+        else:
+            problems.extend(found)
     return tuple(by_name.values())
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problem, Problems, bad_input
@@ -120,7 +120,7 @@ class RepositoryLoader:
         suites = []
         with problems.collect():
             agents = find_agents(tree, problems)
-        subjects = Subjects(tree, found, agents)
+        subjects = Subjects(tree, found, agents, partial(config.resolve, self._given))
         subjects.bind(evals, problems)
         with problems.collect():
             for name in tree.names("evals"):
@@ -169,7 +169,8 @@ class RepositoryLoader:
         skill = subjects.find(normalize(name), parsed, file or imported[0])
         suites = []
         for suite in _build(subjects, name, skill, parsed, file, subjects.claim_imported(skill, folder), problems):
-            fixtures = mark_known_failures(suite.fixtures, parsed.known_failures, self._types, problems)
+            not_whole = {each.case for file in suite.case_files for each in file.unrunnable + file.checks_left_out}
+            fixtures = mark_known_failures(suite.fixtures, parsed.known_failures, self._types, problems, not_whole)
             suites.append(replace(suite, fixtures=fixtures))
         return suites
 
@@ -213,7 +214,10 @@ def _build(
         message = f"the suite's name {quoted(name)} would be read as an option in the commands that we suggest"
         raise bad_input(main_file, 1, message, "begin it with a letter or a digit")
     taken = {fixture.name for fixture in own.fixtures}
-    imported = read_imported(subjects.tree, files, skill, subjects.names, taken, problems, bound, subjects.opened)
+    in_effect = subjects.resolve_settings(own.settings)
+    imported = read_imported(
+        subjects.tree, files, skill, subjects.names, taken, problems, bound, subjects.opened, in_effect
+    )
     fixtures = own.fixtures + imported.fixtures
     if not (file or fixtures or imported.unrunnable):
         # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.

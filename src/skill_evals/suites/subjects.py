@@ -1,12 +1,14 @@
 """Finds the skill, custom agent or instruction file that a suite tests, and the evals that it already has."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import replace
 
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.suite import CaseFile, PassedOver, Skill
 from skill_evals.core.text import closest, quoted, slug
 from skill_evals.files.tree import FileTree, join
+from skill_evals.settings.reading import Values
+from skill_evals.settings.values import Settings
 from skill_evals.suites.binding import Binder, Binding
 from skill_evals.suites.eval_files import EvalFiles
 from skill_evals.suites.fixtures import FixtureFile
@@ -20,8 +22,16 @@ from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
 class Subjects:
     """The skills and custom agents of a repository, by every name that a suite may call them."""
 
-    def __init__(self, tree: FileTree, found: FoundSkills, agents: list[Skill]) -> None:
+    def __init__(
+        self,
+        tree: FileTree,
+        found: FoundSkills,
+        agents: list[Skill],
+        resolve_settings: Callable[[Values], Settings] = lambda _own: Settings(),
+    ) -> None:
         self.tree = tree
+        # Gives the settings in effect for a suite with these of its own.
+        self.resolve_settings = resolve_settings
         self._usual = SkillNames(found, outliers=False)
         self._outliers = SkillNames(found, outliers=True)
         self.names = self._outliers.names | self._usual.names

@@ -4,13 +4,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
-from skill_evals.core.errors import InputError, Problems
+from skill_evals.core import limits
+from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.mocks import Mocks
+from skill_evals.core.scripts import Script
 from skill_evals.core.suite import Assertion, CaseFile, Fixture, LeftOut, Skill
 from skill_evals.core.text import normalize, one_line, quoted, slug
 from skill_evals.files.encoding import readable
 from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree
+from skill_evals.settings.values import Settings
 from skill_evals.suites.context import check_layout, copy_files, fixture_path
+from skill_evals.suites.formats.mocks import with_plain_tool_names
+from skill_evals.suites.formats.needs import lack_for_case, lack_for_check
 
 
 def case_name(label: str, prompt: str, number: int) -> str:
@@ -53,9 +59,42 @@ class Case:
     assertions: list[Assertion] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     left_out: list[InputError] = field(default_factory=list)
+    follow_ups: tuple[str, ...] = ()
+    mocks: Mocks = field(default_factory=Mocks)
+    setup: Script | None = None
 
     def add(self, *assertions: Assertion) -> None:
         self.assertions += assertions
+
+    def add_turns(self, messages: Iterable[Node]) -> None:
+        """Add what the user says next. The first message of all is the prompt."""
+        for message in messages:
+            text = message.filled_text("a turn").strip()
+            if len(self.follow_ups) + 1 == limits.USER_TURNS:
+                raise message.error(f"it has more than the limit of {limits.USER_TURNS} turns", "split the case")
+            if self.prompt:
+                self.follow_ups += (text,)
+            else:
+                self.prompt = text
+
+    @contextmanager
+    def at_turn(self, turn: int, node: Node) -> Iterator[None]:
+        """Make the checks that the block adds look at one turn, counted from 1."""
+        last = len(self.follow_ups) + 1
+        if not 1 <= turn <= last:
+            raise node.error(f"the case has no turn {turn}", f"write a number from 1 to {last}")
+        start = len(self.assertions)
+        try:
+            yield
+        finally:
+            added, self.assertions = self.assertions[start:], self.assertions[:start]
+            for assertion in added:
+                if not assertion.path and assertion.type != "script":
+                    self.add(replace(assertion, turn=turn if self.follow_ups else 0))
+                elif turn == last:
+                    self.add(assertion)
+                else:
+                    self.leave_out(node, "files and scripts are checked only after the last turn", "move the check")
 
     @contextmanager
     def check(self) -> Iterator[None]:
@@ -89,8 +128,17 @@ class Case:
             return False
         return normalize(readable(data) or "").strip() == self.skill.text.strip()
 
-    def fixture(self) -> Fixture:
-        """The case as a fixture. Raises InputError if it cannot be run."""
+    def _leave_out_what_lacks(self, settings: Settings) -> None:
+        wanted, self.assertions = self.assertions, []
+        for assertion in wanted:
+            if lack := lack_for_check(assertion, settings):
+                self.left_out.append(bad_input(self.node.file, self.node.line, *lack))
+            else:
+                self.add(with_plain_tool_names(assertion, self.mocks.tools))
+
+    def fixture(self, settings: Settings) -> Fixture:
+        """The case as a fixture. Raises InputError if it cannot be run, at all or with these settings."""
+        self._leave_out_what_lacks(settings)
         if not self.prompt.strip():
             raise self.node.error("it has no prompt", "add `prompt`")
         if not self.assertions and self.left_out:
@@ -98,7 +146,7 @@ class Case:
         if not self.assertions:
             raise self.node.error("it has nothing to check", "add a check")
         check_layout(self.files, self.node)
-        return Fixture(
+        fixture = Fixture(
             self.name,
             self.prompt.strip(),
             _without_repeats(self.assertions),
@@ -106,7 +154,13 @@ class Case:
             files=self.files,
             file=self.node.file,
             line=self.node.line,
+            follow_ups=self.follow_ups,
+            mocks=self.mocks,
+            setup=self.setup,
         )
+        if lack := lack_for_case(fixture, settings):
+            raise self.node.error(*lack)
+        return fixture
 
 
 class Cases:
@@ -116,8 +170,15 @@ class Cases:
     """
 
     def __init__(
-        self, tree: FileTree, skill: Skill, others: Collection[str], taken: Collection[str], problems: Problems
+        self,
+        tree: FileTree,
+        skill: Skill,
+        others: Collection[str],
+        taken: Collection[str],
+        problems: Problems,
+        settings: Settings,
     ) -> None:
+        self._settings = settings
         self.tree = tree
         self.skill = skill
         self.others = others
@@ -161,7 +222,7 @@ class Cases:
             self._refuse(case, error)
 
     def _keep(self, case: Case) -> None:
-        fixture = case.fixture()
+        fixture = case.fixture(self._settings)
         account = self.files[-1]
         # Copies of a skill repeat each other's cases.
         content = (fixture.digest, *(each.key for each in fixture.assertions))

@@ -81,10 +81,7 @@ def judged(node: Node) -> Assertion:
 
 
 def _path(node: Node) -> str:
-    path = node.filled_text("the path")
-    if "*" in path or "?" in path:
-        raise unsupported(node, f"a path with wildcards ({quoted(path)})")
-    return workspace_path(path, node)
+    return workspace_path(node.filled_text("the path"), node)
 
 
 def file_exists(node: Node) -> Assertion:
@@ -95,20 +92,47 @@ def file_contains(path: Node, text: Node) -> Assertion:
     return Assertion("file_contains", _text(text), path=_path(path), line=text.line)
 
 
-def tool_called(node: Node) -> Assertion:
+def file_absent(node: Node) -> Assertion:
+    return Assertion("file_not_exists", path=_path(node), line=node.line)
+
+
+def in_file(path: Node, check: Assertion) -> Assertion:
+    """A `matches` or `not_matches` check on a file's text. The file must exist for either."""
+    pattern = str(check.value)
+    if check.counts:
+        raise unsupported(path, "counting the matches in a file")
+    if check.type == "not_matches":
+        if re.search(r"[*?]", _path(path)):
+            raise unsupported(path, "a check that none of several files holds a text")
+        flags, pattern = _split_flags(pattern)
+        pattern = rf"{flags}\A(?![\s\S]*?(?:{pattern}))"
+        path.check_pattern(pattern)
+    return replace(check, type="file_matches", value=pattern, path=_path(path))
+
+
+def _split_flags(pattern: str) -> tuple[str, str]:
+    """The flags at the start of a pattern, such as `(?i)`, and the rest."""
+    rest = re.sub(r"^(\(\?[a-z]+\))+", "", pattern)
+    return pattern.removesuffix(rest), rest
+
+
+def tool_name(node: Node) -> str:
     name = node.filled_text("the tool's name").strip()
     if not _TOOL_NAME.fullmatch(name):
         raise node.error(f"{quoted(name)} is not the name of a tool", "write one plain name, such as `Bash`")
-    return Assertion("tool_matches", name, line=node.line)
+    return name
 
 
-def file_absent(node: Node) -> Assertion:
-    raise unsupported(node, f"a check that {quoted(node.text('the path'))} does not exist")
-
-
-def file_matches(node: Node) -> Assertion:
-    raise unsupported(node, "a pattern for a file's text")
+def tool_called(node: Node) -> Assertion:
+    return Assertion("tool_matches", tool_name(node), line=node.line)
 
 
 def tool_not_called(node: Node) -> Assertion:
-    raise unsupported(node, f"a check that the tool {quoted(node.text('the tool'))} is not called")
+    return Assertion("tool_not_called", tool_name(node), line=node.line)
+
+
+def never(call: Assertion) -> Assertion:
+    """The opposite of a `tool_matches` check."""
+    if call.arguments:
+        return replace(call, at_least=0, at_most=0)
+    return Assertion("tool_not_called", call.value, line=call.line, turn=call.turn)

@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
 
 from skill_evals.core.errors import TrialError
 from skill_evals.core.patterns import compile_pattern, search
-from skill_evals.core.suite import Assertion
+from skill_evals.core.suite import Assertion, Step
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.suites.assertions import read_pattern
@@ -17,6 +18,7 @@ from skill_evals.suites.formats.cases import Case, Cases
 _KEYS = {
     "regex": ("pattern", "flags", "match", "target"),
     "tool_used": ("tool", "input_match", "min", "max"),
+    "tool_order": ("before", "after"),
     "file_exists": ("path", "exists"),
     "llm": ("criteria", "focus"),
 }
@@ -55,10 +57,12 @@ def add_grader(case: Case, cases: Cases, grader: Grader) -> None:
         assertion = _regex(grader)
     elif kind == "tool_used":
         assertion = _tool_used(grader, cases)
+    elif kind == "tool_order":
+        assertion = _tool_order(grader)
     elif kind == "llm":
         assertion = _llm(grader)
     else:
-        assertion = _file_exists(grader)
+        assertion = _file_exists(grader, case)
     checks.add_named(case, assertion, text_of(grader.keys.get("name")) or grader.name)
 
 
@@ -70,11 +74,16 @@ def _pattern(node: Node, what: str) -> str:
 
 
 def _regex(grader: Grader) -> Assertion:
+    target = grader.keys.get("target")
+    if target is None or target.value == "last_message":
+        return _text_match(grader)
+    if isinstance(target.value, dict):
+        return checks.in_file(reading.required(target, "path", "`target`"), _text_match(grader))
+    raise reading.unsupported(target, f"a `regex` grader with the target {quoted(target.text('`target`'))}")
+
+
+def _text_match(grader: Grader) -> Assertion:
     keys = grader.keys
-    if (target := keys.get("target")) and target.value != "last_message":
-        if isinstance(target.value, dict):
-            return checks.file_matches(target)
-        raise reading.unsupported(target, f"a `regex` grader with the target {quoted(target.text('`target`'))}")
     node = grader.key_or_body("pattern")
     pattern = _pattern(node, "`pattern`")
     flags = keys["flags"].text("`flags`").strip() if "flags" in keys else ""
@@ -105,10 +114,26 @@ def _tool_used(grader: Grader, cases: Cases) -> Assertion:
         if at_least > 1 or (at_least == 0 and at_most != 0):
             raise reading.unsupported(grader.node, "counting the calls of `Skill`")
         return _skill_used(grader, cases, fires=at_least == 1)
-    if at_most == 0:
-        return checks.tool_not_called(tool)
     pattern = _pattern(keys["input_match"], "`input_match`") if "input_match" in keys else ""
-    return replace(checks.tool_called(tool), at_least=at_least, at_most=at_most, arguments=pattern)
+    call = replace(checks.tool_called(tool), at_least=at_least, at_most=at_most, arguments=pattern)
+    return checks.never(call) if at_most == 0 else call
+
+
+def _tool_order(grader: Grader) -> Assertion:
+    """The first call of `before` comes before the first of `after`."""
+    before, after = (_step(reading.required(grader.node, key, "the grader")) for key in ("before", "after"))
+    if "skill" in (before.tool.lower(), after.tool.lower()):
+        raise reading.unsupported(grader.node, "the place of `Skill` among the calls")
+    return Assertion("tool_order", steps=(before, replace(after, never_sooner=True)), line=grader.node.line)
+
+
+def _step(node: Node) -> Step:
+    if isinstance(node.value, str):
+        return Step(checks.tool_name(node))
+    keys = reading.entries(node, "a call")
+    reading.refuse_others(keys, ("tool", "input_match"), "a call")
+    pattern = _pattern(keys["input_match"], "`input_match`") if "input_match" in keys else ""
+    return Step(checks.tool_name(reading.required(node, "tool", "the call")), pattern, is_pattern=bool(pattern))
 
 
 def _skill_used(grader: Grader, cases: Cases, *, fires: bool) -> Assertion:
@@ -157,6 +182,8 @@ def _llm(grader: Grader) -> Assertion:
         return assertion
     if isinstance(focus.value, dict):
         about = f"the written file {reading.required(focus, 'path', '`focus`').text('`path`')}"
+    elif focus.value == "trace":
+        return assertion
     elif focus.value == "files":
         about = "the paths of the written files"
     else:
@@ -164,8 +191,12 @@ def _llm(grader: Grader) -> Assertion:
     return replace(assertion, value=f"Judge only {about}. {assertion.value}")
 
 
-def _file_exists(grader: Grader) -> Assertion:
+def _file_exists(grader: Grader, case: Case) -> Assertion:
     path = reading.required(grader.node, "path", "the `file_exists` grader")
     if (exists := grader.keys.get("exists")) and not exists.boolean("`exists`"):
-        return checks.file_absent(path)
+        absent = checks.file_absent(path)
+        # That tool counts only the files that the agent made.
+        if case.setup or any(fnmatchcase(given, absent.path.replace("**/", "*")) for given in case.files):
+            raise reading.unsupported(path, "`exists: false` for a file that the workspace may start with")
+        return absent
     return checks.file_exists(path)

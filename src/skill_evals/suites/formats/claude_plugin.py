@@ -2,26 +2,25 @@
 
 import posixpath
 import re
+from dataclasses import replace
 
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.suite import FRONT_MATTER
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.files.tree import FileTree, join
+from skill_evals.files.tree import join
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats import reading
-from skill_evals.suites.formats.cases import Case, Cases, case_name
+from skill_evals.suites.formats.cases import Cases, case_name
 from skill_evals.suites.formats.claude_graders import Grader, add_grader, skill_words
+from skill_evals.suites.formats.claude_mocks import add_mocks
 from skill_evals.suites.formats.format import Document, Format
+from skill_evals.suites.formats.scripts import setup_from_files
 
-_NEEDS = {
-    "scaffold_script": reading.SCRIPT,
-    "history_file": reading.TURNS,
-    "append_system_prompt": "a system prompt of its own",
-}
+_NEEDS = {"history_file": "a recorded session to resume", "append_system_prompt": "a system prompt of its own"}
 _KEYS = (
     *("schema_version", "name", "description", "tags", "plugins", "runs", "expected_outcome", "model", "max_turns"),
-    *("timeout_seconds", "allowed_tools", "execution", "context", "graders", "prompt", "add_dirs"),
+    *("timeout_seconds", "allowed_tools", "execution", "context", "graders", "prompt", "add_dirs", "scaffold_script"),
 )
 
 
@@ -83,7 +82,9 @@ def _read(document: Document, cases: Cases) -> None:
     name = case_name(text_of(fields.get("name")) or posixpath.basename(document.folder), "", 1)
     with cases.case(name, Node("", document.file, 1)) as case:
         reading.refuse_needs(fields, _NEEDS)
-        _refuse_mocks(case, document.tree, document.folder)
+        add_mocks(case, cases, document.folder, lambda file: _markdown(replace(document, file=file)))
+        if script := fields.get("scaffold_script"):
+            case.setup = setup_from_files(case, [reading.existing_file(case.tree, document.folder, script)], script)
         reading.warn_of_others(cases, fields, _KEYS)
         if "prompt" not in fields:
             raise case.node.error("it has no prompt", "write it in `prompt.md`, or as `execution.prompt`")
@@ -96,17 +97,6 @@ def _read(document: Document, cases: Cases) -> None:
         for grader in graders:
             with case.check():
                 add_grader(case, cases, grader)
-
-
-def _refuse_mocks(case: Case, tree: FileTree, folder: str) -> None:
-    """Raise InputError if the case has mocks: its own, or those of a folder above it within `evals`."""
-    while True:
-        mocks = join(folder, "mocks")
-        if tree.kind(mocks) == "folder":
-            raise reading.needs_more(case.node, f"`{mocks}`", reading.MOCKS)
-        folder = posixpath.dirname(folder)
-        if "evals" not in folder.split("/"):
-            return
 
 
 def _skill_names(document: Document) -> list[str]:

@@ -2,6 +2,7 @@
 
 import posixpath
 
+from skill_evals.core.scripts import Script
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, text_of
@@ -11,6 +12,8 @@ from skill_evals.suites.fixtures import check_count
 from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.format import Document, Format
+from skill_evals.suites.formats.mocks import literal
+from skill_evals.suites.formats.scripts import in_own_shell
 
 _LISTS = {"rubric": checks.judged, "expect_tools": checks.tool_called, "reject_tools": checks.tool_not_called}
 _KEYS = ("name", "prompt", "setup", "assertions", "expect_activation", "timeout", *_LISTS)
@@ -30,8 +33,10 @@ def _read(document: Document, cases: Cases) -> None:
 
 
 def _set_up(case: Case, cases: Cases, setup: dict[str, Node], document: Document) -> None:
-    reading.refuse_needs(setup, {"commands": reading.SCRIPT})
-    reading.warn_of_others(cases, setup, ("copy_test_files", "files"))
+    reading.warn_of_others(cases, setup, ("copy_test_files", "files", "commands"))
+    if commands := setup.get("commands"):
+        # The validator goes on after a failure, since a scenario may build a broken project for its log.
+        case.setup = Script("; ".join([*map(in_own_shell, commands.one_or_many()), "true"]), line=commands.line)
     if (copies := setup.get("copy_test_files")) and copies.boolean("`copy_test_files`"):
         for name in case.tree.names(document.folder):
             source = join(document.folder, name)
@@ -90,6 +95,9 @@ def _assertion(node: Node) -> Assertion:
             return checks.file_absent(field("path"))
         case "file_contains":
             return checks.file_contains(field("path"), field("value"))
+        case "file_not_contains":
+            pattern = literal(field("value").text("`value`"))
+            return checks.in_file(field("path"), Assertion("not_matches", pattern, line=node.line))
     raise reading.unsupported(node, f"the assertion type {quoted(kind)}")
 
 

@@ -11,9 +11,7 @@ from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.formats.cases import Case, Cases
 from skill_evals.suites.formats.format import Document
 
-TURNS = "several turns"
-MOCKS = "mocks"
-SCRIPT = "a script"
+SIMULATED_USER = "a model that plays the user"
 _LIMITS = ("max_tool_calls", "max_tokens", "max_turns", "max_iterations", "max_duration_ms", "max_response_time_ms")
 _OTHER_TOOL = "keep running it with its own tool"
 
@@ -50,6 +48,13 @@ def refuse_needs(keys: Mapping[str, Node], needs: Mapping[str, str]) -> None:
     for key, need in needs.items():
         if key in keys:
             raise needs_more(keys[key], f"`{key}`", need)
+
+
+def refuse_others(keys: Mapping[str, Node], known: Collection[str], what: str) -> None:
+    """Raise InputError for any other key, where it could change what the agent is given."""
+    for key, node in keys.items():
+        if key not in known:
+            raise unsupported(node, f"{what} with {quoted(key)}")
 
 
 def needs_more(node: Node, what: str, need: str) -> InputError:

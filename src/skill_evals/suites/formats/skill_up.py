@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skill_evals.core.errors import InputError
+from skill_evals.core.scripts import Script
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 from skill_evals.files.encoding import decode_text
@@ -14,15 +15,22 @@ from skill_evals.suites.fixtures import check_count
 from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.format import Document, Format
+from skill_evals.suites.formats.mocks import holds_fields
+from skill_evals.suites.formats.scripts import ANSWER_FILE, command_for, files_around, in_own_shell, script_check
+from skill_evals.suites.formats.skill_up_mocks import add_mocks
 
 _CASE_KEYS = (
     *("id", "title", "description", "tag", "input", "context", "constraints"),
     *("expect", "judge", "judges", "mcp", "collect_artifacts"),
 )
 _GIT_NEEDS = dict.fromkeys(("apply_diff", "checkout", "remotes"), "a prepared git repository")
-# For each rule on the output: the checks for an item of `all`, for the list `any`, and for an item of `not`.
-_OUTPUT_RULES: dict[str, tuple[checks.Check, checks.Check, checks.Check]] = {
-    "output_contains": (checks.contains, checks.contains_any, checks.lacks),
+# The checks for an item that must be there, for a list of which one must be, and for an item that must not be.
+_Checks = tuple[checks.Check, checks.Check, checks.Check]
+_TEXT_CHECKS: _Checks = (checks.contains, checks.contains_any, checks.lacks)
+_POST_CONDITION = ("must_contain_all", "must_contain_any", "must_not_contain")
+_TURN_RULES = ("turn_response_contains", "turn_response_not_contains", "tool_called_in_turn", "tool_not_called_in_turn")
+_OUTPUT_RULES: dict[str, _Checks] = {
+    "output_contains": _TEXT_CHECKS,
     "output_matches": (checks.go_matches, checks.go_matches, checks.go_lacks_match),
 }
 
@@ -62,12 +70,12 @@ def _read(document: Document, cases: Cases) -> None:
 def _read_case(case: Case, cases: Cases, suite: dict[str, Node], folder: str) -> None:
     keys = reading.entries(case.node, "a case")
     case.name = case_name(text_of(keys.get("id")) or case.name, "", 1)
-    reading.refuse_needs(keys, {"user_simulator": reading.TURNS})
-    reading.refuse_needs(reading.entries(suite.get("environment"), "`environment`"), {"setup_steps": reading.SCRIPT})
-    for mcp in (keys.get("mcp"), suite.get("mcp")):
-        if servers := reading.entries(mcp, "`mcp`").get("servers"):
-            raise reading.needs_more(servers, "`mcp.servers`", reading.MOCKS)
-    case.prompt = _prompt(reading.required(case.node, "input", "the case"))
+    reading.refuse_needs(keys, {"user_simulator": reading.SIMULATED_USER})
+    if steps := reading.entries(suite.get("environment"), "`environment`").get("setup_steps"):
+        commands = [in_own_shell(reading.required(step, "run", "a setup step")) for step in steps.one_or_many()]
+        case.setup = Script(" && ".join(commands), line=steps.line)
+    add_mocks(case, cases, [suite.get("mcp"), keys.get("mcp")], folder)
+    _add_input(case, reading.required(case.node, "input", "the case"))
     _add_files(case, cases, reading.entries(keys.get("context"), "`context`"), folder)
     defaults = reading.entries(reading.entries(suite["cases"], "`cases`").get("defaults"), "`defaults`")
     for expect in (defaults.get("expect"), keys.get("expect")):
@@ -75,17 +83,39 @@ def _read_case(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
             _add_expect(case, cases, reading.entries(expect, "`expect`"), folder)
     for judge in _judges(keys) or _judges(suite):
         with case.check():
-            _add_judge(case, judge, suite.get("judge"))
+            _add_judge(case, judge, suite.get("judge"), folder)
     reading.leave_out_others(case, keys, _CASE_KEYS)
 
 
-def _prompt(node: Node) -> str:
+def _add_input(case: Case, node: Node) -> None:
     turns = reading.items(reading.entries(node, "`input`").get("turns"))
     if not turns:
-        return reading.required(node, "prompt", "`input`").text("`prompt`")
-    if len(turns) > 1 or "post_condition" in reading.entries(turns[0], "a turn"):
-        raise reading.needs_more(turns[0], "`turns`", reading.TURNS)
-    return reading.required(turns[0], "content", "the turn").text("`content`")
+        case.prompt = reading.required(node, "prompt", "`input`").text("`prompt`")
+    case.add_turns(reading.required(turn, "content", "the turn") for turn in turns)
+    for number, turn in enumerate(turns, 1):
+        keys = reading.entries(turn, "a turn")
+        reading.refuse_needs(keys, {"capture": "text from an earlier answer"})
+        if text_of(keys.get("role")) not in ("", "user"):
+            raise reading.unsupported(turn, "a turn that is not the user's")
+        with case.check(), case.at_turn(number, turn):
+            condition = reading.entries(keys.get("post_condition"), "`post_condition`")
+            _add_demands(case, condition, _POST_CONDITION, _TEXT_CHECKS, "on_fail")
+
+
+def _add_demands(
+    case: Case, lists: dict[str, Node], keys: tuple[str, str, str], kinds: _Checks, *also_read: str
+) -> None:
+    """Add the checks of three lists: what must all be there, what one of must be, and what must not be."""
+    every, some, none = keys
+    has, has_any, lacks = kinds
+    if every in lists:
+        checks.add_each(case, lists[every], has)
+    if some in lists:
+        with case.check():
+            case.add(has_any(lists[some]))
+    if none in lists:
+        checks.add_each(case, lists[none], lacks)
+    reading.leave_out_others(case, lists, (*keys, *also_read))
 
 
 def _add_files(case: Case, cases: Cases, context: dict[str, Node], folder: str) -> None:
@@ -104,9 +134,15 @@ def _file_contains(node: Node) -> Assertion:
 
 
 def _tool_called(node: Node) -> Assertion:
-    if "args" in reading.entries(node, "`tool_called`"):
-        raise reading.unsupported(node, "`tool_called` with `args`")
-    return checks.tool_called(reading.required(node, "name", "`tool_called`"))
+    call = checks.tool_called(reading.required(node, "name", "`tool_called`"))
+    arguments = reading.entries(reading.entries(node, "`tool_called`").get("args"), "`args`")
+    if not arguments:
+        return call
+    if any(not isinstance(value.value, str) for value in arguments.values()):
+        raise reading.unsupported(node, "`args` with a list or a map")
+    pattern = holds_fields(arguments)
+    node.check_pattern(pattern)
+    return replace(call, arguments=pattern)
 
 
 _LISTS: dict[str, checks.Check] = {
@@ -143,7 +179,7 @@ def _judges(keys: dict[str, Node]) -> list[Node]:
     return reading.items(keys.get("judges") or keys.get("judge"))
 
 
-def _add_judge(case: Case, node: Node, suite_judge: Node | None) -> None:
+def _add_judge(case: Case, node: Node, suite_judge: Node | None, folder: str) -> None:
     judge = reading.entries(node, "`judge`")
     if "type" not in judge:
         judge = reading.entries(suite_judge, "`judge`") | judge
@@ -160,31 +196,51 @@ def _add_judge(case: Case, node: Node, suite_judge: Node | None) -> None:
                 with case.check():
                     add(case, rule)
         reading.leave_out_others(case, judge, ("id", "type", "model", "timeout_seconds", "success", "failure"))
+    elif kind == "script":
+        _add_script(case, reading.required(replace(node, value=judge), "script_path", "the judge"), folder)
     else:
         raise reading.unsupported(node, f"a judge of type {quoted(kind)}")
 
 
+def _add_script(case: Case, path: Node, folder: str) -> None:
+    script = reading.existing_file(case.tree, folder, path)
+    if b"EVAL_TRANSCRIPT_PATH" in case.tree.read(script):
+        raise reading.unsupported(path, "a script that reads skill-up's transcript")
+    run = f'EVAL_FINAL_MESSAGE="$(cat {ANSWER_FILE})" EVAL_EXIT_CODE=0 {command_for(case, script, path)}'
+    checks.add_named(case, script_check(run, files_around(case, [script]), path), posixpath.basename(script))
+
+
 def _add_success(case: Case, node: Node) -> None:
     rule = reading.entries(node, "a rule")
-    for key, (has, has_any, lacks) in _OUTPUT_RULES.items():
-        lists = reading.entries(rule.get(key), f"`{key}`")
-        if "all" in lists:
-            checks.add_each(case, lists["all"], has)
-        if "any" in lists:
-            with case.check():
-                case.add(has_any(lists["any"]))
-        if "not" in lists:
-            checks.add_each(case, lists["not"], lacks)
-        reading.leave_out_others(case, lists, ("all", "any", "not"))
-    _add_lists(case, rule, *_OUTPUT_RULES)
+    for key, kinds in _OUTPUT_RULES.items():
+        _add_demands(case, reading.entries(rule.get(key), f"`{key}`"), ("all", "any", "not"), kinds)
+    for key in _TURN_RULES:
+        if key in rule:
+            _add_turn_rule(case, key, rule[key])
+    _add_lists(case, rule, *_OUTPUT_RULES, *_TURN_RULES)
+
+
+def _add_turn_rule(case: Case, key: str, node: Node) -> None:
+    turn = reading.required(node, "turn", f"`{key}`")
+    with case.at_turn(turn.count("`turn`"), turn):
+        if key == "tool_called_in_turn":
+            case.add(_tool_called(node))
+        elif key == "tool_not_called_in_turn":
+            case.add(checks.never(_tool_called(node)))
+        else:
+            lists = reading.entries(node, f"`{key}`")
+            _add_demands(case, lists, ("contains_all", "contains_any", "not_contains"), _TEXT_CHECKS, "turn")
 
 
 def _add_failure(case: Case, node: Node) -> None:
     """Add the opposite of a rule. Ours cannot say "not all of these", so the rule must make a single demand."""
-    met = Case(case.name, node, case.tree, case.skill)
+    met = Case(case.name, node, case.tree, case.skill, follow_ups=case.follow_ups)
     _add_success(met, node)
     if met.left_out:
         raise met.left_out[0]
+    if [each.type for each in met.assertions] == ["tool_matches"] and not met.assertions[0].counts:
+        case.add(checks.never(met.assertions[0]))
+        return
     opposites = {"contains": "not_contains", "matches": "not_matches"}
     opposites |= {negative: positive for positive, negative in opposites.items()}
     if len(met.assertions) != 1 or met.assertions[0].type not in opposites:

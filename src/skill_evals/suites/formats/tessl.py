@@ -14,8 +14,9 @@ from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.format import Document, Format
+from skill_evals.suites.formats.scripts import setup_from_files
 
-_NEEDS = {"setup": reading.SCRIPT, "fixtures": "a checkout", "fixture": "a checkout"}
+_NEEDS = {"fixtures": "a checkout", "fixture": "a checkout"}
 _USUAL_INPUTS = ("inputs", "resources")
 
 
@@ -46,9 +47,12 @@ def _add_files(case: Case, cases: Cases, folder: str) -> None:
     if "scenario.json" in names:
         scenario = reading.entries(reading.read_part(cases, join(folder, "scenario.json")), "`scenario.json`")
     reading.refuse_needs(scenario, _NEEDS)
-    reading.warn_of_others(cases, scenario, ("description", "include", "name", "type", "skill"))
-    if "setup.sh" in names:
-        raise reading.needs_more(case.node, "`setup.sh`", reading.SCRIPT)
+    reading.warn_of_others(cases, scenario, ("description", "include", "name", "type", "skill", "setup"))
+    if setup := scenario.get("setup"):
+        scripts = [reading.existing_file(cases.tree, folder, item) for item in setup.one_or_many()]
+        case.setup = setup_from_files(case, scripts, setup)
+    elif "setup.sh" in names:
+        case.setup = setup_from_files(case, [join(folder, "setup.sh")], case.node)
     for item in reading.items(scenario.get("include")):
         path = workspace_path(item.filled_text("an entry of `include`"), item)
         case.copy_files(join(folder, path), path, item)

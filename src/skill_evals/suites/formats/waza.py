@@ -16,23 +16,18 @@ from skill_evals.suites.formats import reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.format import Document, Format
 from skill_evals.suites.formats.waza_graders import add_expected, add_grader
+from skill_evals.suites.formats.waza_mocks import add_mocks
 
-_NEEDS = {
-    "follow_up_prompts": reading.TURNS,
-    "responder": reading.TURNS,
-    "command_mocks": reading.MOCKS,
-    "mcp_mocks": reading.MOCKS,
-    "repos": "a checkout",
-    "instruction_files": "instruction files",
-}
-_HOOKS = {"before_run": reading.SCRIPT, "before_task": reading.SCRIPT}
+_NEEDS = {"responder": reading.SIMULATED_USER, "repos": "a checkout", "instruction_files": "instruction files"}
+_HOOKS = dict.fromkeys(("before_run", "before_task"), "a command outside the workspace")
+_MOCK_KEYS = ("command_mocks", "mcp_mocks")
 _SUITE_KEYS = (
     *("name", "description", "skill", "version", "schemaVersion", "config", "hooks", "inputs"),
-    *("graders", "metrics", "tasks", "tasks_from", "range", "baseline", *_NEEDS),
+    *("graders", "metrics", "tasks", "tasks_from", "range", "baseline", *_MOCK_KEYS, *_NEEDS),
 )
 _TASK_KEYS = (
     *("id", "name", "description", "enabled", "context_dir", "timeout_seconds", "tags"),
-    *("inputs", "expected", "graders"),
+    *("inputs", "expected", "graders", "checkpoints", *_MOCK_KEYS),
 )
 _TRIGGER_LISTS = {"should_trigger_prompts": True, "should_not_trigger_prompts": False}
 
@@ -104,8 +99,10 @@ def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
     for keys in (inputs, task, suite, reading.entries(suite.get("config"), "`config`")):
         reading.refuse_needs(keys, _NEEDS)
     reading.refuse_needs(reading.entries(suite.get("hooks"), "`hooks`"), _HOOKS)
-    reading.warn_of_others(cases, inputs, ("prompt", "prompt_file", "context", "files"))
+    reading.warn_of_others(cases, inputs, ("prompt", "prompt_file", "context", "files", "follow_up_prompts"))
     case.prompt = _prompt(cases, task["inputs"], inputs)
+    case.add_turns(reading.items(inputs.get("follow_up_prompts")))
+    add_mocks(case, cases, suite, folder)
     fixtures = join(folder, "fixtures")
     if context_dir := task.get("context_dir"):
         fixtures = _context_folder(case.tree, folder, context_dir)
@@ -120,7 +117,18 @@ def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
     for grader in reading.items(suite.get("graders")) + reading.items(task.get("graders")):
         with case.check():
             add_grader(case, cases, grader, folder)
+    for checkpoint in reading.items(task.get("checkpoints")):
+        with case.check():
+            _add_checkpoint(case, cases, checkpoint, folder)
     reading.leave_out_others(case, task, _TASK_KEYS)
+
+
+def _add_checkpoint(case: Case, cases: Cases, node: Node, folder: str) -> None:
+    turn = reading.required(node, "after_turn", "a checkpoint")
+    with case.at_turn(turn.count("`after_turn`"), turn):
+        for grader in reading.items(reading.required(node, "graders", "a checkpoint")):
+            with case.check():
+                add_grader(case, cases, grader, folder)
 
 
 def _prompt(cases: Cases, node: Node, inputs: dict[str, Node]) -> str:

@@ -1,17 +1,19 @@
 """A waza task's `expected` and graders, as assertions."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from skill_evals.core.suite import Assertion
+from skill_evals.core.suite import Assertion, Step
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.suites.answer_schema import read_schema
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases
+from skill_evals.suites.formats.waza_scripts import add_code, add_program
 
 _CONTAINS = partial(checks.contains, ignore_case=True)
 _LACKS = partial(checks.lacks, ignore_case=True)
@@ -41,7 +43,7 @@ def _expected_tool(node: Node) -> Assertion:
 
 
 def _rejected_tool(node: Node) -> Assertion:
-    return checks.tool_not_called(_tool(node))
+    return checks.never(_expected_tool(node))
 
 
 # For each type of grader, the keys of its `config` that list one check an item.
@@ -56,11 +58,7 @@ _LISTS: dict[str, dict[str, checks.Check]] = {
     },
     "regex": {"must_match": checks.go_matches, "must_not_match": checks.go_lacks_match},
     "keyword": {"must_contain": _CONTAINS, "must_not_contain": _LACKS},
-    "file": {
-        "must_exist": checks.file_exists,
-        "must_not_exist": checks.file_absent,
-        "content_patterns": checks.file_matches,
-    },
+    "file": {"must_exist": checks.file_exists, "must_not_exist": checks.file_absent},
     "behavior": {"required_tools": checks.tool_called, "forbidden_tools": checks.tool_not_called},
     "tool_constraint": {"expect_tools": _expected_tool, "reject_tools": _rejected_tool},
 }
@@ -95,7 +93,7 @@ def add_expected(case: Case, expected: dict[str, Node]) -> None:
 def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
     """Add the checks of one grader. `folder` is that of `eval.yaml`."""
     kind = reading.required(node, "type", "a grader").text("`type`").strip()
-    if kind not in (*_LISTS, *_JUDGED, "json_schema", "skill_invocation"):
+    if kind not in (*_LISTS, *_JUDGED, "json_schema", "skill_invocation", "action_sequence", "program", "code"):
         raise reading.unsupported(node, f"a grader of type {quoted(kind)}")
     if kind in _JUDGED:
         _add_prompt(case, node)
@@ -110,8 +108,46 @@ def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
         else:
             schema = reading.required(config_node, "schema", "`config`")
         case.add(Assertion("json_schema", read_schema(schema, cases.problems), line=node.line))
+    elif kind == "action_sequence":
+        _add_sequence(case, config_node)
+    elif kind == "program":
+        add_program(case, node, config_node, folder)
+    elif kind == "code":
+        add_code(case, config_node)
+    elif kind == "file":
+        _add_file_checks(case, config)
     else:
         _add_lists(case, config, _LISTS[kind])
+
+
+def _add_file_checks(case: Case, config: dict[str, Node]) -> None:
+    _add_lists(case, config, _LISTS["file"], "content_patterns")
+    for entry in reading.items(config.get("content_patterns")):
+        with case.check():
+            _add_content_patterns(case, entry)
+
+
+def _add_content_patterns(case: Case, node: Node) -> None:
+    what = "an entry of `content_patterns`"
+    path = reading.required(node, "path", what)
+    lists: dict[str, checks.Check] = {
+        "must_match": lambda item: checks.in_file(path, checks.go_matches(item)),
+        "must_not_match": lambda item: checks.in_file(path, checks.go_lacks_match(item)),
+    }
+    _add_lists(case, reading.entries(node, what), lists, "path")
+
+
+def _add_sequence(case: Case, config: Node) -> None:
+    mode = reading.required(config, "matching_mode", "`config`")
+    actions = reading.required(config, "expected_actions", "`config`")
+    tools = [checks.tool_name(item) for item in actions.one_or_many()]
+    if text_of(mode) not in ("in_order_match", "any_order_match"):
+        raise reading.unsupported(mode, f"an `action_sequence` with {quoted(text_of(mode))}")
+    if text_of(mode) == "in_order_match":
+        case.add(Assertion("tool_order", steps=tuple(map(Step, tools)), line=actions.line))
+        return
+    for tool, count in Counter(tools).items():
+        case.add(Assertion("tool_matches", tool, at_least=count, line=actions.line))
 
 
 def _add_prompt(case: Case, node: Node) -> None:

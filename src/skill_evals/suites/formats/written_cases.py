@@ -13,6 +13,7 @@ from skill_evals.files.tree import join
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.fixtures import check_count
+from skill_evals.suites.formats import reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.entries import entries, first, holds_sentences, listed, present, warn_of_typos
 from skill_evals.suites.formats.written_checks import read_check, read_file_state, read_prohibition
@@ -52,6 +53,7 @@ _ROUTING_KEYS = (*_TRIGGER_KEYS, *_ACTIVATION_KEYS, "should_not_trigger", "expec
 _TRIGGER_WORDS = {"trigger": True, "no_trigger": False, "not_trigger": False}
 _FILE_KEYS = ("files", "input_files")
 TURN_KEYS = ("turns", "messages", "conversation")
+_MESSAGE_KEYS = (*PROMPT_KEYS, "content", "user", "message")
 _KEYS_OFTEN_MISTYPED = (
     *_MAIN_CHECK_KEYS,
     *EXPECTED_KEYS,
@@ -128,7 +130,11 @@ def _unread_keys(entry: Entry, problems: Problems) -> dict[str, Node]:
     typos = warn_of_typos(entry.node, (*_KEYS_OFTEN_MISTYPED, *known_here), problems)
     unread = {}
     for key, node in keys.items():
-        is_read = key in _KNOWN_KEYS or node is entry.prompt or (key == "context" and _context(keys))
+        is_read = (
+            key in _KNOWN_KEYS
+            or node is (entry.prompt or first(keys, *TURN_KEYS))
+            or (key == "context" and _context(keys))
+        )
         if is_read or key in typos or key.startswith("_"):
             continue
         is_demand = _NAMED_AS_A_CHECK.match(key) and _trigger_word({key: node}) is None
@@ -144,7 +150,7 @@ def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
         raise node.error(f"its file sets it aside, under `{entry.set_aside}`", "move it among the other cases")
     for typed in (node, *keys.values()):
         typed.check_whole(cases.problems, only_warn=True)
-    case.prompt = _prompt(entry)
+    _add_messages(entry, case, cases)
     _check_skill(entry, cases)
     _add_routing(entry, case, cases)
     _add_checks(keys, case, cases)
@@ -168,13 +174,30 @@ def _check_skill(entry: Entry, cases: Cases) -> None:
         raise entry.node.error("it names no skill that is here", fix)
 
 
-def _prompt(entry: Entry) -> str:
+def _add_messages(entry: Entry, case: Case, cases: Cases) -> None:
+    """Add the prompt or the turns, with the checks that stand in a turn."""
     keys = present(entry.node)
-    if entry.prompt is None and first(keys, *TURN_KEYS):
-        raise entry.node.error("it is a conversation of several turns", "give it one `prompt`")
-    if entry.prompt is None:
+    if entry.prompt:
+        case.prompt = entry.prompt.filled_text("the prompt").strip()
+    elif conversation := first(keys, *TURN_KEYS):
+        turns = conversation.one_or_many()
+        case.add_turns(map(_message, turns))
+        for number, turn in enumerate(turns, 1):
+            with case.at_turn(number, turn):
+                _add_checks(present(turn), case, cases)
+            known = (*CHECK_KEYS, *EXPECTED_KEYS, *_MESSAGE_KEYS, *_LABEL_KEYS, "role", "turn", "description")
+            reading.leave_out_others(case, present(turn), known)
+    else:
         raise entry.node.error("it has no prompt", "add `prompt`")
-    return "\n\n".join([*_context(keys), entry.prompt.filled_text("the prompt").strip()])
+    case.prompt = "\n\n".join([*_context(keys), case.prompt])
+
+
+def _message(turn: Node) -> Node:
+    keys = present(turn)
+    message = first(keys, *_MESSAGE_KEYS) if keys else turn
+    if message is None or "assistant" in keys or text_of(keys.get("role")).lower() not in ("", "user"):
+        raise turn.error("its conversation holds more than the user's messages", "list only what the user says")
+    return message
 
 
 def _context(keys: dict[str, Node]) -> list[str]:
@@ -191,10 +214,11 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
                 reason = read_reason(present(item).get("known_failure"), cases.problems)
                 case.add(replace(read(item, cases.own_names), known_failure=reason))
 
+    earlier = len(case.assertions)
     add(read_check, *_MAIN_CHECK_KEYS)
     add(read_prohibition, "must_not")
     expected = first(keys, *EXPECTED_KEYS)
-    if expected and all(each.type == "triggered" for each in case.assertions):
+    if expected and all(each.type == "triggered" for each in case.assertions[earlier:]):
         with case.check():
             criterion = f"The answer agrees with this expected result: {expected.text('the expected text')}"
             case.add(Assertion("judge", criterion, line=expected.line))
