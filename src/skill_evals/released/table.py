@@ -13,6 +13,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "gate.regressions": ("gate.pairs", "gate.streaks", "released.adapters.gate"),
     "github.base": ("changes.base",),
     "github.event": ("core.event",),
+    "grading.behaviour": ("grading.files",),
     "grading.hopeless": ("grading.static_checks",),
     "models.anthropic_messages": ("released.adapters.usage",),
     "models.chat": ("released.adapters.usage",),
