@@ -77,6 +77,14 @@ def test_each_command_that_runs_is_matched_on_its_own(line, unmatched):
     assert run(line)[1] == unmatched
 
 
+def test_a_here_document_may_end_beside_its_bracket():
+    assert run('git commit -m "$(cat <<EOF\nfeat: a\nEOF)"')[1] == ["git commit -m feat: a"]
+
+
+def test_both_streams_can_go_to_one_file():
+    assert run("gh fail >/tmp/a 2>/tmp/a; cat /tmp/a")[0].startswith("no\n")
+
+
 def test_a_temporary_file_lasts_for_the_trial():
     assert run("cat > /tmp/a <<EOF\none\nEOF", "echo two >> /tmp/a", "cd /tmp; cat < a")[0].startswith("one\ntwo\n")
     assert run("a=$(mktemp); b=$(mktemp); echo 1 > $a; echo 2 > $b; cat $a $b")[0].startswith("1\n2\n")

@@ -6,6 +6,9 @@ import re
 import pytest
 import yaml
 
+from skill_evals.agents.mocking.host import MockHost
+from skill_evals.core.mocks import MockedResult, MockedTool, Mocks
+from skill_evals.core.transcript import ToolUse, Transcript
 from tests.doubles.vendor_types import REQUESTS, fits
 from tests.doubles.wire import Call, Say
 from tests.repo import GOOD, NAMES, fixture
@@ -119,6 +122,14 @@ def test_mocked_tools_are_native_tools(repo, model, provider):
     assert offered.get("parameters", offered.get("input_schema")) == TICKET["parameters"] and not offered.get("strict")
     assert fits(last.body, REQUESTS[last.api]) and "shell" not in last.tools
     assert repo.statuses() == {"a": "pass"} and 'No mock answered `create_ticket {"title": "other"}`' in printed
+
+
+def test_a_programs_call_that_got_the_mocked_error_counts_as_made():
+    host = MockHost(Mocks(tools=(MockedTool("file", (MockedResult("refused", "urgent", is_error=True),)),)), "")
+    for title in ("urgent", "other"):
+        host.answer({"tool": "file", "arguments": {"title": title}})
+    uses = [ToolUse("mcp__tools__file", f'{{"title":"{title}"}}', succeeded=False) for title in ("urgent", "other")]
+    assert [use.succeeded for use in host.completed(Transcript(tools=tuple(uses))).tools] == [True, False]
 
 
 @pytest.mark.parametrize("mocks", [{"commands": [CREATE]}, {"tools": [TICKET]}])

@@ -16,6 +16,7 @@ from skill_evals.core import mock_matching
 from skill_evals.core.errors import TrialError
 from skill_evals.core.mocks import Mocks
 from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.models.chat import parse_arguments
 
 _CANNOT_RUN = 126
 
@@ -27,12 +28,13 @@ class MockHost:
         self.unmatched: list[ToolUse] = []
         self.error: TrialError | None = None
         self._unlisted = server_names(mocks)
+        self._answered: set[tuple[str, str]] = set()
         self._mocks = mocks
         self._path_variable = path_variable
 
     def completed(self, transcript: Transcript) -> Transcript:
         """The transcript with the unmatched calls, and with the mocked tools under their own names."""
-        tools = plainly_named(transcript.tools, self._mocks)
+        tools = tuple(map(self._as_answered, plainly_named(transcript.tools, self._mocks)))
         return replace(transcript, tools=tools, unmatched=(*transcript.unmatched, *self.unmatched))
 
     def check_connected(self, provider: str) -> None:
@@ -42,6 +44,13 @@ class MockHost:
                 f"{provider} did not connect to the MCP server `{self._unlisted[0]}` of the mocked tools. "
                 "If it happens again, lower `concurrency` or give the `server` another name"
             )
+
+    def _as_answered(self, use: ToolUse) -> ToolUse:
+        """Programs report a call that got the fixture's `error` as failed, although it was made as it should be."""
+        arguments = parse_arguments(use.arguments)
+        if arguments is not None and (use.name, mock_matching.arguments_text(arguments)) in self._answered:
+            return replace(use, succeeded=True)
+        return use
 
     def answer(self, question: Mapping[str, Any]) -> object:
         if "server" in question:
@@ -66,6 +75,7 @@ class MockHost:
     def _call_tool(self, name: str, arguments: Mapping[str, object]) -> dict[str, object]:
         tool = next((tool for tool in self._mocks.tools if tool.name == name), None)
         if tool and (result := mock_matching.answer_to_tool(tool, arguments)):
+            self._answered.add((name, mock_matching.arguments_text(arguments)))
             return {"text": result.text, "is_error": result.is_error}
         self._keep_unmatched(name, mock_matching.arguments_text(arguments))
         return {"text": f"{name} has no result for these arguments", "is_error": True}

@@ -127,7 +127,8 @@ class Interpreter:
             case (">&", "2") | (_, "/dev/stderr"):
                 output = streams.errors
             case _:
-                output = opened[state.locate(target)] = _open(target, state, appends=redirection.operator == ">>")
+                fresh = _open(target, state, appends=redirection.operator == ">>")
+                output = opened.setdefault(state.locate(target), fresh)
         if redirection.stream in ("", "1", "&"):
             streams = replace(streams, output=output)
         if redirection.stream in ("2", "&"):

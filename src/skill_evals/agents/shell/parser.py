@@ -196,6 +196,10 @@ class _Parser:
                 line = found[0].lstrip("\t") if redirection.operator == "<<-" else found[0]
                 if line.rstrip("\r\n") == last_line:
                     break
+                if self._depth > 1 and line.startswith(f"{last_line})"):
+                    # Bash lets the bracket of `$(cat <<EOF` follow on the document's last line.
+                    self._at -= len(line) - len(last_line)
+                    break
                 lines.append(line)
             redirection.target = (Text("".join(lines)),)
             if expands:
