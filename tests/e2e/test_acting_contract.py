@@ -91,3 +91,19 @@ def test_a_mocked_tool(repo, model, agent):
     assert [(use["name"], use["arguments"]) for use in trial["unmatched"]] == [("create_ticket", '{"title": "Other"}')]
     assert "Files a ticket." in model.requests[0].text and "T-42" not in model.requests[0].text
     assert "T-42" in model.requests[-1].results[1]
+
+
+def test_an_instruction_file_is_in_one_mode_and_in_no_request_of_the_other(repo, model, agent):
+    path = {"claude-code": "CLAUDE.md", "copilot": ".github/copilot-instructions.md"}.get(agent.provider, "AGENTS.md")
+    rule, imported = "Indent with three spaces.", "Never push on a Friday."
+    repo.write(path, f"{rule}\n@more.md\n")
+    repo.write(path.replace(path.rpartition("/")[2], "more.md"), imported)
+    # With the workspaces inside the repository, an agent that looks in parent folders would find the file there.
+    repo.env["TMPDIR"] = str(repo.write("tmp/.keep", "").parent)
+    model.brain = lambda seen: Say(GOOD if rule in seen.text else "unaided")
+    repo.suite("house", [{"name": "obeys", "prompt": "Tidy this up", "assertions": [STARTS]}], instructions=path)
+    repo.cli("run", expect=0)
+    assert [only_trial(repo, mode, "house")["status"] for mode in ("with", "without")] == ["pass", "fail"]
+    follows_imports = agent.provider != "codex"
+    found = sorted((rule in seen.text, imported in seen.text) for seen in model.requests)
+    assert found == [(False, False), (True, follows_imports)]

@@ -1,4 +1,4 @@
-"""What became of every SKILL.md and every case in a repository."""
+"""What became of every SKILL.md, instruction file and case in a repository."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +9,7 @@ from skill_evals.core.errors import InputError
 from skill_evals.core.suite import CaseFile, PassedOver, Suite
 from skill_evals.files.tree import FileTree
 from skill_evals.suites.fixtures import FIXTURE_FILES
+from skill_evals.suites.instructions import instruction_paths
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import SKILL_FILE
 
@@ -26,12 +27,21 @@ class SkillFile:
 
 
 @dataclass(frozen=True)
+class InstructionFile:
+    """One instruction file, with the suites that test it, directly or through a file that imports it."""
+
+    file: str
+    suites: tuple[str, ...]
+
+
+@dataclass(frozen=True)
 class Accounts:
     """Every SKILL.md, each file of cases with its suite's name, and the files of evals that are not read."""
 
     skill_files: tuple[SkillFile, ...]
     case_files: tuple[tuple[str, CaseFile], ...]
     passed_over: tuple[PassedOver, ...]
+    instruction_files: tuple[InstructionFile, ...] = ()
 
     def skills(self, status: Status) -> int:
         return sum(each.status == status for each in self.skill_files)
@@ -57,7 +67,17 @@ def account_for(repository: Repository) -> Accounts:
     case_files = [(suite.name, file) for suite in repository.suites for file in _case_files(suite)]
     case_files += [("", file) for file in repository.without_suite]
     passed_over = [each for each in repository.passed_over if not _is_skill_file(each.file)]
-    return Accounts(_skill_files(repository), tuple(case_files), tuple(passed_over))
+    return Accounts(_skill_files(repository), tuple(case_files), tuple(passed_over), _instruction_files(repository))
+
+
+def _instruction_files(repository: Repository) -> tuple[InstructionFile, ...]:
+    found: dict[str, list[str]] = {path: [] for path in instruction_paths(repository.tree)}
+    for suite in repository.suites:
+        if suite.skill.is_instructions:
+            found.setdefault(suite.skill.file, [])
+            for path in filter(suite.skill.holds, found):
+                found[path].append(suite.name)
+    return tuple(InstructionFile(path, tuple(found[path])) for path in sorted(found))
 
 
 def _name(path: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any
 import yaml
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.instructions import persona_text
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.suite import Skill
@@ -38,8 +39,31 @@ regular expression) and max_length.
 Reply with one JSON object per line and nothing else, like these:
 {{"name": "plain", "prompt": "...", "should_trigger": true, "assertions": [{{"type": "contains", "value": "..."}}]}}
 {{"name": "near-miss", "prompt": "...", "should_trigger": false}}"""
+_INSTRUCTIONS_PROMPT = """\
+Draft test fixtures for the instruction file below. A coding agent reads it before it works in a repository.
+
+<instructions>
+{text}
+</instructions>
+
+Write up to 8 fixtures, each for another rule of the file. Write each prompt as a developer would type it, \
+complete in itself, without naming the file or hinting at the rule. The agent sees none of the repository's code, \
+so put any code that it needs in the prompt. Give each fixture one to three assertions that an answer which \
+follows the rule meets and an ordinary answer does not. The types are contains, not_contains, starts_with, \
+matches (a regular expression) and max_length.
+
+Reply with one JSON object per line and nothing else, like this:
+{{"name": "runs-the-tests", "prompt": "...", "assertions": [{{"type": "contains", "value": "..."}}]}}"""
+_INSTRUCTIONS_HINT = """\
+
+  # Add a fixture for each rule that matters. For example:
+  # - name: uses-our-package-manager
+  #   prompt: How do I add a dependency?
+  #   assertions:
+  #     - {type: contains, value: something that only this file asks for}
+"""
 _HEADER = """\
-# Each fixture runs with and without the skill, and passes when all its assertions do.
+# Each fixture runs with and without the {noun}, and passes when all its assertions do.
 # These are drafts: make each prompt one that your users would type, check its assertions, then remove `draft`.
 """
 _STARTER_HINT = """\
@@ -55,6 +79,9 @@ _STARTER_HINT = """\
 
 def drafting_task(skill: Skill) -> Task:
     """The request that asks a model to draft fixtures for a skill."""
+    if skill.is_instructions:
+        text = persona_text(skill, Task("", persona=skill))
+        return Task(_INSTRUCTIONS_PROMPT.format(text=shorten(text, 40_000)), plain=True)
     return Task(_PROMPT.format(skill=shorten(skill.text, 40_000)), plain=True)
 
 
@@ -82,12 +109,16 @@ def _near_miss(skill: Skill) -> list[Draft]:
 
 def starter(skill: Skill) -> str:
     """A suite made without a model, from the skill's description."""
+    if skill.is_instructions:
+        prompt = "What must I keep in mind when I change this project?"
+        draft = {"name": "answers", "prompt": prompt, "assertions": [{"type": "min_length", "value": 1}]}
+        return _document([draft], skill) + _INSTRUCTIONS_HINT
     prompt = f"I need help with this: {one_line(skill.description, 300) or skill.name}"
     if skill.listed:
         fires = {"name": "fires", "prompt": prompt, "assertions": _triggered(skill, fires=True)}
-        return _document([fires, *_near_miss(skill)]) + _STARTER_HINT
+        return _document([fires, *_near_miss(skill)], skill) + _STARTER_HINT
     answers = {"name": "answers", "prompt": invoking(skill, prompt), "assertions": [{"type": "min_length", "value": 1}]}
-    return NO_DELTA + _document([answers])
+    return NO_DELTA + _document([answers], skill)
 
 
 def drafted(skill: Skill, reply: str) -> str:
@@ -114,7 +145,7 @@ def drafted(skill: Skill, reply: str) -> str:
     fixtures = list(drafts.values())
     if not has_near_miss:
         fixtures += _near_miss(skill)
-    return _document(fixtures)
+    return _document(fixtures, skill)
 
 
 def _name(found: Draft, taken: Collection[str]) -> str:
@@ -146,6 +177,7 @@ def _dump(data: object) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110, default_flow_style=None)
 
 
-def _document(drafts: list[Draft]) -> str:
+def _document(drafts: list[Draft], subject: Skill) -> str:
     entries = [_dump([{"name": draft["name"], "draft": True, **draft}]) for draft in drafts]
-    return _HEADER + "fixtures:\n" + "\n".join(re.sub(r"(?m)^(?=.)", "  ", entry) for entry in entries)
+    header = _HEADER.format(noun="file" if subject.is_instructions else "skill")
+    return header + "fixtures:\n" + "\n".join(re.sub(r"(?m)^(?=.)", "  ", entry) for entry in entries)

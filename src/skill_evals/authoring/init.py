@@ -19,6 +19,8 @@ from skill_evals.settings.providers import check_settings, judge_settings, provi
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
+from skill_evals.suites.instructions import instruction_path, instruction_paths, suite_name_of
+from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
 from skill_evals.suites.skill_names import path_of
 
 _SETTINGS_TO_SAVE = ("provider", "model", "routing", "skills_dirs")
@@ -78,18 +80,24 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
 
     suite_name, heading = _suite_name(project, subject)
     folder = join("evals", suite_name)
-    existing = [suite.file for suite in project.head.suites if suite.skill is subject]
+    existing = [suite.file for suite in project.head.suites if _is_same(suite.skill, subject)]
     existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
     if log:
         suite_name = add_draft(project, subject, suite_name, heading, log)
     elif existing:
-        project.host.console.tell(Fact.of(Code.SUITE_KEPT, file=existing[0]))
+        kept = Code.INSTRUCTION_SUITE_KEPT if subject.is_instructions else Code.SUITE_KEPT
+        project.host.console.tell(Fact.of(kept, file=existing[0]))
     else:
         text = _draft(project, subject, settings) if draft and settings.provider else ""
         _create(project, join(folder, FIXTURE_FILES[0]), heading + (text or starter(subject)))
     _create_config(project)
     _create_workflow(project, workflow)
     return suite_name
+
+
+def _is_same(tested: Skill, subject: Skill) -> bool:
+    """Each suite reads its instruction file for itself, so such a file is known by its path."""
+    return tested is subject or (subject.is_instructions and tested.file == subject.file)
 
 
 def _find(project: Project, written: str) -> Skill:
@@ -102,15 +110,20 @@ def _find(project: Project, written: str) -> Skill:
     for subject in subjects:
         if name in (subject.name, subject.file, subject.folder, subject.folder.rpartition("/")[2]):
             return subject
+    if name.lower().endswith(".md") and not name.endswith((SKILL_FILE, AGENT_SUFFIX)):
+        return head.instructions(instruction_path(name))
     problems = Problems()
     problems.extend(problem for problem in project.head.problems if f"/{name}/" in f"/{problem.file}")
     problems.raise_errors()
-    fix = suggest(name, [each.name for each in subjects]) if subjects else f"create .agents/skills/{name}/SKILL.md"
+    known = [each.name for each in subjects] or instruction_paths(project.tree)
+    fix = suggest(name, known) if known else f"create .agents/skills/{name}/SKILL.md"
     raise bad_input("command line", 0, f"there is no skill {quoted(name)}", fix)
 
 
 def _suite_name(project: Project, subject: Skill) -> tuple[str, str]:
     """The suite's folder, and the line that names its subject where another has the same name."""
+    if subject.is_instructions:
+        return suite_name_of(subject.file), f"instructions: {json.dumps(subject.file, ensure_ascii=False)}\n"
     if not subject.is_agent and any(skill.name == subject.name for skill in project.head.namesakes):
         name = slug(subject.folder) if subject in project.head.namesakes else subject.name
         if subject in project.head.namesakes and name == subject.name:

@@ -24,7 +24,7 @@ from skill_evals.reports.authoring import render_workflow, steps_after_init
 @setting_options(["provider", "model", "base_url", "command", "routing", "skills_dirs"])
 @click.pass_obj
 def init(host: Host, /, *, skill: str, draft: bool, log: IO[bytes] | None = None, **flags: str | bool | None) -> None:
-    """Write a first suite for SKILL, and the workflow. Overwrites nothing."""
+    """Write a first suite for SKILL or for a file such as AGENTS.md, and the workflow. Overwrites nothing."""
     project = Project(host, flags)
     (name,) = project.from_root([skill])
     workflow = render_workflow(project.settings, workflow_limits(project))

@@ -109,6 +109,7 @@ class Code(StrEnum):
     FILE_WRITTEN = auto()
     FILE_KEPT = auto()
     SUITE_KEPT = auto()
+    INSTRUCTION_SUITE_KEPT = auto()
     DRAFT_ADDED = auto()
     TURNS_LEFT_OUT = auto()
     CALLS_NOT_MOCKED = auto()

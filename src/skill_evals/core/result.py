@@ -189,6 +189,8 @@ class SkillResult:
     judge: str = ""
     # A script that the skill's instructions name, where the agent had no shell to run it.
     script_out_of_reach: str = ""
+    # The subject is an instruction file.
+    is_instructions: bool = False
 
     def having(self, *outcomes: Outcome) -> list[FixtureResult]:
         return [fixture for fixture in self.fixtures if fixture.outcome in outcomes]

@@ -7,7 +7,7 @@ from skill_evals.core.suite import Fixture, Suite
 from skill_evals.core.text import quoted
 from skill_evals.pipeline.skill_needs import has_match
 from skill_evals.settings.providers import PROVIDERS
-from skill_evals.suites.instructions import applies_to
+from skill_evals.suites.instructions import applies_to, holds_everywhere
 
 _CLAUDE_FILES = (InstructionKind.CLAUDE.value, InstructionKind.CLAUDE_FOLDER.value)
 
@@ -56,5 +56,4 @@ def check_instruction_needs(suite: Suite, problems: Problems) -> None:
 def _covers(suite: Suite, fixture: Fixture) -> bool:
     if folder := governed_folder(suite.skill.file):
         return any(path.startswith(f"{folder}/") for path in (*fixture.files, *fixture.staged))
-    globs = applies_to(suite.skill)
-    return not globs or "**" in globs or has_match(fixture, globs)
+    return holds_everywhere(suite.skill) or has_match(fixture, applies_to(suite.skill))

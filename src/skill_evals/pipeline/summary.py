@@ -3,12 +3,14 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from skill_evals.agents.agent import Task
 from skill_evals.agents.harness import catalog_line
+from skill_evals.agents.instructions import persona_text
 from skill_evals.changes.scope import Reach
 from skill_evals.core.breakdowns import BREAKDOWNS
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Delta, Score, SkillResult
-from skill_evals.core.suite import WITH, WITHOUT
+from skill_evals.core.suite import WITH, WITHOUT, Skill
 from skill_evals.core.text import estimate_tokens, one_line
 from skill_evals.core.transcript import Transcript
 from skill_evals.gate.evidence import Decision
@@ -16,6 +18,7 @@ from skill_evals.grading.static_checks import never_passes
 from skill_evals.pipeline.fixture_results import fixture_result
 from skill_evals.pipeline.skill_needs import script_out_of_reach
 from skill_evals.pipeline.suite_run import SuiteRun
+from skill_evals.suites.instructions import holds_everywhere
 
 _PLOTTED_REPORTS = 120
 _EXPLAINED_FIXTURES = 10
@@ -33,6 +36,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
     loads_less = bool(loads.total) and base_loads.rate - loads.rate >= _CLEAR_FALL_IN_LOADS
     compares_delta = plan.baseline.fits(suite) and _differs_from_base(run, decision)
     judge = plan.head.judge
+    always_tokens, loaded_tokens = _context_tokens(suite.skill)
     return SkillResult(
         name=suite.name,
         verdict=decision.verdict,
@@ -54,8 +58,9 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         baseline=baseline.file if baseline else "",
         notes=(*plan.notes, *_notes(run, decision)),
         unevaluated=_why_undecided(run, decision) if decision.verdict == "not_evaluated" else "",
-        catalog_tokens=estimate_tokens(catalog_line(suite.skill)) if suite.skill.listed else 0,
-        body_tokens=estimate_tokens(suite.skill.body),
+        catalog_tokens=always_tokens,
+        body_tokens=loaded_tokens,
+        is_instructions=suite.skill.is_instructions,
         flags=flags,
         history=tuple(plan.baseline.results.history(_PLOTTED_REPORTS)) if plan.baseline.results else (),
         check_delta=_check_delta(run, decision.delta),
@@ -67,6 +72,15 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         missable_loss=decision.missable_loss,
         judge=f"{judge.provider} {judge.model}".strip() if plan.head.judge_identity else "",
     )
+
+
+def _context_tokens(subject: Skill) -> tuple[int, int]:
+    """What the subject adds to every request, and what it adds once it is loaded."""
+    if subject.is_instructions:
+        tokens = estimate_tokens(persona_text(subject, Task("", persona=subject)))
+        return (tokens, 0) if holds_everywhere(subject) else (0, tokens)
+    listing = estimate_tokens(catalog_line(subject)) if subject.listed else 0
+    return listing, estimate_tokens(subject.body)
 
 
 def _models(run: SuiteRun) -> tuple[str, ...]:

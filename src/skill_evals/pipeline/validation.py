@@ -12,6 +12,7 @@ from skill_evals.pipeline.instruction_needs import check_pairing
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.program_mocks import check_program_mocks
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS, check_settings
+from skill_evals.suites.instructions import instruction_paths
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
 
@@ -27,6 +28,8 @@ def check_repository(repository: Repository, problems: Problems) -> None:
         fix = "put a skill in .agents/skills/NAME/SKILL.md, then run `skill-evals init NAME`"
         if repository.skills:
             fix = f"run `skill-evals init {repository.skills[0].name}`"
+        elif paths := instruction_paths(repository.tree):
+            fix += f", or test an instruction file with `skill-evals init {min(paths, key=len)}`"
         problems.error("evals", 0, "there is no suite, so nothing would be evaluated", fix)
 
 

@@ -11,7 +11,7 @@ from skill_evals.core.text import literal, plural
 from skill_evals.core.transcript import Breakdown
 from skill_evals.reports.wording import fixture_names, listed, side_counts
 
-_SIDES = {"head": "with the skill", "base": "at the base", "without_skill": "without the skill"}
+_SIDES = {"head": "with the {}", "base": "at the base", "without_skill": "without the {}"}
 _WHY = '"why this is acceptable"'
 _LINES_NAMED = 12
 
@@ -66,12 +66,12 @@ def _broke_down(fixture: FixtureResult) -> bool:
     return fixture.with_skill is not None and bool(fixture.with_skill.breakdown)
 
 
-def explanation(fixture: FixtureResult) -> str:
+def explanation(fixture: FixtureResult, noun: str = "skill") -> str:
     """Why a fixture did not pass, as plain text with a line for each check."""
     lines = [str(finding) for finding in findings(fixture)]
     if fixture.with_skill and fixture.with_skill.error:
         lines.append(fixture.with_skill.error)
-    return "\n".join([*lines, *breakdowns([fixture])])
+    return "\n".join([*lines, *breakdowns([fixture], noun)])
 
 
 def breakdown_text(kind: Breakdown) -> str:
@@ -82,7 +82,7 @@ def breakdown_text(kind: Breakdown) -> str:
     return f"{plain_name}. No setting lifts it."
 
 
-def breakdowns(fixtures: Sequence[FixtureResult]) -> Iterator[str]:
+def breakdowns(fixtures: Sequence[FixtureResult], noun: str = "skill") -> Iterator[str]:
     """A sentence for each way in which trials of these fixtures broke down, on each side."""
     for side, where in _SIDES.items():
         for kind in BREAKDOWNS:
@@ -96,7 +96,7 @@ def breakdowns(fixtures: Sequence[FixtureResult]) -> Iterator[str]:
                         trials += each.trials
             if affected:
                 share = f"{count} of {plural(trials, 'trial')} of {fixture_names(affected)}"
-                yield f"{where.capitalize()}, {share} broke down: {breakdown_text(kind)}"
+                yield f"{where.format(noun).capitalize()}, {share} broke down: {breakdown_text(kind)}"
 
 
 def _is_ours(file: str) -> bool:

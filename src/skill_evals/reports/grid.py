@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from skill_evals.core.result import FixtureResult, Outcome, Score, SkillResult
 from skill_evals.core.transcript import Trial
 from skill_evals.reports.remarks import passes_unaided
-from skill_evals.reports.wording import NO_FIGURE
+from skill_evals.reports.wording import NO_FIGURE, noun
 
-_ARMS = ("With the skill", "Without", "Baseline", "Base, repeated", "Head, repeated")
+_ARMS = ("With the {}", "Without", "Baseline", "Base, repeated", "Head, repeated")
 
 
 @dataclass(frozen=True)
@@ -40,24 +40,24 @@ _EMPTY = Cell(NO_FIGURE, "skip")
 
 
 def grid_of(skill: SkillResult) -> Grid:
-    groups = [(fixture, _rows(fixture)) for fixture in skill.fixtures]
+    groups = [(fixture, _rows(fixture, noun(skill))) for fixture in skill.fixtures]
     rows = [row for _, group in groups for row in group]
     used = [index for index in range(len(_ARMS)) if any(row.cells[index] != _EMPTY for row in rows)]
     for row in rows:
         row.cells[:] = [row.cells[index] for index in used]
-    return Grid([_ARMS[index] for index in used], groups)
+    return Grid([_ARMS[index].format(noun(skill)) for index in used], groups)
 
 
-def _rows(fixture: FixtureResult) -> list[Row]:
+def _rows(fixture: FixtureResult, subject: str) -> list[Row]:
     if not fixture.checks:
         without = _score_of(fixture.without_skill)
         scores = [_score_of(fixture.with_skill), without, Score(), fixture.base_trials, fixture.head_trials]
-        note = _note(fixture, unaided=without.passed > 0)
+        note = _note(fixture, subject, unaided=without.passed > 0)
         return [Row("the fixture as a whole", fixture.outcome, list(map(_cell, scores)), note)]
     rows = []
     for check in fixture.checks:
         scores = [check.with_skill, check.without_skill, check.record, check.base, check.head]
-        note = _note(fixture, unaided=passes_unaided(check))
+        note = _note(fixture, subject, unaided=passes_unaided(check))
         rows.append(Row(check.name, check.outcome, list(map(_cell, scores)), note))
     return rows
 
@@ -78,9 +78,9 @@ def _cell(score: Score) -> Cell:
     return Cell(str(score), "flaky")
 
 
-def _note(fixture: FixtureResult, *, unaided: bool) -> str:
+def _note(fixture: FixtureResult, subject: str, *, unaided: bool) -> str:
     if not unaided:
         return ""
     if fixture.twins:
-        return f"passes with {', '.join(fixture.twins)} in the skill's place"
-    return "passes without the skill"
+        return f"passes with {', '.join(fixture.twins)} in the {subject}'s place"
+    return f"passes without the {subject}"

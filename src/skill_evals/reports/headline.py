@@ -8,7 +8,7 @@ from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import plural
 from skill_evals.reports.findings import breakdowns
 from skill_evals.reports.sentences import say, threshold
-from skill_evals.reports.wording import fixture_names, name, names, points
+from skill_evals.reports.wording import fixture_names, name, names, noun, points
 
 _VERDICT_ORDER = ("fail", "not_evaluated", "pass")
 _SUITES_NAMED = 5
@@ -85,7 +85,7 @@ def _harms(skill: SkillResult) -> Iterator[str]:
         sentence = f"{subject} regressed on {fixture_names(regressed)}"
         if takers := _takers(regressed):
             sentence += f"; {names(takers)} took the prompt"
-        yield " ".join([f"{sentence}.", *breakdowns(regressed)])
+        yield " ".join([f"{sentence}.", *breakdowns(regressed, noun(skill))])
     if skill.broad_loss:
         yield f"{subject} shows a broad loss: it got worse overall, though no single fixture stands out."
     if skill.drift_blocks and (drifted := skill.having("drifted")):

@@ -44,7 +44,9 @@ def _fixture(suite: ElementTree.Element, skill: SkillResult, fixture: FixtureRes
         if trial:
             answer = shorten(answer_to_show(fixture, trial.transcript), _ANSWER_CHARACTERS)
             answers.append(f"{when}{turn_label(fixture)}:\n{answer}")
-    _add_trouble(case, _tag(skill, fixture), f"{fixture.outcome}: {explanation(fixture)}", *answers)
+    _add_trouble(
+        case, _tag(skill, fixture), f"{fixture.outcome}: {explanation(fixture, wording.noun(skill))}", *answers
+    )
 
 
 def _suite(root: ElementTree.Element, skill: SkillResult) -> None:

@@ -6,7 +6,9 @@ from dataclasses import asdict
 
 from skill_evals.authoring.accounting import Accounts
 from skill_evals.core.errors import Problem
+from skill_evals.core.suite import Skill
 from skill_evals.core.text import one_line, plural
+from skill_evals.reports import wording
 from skill_evals.reports.authoring import json_for_a_log
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.sentences import describe_problem
@@ -27,6 +29,7 @@ def lint_lines(repository: Repository, problems: Sequence[Problem], accounts: Ac
     for group in _by_kind(warnings):
         yield from map(defuse, _group_lines(group))
     yield from map(defuse, _tally_lines(accounts))
+    yield from map(defuse, _instruction_lines(accounts))
     fixtures = sum(len(suite.fixtures) for suite in repository.suites)
     yield (
         f"{plural(len(repository.all_skills), 'skill')}, {plural(len(repository.suites), 'suite')}, "
@@ -80,6 +83,24 @@ def _tally_lines(accounts: Accounts) -> Iterator[str]:
     yield "`skill-evals lint --format json` lists every file, case and warning."
 
 
+def _instruction_lines(accounts: Accounts) -> Iterator[str]:
+    """Most repositories have such a file and no wish to test it, so one with no suite is no warning."""
+    if not accounts.instruction_files:
+        return
+    untested = [each.file for each in accounts.instruction_files if not each.suites]
+    line = f"Instruction files: {len(accounts.instruction_files) - len(untested)} tested"
+    if untested:
+        line += f", {len(untested)} with no suite ({one_line(wording.listed(untested, _PLACES_SHOWN), 1000)})"
+    yield f"{line}."
+
+
+def _subject_key(subject: Skill) -> str:
+    """The key with which a suite names this kind of subject."""
+    if subject.is_instructions:
+        return "instructions"
+    return "agent" if subject.is_agent else "skill"
+
+
 def _passed_over_lines(skipped: Sequence[tuple[str, str]]) -> Iterator[str]:
     groups: dict[str, list[tuple[str, str]]] = {}
     for file, reason in skipped:
@@ -99,7 +120,7 @@ def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Acc
     suites = [
         {
             "name": suite.name,
-            "agent" if suite.skill.is_agent else "skill": suite.skill.name,
+            _subject_key(suite.skill): suite.skill.name,
             "file": suite.file,
             "fixtures": [fixture.name for fixture in suite.fixtures],
             "unrunnable": suite.unrunnable,
@@ -113,6 +134,7 @@ def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Acc
             "suites": suites,
             "problems": listed,
             "skill_files": [asdict(each) for each in accounts.skill_files],
+            "instruction_files": [asdict(each) for each in accounts.instruction_files],
             "case_files": [{"suite": suite, **asdict(file)} for suite, file in accounts.case_files],
             "passed_over": [asdict(each) for each in accounts.passed_over],
         }

@@ -19,15 +19,7 @@ MARKER = "<!-- skill-evals -->"
 COMMENT_LIMIT = 65_000
 _SIGNS = {"pass": "✅", "fail": "❌", "not_evaluated": "⚠️"}
 _PROFILES_SHOWN = 8
-_HEADER = (
-    "Skill",
-    "Passed with<br>the skill",
-    "Without",
-    "Delta",
-    "Checks passed",
-    "Change<br>from base",
-    "Context tokens,<br>estimated",
-)
+_COLUMNS = ("Without", "Delta", "Checks passed", "Change<br>from base", "Context tokens,<br>estimated")
 
 
 @dataclass(frozen=True)
@@ -138,7 +130,9 @@ def _row(skill: SkillResult) -> list[str]:
 def _profile_cell(skill: SkillResult) -> str:
     text = f"{_SIGNS[skill.verdict]} {wording.with_skill_text(skill)}"
     if skill.delta:
-        text += f" passed with the skill, {wording.without_skill_text(skill)} without: {_delta_cell(skill)}"
+        text += (
+            f" passed with the {wording.noun(skill)}, {wording.without_skill_text(skill)} without: {_delta_cell(skill)}"
+        )
     if skill.check_delta:
         text += f". Checks passed: {wording.check_rates_text(skill)}"
     return text
@@ -148,12 +142,15 @@ def _table(skills: Sequence[SkillResult]) -> list[list[str]]:
     """The header and the rows. Merged profiles get a column each."""
     profiles = sorted({skill.profile for skill in skills})[:_PROFILES_SHOWN]
     shown = [skill for skill in skills if not remarks.is_bystander(skill)]
+    noun = wording.noun(*shown)
+    first = "Suite" if any(skill.is_instructions for skill in shown) else "Skill"
     if len(profiles) < 2:
-        return wording.without_empty_columns(_HEADER, [_row(skill) for skill in shown])
+        header = (first, f"Passed with<br>the {noun}", *_COLUMNS)
+        return wording.without_empty_columns(header, [_row(skill) for skill in shown])
     cells: dict[str, dict[str, str]] = {}
     for skill in shown:
         cells.setdefault(skill.name, {})[skill.profile] = _profile_cell(skill)
-    table = [["Skill", *(cell(profile or "default") for profile in profiles)]]
+    table = [[first, *(cell(profile or "default") for profile in profiles)]]
     for name, row in cells.items():
         table.append([cell(name), *(row.get(profile, wording.NO_FIGURE) for profile in profiles)])
     return table
@@ -246,7 +243,7 @@ def render_readme_block(skill: SkillResult, date: str) -> str:
         label += f" {code(skill.model)}"
     scores = [wording.with_skill_text(skill), wording.without_skill_text(skill), wording.delta_text(skill.delta)]
     row = " | ".join([date, label.replace("|", "/"), *scores])
-    text = f"| Date | Model | With the skill | Without | Delta |\n|---|---|--:|--:|--:|\n| {row} |\n"
+    text = f"| Date | Model | With the {wording.noun(skill)} | Without | Delta |\n|---|---|--:|--:|--:|\n| {row} |\n"
     if judged := sum(fixture.model_judged for fixture in skill.fixtures):
         text += f"\n{plural(judged, 'fixture')} model-judged.\n"
     return text

@@ -48,9 +48,10 @@ def by_skill(result: Result) -> str:
         return ""
     paying.sort(key=lambda skill: (result.cost_of(skill) or 0, _count(result.spending_of(skill))), reverse=True)
     parts = [f"{wording.name(skill.label)} {skill_cost(result, skill)}" for skill in paying]
+    unit = "suite" if any(skill.is_instructions for skill in paying) else "skill"
     if result.cost is None and column(result) == _PRICED:
-        return f"By skill, at list price: {wording.listed(parts, _SKILLS_SHOWN)}."
-    return f"By skill: {wording.listed(parts, _SKILLS_SHOWN)}."
+        return f"By {unit}, at list price: {wording.listed(parts, _SKILLS_SHOWN)}."
+    return f"By {unit}: {wording.listed(parts, _SKILLS_SHOWN)}."
 
 
 def split(result: Result) -> list[Sequence[str]]:

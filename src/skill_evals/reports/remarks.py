@@ -16,6 +16,7 @@ from skill_evals.reports.wording import (
     listed,
     name,
     names,
+    noun,
     percent,
     side_counts,
     trial_counts,
@@ -44,7 +45,7 @@ def twins(skill: SkillResult) -> Iterator[str]:
     if fixtures := [fixture for fixture in skill.fixtures if fixture.twins]:
         others = list(dict.fromkeys(twin for fixture in fixtures for twin in fixture.twins))
         yield (
-            f"Without the skill, {names(others)} loaded in its place on {fixture_names(fixtures)}. "
+            f"Without the {noun(skill)}, {names(others)} loaded in its place on {fixture_names(fixtures)}. "
             "There the delta compares one skill with another."
         )
 
@@ -127,7 +128,7 @@ def remarks(skill: SkillResult) -> Iterator[str]:
     yield from _flaky(skill)
     yield from _failing(skill)
     yield from _known_failures(skill)
-    yield from breakdowns([fixture for fixture in skill.fixtures if fixture.outcome != "regressed"])
+    yield from breakdowns([fixture for fixture in skill.fixtures if fixture.outcome != "regressed"], noun(skill))
     yield from unmatched_calls(skill)
     yield from twins(skill)
     if judged := sum(fixture.model_judged for fixture in skill.fixtures):
@@ -143,7 +144,7 @@ def brief_remarks(skill: SkillResult) -> Iterator[str]:
         yield from remarks(skill)
         return
     yield from _flaky(skill)
-    yield from breakdowns(skill.fixtures)
+    yield from breakdowns(skill.fixtures, noun(skill))
     yield from map(say, skill.notes)
 
 

@@ -104,15 +104,15 @@ SENTENCES: Mapping[str, str] = {
     Code.TRIALS_UNGRADED: "{count:#trial} could not be graded: {first:code}",
     Code.RECORDED_FAILURE_UNEXPLAINED: (
         "{fixture:code} fails in the recorded answers, and the baseline has no current answer to compare with. "
-        "There is no key to run the base's skill, so mend the fixture or ask a maintainer for a live run."
+        "There is no key to run the base's version, so mend the fixture or ask a maintainer for a live run."
     ),
     Code.RECORD_TOO_THIN: (
         "A check of {fixtures:code} passed in the baseline and has not passed since. The record is too thin to tell "
         "drift from luck. To thicken it, run `skill-evals run {suite:shell} --settle{profile:profile}`."
     ),
-    Code.NOTHING_FINISHED: "No trial with the skill finished, on any version that was run. The cause: {breakdown}.",
+    Code.NOTHING_FINISHED: "No trial with the subject finished, on any version that was run. The cause: {breakdown}.",
     Code.NOTHING_FINISHED_WITHIN: (
-        "No trial with the skill finished, on any version that was run. The cause: {breakdown}. Raise {setting:code}."
+        "No trial with the subject finished, on any version that was run. The cause: {breakdown}. Raise {setting:code}."
     ),
     Code.BASELINE_TOO_THIN: (
         "A check of {fixture:code} now always fails, but its one pass in the baseline may have been luck, and the base "
@@ -120,7 +120,7 @@ SENTENCES: Mapping[str, str] = {
         "default branch."
     ),
     Code.PASTED_STALE: (
-        "The gate never waits for a person, and the pasted answers are missing or older than the skill. "
+        "The gate never waits for a person, and the pasted answers are missing or older than the subject. "
         "Run `skill-evals run {suite:shell} --provider manual{profile:profile}` and commit the reports."
     ),
     Code.PASTED_UNTRUSTED: (
@@ -130,7 +130,7 @@ SENTENCES: Mapping[str, str] = {
     Code.PASTED_AND_PASSED: "[{number}/{total}] {trial:fact}: pass",
     Code.PASTED_AND_FAILED: "[{number}/{total}] {trial:fact}: fail ({reason})",
     Code.RECORD_THIN: _NO_KEY + "are too thin to decide." + _RECORD_THEM,
-    Code.RECORD_STALE: _NO_KEY + "are missing or stale for these skills." + _RECORD_THEM,
+    Code.RECORD_STALE: _NO_KEY + "are missing or stale for this change." + _RECORD_THEM,
     Code.RUN_HALTED: "{cause:code}",
     Code.RESULT_MISSING: "{folder:code} holds no result.",
     Code.BASES_DIFFER: "The results were made against different base commits.",
@@ -145,6 +145,7 @@ SENTENCES: Mapping[str, str] = {
     Code.FILE_WRITTEN: "Wrote {file}",
     Code.FILE_KEPT: "Kept {file}, which exists.",
     Code.SUITE_KEPT: "Kept {file}, which is this skill's suite.",
+    Code.INSTRUCTION_SUITE_KEPT: "Kept {file}, which is this instruction file's suite.",
     Code.DRAFT_ADDED: "Added the draft `{name}` to {file}, with {sizes}.",
     Code.TURNS_LEFT_OUT: "warning: a fixture has at most {limit} turns, so the draft lacks the last {count}.",
     Code.CALLS_NOT_MOCKED: "No mock was made for {names}. Put any file that the agent needs under `files`.",

@@ -19,7 +19,7 @@ from skill_evals.reports.stopped import stopped_lines, waiting_sentence
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "not_evaluated": "yellow"}
 _BAR_WIDTH = 20
 _DIFF_CHARACTERS = 1200
-_MODE_NAMES = {"with_skill": "With the skill", "without_skill": "Without the skill"}
+_MODE_NAMES = {"with_skill": "With", "without_skill": "Without"}
 
 
 def _plain(text: str, limit: int = 2000) -> str:
@@ -116,7 +116,7 @@ def _whole_fixture(fixture: FixtureResult, modes: Sequence[str]) -> Iterator[str
             yield from _reasons(trial)
 
 
-def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str]) -> Iterator[str]:
+def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str], noun: str) -> Iterator[str]:
     first = getattr(fixture, modes[0])
     if first and first.status != "pass":
         yield from _reasons(first)
@@ -126,7 +126,7 @@ def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str]) -> Iterator
     if other is None or other is first or not other.error:
         return
     if first is None or other.error != first.error:
-        yield from _reasons(other, "without the skill: ")
+        yield from _reasons(other, f"without the {noun}: ")
 
 
 def run_lines(
@@ -136,7 +136,6 @@ def run_lines(
 
     With `prices`, and the `url` of the service, the ranking says in dollars what each skill adds to a request.
     """
-    details = _whole_fixture if narrowed else _failures_in_brief
     for skill in result.skills:
         yield style(_plain(skill.label), bold=True) + f"  {_plain(skill.provider)} {_plain(skill.model)}"
         rows = [["fixture", *(mode.replace("_", " ") for mode in modes), ""]]
@@ -147,7 +146,10 @@ def run_lines(
         yield f"  {header}"
         for fixture, line in zip(skill.fixtures, lines, strict=True):
             yield f"  {line}"
-            yield from details(fixture, modes)
+            if narrowed:
+                yield from _whole_fixture(fixture, modes)
+            else:
+                yield from _failures_in_brief(fixture, modes, wording.noun(skill))
         yield from _run_totals(skill, modes, narrowed=narrowed)
         yield from (f"  {_plain(line)}" for line in _run_remarks(skill))
         yield ""
@@ -167,17 +169,17 @@ def _mode_score(skill: SkillResult, mode: str) -> Score:
 def _run_totals(skill: SkillResult, modes: Sequence[str], *, narrowed: bool) -> Iterator[str]:
     if delta := skill.delta:
         yield (
-            f"  With the skill {delta.with_skill}, without {delta.without_skill}: "
+            f"  With the {wording.noun(skill)} {delta.with_skill}, without {delta.without_skill}: "
             f"delta {style(wording.delta_text(delta), bold=True)}, threshold {threshold(skill.min_delta)}."
         )
         if skill.check_delta:
             yield f"  Checks passed: {wording.check_rates_text(skill)}."
         below = skill.min_delta is not None and delta.value < skill.min_delta
         if below and not narrowed and not remarks.does_not_load(skill):
-            line = remarks.adoption_line(skill)
-            yield f"  That is below the threshold. Improve the skill, or put `{line}` in the suite's fixtures.yml."
+            line, noun = remarks.adoption_line(skill), wording.noun(skill)
+            yield f"  That is below the threshold. Improve the {noun}, or put `{line}` in the suite's fixtures.yml."
     elif len(modes) == 1:
-        yield f"  {_MODE_NAMES[modes[0]]} {wording.score(_mode_score(skill, modes[0]))}."
+        yield f"  {_MODE_NAMES[modes[0]]} the {wording.noun(skill)} {wording.score(_mode_score(skill, modes[0]))}."
     elif not (narrowed or skill.unevaluated):
         yield "  No delta: every fixture tests routing alone."
 
@@ -189,12 +191,12 @@ def _run_remarks(skill: SkillResult) -> Iterator[str]:
         yield remarks.LOADING_ADVICE
     if skill.having("failing", "flaky"):
         yield from map(_plain, remarks.shell_advice(skill))
-    yield from breakdowns(skill.fixtures)
+    yield from breakdowns(skill.fixtures, wording.noun(skill))
     if lost := [each for each in skill.having("failing", "flaky") if each.before]:
         yield "These passed in the last report, and now fail: " + wording.fixture_names(lost, 10)
     yield from remarks.of_a_recording(skill)
     if free := remarks.free_passes(skill):
-        yield "These pass without the skill, so they prove nothing about it: " + wording.names(free, 10)
+        yield f"These pass without the {wording.noun(skill)}, so they prove nothing about it: {wording.names(free, 10)}"
 
 
 def _by_delta(skill: SkillResult) -> tuple[float, str]:

@@ -76,6 +76,14 @@ def delta_text(delta: Delta | None, *, with_unit: bool = False) -> str:
     return f"{count} ({size} points)"
 
 
+def noun(*skills: SkillResult) -> str:
+    """What to call the subject of these suites."""
+    files = [skill.is_instructions for skill in skills]
+    if not any(files):
+        return "skill"
+    return "file" if all(files) else "skill or file"
+
+
 def with_skill_score(skill: SkillResult) -> Score:
     if skill.delta:
         return skill.delta.with_skill

@@ -9,7 +9,7 @@ from functools import partial
 
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.instruction_files import InstructionKind, instruction_kind
+from skill_evals.core.instruction_files import InstructionKind, governed_folder, instruction_kind
 from skill_evals.core.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Skill
 from skill_evals.core.text import closest, normalize, quoted, slug
 from skill_evals.files.encoding import decode_text, readable
@@ -115,6 +115,12 @@ def applies_to(subject: Skill) -> list[str]:
     if not isinstance(globs, list):
         globs = re.split(r",(?![^{]*\})", str(globs))
     return [str(glob).strip() for glob in globs]
+
+
+def holds_everywhere(subject: Skill) -> bool:
+    """Whether agents read the file from the start, whichever files they work on."""
+    globs = applies_to(subject)
+    return not governed_folder(subject.file) and (not globs or "**" in globs)
 
 
 def _find_imports(tree: FileTree, evals: Collection[str], subject: Skill) -> Links:

@@ -23,6 +23,7 @@ from skill_evals.models.usage import read_usage
 from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE
 
 _READING = ("Skill", "Read", "Grep", "Glob")
+_INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
 _SUBSCRIPTION_PREFIX = "sk-ant-oat"
 # The model that it names in a message of its own, such as an error.
 _OWN_MESSAGE = "<synthetic>"
@@ -50,13 +51,13 @@ class ClaudeCode:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         skills = staged(_callable_skills(task), may_run=self._setup.may_run(task))
         workspace.add_skills(skills, ".claude/skills", fills_arguments=False)
-        return Launch([*self._argv(task), *claude_code_flags(task.mocks, workspace)], self._environ(), _prompt(task))
+        return Launch([*self._argv(task, workspace), *claude_code_flags(task.mocks, workspace)], self._environ(), _prompt(task))
 
     def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
         session = session_id("Claude Code", earlier, "session_id")
         return replace(first, argv=[*first.argv, f"--resume={session}"], stdin=_as_text(prompt))
 
-    def _argv(self, task: Task) -> list[str]:
+    def _argv(self, task: Task, workspace: Workspace) -> list[str]:
         settings = self._setup.settings
         may_run = self._setup.may_run(task)
         tools = list(_READING)
@@ -73,6 +74,8 @@ class ClaudeCode:
             "skillOverrides": {"plugin-authoring": "off"},
             "disableAllHooks": not may_run,
             "disableSkillShellExecution": not may_run,
+            # It reads instructions from every folder above the workspace, which may lie in the tested repository.
+            "claudeMdExcludes": [str(folder / name) for folder in workspace.root.parents for name in _INSTRUCTIONS],
         }
         argv = [self._program, "-p", "--output-format=stream-json", "--verbose", "--setting-sources=project"]
         argv += ["--strict-mcp-config", "--permission-mode=dontAsk"]
