@@ -33,11 +33,11 @@ def one(**more):
 
 
 def calls_it_a_skill(text):
-    """The product's own name aside."""
-    return re.findall(r".{0,30}\bskill\b(?![ -]evals).{0,30}", text, re.IGNORECASE)
+    """The product's own name and the reports' file names aside."""
+    return re.findall(r".{0,30}\bskill\b(?![ -]evals|\.json).{0,30}", text, re.IGNORECASE)
 
 
-@pytest.mark.parametrize("routing", ["tool", "prompt"])
+@pytest.mark.parametrize("routing", ["tools", "prompt"])
 @pytest.mark.parametrize(
     "path", ["AGENTS.md", "api/AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", ".github/copilot-instructions.md", BY_PATH]
 )

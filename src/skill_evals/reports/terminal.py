@@ -105,12 +105,13 @@ def _transcript_lines(fixture: FixtureResult, transcript: Transcript) -> Iterato
     yield from _labelled("answer (cut by the token cap)" if transcript.truncated else "answer", transcript.answer)
 
 
-def _whole_fixture(fixture: FixtureResult, modes: Sequence[str]) -> Iterator[str]:
+def _whole_fixture(fixture: FixtureResult, modes: Sequence[str], noun: str) -> Iterator[str]:
     if not fixture.follow_ups:
         yield from _labelled("prompt", fixture.prompt)
     for mode in modes:
         if trial := getattr(fixture, mode):
-            yield f"   {style(_MODE_NAMES[mode], bold=True)}: {_status(trial)}"
+            heading = style(f"{_MODE_NAMES[mode]} the {noun}", bold=True)
+            yield f"   {heading}: {_status(trial)}"
             if trial.sample:
                 yield from _transcript_lines(fixture, trial.transcript)
             yield from _reasons(trial)
@@ -147,7 +148,7 @@ def run_lines(
         for fixture, line in zip(skill.fixtures, lines, strict=True):
             yield f"  {line}"
             if narrowed:
-                yield from _whole_fixture(fixture, modes)
+                yield from _whole_fixture(fixture, modes, wording.noun(skill))
             else:
                 yield from _failures_in_brief(fixture, modes, wording.noun(skill))
         yield from _run_totals(skill, modes, narrowed=narrowed)

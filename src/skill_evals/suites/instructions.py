@@ -75,8 +75,9 @@ def _fault(tree: FileTree, path: str) -> tuple[str, str] | None:
         if _is_setup(path):
             return f"{quoted(path)} lies in a folder that configures an agent", "test a file of the project instead"
         return None
-    near = closest(path, [each for each in instruction_paths(tree) if each != path])
-    hint = f"did you mean `{near}`?" if near else ""
+    others = {each.lower(): each for each in instruction_paths(tree) if each != path}
+    near = closest(path.lower(), others)
+    hint = f"did you mean `{others[near]}`?" if near else ""
     if kind is None:
         names = ", ".join(each.value for each in InstructionKind)
         return f"no agent reads {quoted(path)} as instructions", hint or f"name one of {names}"
