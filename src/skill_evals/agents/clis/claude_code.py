@@ -51,7 +51,9 @@ class ClaudeCode:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         skills = staged(_callable_skills(task), may_run=self._setup.may_run(task))
         workspace.add_skills(skills, ".claude/skills", fills_arguments=False)
-        return Launch([*self._argv(task, workspace), *claude_code_flags(task.mocks, workspace)], self._environ(), _prompt(task))
+        return Launch(
+            [*self._argv(task, workspace), *claude_code_flags(task.mocks, workspace)], self._environ(), _prompt(task)
+        )
 
     def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
         session = session_id("Claude Code", earlier, "session_id")
