@@ -91,10 +91,13 @@ def test_chats_as_people_paste_them(empty, chat):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("cd /home/kim/app && CI=1 /usr/bin/gh pr view 7 2>&1 | head -5", [("gh pr view", "out")]),
+        ("cd /home/kim/app && CI=1 /usr/bin/gh pr view 7 2>&1", [("gh pr view", "out")]),
         ("git add . ; git push > log 2>/dev/null", [("git add", None), ("git push", "out")]),
         ('git commit -m "$(cat <<\'EOF\'\nSay "a; b\nEOF\n)"', [("git commit", "out")]),
         ("# it's next\npython /home/kim/app/tools/x.py \\\n  --all", [(r"python tools/x\.py", "out")]),
+        ("cat <<EOF | kubectl apply -f -\na: 1\nEOF", [("kubectl apply", "out")]),
+        ('N=$(gh pr list) && echo "$N"', [("gh pr list", "out")]),
+        ("git push origin $(git branch --show-current)", [("git push origin", "out"), ("git branch", None)]),
         ("cat notes.txt | wc -l", []),
         ("gh 'open", []),
     ],

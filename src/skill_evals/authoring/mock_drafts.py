@@ -1,26 +1,28 @@
 """The `commands` and `tools` that give an agent the answers which it got in a conversation."""
 
 import re
-import shlex
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from skill_evals.agents.shell.builtins import BUILTINS
+from skill_evals.agents.shell.evasion import calls_of
+from skill_evals.agents.shell.parser import parse
+from skill_evals.agents.shell.syntax import ShellError, Text, Word
+from skill_evals.agents.shell.utilities import UTILITIES
 from skill_evals.authoring.drafting import Draft
 from skill_evals.authoring.logs.steps import Called, Ran
 from skill_evals.core import limits
 from skill_evals.core.mock_matching import arguments_text, command_text
-from skill_evals.core.text import shorten
+from skill_evals.core.text import one_line, shorten
 from skill_evals.suites.mocks import BUILTIN_TOOLS, HIGHEST_EXIT_CODE
 
 # A mock of one of these would hide the workspace, and the skill itself, from an agent program.
-_READS_FILES = {"cat", "ls", "head", "tail", "grep", "rg", "find", "sed", "awk", "wc", "nl", "tree", "stat", "jq"}
-_WRITES_FILES = {"mkdir", "cp", "mv", "rm", "touch", "chmod", "tee"}
-_SHELLS_OWN = {"cd", "echo", "printf", "export", "set", "pwd", "true", "false", "test", "[", "[[", "source", "."}
-_SHELLS_OWN |= {"for", "done", "fi", "}", "exit", "command", "which", "sleep"}
-_BEFORE_THE_PROGRAM = re.compile(r"\w+=.*|if|then|elif|else|while|do|!|\{|time|env", re.DOTALL)
-_HERE_DOCUMENT = re.compile(r"<<-?\s*['\"]?(\w+)['\"]?([^\n]*)\n.*?^\s*\1$", re.DOTALL | re.MULTILINE)
-_REDIRECTION = re.compile(r"\d?>&\d|&>")
+_FILE_PROGRAMS = {*UTILITIES, "rg", "find", "sed", "awk", "nl", "tree", "stat", "jq", "cut", "tr", "uniq", "xargs"}
+_FILE_PROGRAMS |= {"mkdir", "cp", "mv", "rm", "touch", "chmod"}
+_SHELLS_OWN = {*BUILTINS, "[[", "source", ".", "command", "which", "sleep", "time", "env"}
+# Stands for what a variable or a substitution would give.
+_UNKNOWN = "…"
 _SUBCOMMAND = re.compile(r"[a-z][\w:./-]*")
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _LONGEST_ANSWER = 10_000
@@ -73,23 +75,19 @@ def _answers(run: Ran, scrub: Callable[[str], str], drafts: MockDrafts) -> Itera
     """Each program of a command line that can be mocked. The last gets what the whole line printed."""
     line = scrub(run.line)
     try:
-        pipelines = _pipelines(line)
-    except ValueError:
-        drafts.left_out.append(line.split()[0])
+        commands = [list(map(_written, call.words)) for call in calls_of(parse(line)) if call.words]
+    except ShellError:
+        drafts.left_out.append(one_line(line, 40))
         return
-    programs = []
-    for words, *_ in pipelines:
-        name = command_text(words[:1])
-        if name in _READS_FILES | _WRITES_FILES and not words[-1].endswith("SKILL.md"):
-            drafts.left_out.append(name)
-        elif name not in _READS_FILES | _WRITES_FILES | _SHELLS_OWN:
-            programs.append(words)
+    # A bare `cat` passes on a here-document, as in `git commit -m "$(cat <<EOF …)"`.
+    commands = [words for words in commands if words[0] != "cd" and words != ["cat"]]
+    programs = _mockable(commands, drafts)
     if not programs:
         return
     for words in programs[:-1]:
         yield words, {}
     name = command_text(programs[-1][:2])
-    if sum(len(pipeline) for pipeline in pipelines if pipeline[0][0] != "cd") > 1:
+    if len(commands) > 1:
         drafts.altered.append(name)
     answer: Draft = {}
     if output := _cut(scrub(run.output), name, drafts):
@@ -99,23 +97,21 @@ def _answers(run: Ran, scrub: Callable[[str], str], drafts: MockDrafts) -> Itera
     yield programs[-1], answer
 
 
-def _pipelines(line: str) -> list[list[list[str]]]:
-    """The words of each command of each pipeline, without redirections. Raises ValueError for an open quote."""
-    line = _HERE_DOCUMENT.sub(r"\2", line).replace("\\\n", " ")
-    line = _REDIRECTION.sub(lambda found: ">" if found[0] == "&>" else "", re.sub(r"(?m)^[ \t]*#.*", "", line))
-    lexer = shlex.shlex(re.sub(r"(?<= )2>", ">", line), posix=True, punctuation_chars="();<>|&\n")
-    lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t", True, ""
-    pipelines: list[list[list[str]]] = [[[]]]
-    for word in lexer:
-        if word.rstrip("\n") == "|":
-            pipelines[-1].append([])
-        elif word in ("<", ">", ">>", "<<<"):
-            lexer.get_token()
-        elif word and not word.strip(lexer.punctuation_chars):
-            pipelines.append([[]])
-        elif pipelines[-1][-1] or (word.strip("/ ") and not _BEFORE_THE_PROGRAM.fullmatch(word)):
-            pipelines[-1][-1].append(word)
-    return [pipeline for pipeline in pipelines if pipeline[0]]
+def _mockable(commands: Iterable[list[str]], drafts: MockDrafts) -> list[list[str]]:
+    programs = []
+    for words in commands:
+        name = command_text(words[:1])
+        if not name or name in _SHELLS_OWN:
+            continue
+        if name not in _FILE_PROGRAMS and _UNKNOWN not in name:
+            programs.append(words)
+        elif not words[-1].endswith("SKILL.md"):
+            drafts.left_out.append(name)
+    return programs
+
+
+def _written(word: Word) -> str:
+    return "".join(part.text if isinstance(part, Text) else _UNKNOWN for part in word)
 
 
 def _tool(calls: Sequence[Called], scrub: Callable[[str], str], drafts: MockDrafts) -> Draft:
@@ -154,8 +150,9 @@ def _exceptions_and_usual(
     exceptions = []
     for text, answer in first_answers.items():
         if answer != usual:
-            end = "$" if len(text) <= _LONGEST_PATTERN else ""
-            exceptions.append({"match": f"^{_escaped(text[:_LONGEST_PATTERN])}{end}", **answer})
+            known = text[:_LONGEST_PATTERN].partition(_UNKNOWN)[0]
+            end = "$" if known == text else ""
+            exceptions.append({"match": f"^{_escaped(known)}{end}", **answer})
     return exceptions, usual
 
 

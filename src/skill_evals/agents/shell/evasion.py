@@ -13,7 +13,7 @@ from skill_evals.core.mocks import MockedCommand
 def evades_shims(line: str, commands: Sequence[MockedCommand]) -> bool:
     """Whether the line has a mocked command that it calls by a path, with a new PATH, or under a name with no shim."""
     try:
-        calls = list(_calls(parse(line)))
+        calls = list(calls_of(parse(line)))
     except ShellError:
         return False
     shimmed = {program for command in commands for program in programs_named(command.match)}
@@ -28,7 +28,8 @@ def evades_shims(line: str, commands: Sequence[MockedCommand]) -> bool:
     return False
 
 
-def _calls(script: Script) -> Iterator[Call]:
+def calls_of(script: Script) -> Iterator[Call]:
+    """Every call in a script, each after those of its substitutions."""
     for pipeline in script:
         for command in pipeline.commands:
             yield from _calls_of_action(command.action)
@@ -37,21 +38,21 @@ def _calls(script: Script) -> Iterator[Call]:
 def _calls_of_action(action: Call | Group | Choice | Loop) -> Iterator[Call]:
     match action:
         case Call():
-            yield action
             yield from _calls_in([*action.words, *(word for _, word in action.assignments)])
+            yield action
         case Group():
-            yield from _calls(action.script)
+            yield from calls_of(action.script)
         case Choice():
             for condition, body in action.branches:
-                yield from _calls(condition + body)
-            yield from _calls(action.otherwise)
+                yield from calls_of(condition + body)
+            yield from calls_of(action.otherwise)
         case Loop():
             yield from _calls_in(action.words)
-            yield from _calls(action.body)
+            yield from calls_of(action.body)
 
 
 def _calls_in(words: Sequence[Word]) -> Iterator[Call]:
     for word in words:
         for part in word:
             if isinstance(part, Substitution):
-                yield from _calls(part.script)
+                yield from calls_of(part.script)
