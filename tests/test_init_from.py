@@ -174,6 +174,7 @@ def test_a_long_or_unfinished_log_says_what_is_left_out(empty):
         (OLD, '{"type": "other"}\n', "chat.txt:1: error: this is not a session log"),
         (OLD, log_of() + "oops\n" + log_of(), "chat.txt:2: error: the line is not one JSON object"),
         (OLD, log_of() + '{"type": "user", "message": 3}\n', "chat.txt:2: error: the event has a shape"),
+        (OLD, f"```json\n{log_of()}```\n", "chat.txt:1: error: the line is not one JSON object"),
         ("fixtures: [\n", CHAT, "invalid YAML"),
         (OLD + "  description: |\n    no line break", CHAT, "without changing what the file already says"),
     ],

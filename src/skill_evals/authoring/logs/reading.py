@@ -13,7 +13,8 @@ from skill_evals.core.errors import Problems, bad_input
 from skill_evals.files.encoding import decode_text
 
 _PROGRAMS = (claude_code, codex, copilot)
-_JSON = re.compile(r'\s*(\[\s*)?\{\s*"')
+# A fence or a comment above a log does not make it a chat.
+_JSON = re.compile(r'\s*((```|//|# ).*\n)?(\[\s*)?\{\s*"')
 _PASTE_FIX = "paste the chat into a text file, and begin each message with `User:` or `Assistant:`"
 
 
