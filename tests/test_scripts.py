@@ -197,7 +197,7 @@ def test_a_breakdown_leaves_a_script_undecided(repo, model):
         ('sh "$SKILL_EVALS_SUITE/chek.sh"', '"chek.sh", which is not among'),
     ],
 )
-def test_a_file_that_is_not_where_the_script_looks_is_named(scripted, run, warning):
+def test_lint_finds_a_script_that_cannot_work(scripted, run, warning):
     assert "the script" not in scripted.cli("lint").text
     scripted.suite(fixtures=[fixture("a", script(run))])
     assert warning in scripted.cli("lint").text

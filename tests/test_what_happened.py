@@ -79,3 +79,24 @@ def test_files_by_glob(repo, model):
 )
 def test_what_a_glob_names(path, wanted, fits):
     assert path_fits(path, wanted) == fits
+
+
+def test_a_forbidden_call_is_found_past_what_a_report_keeps_of_it(repo, model):
+    steps = [Call("shell", {"command": f"echo {'x' * 5000}; git push --force"})]
+    checks = [{"type": "tool_not_called", "value": "shell", "arguments": "push --force"}]
+    assert grade_all(repo, model, steps, checks) == ["fail"]
+    assert len(repo.report()["details"][0]["trials"][0]["tools"][0]["arguments"]) <= 4000
+    model.take()
+    assert grade_all(repo, model, steps, checks) == ["fail"] and model.requests == []
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        [{"type": "tool_called", "value": "skill", "arguments": "ab"}, {"type": "tool_not_called", "value": "skill"}],
+        [{"type": "file_contains", "path": "a", "value": "x"}, {"type": "file_not_exists", "path": "a"}],
+    ],
+)
+def test_lint_finds_a_ban_on_what_another_check_demands(repo, checks):
+    repo.suite(fixtures=[fixture("a", *checks)])
+    assert "contradicts" in repo.cli("lint", "--allow-write").text

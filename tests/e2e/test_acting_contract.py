@@ -107,3 +107,14 @@ def test_an_instruction_file_is_in_one_mode_and_in_no_request_of_the_other(repo,
     follows_imports = agent.provider != "codex"
     found = sorted((rule in seen.text, imported in seen.text) for seen in model.requests)
     assert found == [(False, False), (True, follows_imports)]
+
+
+def test_a_script_check(repo, model, agent):
+    script(model, writes=lambda seen: [agent.shell("printf total > out.txt")])
+    repo.write("evals/committer/check.sh", 'cat in.txt out.txt && ! env | grep -i "key\\|token"\n')
+    check = {"type": "script", "run": 'sh "$SKILL_EVALS_SUITE/check.sh"'}
+    repo.suite(fixtures=[fixture("writes", check, setup="echo orders > in.txt")])
+    repo.cli("run", "--mode", "with", "--allow-scripts", "--allow-write", "--allow-shell", expect=0)
+    trial = only_trial(repo)
+    assert (trial["status"], trial["files"]) == ("pass", {"out.txt": "total"})
+    assert [found["reason"] for found in trial["findings"].values()] == ["orders\ntotal"]

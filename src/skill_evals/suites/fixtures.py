@@ -18,7 +18,7 @@ from skill_evals.suites.assertions import read_assertion
 from skill_evals.suites.context import check_layout, read_files
 from skill_evals.suites.known_failures import KnownFailure, read_known_failures, read_reason
 from skill_evals.suites.mocks import read_mocks
-from skill_evals.suites.scripts import check_named_files, read_script_files, with_script_files
+from skill_evals.suites.scripts import check_commands, read_script_files, with_script_files
 from skill_evals.suites.turns import check_turn_numbers, read_turns
 
 FIXTURE_FILES = ("fixtures.yml", "fixtures.yaml")
@@ -78,7 +78,7 @@ def read_fixture_file(tree: FileTree, file: str, types: AssertionTypes, problems
         script_files = read_script_files(tree, file.rpartition("/")[0])
         fixtures = {name: with_script_files(fixture, script_files) for name, fixture in fixtures.items()}
         for fixture in fixtures.values():
-            check_named_files(fixture, problems)
+            check_commands(fixture, problems)
     return FixtureFile(
         fixtures=tuple(fixtures.values()),
         settings=settings,

@@ -43,8 +43,8 @@ def with_script_files(fixture: Fixture, files: ScriptFiles) -> Fixture:
     return replace(fixture, assertions=tuple(assertions), setup=setup)
 
 
-def check_named_files(fixture: Fixture, problems: Problems) -> None:
-    """Warns of a script that looks for a file where it is not, which an interpreter would report as a failed check."""
+def check_commands(fixture: Fixture, problems: Problems) -> None:
+    """Finds a script that cannot work. An interpreter that misses its file would look like a failed check."""
     for script in fixture.scripts:
         has = script.files.contents
         for found in _NAMED_FILE.finditer(script.run):

@@ -87,7 +87,8 @@ class Caller:
         return self.redact(normalize(text))
 
     def conceal(self, transcript: Transcript) -> Transcript:
-        """The transcript as it may be kept, without the keys that are plain words."""
+        """The transcript as it may be kept, without the keys that are plain words and the ends of long arguments."""
+        transcript = replace(transcript, tools=tuple(map(_shortened, transcript.tools)))
         kept = _rewritten(transcript, self.redact)
         if kept != transcript:
             self._concealed.append((kept, transcript))
@@ -118,8 +119,8 @@ class Caller:
             },
             skills_loaded=None if loaded is None else tuple(map(tidy, loaded)),
             loaded_after_turns={tidy(name): over for name, over in transcript.loaded_after_turns.items()},
-            tools=tuple(_shortened(use, tidy(use.name)) for use in transcript.tools),
-            unmatched=tuple(_shortened(use, tidy(use.name)) for use in transcript.unmatched),
+            tools=tuple(replace(use, name=tidy(use.name)) for use in transcript.tools),
+            unmatched=tuple(_shortened(replace(use, name=tidy(use.name))) for use in transcript.unmatched),
             earlier_answers=tuple(
                 shorten(text.strip(), limits.ANSWER_CHARACTERS) for text in transcript.earlier_answers
             ),
@@ -127,9 +128,9 @@ class Caller:
         )
 
 
-def _shortened(use: ToolUse, name: str) -> ToolUse:
+def _shortened(use: ToolUse) -> ToolUse:
     arguments, result = shorten(use.arguments, _ARGUMENT_CHARACTERS), shorten(use.result, _RESULT_CHARACTERS)
-    return replace(use, name=name, arguments=arguments, result=result)
+    return replace(use, arguments=arguments, result=result)
 
 
 def _account(trial: Account, settings: Settings, judging: Settings | None) -> Account:

@@ -36,7 +36,7 @@ class LiveAnswers:
         return self._sample(arm, fixture, transcript)
 
     def _sample(self, arm: Arm, fixture: Fixture, written: Transcript) -> Sample:
-        """The answer as it is kept. Results that cutting a key would change are kept with it, so reuse agrees."""
+        """The answer as it is kept. Results that its cuts would change are kept with it, so that reuse agrees."""
         kept = self._caller.conceal(written)
         if kept != written:
             lost = findings_lost(fixture, arm.subject.name, written, kept, RememberingJudge("", {}))
