@@ -53,6 +53,34 @@ def test_a_skill_that_asks_first(repo, model, agent):
     assert (trial["tokens"]["input"], trial["tokens"]["output"]) == (3 * INPUT_TOKENS, 3 * OUTPUT_TOKENS)
 
 
+def test_a_later_turn_has_the_mocks_and_a_call_that_gets_their_failure_still_counts(repo, model, agent):
+    calls = [agent.mocked_tool("tracker", "find_ticket", {"title": "Crash"}), agent.shell("gh pr view; gh pr list")]
+
+    def brain(seen):
+        if "Against main" not in seen.text:
+            return Say("Against what?")
+        return calls[len(seen.results)] if len(seen.results) < len(calls) else Say(GOOD)
+
+    model.brain = brain
+    ships = {
+        "name": "ships",
+        "turns": ["commit this", "Against main"],
+        "tools": [{"name": "find_ticket", "server": "tracker", "error": "no such ticket"}],
+        "commands": [{"match": "^gh pr view", "output": "no pull request", "exit_code": 1}],
+        "assertions": [
+            {"type": "tool_not_called", "value": "shell", "turn": 1},
+            {"type": "tool_order", "value": ["find_ticket", "shell"], "turn": 2},
+        ],
+    }
+    repo.suite(fixtures=[ships])
+    repo.cli("run", "--mode", "with", "--allow-shell", expect=0)
+    trial = only_trial(repo)
+    assert trial["status"] == "pass"
+    found, viewed = trial["tools"]
+    assert "no such ticket" in found["result"] and "no pull request" in viewed["result"]
+    assert [use["arguments"] for use in trial["unmatched"]] == ["gh pr list"]
+
+
 def test_a_mocked_command(repo, model, agent):
     lines = ["cd . && gh pr create --title 'Ship it' | tr a-z A-Z", "git push origin main", "gh pr merge 7"]
     flags = []

@@ -205,6 +205,8 @@ def _record_block(block: dict[str, Any], calls: dict[str, Any], activity: Activi
         calls[block["id"]] = block
     elif block.get("type") == "tool_result" and (call := calls.pop(block["tool_use_id"], None)):
         succeeded = not block.get("is_error")
-        activity.use(call["name"], call["input"], succeeded=succeeded, output=text_of(block.get("content")))
+        output = text_of(block.get("content"))
+        exited = call["name"] == "Bash" and output.startswith("Exit code ")
+        activity.use(call["name"], call["input"], succeeded=succeeded, output=output, exited=exited)
         if succeeded and call["name"] == "Skill":
             activity.load(call["input"]["skill"])

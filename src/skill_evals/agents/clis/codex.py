@@ -174,7 +174,8 @@ def _record_tool(item: dict[str, Any], activity: Activity, *, has_finished: bool
         output = str(item.get("aggregated_output", ""))
         is_left_running = has_finished and item.get("status") == "in_progress"
         succeeded = item.get("exit_code") == 0 or is_left_running
-        activity.use("exec_command", {"cmd": item["command"]}, succeeded=succeeded, output=output)
+        exited = item.get("exit_code") is not None
+        activity.use("exec_command", {"cmd": item["command"]}, succeeded=succeeded, output=output, exited=exited)
     elif item["type"] == "mcp_tool_call":
         output = text_of((item.get("result") or {}).get("content") or (item.get("error") or {}).get("message"))
         activity.use(item["tool"], item.get("arguments"), succeeded=item.get("status") == "completed", output=output)

@@ -79,6 +79,7 @@ class Activity:
         self.tools: list[ToolUse] = []
         self.said: list[str] = []
         self._skills = {skill.name: skill for skill in task.skills}
+        self._mocks_commands = bool(task.mocks.commands)
         self._loaded: dict[str, None] = {}
         # No program reports the load of a skill that the user called.
         if task.invocation:
@@ -100,9 +101,12 @@ class Activity:
         if skill in self._skills:
             self._loaded[skill] = None
 
-    def use(self, tool: str, arguments: object, *, succeeded: bool, output: str = "") -> None:
+    def use(self, tool: str, arguments: object, *, succeeded: bool, output: str = "", exited: bool = False) -> None:
+        """Record a call. `exited` is set for a command that ran to its end, with any exit code."""
         written = json.dumps(arguments, ensure_ascii=False)
         reads_a_skill = tool in _SKILL_TOOLS or shows_a_skill(self._skills.values(), written, output)
-        self.tools.append(ToolUse(tool, written, succeeded, result="" if reads_a_skill else output))
+        # As on the built-in loop, a mock's exit code is no fault of the call.
+        counts = succeeded or (exited and self._mocks_commands)
+        self.tools.append(ToolUse(tool, written, counts, result="" if reads_a_skill else output))
         for skill in skills_read(self._skills.values(), written, output, succeeded=succeeded):
             self.load(skill.name)
