@@ -236,3 +236,11 @@ def test_lint_accounts_for_every_instruction_file(repo):
         {"file": "CLAUDE.md", "suites": []},
         {"file": "api/AGENTS.md", "suites": ["house"]},
     ]
+
+
+def test_a_draft_from_a_chat_joins_the_suite_that_tests_the_file(repo):
+    house(repo, fixtures=one())
+    repo.write("chat.txt", "User: add a dependency\nAssistant: pip install it\n")
+    repo.cli("init", "AGENTS.md", "--from", "chat.txt", expect=0)
+    (suite,) = json.loads(repo.cli("lint", "--format", "json", expect=0).out)["suites"]
+    assert suite["fixtures"] == ["alpha", "add-a-dependency"]

@@ -27,7 +27,7 @@ _ADVICE = "Drafted from a conversation. Add an assertion that fails on what went
 
 def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, log: IO[bytes]) -> str:
     """Adds the draft to the subject's own file, else to a new one that starts with `heading`. Returns the suite."""
-    suites = [suite for suite in project.head.suites if suite.skill is subject]
+    suites = [suite for suite in project.head.suites if suite.tests(subject)]
     suite = next((each for each in suites if each.name == suite_name), next(iter(suites), None))
     if suite:
         suite_name = suite.name
@@ -45,7 +45,7 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
 
     draft = _draft(subject, turns, {fixture.name for fixture in suite.fixtures} if suite else ())
     assertions = _assertions(subject, turns)
-    if suite is None and assertions[0]["type"] != "triggered":
+    if suite is None and not subject.is_instructions and assertions[0]["type"] != "triggered":
         heading += NO_DELTA
     draft |= {key: entries for key, entries in (("commands", mocks.commands), ("tools", mocks.tools)) if entries}
     draft["assertions"] = assertions

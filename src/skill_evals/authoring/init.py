@@ -80,7 +80,7 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
 
     suite_name, heading = _suite_name(project, subject)
     folder = join("evals", suite_name)
-    existing = [suite.file for suite in project.head.suites if _is_same(suite.skill, subject)]
+    existing = [suite.file for suite in project.head.suites if suite.tests(subject)]
     existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
     if log:
         suite_name = add_draft(project, subject, suite_name, heading, log)
@@ -93,11 +93,6 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
     _create_config(project)
     _create_workflow(project, workflow)
     return suite_name
-
-
-def _is_same(tested: Skill, subject: Skill) -> bool:
-    """Each suite reads its instruction file for itself, so such a file is known by its path."""
-    return tested is subject or (subject.is_instructions and tested.file == subject.file)
 
 
 def _find(project: Project, written: str) -> Skill:

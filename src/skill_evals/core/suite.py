@@ -306,6 +306,10 @@ class Suite:
     unrunnable: tuple[str, ...] = ()
     case_files: tuple[CaseFile, ...] = ()
 
+    def tests(self, subject: Skill) -> bool:
+        """Each suite reads its instruction file for itself, so such a subject is known by its path."""
+        return self.skill is subject or (subject.is_instructions and self.skill.file == subject.file)
+
     @property
     def folder(self) -> str:
         return f"evals/{self.name}"

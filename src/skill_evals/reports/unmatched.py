@@ -8,7 +8,7 @@ from itertools import takewhile
 from skill_evals.core.result import FixtureResult, SkillResult
 from skill_evals.core.text import literal, one_line, plural
 from skill_evals.core.transcript import ToolUse
-from skill_evals.reports.wording import name
+from skill_evals.reports.wording import name, noun
 
 _SHOWN = 5
 _CALL_CHARACTERS = 200
@@ -18,7 +18,7 @@ _SUBCOMMANDS = 2
 def unmatched_calls(skill: SkillResult) -> Iterator[str]:
     """One sentence for each entry that a fixture lacks. Calls made with the skill come first."""
     sentences: dict[tuple[str, str], str] = {}
-    for mode, aside in (("with_skill", ""), ("without_skill", " without the skill")):
+    for mode, aside in (("with_skill", ""), ("without_skill", f" without the {noun(skill)}")):
         for fixture in skill.fixtures:
             for use in _unmatched(fixture, mode):
                 fix = _fix(use)
