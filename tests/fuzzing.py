@@ -16,7 +16,7 @@ from skill_evals.grading.static_checks import never_passes
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import RepositoryLoader
-from tests.other_suites import SKILL, SUITES
+from tests.other_suites import ACTING, SKILL, SUITES
 
 _TRIAL = {"status": "pass", "answer": "x", "skills_loaded": ["s"], "judgements": {"k": {"passed": True, "reason": "r"}}}
 _REPORT = {
@@ -76,6 +76,7 @@ _DIALECTS = {
 # Each is a repository of its own, in which the files are found by their content.
 FOUND_SEEDS = {
     **SUITES,
+    **ACTING,
     "dialects": {"evaluations/all.json": json.dumps(_DIALECTS)},
     "csv": {"skills/notes/eval.csv": 'id,should_trigger,prompt,expected_behaviors\na,true,"Do it, now",Short|Kind\n'},
     "lines": {"evals/notes.jsonl": '{"query": "a", "should_trigger": true}\n{"query": "b", "should_trigger": false}\n'},

@@ -113,3 +113,51 @@ TESSL = {
 }
 
 SUITES = {"claude": CLAUDE, "waza": WAZA, "dotnet": DOTNET, "skill-up": SKILL_UP, "tessl": TESSL}
+
+WAZA_MOCKS = """\
+inputs: {prompt: notes}
+expected: {output_contains: [done]}
+command_mocks:
+  - name: az
+    responses:
+      - {args: [account, show], stdout: {name: Test}}
+      - {args_regex: [group, "^sh.w$", ".+"], fixture: fixtures/group.txt, exit_code: 3}
+mcp_mocks:
+  - name: tracker
+    tools:
+      find:
+        responses:
+          - {match: {id: 7}, return: {title: Seven}}
+          - {match_regex: {text: "^cr.sh$"}, error: Too many}
+          - {return: other}
+"""
+
+# Turns, mocks and scripts, for the fuzzing run.
+ACTING = {
+    "waza-acting": {
+        "suites/release/eval.yaml": "skill: notes\ntasks: [one.yaml]\n",
+        "suites/release/one.yaml": WAZA_MOCKS
+        + """\
+checkpoints: [{after_turn: 1, graders: [{type: program, config: {command: sh, args: [fixtures/group.txt]}}]}]
+graders:
+  - {type: action_sequence, config: {matching_mode: in_order_match, expected_actions: [find, bash]}}
+  - {type: file, config: {content_patterns: [{path: a.md, must_not_match: [todo]}]}}
+""",
+        "suites/release/fixtures/group.txt": "true\n",
+    },
+    "skill-up-acting": {
+        "skills/notes/evals/eval.yaml": "schema_version: v1alpha1\ncases: {files: [evals/a.yaml]}\n",
+        "skills/notes/evals/a.yaml": """\
+input: {turns: [{role: user, content: a, post_condition: {must_contain_any: [b]}}, {content: c}]}
+mcp: {servers: [{name: plans, mode: mocked, config_ref: evals/fixtures/plans.yaml}]}
+judge: {type: rule_based, failure: [{tool_called_in_turn: {turn: 1, name: "plans::create", args: {n: 1}}}]}
+""",
+        "skills/notes/evals/fixtures/plans.yaml": "tool_responses: {create: {default: {id: 9}}}\n",
+    },
+    "claude-acting": {
+        "evals/a/prompt.md": "Write the notes\n",
+        "evals/a/graders/a.md": "---\ntype: tool_order\nbefore: {tool: mcp__t__c, input_match: a}\nafter: Write\n---\n",
+        "evals/mocks/t/c.md": "---\nerror: true\n---\nLocked\n",
+        "evals/mocks/t/_tools.json": '{"tools": [{"name": "c", "inputSchema": {"type": "object"}}]}\n',
+    },
+}

@@ -5,7 +5,8 @@ import json
 import pytest
 
 from tests.doubles.wire import Call, Say
-from tests.other_suites import DOTNET, SKILL_UP, TESSL, WAZA
+from tests.other_suites import DOTNET, SKILL_UP, TESSL, WAZA, WAZA_MOCKS
+from tests.repo import GOOD
 from tests.test_other_tools import CASE, SCENARIOS, TASK, install
 
 UP = "skills/notes/evals"
@@ -69,25 +70,6 @@ def test_a_check_on_a_turn_sees_that_turn(empty, model, index, word, expected):
     model.brain = lambda seen: Say(seen.prompt)
     assert status(empty) == expected
     assert ["one", "two"] in [seen.user_texts for seen in model.log]
-
-
-WAZA_MOCKS = """\
-inputs: {prompt: notes}
-expected: {output_contains: [done]}
-command_mocks:
-  - name: az
-    responses:
-      - {args: [account, show], stdout: {name: Test}}
-      - {args_regex: [group, "^sh.w$", ".+"], fixture: fixtures/group.txt, exit_code: 3}
-mcp_mocks:
-  - name: tracker
-    tools:
-      find:
-        responses:
-          - {match: {id: 7}, return: {title: Seven}}
-          - {match_regex: {text: "^cr.sh$"}, error: Too many}
-          - {return: other}
-"""
 
 
 @pytest.mark.parametrize(
@@ -248,3 +230,13 @@ def test_a_known_failure_may_name_a_script_that_this_run_leaves_out(empty):
     install(empty, WAZA | {"evals/notes/fixtures.yml": known})
     assert "has no check" in empty.cli("run", expect=0).text
     assert "has no check" not in empty.cli("run", "--allow-scripts", expect=0).text
+
+
+def test_a_failing_case_that_the_baseline_never_ran_does_not_fail_a_harmless_edit(repo):
+    repo.cli("run", expect=0)
+    case = {"id": "talk", "turns": ["commit it", "commit more"], "must_contain": ["never said"]}
+    repo.write(".agents/skills/committer/evals/evals.json", [case])
+    repo.start_branch()
+    repo.skill(body=f"Edited.\nSAY {GOOD}")
+    repo.cli("check", expect=0)
+    assert "talk" in [detail["fixture"] for detail in repo.gate_report()["details"]]
