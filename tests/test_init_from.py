@@ -197,3 +197,14 @@ def test_a_skill_that_loads_only_by_name_is_drafted_so_and_lint_accepts_that(emp
     assert "disable-model-invocation" not in empty.cli("lint").text
     empty.write("evals/ship/fixtures.yml", text.replace("/ship ", ""))
     assert "SKILL.md:4" in empty.cli("lint").text
+
+
+def test_an_instruction_file_takes_drafts_too(empty):
+    empty.write("AGENTS.md", "Be brief.\n")
+    empty.write("chat.txt", CHAT)
+    for _ in range(2):
+        empty.cli("init", "AGENTS.md", "--from", "chat.txt", expect=0)
+    (file,) = empty.root.glob("evals/*/fixtures.yml")
+    suite = yaml.safe_load(file.read_text())
+    assert suite["instructions"] == "AGENTS.md" and [each["turns"] for each in suite["fixtures"]] == [TURNS] * 2
+    empty.cli("run", "--provider", "openai", "--model", "m1", expect=0)
