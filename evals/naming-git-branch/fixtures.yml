@@ -22,6 +22,15 @@ fixtures:
     prompt: "I need to fix the crash on startup. What should my branch be called?"
     assertions: [*fires, *fix]
 
+  - name: corrected-in-a-second-turn
+    turns:
+      - "Suggest a branch name for the new checkout page"
+      - "Sorry, the page exists and it is broken. What do I call that branch?"
+    assertions:
+      - *fires
+      - {<<: *feature, turn: 1}
+      - *fix
+
   - name: not-for-commit-messages
     prompt: "Écris le message de commit pour la page de contact"
     assertions:

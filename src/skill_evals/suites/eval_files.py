@@ -21,6 +21,7 @@ _NAMED_FOR_EVALS = re.compile(r"(?<![a-z])eval|trigger")
 _NAMED_FOR_CASES = re.compile("benchmark|test[-_]?cases")
 _PROMPT_KEY = re.compile(rb'\b(prompt|query)"?:')
 _OURS = re.compile(r"evals/(config\.ya?ml|[^/]+/(fixtures\.ya?ml|results/.*))")
+_OURS_IN_A_FOLDER = re.compile(r"(.+)/evals/[^/]+/fixtures\.ya?ml")
 _NOT_SEARCHED = re.compile(r"(^|/)(node_modules|\.skill-evals|\.github/workflows)/")
 _RUN_FOLDER = re.compile(r"results?|runs|outputs|iteration-\d+|.+-workspace")
 _DATA_FOLDER = re.compile(r"_*(fixtures?|test[-_]?data|mocks?|mock-.+|snapshots)_*|files|inputs")
@@ -57,6 +58,10 @@ def find_eval_files(tree: FileTree) -> EvalFiles:
     homes = {path.rpartition("/")[0] for path in tree.files() if path.endswith("/SKILL.md") or path == "SKILL.md"}
     parts: dict[str, str] = {}
     for file in _candidates(tree, result):
+        if project := _OURS_IN_A_FOLDER.fullmatch(file):
+            result.passed_over.append(PassedOver(file, f"it is read when skill-evals is run in {project[1]}"))
+            result.withheld.add(file)
+            continue
         document = Document(tree, file, Problems())
         home = next((folder for folder in folders_above(file) if folder in homes), None)
         inside = file.removeprefix(home or "").strip("/").lower()
