@@ -112,7 +112,8 @@ def _impossible(assertion: Assertion, fixture: Fixture, skill: Skill, settings: 
         and not provider_of(settings).runs_own_script
     ):
         needed = _PERMISSIONS.get(text.casefold(), "")
-        if needed and not getattr(settings, needed):
+        is_mocked = needed == "allow_shell" and fixture.mocks.commands
+        if needed and not (getattr(settings, needed) or is_mocked):
             return f"the agent has no tool {text} unless the run has {needed.replace('_', '-')}"
     return ""
 
