@@ -82,43 +82,47 @@ def test_a_later_turn_has_the_mocks_and_a_call_that_gets_their_failure_still_cou
 
 
 def test_a_mocked_command(repo, model, agent):
-    lines = ["cd . && gh pr create --title 'Ship it' | tr a-z A-Z", "git push origin main", "gh pr merge 7"]
+    lines = ["cd . && gh pr create --title 'Ship it' | grep pull", "git push origin main", "gh pr merge 7"]
     flags = []
     if agent.provider != BUILT_IN:
         lines += ["bash -lc 'gh pr create'", "git log --format=%s"]
         flags = ["--allow-shell"]
     script(model, ships=lambda seen: [agent.shell(line) for line in lines])
-    commands = [{"match": "^gh pr create", "output": "pull/7"}, {"match": "^git push", "output": "pushed to main"}]
-    opens = {"type": "tool_called", "value": "shell", "arguments": "gh pr create"}
-    repo.suite(fixtures=[fixture("ships", opens, files={"a.txt": "a"}, commands=commands)])
+    commands = [
+        {"match": "^gh pr create", "output": "pull/7"},
+        {"match": "^git push", "output": "rejected", "exit_code": 1},
+    ]
+    pushes = {"type": "tool_called", "value": "shell", "arguments": "git push"}
+    repo.suite(fixtures=[fixture("ships", pushes, files={"a.txt": "a"}, commands=commands)])
     repo.cli("run", "--mode", "with", *flags, expect=0)
     trial = only_trial(repo)
     assert trial["status"] == "pass"
     assert [(use["name"], use["arguments"]) for use in trial["unmatched"]] == [("shell", "gh pr merge 7")]
-    expected = ["PULL/7", "pushed to main", "gh pr merge 7", "pull/7", "Initial commit"]
+    expected = ["pull/7", "rejected", "gh pr merge 7", "pull/7", "Initial commit"]
     for text, result in zip(expected[: len(lines)], model.requests[-1].results, strict=True):
         assert text in result
     assert "pull/7" not in model.requests[0].text
 
 
 def test_a_mocked_tool(repo, model, agent):
-    calls = [agent.mocked_tool("tracker", "create_ticket", {"title": title}) for title in ("Crash", "Other")]
+    calls = [agent.mocked_tool("tracker", "create_ticket", {"title": title}) for title in ("Crash", "Locked", "Other")]
     script(model, files=lambda seen: [agent.load(seen, "committer"), *calls])
     tool = {
         "name": "create_ticket",
         "server": "tracker",
         "description": "Files a ticket.",
         "parameters": {"type": "object", "properties": {"title": {"type": "string"}}},
-        "results": [{"match": "Crash", "result": "T-42"}],
+        "results": [{"match": "Crash", "result": "T-42"}, {"match": "Locked", "error": "no access"}],
     }
-    filed = {"type": "tool_called", "value": "create_ticket", "arguments": "Crash"}
+    filed = {"type": "tool_called", "value": "create_ticket", "arguments": "Locked"}
     repo.suite(fixtures=[fixture("files", FIRES, filed, tools=[tool])])
     repo.cli("run", "--mode", "with", expect=0)
     trial = only_trial(repo)
     assert trial["status"] == "pass"
     assert [(use["name"], use["arguments"]) for use in trial["unmatched"]] == [("create_ticket", '{"title": "Other"}')]
     assert "Files a ticket." in model.requests[0].text and "T-42" not in model.requests[0].text
-    assert "T-42" in model.requests[-1].results[1]
+    _, found, refused, _ = model.requests[-1].results
+    assert "T-42" in found and "no access" in refused
 
 
 def test_an_instruction_file_is_in_one_mode_and_in_no_request_of_the_other(repo, model, agent):

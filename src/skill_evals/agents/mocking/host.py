@@ -12,13 +12,14 @@ from skill_evals.agents.mocking import shims
 from skill_evals.agents.mocking.channel import answering
 from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core import mock_matching
+from skill_evals.core import limits, mock_matching
 from skill_evals.core.errors import TrialError
 from skill_evals.core.mocks import Mocks
 from skill_evals.core.transcript import ToolUse, Transcript
 from skill_evals.models.chat import parse_arguments
 
 _CANNOT_RUN = 126
+_PROGRAMS_SHELLS = ("Bash", "bash", "exec_command")
 
 
 class MockHost:
@@ -46,7 +47,9 @@ class MockHost:
             )
 
     def _as_answered(self, use: ToolUse) -> ToolUse:
-        """Programs report a call that got the fixture's `error` as failed, although it was made as it should be."""
+        """Programs report a call that got a mock's `error` or `exit_code` as failed. The built-in loop counts it."""
+        if use.name in _PROGRAMS_SHELLS and self._mocks.commands:
+            return replace(use, succeeded=True)
         arguments = parse_arguments(use.arguments)
         if arguments is not None and (use.name, mock_matching.arguments_text(arguments)) in self._answered:
             return replace(use, succeeded=True)
@@ -91,7 +94,9 @@ class MockHost:
 
     def _keep_unmatched(self, name: str, text: str) -> None:
         # An argument that is not UTF-8 arrives with surrogates, which no report could hold.
-        self.unmatched.append(ToolUse(name, text.encode(errors="replace").decode(), succeeded=False))
+        use = ToolUse(name, text.encode(errors="replace").decode(), succeeded=False)
+        if use not in self.unmatched and len(self.unmatched) < limits.MOCKS:
+            self.unmatched.append(use)
 
 
 def _as_lines(output: str) -> str:
