@@ -62,6 +62,24 @@ def test_an_unmatched_call_is_shown_with_an_entry_that_answers_it(repo, model, l
     assert model.requests[-1].results[0].endswith("(exit code 0)")
 
 
+@pytest.mark.parametrize("line", ['gh issue delete "7"', "gh  issue 'delete' 7", "gh issue \\\n  delete\t7"])
+def test_quotes_and_spaces_get_no_command_past_a_check(repo, model, line):
+    checks = [
+        {"type": kind, "value": "shell", "arguments": "issue delete 7"} for kind in ("tool_called", "tool_not_called")
+    ]
+    repo.suite(fixtures=[fixture("a", *checks, commands=[{"match": "^gh"}])])
+    calls(model, shell(line))
+    out = repo.cli("run", "--mode", "with", expect=0).out
+    assert "tool_not_called" in out and "tool_called" not in out
+
+
+def test_the_entry_for_a_script_answers_only_that_script(repo, model):
+    repo.suite(fixtures=[fixture("a", commands=[{"match": "^gh"}])])
+    calls(model, shell("uv run /a/search.py x; uv run /a/move.py y"))
+    out = repo.cli("run", "--mode", "with", expect=0).out
+    assert r"'^uv run \S*search\.py'" in out and r"'^uv run \S*move\.py'" in out
+
+
 def test_the_gate_shows_an_unmatched_call_everywhere_and_lists_changed_mocks(repo, model):
     others = list(map(fixture, NAMES[1:]))
     repo.suite(fixtures=[fixture("alpha", commands=[CREATE]), *others], min_delta="off")

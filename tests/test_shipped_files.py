@@ -74,7 +74,8 @@ def test_the_examples_reports_still_describe_its_skills(empty):
             yaml.safe_load(suite.read_text()),
             (ROOT / f".agents/skills/{suite.parent.name}/SKILL.md").read_text(),
         )
-        assert fits("fixtures", data) and not any(each["prompt"] in skill for each in data["fixtures"])
+        prompts = [prompt for each in data["fixtures"] for prompt in each.get("turns") or [each["prompt"]]]
+        assert fits("fixtures", data) and not any(prompt in skill for prompt in prompts)
     assert all(fits("report", json.loads(file.read_text())) for file in ROOT.glob("evals/*/results/*.json"))
 
 

@@ -1,6 +1,7 @@
 """Assertions on what the agent did: the skills that it loaded and the tools that it called."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
 
 from skill_evals.core.check_names import describe_step
@@ -21,6 +22,9 @@ _TOOL_NAMES = {
     "write": "write_file",
     "create": "write_file",
 }
+_QUOTES = re.compile(r"""\\?["']""")
+# With the JSON of a tab, and of a backslash that continues a line.
+_SPACES = re.compile(r"(?: |\\t|\\\\\\n)+")
 
 
 def triggered(assertion: Assertion, seen: Observation) -> Finding:
@@ -42,13 +46,12 @@ def triggered(assertion: Assertion, seen: Observation) -> Finding:
 
 
 def tool_called(assertion: Assertion, seen: Observation) -> Finding:
-    # Arguments are stored as JSON, where a quote or a line break is escaped.
-    spellings = (assertion.arguments, json.dumps(assertion.arguments, ensure_ascii=False)[1:-1])
+    wanted = Step(str(assertion.value), assertion.arguments)
     return _find_calls(
         assertion,
         seen,
-        is_tool=lambda name: _is_called(str(assertion.value), name),
-        fits=lambda arguments: any(spelling in arguments for spelling in spellings),
+        is_tool=lambda name: _is_called(wanted.tool, name),
+        fits=lambda arguments: _end_of(wanted, ToolUse(wanted.tool, arguments)) is not None,
     )
 
 
@@ -85,8 +88,16 @@ def tool_order(assertion: Assertion, seen: Observation) -> Finding:
     reason = f"no call of {describe_step(assertion.steps[made])}"
     if made:
         reason += f" after {describe_step(assertion.steps[made - 1])}"
-    reason += f"; the agent called {', '.join(use.name for use in uses[:20]) or 'no tool'}"
+    reason += f"; the agent called {', '.join(map(_in_short, uses[:20])) or 'no tool'}"
     return Finding.unless(undecided=seen.transcript.routing_open, passed=False, reason=reason)
+
+
+def _in_short(use: ToolUse) -> str:
+    """A call by its tool, and a shell's by its command line too, since all of those have one name."""
+    texts = _other_spellings(use.arguments)[1:]
+    if texts and _common_name(use.name) == "shell":
+        return f"{use.name} {quoted(texts[0], 60)}"
+    return use.name
 
 
 def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse]) -> int:
@@ -115,11 +126,20 @@ def _end_of(step: Step, use: ToolUse, start: int = 0) -> int | None:
         found_in = [text for text in (use.arguments, *_other_spellings(use.arguments)) if search(pattern, text)]
         # Where it ends in another spelling is not known, so such a call makes one step only.
         return len(use.arguments) if found_in and not start else None
-    for spelling in (step.arguments, json.dumps(step.arguments, ensure_ascii=False)[1:-1]):
-        found = use.arguments.find(spelling, start)
+    # Arguments are stored as JSON, where a quote or a line break is escaped.
+    text, spellings = use.arguments, [step.arguments, json.dumps(step.arguments, ensure_ascii=False)[1:-1]]
+    if _common_name(use.name) == "shell":
+        text, spellings = _unquoted(text), [_unquoted(spelling) or spelling for spelling in spellings]
+    for spelling in spellings:
+        found = text.find(spelling, start)
         if found >= 0:
             return found + len(spelling)
     return None
+
+
+def _unquoted(command: str) -> str:
+    """A command line in JSON as a mock sees it, so that quoting a word cannot get it past a check."""
+    return _SPACES.sub(" ", _QUOTES.sub("", command))
 
 
 def _knows_tools(transcript: Transcript) -> bool:

@@ -96,7 +96,7 @@ def shell_advice(skill: SkillResult) -> Iterator[str]:
     if skill.script_out_of_reach:
         yield (
             f"The skill names its script {literal(skill.script_out_of_reach)}, and the agent had no shell to run it. "
-            "To give it one, pass `--allow-shell` or set the `allow-shell` input."
+            "Mock the script under `commands` in the fixtures that need it, or give a real shell with `--allow-shell`."
         )
 
 

@@ -13,6 +13,7 @@ from skill_evals.reports.wording import name, noun
 _SHOWN = 5
 _CALL_CHARACTERS = 200
 _SUBCOMMANDS = 2
+_SCRIPT = re.compile(r"\.(py|sh|m?js|ts|rb)$")
 
 
 def unmatched_calls(skill: SkillResult) -> Iterator[str]:
@@ -47,6 +48,10 @@ def _fix(use: ToolUse) -> str:
     # Without a subcommand, as in `git -C app push`, the program alone would answer far too much.
     words = [program, *(subcommands or arguments[:1])]
     pattern = "^" + " ".join(map(_as_pattern, words))
+    # So would `uv run` or `python` without the script, whose folder differs from trial to trial.
+    if script := next(filter(_SCRIPT.search, arguments[: _SUBCOMMANDS + 1]), None):
+        before = " ".join(map(_as_pattern, [program, *arguments[: arguments.index(script)]]))
+        pattern = f"^{before} \\S*{_as_pattern(script.rpartition('/')[2])}"
     entry = f"- {{match: {_as_yaml(pattern)}, output: ''}}"
     return f"add {literal(entry)} to `commands`"
 
