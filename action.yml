@@ -85,7 +85,7 @@ inputs:
   timeout:
     description: Seconds for one request, or one run of an agent CLI.
   retries:
-    description: Further attempts after a passing fault.
+    description: Further attempts after a temporary error.
   allow-write:
     description: Let the agent write inside its workspace.
   allow-shell:

@@ -178,7 +178,7 @@ _TABLE = (
         "retries",
         whole_number(0, 20),
         "config",
-        "Further attempts after a passing fault.",
+        "Further attempts after a temporary error.",
         loosened_by=LoosenedBy.CAPPING,
         can_starve=True,
     ),
