@@ -8,8 +8,10 @@ import pytest
 import yaml
 
 from skill_evals.core.result import BreakdownCount, CheckResult, Delta, FixtureResult, Result, Score, SkillResult
-from skill_evals.core.transcript import Sample, Transcript, Trial
+from skill_evals.core.transcript import Sample, ToolUse, Transcript, Trial
 from skill_evals.reports.markdown import render_comment
+from skill_evals.reports.page import render_page
+from skill_evals.reports.terminal import check_lines
 from tests.repo import FIRES, GOOD, fixture
 
 SUITE = "evals/committer/fixtures.yml"
@@ -121,3 +123,25 @@ def test_a_named_fixture_is_shown_whole_even_when_it_passes(repo):
     repo.skill(body=f"SAY {answer}")
     out = repo.cli("run", "--fixture", "alpha", "--mode", "with_skill", expect=0).out
     assert f"answer: {answer}\n" in out and "skills loaded: committer" in out and "With the skill 1/1." in out
+
+
+def test_the_same_answer_is_shown_once_with_the_calls_that_differ():
+    def acting(*commands):
+        return Trial("fail", Sample(Transcript("Shipped.", tools=tuple(ToolUse("shell", each) for each in commands))))
+
+    skill = red(before=acting("git status", "git push"), with_skill=acting("git status", "git push --force"))
+    comment = comment_on(skill)
+    assert "- shell git push\n+ shell git push --force\n" in comment
+    assert comment.count("Shipped.") == 1 and "Before" not in comment
+    for text in (render_page(Result(1, (skill,))), "\n".join(check_lines(Result(1, (skill,))))):
+        assert "+ shell git push --force" in text
+
+
+def test_a_neighbour_that_ran_whole_answers_says_so():
+    fixtures = (
+        FixtureResult("routed", "passed", with_skill=Trial("skip", Sample(Transcript()))),
+        FixtureResult("answered", "passed", with_skill=Trial("pass", Sample(Transcript("done")))),
+    )
+    result = Result(1, (SkillResult("other", "pass", routing_only=True, fixtures=fixtures),))
+    for text in (render_comment(result), render_page(result), "\n".join(check_lines(result))):
+        assert "1 fixture run in full" in text and "routing only" not in text

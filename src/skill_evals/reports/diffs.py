@@ -1,4 +1,4 @@
-"""The part of a long answer that changed, as a diff of its sentences."""
+"""What changed in a trial since the base: the sentences of a long answer, or the calls behind an unchanged one."""
 
 import re
 import textwrap
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from difflib import SequenceMatcher
 
 from skill_evals.core.result import FixtureResult
-from skill_evals.core.text import plural, shorten
+from skill_evals.core.text import one_line, plural, shorten
+from skill_evals.core.transcript import Transcript
 from skill_evals.reports.conversations import answer_to_show
 from skill_evals.reports.findings import findings
 
@@ -16,6 +17,7 @@ _WIDTH = 96
 _PIECE_CHARACTERS = 280
 _CONTEXT_CHARACTERS = 60
 _PIECES_A_SIDE = 5
+_CALL_CHARACTERS = 20_000
 # Comparing takes quadratic time at worst.
 _MOST_PIECES = 2000
 
@@ -31,8 +33,41 @@ def answer_diff(fixture: FixtureResult, limit: int) -> str:
     after = answer_to_show(fixture, fixture.with_skill.transcript)
     if not after or (_is_short(before) and _is_short(after)):
         return ""
+    return _diff(fixture, _pieces(before), _pieces(after), limit)
+
+
+def has_same_answer(fixture: FixtureResult) -> bool:
+    """Whether base and head gave the same answer at the turn that is shown."""
+    if fixture.before is None or fixture.with_skill is None:
+        return False
+    return answer_to_show(fixture, fixture.before.transcript) == answer_to_show(fixture, fixture.with_skill.transcript)
+
+
+def calls_diff(fixture: FixtureResult, limit: int) -> str:
+    """A diff from the base's tool calls to the head's. It is empty unless their answers are the same."""
+    if fixture.before is None or fixture.with_skill is None or not has_same_answer(fixture):
+        return ""
+    before, after = fixture.before.transcript, fixture.with_skill.transcript
+    if before.tools_unknown or after.tools_unknown:
+        return ""
+    return _diff(fixture, _calls(fixture, before), _calls(fixture, after), limit)
+
+
+def _calls(fixture: FixtureResult, transcript: Transcript) -> list[str]:
+    lines = []
+    for use in transcript.tools:
+        line = f"{use.name} {use.arguments}"
+        if fixture.follow_ups:
+            line = f"turn {use.after_turns + 1}: {line}"
+        if not use.succeeded:
+            line += " (failed)"
+        lines.append(one_line(line, _CALL_CHARACTERS))
+    return lines
+
+
+def _diff(fixture: FixtureResult, before: list[str], after: list[str], limit: int) -> str:
     topic = _words(" ".join(f"{each.check} {each.reason}" for each in findings(fixture)))
-    hunks = _hunks(_pieces(before), _pieces(after), topic)
+    hunks = _hunks(before, after, topic)
     kept: set[int] = set()
     for index in _by_relevance(hunks, topic):
         limit -= len(hunks[index])

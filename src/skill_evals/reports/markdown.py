@@ -7,7 +7,7 @@ from typing import TypeVar
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import digest, plural
 from skill_evals.reports import conversations, headline, money, remarks, wording
-from skill_evals.reports.diffs import answer_diff
+from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
 from skill_evals.reports.findings import Acceptance, Finding, acceptance, findings
 from skill_evals.reports.sentences import say
@@ -78,6 +78,13 @@ class _Case:
 
     def diff(self, limit: int) -> str:
         return answer_diff(self.fixture, limit)
+
+    def calls_diff(self, limit: int) -> str:
+        return calls_diff(self.fixture, limit)
+
+    @property
+    def has_same_answer(self) -> bool:
+        return has_same_answer(self.fixture)
 
 
 def marker(result: Result) -> str:
@@ -179,8 +186,12 @@ def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
     if missable := headline.missable_loss(result):
         yield missable
     bystanders = [skill for skill in skills if remarks.is_bystander(skill)]
-    if routed := [skill.label for skill in bystanders if not skill.borrowed_only]:
+    rerouted = [skill for skill in bystanders if not skill.borrowed_only]
+    if routed := [skill.label for skill in rerouted if not wording.whole_answers(skill)]:
         yield f"No regression in {wording.names(routed)}, checked for routing only (which skill each prompt loads)."
+    if answered := [skill.label for skill in rerouted if wording.whole_answers(skill)]:
+        in_full = plural(sum(map(wording.whole_answers, rerouted)), "fixture")
+        yield f"No regression in {wording.names(answered)}, checked for routing, with {in_full} run in full."
     if borrowing := [skill.label for skill in bystanders if skill.borrowed_only]:
         yield f"No regression in {wording.names(borrowing)}, on the fixtures that load an edited skill."
     if deferred := wording.deferred_routing(result):

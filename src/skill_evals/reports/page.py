@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from skill_evals.core.result import FixtureResult, HistoryPoint, Result
 from skill_evals.core.text import printable, shorten
 from skill_evals.reports import conversations, headline, money, remarks, wording
-from skill_evals.reports.diffs import answer_diff
+from skill_evals.reports.diffs import answer_diff, calls_diff
 from skill_evals.reports.findings import acceptance, breakdown_text, findings
 from skill_evals.reports.grid import grid_of
 from skill_evals.reports.sentences import say, threshold
@@ -57,6 +57,10 @@ def _diff(fixture: FixtureResult) -> list[str]:
     return answer_diff(fixture, _DIFF_CHARACTERS).splitlines()
 
 
+def _calls_diff(fixture: FixtureResult) -> list[str]:
+    return calls_diff(fixture, _DIFF_CHARACTERS).splitlines()
+
+
 def render_page(result: Result, *, gated: bool = True) -> str:
     """The page. That of `run` is not `gated`: it shows scores, and no verdict."""
     template = load_template(
@@ -67,6 +71,7 @@ def render_page(result: Result, *, gated: bool = True) -> str:
         threshold=threshold,
         grid=grid_of,
         diff=_diff,
+        calls_diff=_calls_diff,
         findings=findings,
         acceptance=acceptance,
         breakdown=breakdown_text,

@@ -10,7 +10,7 @@ from skill_evals.core.transcript import ToolUse, Transcript, Trial
 from skill_evals.models.prices import Prices
 from skill_evals.pipeline.record import Recording
 from skill_evals.reports import conversations, headline, money, remarks, wording
-from skill_evals.reports.diffs import answer_diff
+from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import acceptance, breakdown_text, breakdowns, findings
 from skill_evals.reports.sentences import say, threshold
@@ -249,6 +249,11 @@ def _findings(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
         if fixture.follow_ups:
             yield f"    answer{conversations.turn_label(fixture)}:"
         yield from _indented(diff, 4)
+    elif fixture.with_skill and has_same_answer(fixture):
+        if calls := calls_diff(fixture, _DIFF_CHARACTERS):
+            yield "    tool calls:"
+            yield from _indented(calls, 4)
+        yield _short_answer(fixture, fixture.with_skill, "unchanged answer")
     else:
         if fixture.before and fixture.outcome == "regressed":
             yield _short_answer(fixture, fixture.before, "before")

@@ -101,7 +101,15 @@ def with_skill_text(skill: SkillResult) -> str:
         return score(passes)
     if skill.borrowed_only:
         return f"only {plural(passes.total, 'fixture')} run"
+    if answered := whole_answers(skill):
+        return f"checked for routing, {plural(answered, 'fixture')} run in full"
     return "checked for routing only"
+
+
+def whole_answers(skill: SkillResult) -> int:
+    """How many fixtures ran to the end. A check of routing alone stops before there is an answer."""
+    trials = [fixture.with_skill for fixture in skill.fixtures if fixture.with_skill]
+    return sum(trial.status in ("pass", "fail") or bool(trial.transcript.answer) for trial in trials)
 
 
 def without_skill_text(skill: SkillResult) -> str:
