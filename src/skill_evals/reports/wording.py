@@ -107,9 +107,10 @@ def with_skill_text(skill: SkillResult) -> str:
 
 
 def whole_answers(skill: SkillResult) -> int:
-    """How many fixtures ran to the end. A check of routing alone stops before there is an answer."""
+    """How many fixtures this run had answered to the end. A check of routing alone stops before there is an answer."""
     trials = [fixture.with_skill for fixture in skill.fixtures if fixture.with_skill]
-    return sum(trial.status in ("pass", "fail") or bool(trial.transcript.answer) for trial in trials)
+    called = [trial for trial in trials if trial.origin == "called"]
+    return sum(trial.status in ("pass", "fail") or bool(trial.transcript.answer) for trial in called)
 
 
 def without_skill_text(skill: SkillResult) -> str:
