@@ -4,32 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from skill_evals.core.causes import Blame
 from skill_evals.core.errors import ExitCode, Problem
 from skill_evals.core.facts import Remark
+from skill_evals.core.score import Score as Score
 from skill_evals.core.spending import Spend, total_cost
 from skill_evals.core.transcript import Breakdown, Tokens, Trial
 
 Verdict = Literal["pass", "fail", "not_evaluated"]
 Outcome = Literal["passed", "fixed", "regressed", "drifted", "failing", "flaky", "known_failure", "not_evaluated"]
 DeltaState = Literal["above", "below", "unsettled", "not_gated"]
-
-
-@dataclass(frozen=True)
-class Score:
-    """Passes out of a number of trials."""
-
-    passed: int = 0
-    total: int = 0
-
-    @property
-    def rate(self) -> float:
-        return self.passed / self.total if self.total else 0.0
-
-    def __add__(self, other: "Score") -> "Score":
-        return Score(self.passed + other.passed, self.total + other.total)
-
-    def __str__(self) -> str:
-        return f"{self.passed}/{self.total}"
 
 
 @dataclass(frozen=True)
@@ -191,6 +175,8 @@ class SkillResult:
     script_out_of_reach: str = ""
     # The subject is an instruction file.
     is_instructions: bool = False
+    # Which hunks of the change broke the regressed checks. None where there was nothing to look for.
+    blame: Blame | None = None
 
     def having(self, *outcomes: Outcome) -> list[FixtureResult]:
         return [fixture for fixture in self.fixtures if fixture.outcome in outcomes]

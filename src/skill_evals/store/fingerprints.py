@@ -1,5 +1,6 @@
 """Fingerprints of what decides a trial. Routing is kept apart from the answer; assertions are in neither."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,6 +51,11 @@ class SkillSet:
 
     def replacing(self, old: Skill, new: Skill) -> "SkillSet":
         return SkillSet(tuple(new if skill is old else skill for skill in self.skills))
+
+    def updated(self, skills: Mapping[str, Skill | None]) -> "SkillSet":
+        """With these skills in the place of those of their names, and without those that are None."""
+        by_name = {**self.by_name, **skills}
+        return SkillSet(tuple(skill for _, skill in sorted(by_name.items()) if skill))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Arms: what a trial runs with."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -35,9 +36,14 @@ class Arm:
     def mode(self) -> Mode:
         return self.conditions.mode
 
-    def variant(self, subject: Skill) -> "Arm":
-        """This arm with another text of its subject. It has its own fingerprints, and so its own answers."""
+    def variant(self, subject: Skill, others: Mapping[str, Skill | None] | None = None) -> "Arm":
+        """This arm with another version of its subject. It has its own fingerprints, and so its own answers.
+
+        `others` holds other skills by name, to be replaced, added or, with None, taken away.
+        """
         skill_set = self.conditions.skill_set.replacing(self.subject, subject)
+        if others:
+            skill_set = skill_set.updated(others)
         return replace(self, conditions=replace(self.conditions, skill_set=skill_set, subject=subject))
 
     def task(self, fixture: Fixture) -> Task:
