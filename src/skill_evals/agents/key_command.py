@@ -4,11 +4,10 @@ import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from skill_evals.agents.processes import Processes, StoppedError
+from skill_evals.agents.processes import Processes, StoppedError, file_named
 from skill_evals.core.errors import HaltError
 from skill_evals.core.secrets import Redactor, is_sendable, secrets_among
 from skill_evals.core.text import one_line
-from skill_evals.files.writing import file_named
 from skill_evals.models.access import Key
 
 _SECONDS = 60.0

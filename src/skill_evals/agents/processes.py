@@ -131,3 +131,11 @@ def _kill(group: int) -> None:
 def _text(output: IO[bytes]) -> str:
     output.seek(0)
     return output.read(limits.RESPONSE_BYTES).decode("utf-8", "replace")
+
+
+def file_named(word: str, root: Path) -> Path | None:
+    """The file that a word of a command line names, if it does."""
+    try:
+        return root / word if (root / word).is_file() else None
+    except OSError:  # Too long for a name, as an inline script is.
+        return None

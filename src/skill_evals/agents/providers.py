@@ -13,7 +13,7 @@ from skill_evals.agents.clis.driver import Driver, Setup
 from skill_evals.agents.credentials import Credential, Credentials
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.manual import Person
-from skill_evals.agents.processes import Processes
+from skill_evals.agents.processes import Processes, file_named
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, MissingKeyError
@@ -21,7 +21,6 @@ from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.text import content_digest, digest, is_binary
 from skill_evals.core.transcript import Transcript
-from skill_evals.files.writing import file_named
 from skill_evals.models.chat import ChatModel
 from skill_evals.models.extras import Extras
 from skill_evals.models.retrying import Retrier

@@ -81,11 +81,3 @@ class Writer:
     @staticmethod
     def _refusal(path: Path, error: OSError) -> WriteError:
         return WriteError(Problem(str(path), 0, f"cannot write here ({error.strerror})", "choose a writable folder"))
-
-
-def file_named(word: str, root: Path) -> Path | None:
-    """The file that a word of a command line names, if it does."""
-    try:
-        return root / word if (root / word).is_file() else None
-    except OSError:  # Too long for a name, as an inline script is.
-        return None

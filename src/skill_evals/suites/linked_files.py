@@ -13,7 +13,7 @@ from skill_evals.core.links import FOLDER_VARIABLE, PLUGIN_VARIABLE, mentions
 from skill_evals.core.suite import BundledFile, LinkedFile, Links, RefusedLink, Skill
 from skill_evals.files.encoding import readable
 from skill_evals.files.tree import FileTree, join
-from skill_evals.suites.imported import IMPORTED_FILES
+from skill_evals.suites.discovery.named_files import IMPORTED_FILES
 
 _MARKDOWN = (".md", ".mdx", ".markdown")
 _EVAL_FOLDERS = {"evals", "eval", ".skill-evals"}

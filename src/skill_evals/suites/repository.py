@@ -11,9 +11,10 @@ from skill_evals.core.text import closest, normalize, quoted, suggest
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.reading import Config, Values, read_config
 from skill_evals.settings.values import Settings
-from skill_evals.suites.eval_files import EvalFiles, find_eval_files
+from skill_evals.suites.discovery.eval_files import EvalFiles, find_eval_files
+from skill_evals.suites.discovery.named_files import find_imported
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
-from skill_evals.suites.imported import find_imported, read_imported
+from skill_evals.suites.imported import read_imported
 from skill_evals.suites.instructions import read_instructions, refuse_own_copies
 from skill_evals.suites.known_failures import mark_known_failures
 from skill_evals.suites.skill_file import find_agents

@@ -14,7 +14,7 @@ from skill_evals.files.nodes import Node, parse_boolean, text_of
 from skill_evals.files.tree import FileTree, join
 from skill_evals.files.trees import walk
 from skill_evals.files.yaml_reader import parse_yaml
-from skill_evals.suites.imported import IMPORTED_FILES
+from skill_evals.suites.discovery.named_files import IMPORTED_FILES
 from skill_evals.suites.linked_files import find_links
 
 SKILL_FILE = "SKILL.md"

@@ -8,9 +8,9 @@ from skill_evals.core.suite import PassedOver, Skill
 from skill_evals.core.text import quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.values import DEFAULT_SKILLS_DIRS
+from skill_evals.suites.discovery.skill_folders import FolderWalk
+from skill_evals.suites.discovery.skill_search import Home, Search, listed_skill_folders, search_skills
 from skill_evals.suites.skill_file import SKILL_FILE, read_skill
-from skill_evals.suites.skill_folders import FolderWalk
-from skill_evals.suites.skill_search import Home, Search, listed_skill_folders, search_skills
 
 DISABLED_PREFIX = "_disabled-"
 

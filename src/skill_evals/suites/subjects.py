@@ -9,11 +9,11 @@ from skill_evals.core.text import closest, quoted, slug
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.reading import Values
 from skill_evals.settings.values import Settings
-from skill_evals.suites.binding import Binder, Binding
-from skill_evals.suites.eval_files import EvalFiles
+from skill_evals.suites.discovery.binding import Binder, Binding
+from skill_evals.suites.discovery.eval_files import EvalFiles
+from skill_evals.suites.discovery.named_files import find_imported, is_read_by_name
 from skill_evals.suites.fixtures import FixtureFile
 from skill_evals.suites.formats.format import Document
-from skill_evals.suites.imported import find_imported, is_read_by_name
 from skill_evals.suites.instructions import instruction_path, instruction_paths, read_instructions, suite_name_of
 from skill_evals.suites.skill_names import SkillNames, SuiteNames
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills

@@ -12,12 +12,11 @@ from skill_evals.agents.clis.driver import Launch, Setup
 from skill_evals.agents.clis.events import Activity, failure, unfinished
 from skill_evals.agents.clis.sessions import Exchange
 from skill_evals.agents.mocking.servers import config_file
-from skill_evals.agents.processes import Finished
+from skill_evals.agents.processes import Finished, file_named
 from skill_evals.agents.workspace import Workspace
 from skill_evals.core.errors import HaltError, TrialError
 from skill_evals.core.spending import Usage
 from skill_evals.core.transcript import ToolUse, Transcript
-from skill_evals.files.writing import file_named
 from skill_evals.models.chat import only_set
 
 _HISTORY_FILE = "history.json"

@@ -9,7 +9,7 @@ from skill_evals.files.nodes import Node, canonical, text_of
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats.entries import first, holds_sentences, present
-from skill_evals.suites.prose_checks import skill_load
+from skill_evals.suites.formats.prose_checks import skill_load
 
 # `check` leads, because beside it `text` and `description` are only a title.
 _SENTENCE_KEYS = ("check", "text", "description", "assertion", "criterion", "criteria", "expectation", "rubric")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import PassedOver
 from skill_evals.files.tree import FileTree, join
-from skill_evals.suites.plugins import MANIFEST_ENDINGS, Plugin, read_plugins
+from skill_evals.suites.discovery.plugins import MANIFEST_ENDINGS, Plugin, read_plugins
+from skill_evals.suites.discovery.skill_folders import FolderWalk
 from skill_evals.suites.skill_file import SKILL_FILE
-from skill_evals.suites.skill_folders import FolderWalk
 
 # The skills that are installed together: those of a plugin, or those of a folder.
 Home = Plugin | str
