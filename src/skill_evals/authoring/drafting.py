@@ -12,7 +12,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.instructions import persona_text
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.invocation import invocation_of
-from skill_evals.core.suite import Skill
+from skill_evals.core.suite import Assertion, Skill
 from skill_evals.core.text import normalize, one_line, printable, shorten, slug
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.grading.types import ASSERTION_TYPES
@@ -85,7 +85,7 @@ def drafting_task(skill: Skill) -> Task:
     return Task(_PROMPT.format(skill=shorten(skill.text, 40_000)), plain=True)
 
 
-def _triggered(skill: Skill, *, fires: bool) -> list[Draft]:
+def triggered(skill: Skill, *, fires: bool) -> list[Draft]:
     """A `triggered` assertion, or none for a skill that is not in the catalog."""
     if not skill.listed:
         return []
@@ -104,7 +104,7 @@ def _near_miss(skill: Skill) -> list[Draft]:
     if not skill.listed:
         return []
     prompt = "What is the capital of Australia?"
-    return [{"name": _NEAR_MISS_NAME, "prompt": prompt, "assertions": _triggered(skill, fires=False)}]
+    return [{"name": _NEAR_MISS_NAME, "prompt": prompt, "assertions": triggered(skill, fires=False)}]
 
 
 def starter(skill: Skill) -> str:
@@ -115,7 +115,7 @@ def starter(skill: Skill) -> str:
         return _document([draft], skill) + _INSTRUCTIONS_HINT
     prompt = f"I need help with this: {one_line(skill.description, 300) or skill.name}"
     if skill.listed:
-        fires = {"name": "fires", "prompt": prompt, "assertions": _triggered(skill, fires=True)}
+        fires = {"name": "fires", "prompt": prompt, "assertions": triggered(skill, fires=True)}
         return _document([fires, *_near_miss(skill)], skill) + _STARTER_HINT
     answers = {"name": "answers", "prompt": invoking(skill, prompt), "assertions": [{"type": "min_length", "value": 1}]}
     return NO_DELTA + _document([answers], skill)
@@ -125,12 +125,12 @@ def drafted(skill: Skill, reply: str) -> str:
     """A suite of the drafts that our own loader accepts, or "" if the reply holds none that should fire."""
     drafts: dict[str, Draft] = {}
     has_firing_case = has_near_miss = False
-    for found in _objects(reply):
+    for found in objects_in(reply):
         offered = found["assertions"] if isinstance(found.get("assertions"), list) else []
         is_near_miss = {"type": "triggered", "value": False} in offered or found.get("should_trigger") is False
-        assertions = _triggered(skill, fires=not is_near_miss)
+        assertions = triggered(skill, fires=not is_near_miss)
         if not is_near_miss:
-            assertions += [each for each in offered if _is_usable(each)]
+            assertions += [each for each in offered if usable_assertion(each)]
         if not assertions or len(drafts) >= _MOST_DRAFTS:
             continue
         name = _name(found, drafts)
@@ -155,7 +155,16 @@ def _name(found: Draft, taken: Collection[str]) -> str:
     return name
 
 
-def _objects(reply: str) -> Iterator[Draft]:
+def free_name(stem: str, taken: Collection[str]) -> str:
+    """The stem, with a number after it if that is needed to tell it from the names that are taken."""
+    name, number = stem, 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
+
+
+def objects_in(reply: str) -> Iterator[Draft]:
     """The JSON objects with a prompt, wherever they stand: on a line, in a list or a fence, or before a cut."""
     decoder = json.JSONDecoder(strict=False)
     for start in list(re.finditer(r"\{", reply))[:1000]:
@@ -165,12 +174,14 @@ def _objects(reply: str) -> Iterator[Draft]:
                 yield found
 
 
-def _is_usable(assertion: object) -> bool:
+def usable_assertion(assertion: object) -> Assertion | None:
+    """A drafted check of the answer, as our own loader reads it. None if it is anything else."""
     problems = Problems()
     with suppress(InputError, RecursionError):
         read = read_assertion(parse_yaml(_dump(assertion), "draft"), ASSERTION_TYPES, problems)
-        return read.type != "triggered" and read.value != "..." and not read.path and not any(problems)
-    return False
+        if read.type != "triggered" and read.value != "..." and not read.path and not any(problems):
+            return read
+    return None
 
 
 def _dump(data: object) -> str:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import IO
 
 from skill_evals.authoring.appending import append_fixtures
-from skill_evals.authoring.drafting import NO_DELTA, Draft, invoking
+from skill_evals.authoring.drafting import NO_DELTA, Draft, free_name, invoking
 from skill_evals.authoring.logs.reading import read_conversation
 from skill_evals.authoring.logs.steps import Answered, Asked, Called, Ran, Started, Step, Used
 from skill_evals.authoring.mock_drafts import draft_mocks
@@ -31,7 +31,7 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
     suite = next((each for each in suites if each.name == suite_name), next(iter(suites), None))
     if suite:
         suite_name = suite.name
-    file = _own_file(project, join("evals", suite_name))
+    file = own_file(project, join("evals", suite_name))
     _require_readable(project, file)
 
     problems = Problems()
@@ -64,7 +64,8 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
     return suite_name
 
 
-def _own_file(project: Project, folder: str) -> str:
+def own_file(project: Project, folder: str) -> str:
+    """The file in a suite's folder that takes new fixtures. It need not exist."""
     present = project.tree.names(folder)
     return join(folder, next((name for name in FIXTURE_FILES if name in present), FIXTURE_FILES[0]))
 
@@ -103,10 +104,7 @@ def _scrubber(project: Project, steps: Iterable[Step]) -> Callable[[str], str]:
 
 def _draft(subject: Skill, turns: list[str], taken: Collection[str]) -> Draft:
     stem = slug(" ".join(turns[0].split()[:6]))[:48].strip("-.") or "conversation"
-    name, number = stem, 1
-    while name in taken:
-        number += 1
-        name = f"{stem}-{number}"
+    name = free_name(stem, taken)
     turns = [invoking(subject, turns[0]), *turns[1:]]
     if len(turns) == 1:
         return {"name": name, "draft": True, "prompt": turns[0]}
