@@ -1,7 +1,10 @@
 """Skills behave on the built-in loop as they do in real agents."""
 
+import re
+
 import pytest
 
+from skill_evals.store.fingerprints import Presentation
 from tests.doubles.wire import Call, Say
 from tests.repo import FIRES, GOOD, STARTS, fixture
 
@@ -54,3 +57,97 @@ def test_a_binary_output_is_not_graded_as_text(repo, model):
     repo.suite(fixtures=[fixture("alpha", {"type": "file_contains", "path": "out.pdf", "value": "total"})])
     repo.cli("run", "--allow-write", "--mode", "with")
     assert "`script` check" in repo.report()["details"][0]["reason"]
+
+
+def _write_skill(repo, front_matter="", body=f"SAY {GOOD}", folder=".agents/skills"):
+    text = f"---\nname: committer\ndescription: Use for commit.\n{front_matter}---\n{body}\n"
+    repo.write(f"{folder}/committer/SKILL.md", text)
+
+
+@pytest.mark.parametrize("routing", ["tools", "prompt"])
+@pytest.mark.parametrize("written", ["After tests, Before a push", "[After tests, Before a push]"])
+def test_the_catalog_shows_when_to_use_after_the_description(repo, model, routing, written):
+    repo.config(routing=routing)
+    _write_skill(repo, f"when_to_use: {written}\n")
+    repo.suite(fixtures=[fixture("alpha")])
+    repo.cli("run", "--mode", "with", expect=0)
+    assert "- committer: Use for commit. - After tests, Before a push" in model.requests[0].text
+
+
+@pytest.mark.parametrize(
+    ("body", "flags", "is_told"),
+    [("Be brief.", (), False), ("Read references/style.md.", (), True), ("Be brief.", ("--allow-shell",), True)],
+)
+def test_the_folder_is_told_to_a_skill_that_names_its_files_or_has_a_shell(repo, model, body, flags, is_told):
+    repo.skill(body=f"{body}\nSAY {GOOD}")
+    repo.write(".agents/skills/committer/references/style.md", "Short.")
+    repo.suite(fixtures=[fixture("alpha")])
+    repo.cli("run", "--mode", "with", *flags, expect=0)
+    first_line = model.requests[-1].results[0].partition("\n")[0]
+    if is_told:
+        assert first_line.startswith("This skill's folder") and first_line.endswith(".agents/skills/committer")
+    else:
+        assert first_line == body
+
+
+def test_a_link_from_the_plugins_root_leads_to_its_file_and_is_gated(empty, model):
+    def brain(seen):
+        if not seen.tools:
+            return Say("no")
+        if not seen.results:
+            return Call("skill", {"name": "committer"})
+        if len(seen.results) == 1:
+            path = re.search(r"See (\S+) first", seen.results[0])[1]
+            return Call("read_skill_file", {"name": "committer", "path": path})
+        return Say(seen.results[-1])
+
+    repo = empty
+    model.brain = brain
+    repo.config()
+    repo.suite()
+    _write_skill(repo, body="See ${CLAUDE_PLUGIN_ROOT}/shared/style.md first.", folder="plugins/git/skills")
+    repo.write("plugins/git/shared/style.md", GOOD)
+    repo.write("shared/style.md", "another file")
+    repo.record_baseline()
+    assert not any("CLAUDE_PLUGIN_ROOT" in seen.text for seen in model.take())
+    repo.write("shared/style.md", "edited")
+    repo.cli("check", "--base", repo.base, expect=0)
+    assert model.requests == []
+    repo.write("plugins/git/shared/style.md", "gutted")
+    repo.cli("check", "--base", repo.base, expect=1)
+
+
+def test_when_to_use_routes_the_other_suites_again_and_an_unlisted_key_does_not(repo, model):
+    repo.skill("brancher", word="branch")
+    repo.suite("brancher", word="branch")
+    repo.record_baseline()
+    for front_matter, is_routed_again in [("license: MIT\n", False), ("when_to_use: After tests\n", True)]:
+        model.take()
+        _write_skill(repo, front_matter)
+        repo.cli("check", "--base", repo.base, expect=0)
+        assert any(seen.prompt.startswith("branch") for seen in model.requests) == is_routed_again
+
+
+@pytest.mark.parametrize(
+    ("routing", "body", "is_stale"),
+    [
+        ("tools", "Be brief.", False),
+        ("tools", "Read references/style.md.", True),
+        ("prompt", "Read references/style.md.", False),
+        ("prompt", "Read ${CLAUDE_SKILL_DIR}/references/style.md.", True),
+    ],
+)
+def test_an_answer_given_without_the_folder_is_stale_exactly_where_the_request_tells_it(
+    repo, model, monkeypatch, routing, body, is_stale
+):
+    repo.config(routing=routing)
+    repo.skill(body=f"{body}\nSAY {GOOD}")
+    repo.write(".agents/skills/committer/references/style.md", "Short.")
+    repo.suite(fixtures=[fixture("alpha")])
+    # The first release never told the folder, and its fingerprints say so.
+    with monkeypatch.context() as as_released:
+        as_released.setattr(Presentation, "tells_folder", lambda *_: False)
+        repo.cli("run", "--mode", "with", expect=0)
+    assert any(".agents/skills/committer" in seen.text for seen in model.take()) == is_stale
+    repo.cli("run", "--mode", "with", expect=0)
+    assert bool(model.requests) == is_stale
