@@ -1,4 +1,4 @@
-"""Every word that the built-in loop says to a model.
+"""The built-in loop's prompts and tools, as a model reads them.
 
 DIGEST is part of every answer's fingerprint. Words that only some requests hold are named in `store/fingerprints.py`.
 """

@@ -4,7 +4,8 @@ from skill_evals.agents.agent import Task
 from skill_evals.core.instruction_files import governed_folder
 from skill_evals.core.suite import Skill
 from skill_evals.files.encoding import readable
-from skill_evals.suites.instructions import applies_to, is_taken
+from skill_evals.files.paths import is_taken
+from skill_evals.suites.instructions import applies_to
 
 
 def instruction_files(task: Task) -> dict[str, bytes]:

@@ -67,7 +67,7 @@ class CommandKey(Key):
 
 
 def _with_whole_path(word: str, root: Path) -> str:
-    """A bare word such as `az` is left alone, or a pull request could add a file of that name to stand in for it."""
+    """The whole path of a file that the word names. A bare `az` stays, or a pull request's file could replace it."""
     if "/" not in word and "." not in word:
         return word
     return str(file_named(word, root) or word)

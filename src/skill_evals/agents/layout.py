@@ -9,6 +9,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.core.links import FOLDER_VARIABLE, with_paths
 from skill_evals.core.suite import BundledFile, Skill
 from skill_evals.files.encoding import readable
+from skill_evals.files.paths import is_taken
 
 SKILLS_FOLDER = ".agents/skills"
 # Inside the skill, for linked files that cannot lie where their links point. No agent looks for skills in it.
@@ -145,5 +146,4 @@ class Layout:
     def _is_free(self, path: str) -> bool:
         if path.startswith("../") or _AGENT_SETUP.search(path):
             return False
-        given = (*self.task.files, *self.task.staged)
-        return not any(f"{path}/".startswith(f"{each}/") or each.startswith(f"{path}/") for each in given)
+        return not is_taken(path, [*self.task.files, *self.task.staged])

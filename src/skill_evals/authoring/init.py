@@ -15,7 +15,8 @@ from skill_evals.core.text import normalize, quoted, slug, suggest
 from skill_evals.core.transcript import Tokens
 from skill_evals.files.tree import join
 from skill_evals.pipeline.project import Project
-from skill_evals.settings.providers import check_settings, judge_settings, provider_of, with_defaults
+from skill_evals.settings.provider_checks import check_settings
+from skill_evals.settings.providers import judge_settings, provider_of, with_defaults
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES

@@ -8,11 +8,12 @@ from skill_evals.core.errors import InputError, Problem, Problems
 from skill_evals.core.instruction_files import instruction_kind
 from skill_evals.core.text import content_digest
 from skill_evals.files.documents import read_document
+from skill_evals.files.paths import is_within
 from skill_evals.files.tree import FileTree
 from skill_evals.suites.instructions import instruction_path
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import read_skill
-from skill_evals.suites.stopping import Stop, is_within
+from skill_evals.suites.stopping import Stop
 
 
 def touches(stop: Stop, old: Repository, new: Repository, known: Collection[Problem]) -> bool:

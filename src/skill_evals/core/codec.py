@@ -45,6 +45,14 @@ def decode(kind: type[T], data: object) -> T:
     return cast(T, _reader(cast(Any, kind))(data))
 
 
+def unique_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """An `object_pairs_hook` for `json.loads` that raises ValueError for a repeated key."""
+    entries = dict(pairs)
+    if len(entries) < len(pairs):
+        raise ValueError("a key is repeated")
+    return entries
+
+
 @cache
 def _defaults(kind: type) -> dict[str, object]:
     """Each field's default, which is `dataclasses.MISSING` for a required one."""

@@ -75,6 +75,10 @@ class Problems:
     def extend(self, problems: Iterable[Problem]) -> None:
         self._found.update(dict.fromkeys(problems))
 
+    def extend_as_warnings(self, problems: Iterable[Problem]) -> None:
+        """Add problems that must not stop a run, whatever their own severity."""
+        self.extend(replace(problem, severity="warning") for problem in problems)
+
     def error(self, file: str, line: int, message: str, fix: str, *, setting: str = "") -> None:
         self.extend([Problem(file, line, message, fix, setting=setting)])
 

@@ -302,12 +302,12 @@ class Suite:
     fixtures: tuple[Fixture, ...]
     file: str
     settings: Mapping[str, object] = field(default_factory=dict)
-    # Cases of an evals.json that cannot be run, each with its reason.
+    # Cases of other formats that cannot be run, each with its reason.
     unrunnable: tuple[str, ...] = ()
     case_files: tuple[CaseFile, ...] = ()
 
     def tests(self, subject: Skill) -> bool:
-        """Each suite reads its instruction file for itself, so such a subject is known by its path."""
+        """Whether this is its subject. Each suite reads its own copy of an instruction file, so the path decides."""
         return self.skill is subject or (subject.is_instructions and self.skill.file == subject.file)
 
     @property

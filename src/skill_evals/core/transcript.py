@@ -45,7 +45,7 @@ class ToolUse:
 
 @dataclass(frozen=True)
 class Judgement:
-    """A judge's verdict on one criterion."""
+    """The result of one check that the text alone cannot give again: a judge's verdict, or a script's."""
 
     passed: bool
     reason: str

@@ -24,15 +24,20 @@ def read_document(tree: FileTree, file: str, problems: Problems | None = None) -
 @lru_cache(maxsize=8)
 def parse_document(text: str, file: str) -> Node:
     """The root node of a text in JSON or YAML, whatever the file's name says."""
-    if conflict := _CONFLICT.search(text):
-        line = line_at(text, conflict.start())
-        raise bad_input(file, line, "the file holds merge-conflict markers", "keep one side of the conflict")
+    refuse_conflict(text, file)
     _refuse_pasted_diff(text, file)
     if text.lstrip().startswith("```"):
         raise bad_input(file, 1, "the text was pasted with its Markdown fence", "remove the ``` lines")
     if file.endswith(".json"):
         return _parse_json(text, file)
     return parse_yaml(text, file)
+
+
+def refuse_conflict(text: str, file: str) -> None:
+    """Raise InputError at the first marker of a merge conflict, if the text has one."""
+    if conflict := _CONFLICT.search(text):
+        line = line_at(text, conflict.start())
+        raise bad_input(file, line, "the file holds merge-conflict markers", "keep one side of the conflict")
 
 
 def _parse_json(text: str, file: str) -> Node:

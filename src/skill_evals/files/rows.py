@@ -9,14 +9,14 @@ from functools import lru_cache
 
 from skill_evals.core import limits
 from skill_evals.core.errors import bad_input
-from skill_evals.core.text import line_at, quoted
+from skill_evals.core.text import quoted
+from skill_evals.files.documents import refuse_conflict
 from skill_evals.files.json_reader import JsonReader
 from skill_evals.files.nodes import Node, canonical, put_entry
 
 _DELIMITERS = ",;\t|"
 # A title and blank rows may stand above the header.
 _HEADER_LINES = 20
-_CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _ITEM_SEPARATOR = re.compile(r"[|\n]")
 _FLAGS = {"1": "true", "y": "true", "0": "false", "n": "false"}
 
@@ -43,9 +43,7 @@ def parse_csv(text: str, file: str, header_has: tuple[str, ...], lists: tuple[st
     The header is the first row with one of the columns `header_has`, and without one the list is empty.
     The columns `lists` are split at `|`.
     """
-    if conflict := _CONFLICT.search(text):
-        line = line_at(text, conflict.start())
-        raise bad_input(file, line, "the file holds merge-conflict markers", "keep one side of the conflict")
+    refuse_conflict(text, file)
     lines = text.split("\n")
     for index, written in enumerate(lines[:_HEADER_LINES]):
         for delimiter in _DELIMITERS:

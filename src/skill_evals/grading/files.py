@@ -63,7 +63,7 @@ def _final_files(wanted: str, seen: Observation) -> dict[str, str | None]:
 
 
 def _first_files(wanted: str, seen: Observation) -> dict[str, str | None]:
-    """The same, before the agent started."""
+    """The text of each such file before the agent started."""
     if not seen.fixture.setup:
         given = {**seen.fixture.files, **seen.fixture.staged}
         return {path: text_of_output(data) for path, data in given.items() if path_fits(path, wanted)}

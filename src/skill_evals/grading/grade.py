@@ -4,8 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skill_evals.core.breakdowns import BREAKDOWNS
-from skill_evals.core.check_names import describe as describe
-from skill_evals.core.check_names import name_of
+from skill_evals.core.check_names import describe, name_of
 from skill_evals.core.checks import Finding, Judge, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode

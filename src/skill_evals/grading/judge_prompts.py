@@ -52,10 +52,9 @@ VERDICTS_SCHEMA = _object(verdicts={"type": "array", "items": _VERDICT})
 def evidence(fixture: Fixture, transcript: Transcript) -> str:
     """What the judge sees of a trial, as JSON. The transcript ends with the turn that is judged."""
     calls = judge_calls.described(judge_calls.blinded(transcript.tools, fixture))
-    requests = (fixture.prompt, *fixture.follow_ups)
     answers = (*transcript.earlier_answers, transcript.answer)
     turns = []
-    for before, (request, answer) in enumerate(zip(requests, answers, strict=False)):
+    for before, (request, answer) in enumerate(zip(fixture.turns, answers, strict=False)):
         turn: dict[str, object] = {"request": request}
         # A key that is absent when empty keeps the stored verdicts on plain answers valid.
         if made := [call for after_turns, call in calls if after_turns == before]:

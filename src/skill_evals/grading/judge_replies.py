@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from skill_evals.core.codec import unique_keys
 from skill_evals.core.text import normalize, one_line
 from skill_evals.core.transcript import Judgement, Transcript
 
@@ -44,19 +45,12 @@ def _only_object(reply: Transcript, judged: Transcript) -> Any:
     written += [part for use in judged.tools for part in (use.arguments.replace('\\"', '"'), use.result)]
     if any(_unspaced(text) in _unspaced(each) for each in written):
         raise ValueError("the object is copied from the answer")
-    return json.loads(text, strict=False, object_pairs_hook=_without_repeats)
+    # A reason that quotes the answer without escaping it can repeat `verdict`.
+    return json.loads(text, strict=False, object_pairs_hook=unique_keys)
 
 
 def _unspaced(text: str) -> str:
     return re.sub(r"\s+", "", text)
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    """An object whose keys differ. A reason that quotes the answer without escaping it can repeat `verdict`."""
-    found = dict(pairs)
-    if len(found) < len(pairs):
-        raise ValueError("a key is repeated")
-    return found
 
 
 def _judgement(entry: Any) -> Judgement:

@@ -5,12 +5,13 @@ from dataclasses import replace
 from itertools import permutations
 
 from skill_evals.core import limits
+from skill_evals.core.check_names import describe
 from skill_evals.core.errors import TrialError
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.patterns import compile_pattern, search
 from skill_evals.core.suite import WITH, Assertion, Fixture, Skill
 from skill_evals.core.transcript import Status, Transcript
-from skill_evals.grading.grade import describe, grade
+from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings.providers import provider_of

@@ -21,7 +21,7 @@ class TrustingAdapter(HTTPAdapter):
             self._trust(file)
 
     def _trust(self, file: str) -> None:
-        """A bad file is no error yet: the action inherits paths of the host, and public endpoints need no file."""
+        """Trust the file. A bad one is no error yet, as the action inherits the host's paths and may need none."""
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         # The file may hold an issuing authority without its root.
         context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN

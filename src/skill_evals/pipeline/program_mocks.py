@@ -5,6 +5,7 @@ from skill_evals.agents.mocking.shims import programs_named
 from skill_evals.core.errors import Problems
 from skill_evals.core.mocks import MockedCommand, MockedTool
 from skill_evals.core.text import quoted
+from skill_evals.settings.mock_support import Obstacle, obstacle_to
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.trials.arm import Version
 
@@ -17,12 +18,13 @@ def check_program_mocks(version: Version, problems: Problems) -> None:
     name = version.settings.provider
     if PROVIDERS[name].builtin_loop or PROVIDERS[name].asks_a_person:
         return
-    mocking = [fixture for fixture in version.suite.fixtures if fixture.mocks.commands]
-    if mocking and not version.settings.allow_shell:
+    fixtures = version.suite.fixtures
+    blocked = [each for each in fixtures if obstacle_to(each.mocks, version.settings) is Obstacle.NO_SHELL]
+    if blocked:
         message = f"provider `{name}` runs mocked commands in a real shell, which is not allowed"
         fix = "pass --allow-shell (in a workflow, `allow-shell: true`), or give this suite an API provider"
-        problems.error(mocking[0].file, mocking[0].mocks.commands[0].line, message, fix)
-    for fixture in version.suite.fixtures:
+        problems.error(blocked[0].file, blocked[0].mocks.commands[0].line, message, fix)
+    for fixture in fixtures:
         for tool in fixture.mocks.tools:
             _check_name(tool, fixture.file, problems)
         for command in fixture.mocks.commands:

@@ -12,6 +12,7 @@ from skill_evals.core.facts import Code
 from skill_evals.core.result import Result, Stopped
 from skill_evals.core.suite import MODES, WITH, Fixture, Suite
 from skill_evals.core.text import normalize, quoted, suggest
+from skill_evals.files.paths import is_within
 from skill_evals.files.tree import FileTree
 from skill_evals.gate.evidence import Case, Rules
 from skill_evals.pipeline.isolation import runnable_for_recording
@@ -21,7 +22,7 @@ from skill_evals.store.baseline import Baseline
 from skill_evals.store.record import TALLY_LENGTH, CheckRecord
 from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
-from skill_evals.suites.stopping import files_of, is_within, stops_everything
+from skill_evals.suites.stopping import files_of, stops_everything
 from skill_evals.trials.arm import Version
 
 

@@ -11,7 +11,9 @@ from skill_evals.models.prices import Prices
 from skill_evals.pipeline.instruction_needs import check_pairing
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.program_mocks import check_program_mocks
-from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS, check_settings
+from skill_evals.settings.mock_support import Obstacle, obstacle_to
+from skill_evals.settings.provider_checks import check_settings
+from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS
 from skill_evals.suites.instructions import instruction_paths
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
@@ -141,18 +143,18 @@ def _check_abilities(version: Version, problems: Problems) -> None:
 
 def _check_mocks(version: Version, problems: Problems) -> None:
     """Refuses mocks where the agent has no tools through which to call them."""
-    name, provider = version.settings.provider, PROVIDERS[version.settings.provider]
-    if provider.asks_a_person or provider.embedded_model:
-        cause, fix = f"provider `{name}`", "give this suite a provider that calls tools"
-    elif provider.builtin_loop and version.settings.routing == "prompt":
-        cause, fix = f"provider `{name}` with `routing: prompt`", "set `routing: tools` for this suite"
-    else:
-        return
+    name = version.settings.provider
     for fixture in version.suite.fixtures:
-        if fixture.mocks:
-            key = "commands" if fixture.mocks.commands else "tools"
-            message = f"{cause} offers the agent no tools, so it cannot take `{key}`"
-            problems.error(fixture.file, fixture.line, message, fix)
+        match obstacle_to(fixture.mocks, version.settings):
+            case Obstacle.PROVIDER:
+                cause, fix = f"provider `{name}`", "give this suite a provider that calls tools"
+            case Obstacle.PROMPT_ROUTING:
+                cause, fix = f"provider `{name}` with `routing: prompt`", "set `routing: tools` for this suite"
+            case _:
+                continue
+        key = "commands" if fixture.mocks.commands else "tools"
+        message = f"{cause} offers the agent no tools, so it cannot take `{key}`"
+        problems.error(fixture.file, fixture.line, message, fix)
 
 
 def _refuse_checks_on_tools(version: Version, problems: Problems) -> None:

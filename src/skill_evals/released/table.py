@@ -3,7 +3,7 @@
 # A released module, and the modules that hold its names now. The first that has a name wins.
 # A module that still exists needs a row only for the names that left it.
 MOVED: dict[str, tuple[str, ...]] = {
-    "agents.providers": ("settings.providers",),
+    "agents.providers": ("settings.providers", "settings.provider_checks"),
     "cli.console": ("reports.sentences",),
     "cli.options": ("pipeline.project",),
     "cli.project": ("pipeline.project",),

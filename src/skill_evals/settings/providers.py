@@ -1,4 +1,4 @@
-"""The table of providers, and what each needs of the settings.
+"""The table of providers, and the settings that follow from a row.
 
 A new provider is a row here and the class that the row names.
 """
@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
-from skill_evals.core.errors import Problems
 from skill_evals.core.instruction_files import InstructionKind
 from skill_evals.settings.model_options import MODEL_OPTIONS
 from skill_evals.settings.values import Settings
@@ -237,46 +236,3 @@ def _server(settings: Settings) -> tuple[str, ...]:
     if settings.base_url:
         return urlsplit(settings.base_url)[:2]
     return (settings.provider,)
-
-
-def check_settings(settings: Settings, file: str, problems: Problems, prefix: str = "") -> None:
-    """Report what the provider lacks or ignores. `prefix` is "judge_" when these are the judge's settings."""
-    name = settings.provider
-    if not name:
-        fix = (
-            f"add a line such as `provider: anthropic` to {file}, or pass --provider. "
-            f"The providers are {', '.join(PROVIDERS)}"
-        )
-        problems.error(file, 1, "no provider is set", fix)
-        return
-    provider = PROVIDERS[name]
-    if provider.example_model and not settings.model:
-        fix = f"add a line such as `{prefix}model: {provider.example_model}`"
-        problems.error(file, 1, f"provider `{name}` needs a model", fix)
-    if provider.needs_model_with_url and settings.base_url and not settings.model:
-        message = f"{name.capitalize()} needs a model when it has a `base-url`"
-        problems.error(file, 1, message, f"add `{prefix}model:`")
-    if provider.needs_url and not settings.base_url:
-        flag = f"--{prefix.replace('_', '-')}base-url"
-        fix = f"pass {flag}, or set the action's input or SKILL_EVALS_{prefix.upper()}BASE_URL"
-        problems.error(flag, 0, f"provider `{name}` needs the server's address", fix)
-    _check_headers(settings, problems)
-    if provider.runs_own_script and not settings.command:
-        fix = "pass --command, or set the action's input or SKILL_EVALS_COMMAND"
-        problems.error("--command", 0, f"provider `{name}` needs a program", fix)
-    for option in provider.unsupported:
-        if getattr(settings, option) not in (None, ""):
-            fix = "remove it, unless another provider needs it"
-            problems.warn(file, 1, f"provider `{name}` ignores `{option}`", fix)
-
-
-def _check_headers(settings: Settings, problems: Problems) -> None:
-    name, provider = settings.provider, PROVIDERS[settings.provider]
-    if settings.headers and provider.needs_url_for_headers and not settings.base_url:
-        problems.warn("--headers", 0, f"provider `{name}` sends `headers` only to a `base-url`", "set one")
-        return
-    for header, value in settings.headers:
-        if len(value) < provider.shortest_header:
-            message = f"provider `{name}` would mask the short value of `{header}` in every answer"
-            fix = f"use a value of at least {provider.shortest_header} characters, or remove the header"
-            problems.error("--headers", 0, message, fix)

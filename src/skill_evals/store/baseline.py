@@ -85,7 +85,7 @@ class Baseline:
         return [trial.sample for trial in detail.trials if trial.sample] if detail else []
 
     def routes(self, fixture: Fixture, mode: Mode = WITH) -> list[Sample]:
-        """The same, and after them a stand-in for each tallied trial, which tells only what it loaded."""
+        """The fixture's answers, and after them a stand-in for each tallied trial, which tells only what it loaded."""
         detail = self.detail(fixture, mode)
         return detail.routes if detail else []
 
@@ -145,7 +145,7 @@ class Baseline:
         return records
 
     def _by_status(self, fixture: Fixture, detail: Detail) -> dict[str, CheckRecord]:
-        """A status speaks only for the checks that the fixture had then. A fail does not say which of them failed."""
+        """The records that a bare status gives, for the checks that the fixture had then. A fail names none of them."""
         before = self._earlier.get(fixture.name, fixture)
         if before.digest != fixture.digest:
             return {}
@@ -177,6 +177,6 @@ def missed_the_subject(fixture: Fixture, conditions: Conditions, samples: Sequen
 
 
 def _follows_its_trials(detail: Detail) -> bool:
-    """A status that its own trials contradict was set by hand, and then it is what counts."""
+    """Whether the status is that of most trials. One that they contradict was set by hand, and then it counts."""
     statuses = detail.statuses
     return bool(detail.trials) and majority(statuses.count("pass"), len(statuses)) == (detail.status == "pass")

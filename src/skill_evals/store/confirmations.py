@@ -27,7 +27,7 @@ def read_confirmations(tree: FileTree) -> Mapping[str, str]:
 
 
 def confirmation(report_digest: str, catalog: str) -> str:
-    """With the report's digest, so that it says nothing of a report that was replaced or edited since."""
+    """An entry of the file. It holds the report's digest, so it says nothing of one that was edited since."""
     return f"{report_digest} {catalog}"
 
 

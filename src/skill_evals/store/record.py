@@ -7,7 +7,7 @@ from skill_evals.core.result import Score
 from skill_evals.core.transcript import Trial
 
 TALLY_LENGTH = 5
-_PASS, _FAIL = "P", "F"
+PASS, FAIL = "P", "F"
 
 
 @dataclass(frozen=True)
@@ -20,12 +20,12 @@ class CheckRecord:
     @classmethod
     def by_hand(cls, *, passes: bool) -> "CheckRecord":
         """A status with no answer behind it counts as one trial."""
-        return cls(passes, _PASS if passes else _FAIL)
+        return cls(passes, PASS if passes else FAIL)
 
     @property
     def score(self) -> Score:
         recent = self.tally[-TALLY_LENGTH:]
-        return Score(recent.count(_PASS), recent.count(_PASS) + recent.count(_FAIL))
+        return Score(recent.count(PASS), recent.count(PASS) + recent.count(FAIL))
 
 
 def tallies_of(trials: Iterable[Trial], earlier: Mapping[str, str] | None = None) -> dict[str, str]:
@@ -34,5 +34,5 @@ def tallies_of(trials: Iterable[Trial], earlier: Mapping[str, str] | None = None
     for trial in trials:
         for key, passed in trial.checks.items():
             if passed is not None:
-                tallies[key] = tallies.get(key, "") + (_PASS if passed else _FAIL)
+                tallies[key] = tallies.get(key, "") + (PASS if passed else FAIL)
     return {key: tally[-TALLY_LENGTH:] for key, tally in tallies.items() if tally}

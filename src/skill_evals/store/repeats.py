@@ -7,9 +7,9 @@ from string import ascii_lowercase, digits
 from skill_evals.core.suite import WITH, Fixture, Mode
 from skill_evals.core.transcript import Breakdown, Judgement, Sample, Status, Transcript, Trial
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.store.record import FAIL, PASS
 
 _NOT_KEPT = "(The report keeps this trial's results, and not its answer.)"
-_PASS, _FAIL = "P", "F"
 _MARKS = digits + ascii_lowercase
 
 
@@ -52,7 +52,7 @@ class Repeats:
 
     @property
     def passes(self) -> list[Status]:
-        return ["pass" if letter == _PASS else "fail" for letter in self.statuses]
+        return ["pass" if letter == PASS else "fail" for letter in self.statuses]
 
     def results(self, fixture: Fixture, judge: str) -> dict[str, list[bool]]:
         """The results of those of today's checks that were graded as they would be today."""
@@ -61,7 +61,7 @@ class Repeats:
             letters = self.checks.get(assertion.key, "")
             same_grader = judge == self.judge or not ASSERTION_TYPES[assertion.type].model_judged
             if same_grader and len(letters) == len(self.statuses):
-                results[assertion.key] = [letter == _PASS for letter in letters]
+                results[assertion.key] = [letter == PASS for letter in letters]
         return results
 
     def samples(self, first: Sample, results: Mapping[str, Sequence[bool]]) -> list[Sample]:
@@ -116,4 +116,4 @@ def split_repeats(trials: Sequence[Trial], wanted: int, judge: str) -> tuple[Seq
 
 
 def _letters(passes: Sequence[bool | None]) -> str:
-    return "".join(_PASS if passed else _FAIL for passed in passes)
+    return "".join(PASS if passed else FAIL for passed in passes)

@@ -43,7 +43,7 @@ class Detail:
 
     @property
     def statuses(self) -> list[Status]:
-        """Of every trial, with an answer or without."""
+        """The status of every trial, with an answer or without."""
         return [*(trial.status for trial in self.trials), *self.repeats.passes]
 
     @property

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from skill_evals.core.codec import ShapeError, decode
+from skill_evals.core.codec import ShapeError, decode, unique_keys
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
 from skill_evals.files.documents import parse_document
@@ -55,7 +55,7 @@ def parse_report(content: bytes, file: str) -> Report:
     text = decode_text(content, file)
     with suppress(ValueError, RecursionError):
         # The quick way, for what we wrote ourselves. It knows no lines, so any doubt takes the other.
-        data = json.loads(text, object_pairs_hook=_without_duplicates)
+        data = json.loads(text, object_pairs_hook=unique_keys)
         if isinstance(data, dict) and "answered_by" in data:
             return _from_data(data, file)
     root = parse_document(text, file)
@@ -63,13 +63,6 @@ def parse_report(content: bytes, file: str) -> Report:
         return _from_data(_hand_written_map(root), file)
     except ShapeError as error:
         raise _locate(error, root) from None
-
-
-def _without_duplicates(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    entries = dict(pairs)
-    if len(entries) != len(pairs):
-        raise ValueError("duplicate key")
-    return entries
 
 
 def _hand_written_map(node: Node) -> dict[str, object]:

@@ -41,7 +41,7 @@ class Results:
 
     @cached_property
     def names(self) -> list[str]:
-        """Other tools' files may lie here too. A report gives its mode, in its name or in its text."""
+        """The reports' file names. Other tools' files may lie here too, and unlike a report they name no mode."""
         return [
             name
             for name in self._tree.names(self.folder)

@@ -106,7 +106,7 @@ def _value(node: Node, key: Key, what: str, problems: Problems) -> str | int | b
         case "steps":
             return _steps(node, what, problems)
         case "text":
-            return _text_to_find(node, what).replace("\r\n", "\n")
+            return text_to_find(node, what).replace("\r\n", "\n")
 
 
 def _steps(node: Node, what: str, problems: Problems) -> tuple[Step, ...]:
@@ -125,17 +125,17 @@ def _step(node: Node, problems: Problems) -> Step:
     if "arguments" not in fields:
         return Step(tool)
     fields["arguments"].check_whole(problems)
-    return Step(tool, _text_to_find(fields["arguments"], "`arguments`"))
+    return Step(tool, text_to_find(fields["arguments"], "`arguments`"))
 
 
-def _text_to_find(node: Node, what: str) -> str:
+def text_to_find(node: Node, what: str) -> str:
     """A text that is not empty. White space alone is a fair thing to look for, as in "no blank line"."""
     return node.text(what) or node.filled_text(what)
 
 
 def read_pattern(node: Node, what: str) -> str:
     """A regular expression that is known to compile."""
-    pattern = _text_to_find(node, what)
+    pattern = text_to_find(node, what)
     if "\b" in pattern:
         raise node.error('"\\b" inside double quotes becomes a control character', 'write "\\\\b"')
     node.check_pattern(pattern)

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from skill_evals.core import limits
 from skill_evals.core.text import normalize, quoted, with_lf
 from skill_evals.files.nodes import Node
+from skill_evals.files.paths import folders_above
 from skill_evals.files.tree import FileTree, join
 from skill_evals.files.trees import walk
 
@@ -15,6 +16,7 @@ _AGENT_SETUP = re.compile(
     r"|\.github/(skills|agents|hooks|copilot|extensions|plugin|mcp\.json|lsp\.json))(/|$)",
     re.IGNORECASE,
 )
+_OWN_TESTS = re.compile(r"(^|/)evals/([^/]+/(fixtures\.ya?ml$|results/)|evals\.json$)")
 _LONGEST_NAME, _LONGEST_PATH = 255, 1024
 
 
@@ -54,9 +56,7 @@ def copy_files(tree: FileTree, source: str, target: str, node: Node) -> dict[str
     size = 0
     for inner in inner_paths:
         path = join(source, inner)
-        if re.search(
-            r"(^|/)evals/([^/]+/(fixtures\.ya?ml$|results/)|evals\.json$)", tree.resolve(path)
-        ) and not _is_sample(tree, path, node):
+        if _OWN_TESTS.search(tree.resolve(path)) and not _is_sample(tree, path, node):
             raise node.error(f"{path} would show the agent its own test", "keep these files in their own folder")
         data = tree.read(path)
         size += len(data)
@@ -90,7 +90,6 @@ def configures_an_agent(path: str) -> bool:
 def check_layout(files: Mapping[str, bytes], node: Node) -> None:
     """Raise InputError if one path is both a file and a folder."""
     for path in files:
-        folder = path
-        while folder := folder.rpartition("/")[0]:
+        for folder in folders_above(path):
             if folder in files:
                 raise node.error(f"{quoted(folder)} is both a file and a folder", "rename one of them")

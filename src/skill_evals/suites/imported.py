@@ -1,7 +1,7 @@
-"""Reads the evals that a skill already has, where they lie."""
+"""Reads a skill's files of other formats into the fixtures of its suite."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skill_evals.core.errors import Problems
 from skill_evals.core.suite import CaseFile, Fixture, Skill
@@ -47,7 +47,7 @@ def read_imported(
         document = binding.source.document
         _read(document, binding.source.format, cases, binding.share)
         # Nobody asked for this file to be read, so it must not stop a run.
-        problems.extend(replace(problem, severity="warning") for problem in document.problems)
+        problems.extend_as_warnings(document.problems)
     unrunnable = [
         f"{case.case} ({case.file}:{case.line}): {case.reason}" for file in cases.files for case in file.unrunnable
     ]

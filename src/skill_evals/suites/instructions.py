@@ -11,8 +11,9 @@ from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.instruction_files import InstructionKind, governed_folder, instruction_kind
 from skill_evals.core.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Skill
-from skill_evals.core.text import closest, normalize, quoted, slug
+from skill_evals.core.text import closest, line_at, normalize, quoted, slug
 from skill_evals.files.encoding import decode_text, readable
+from skill_evals.files.paths import is_taken
 from skill_evals.files.tree import FileTree
 from skill_evals.suites.context import configures_an_agent
 from skill_evals.suites.linked_files import objection
@@ -103,11 +104,6 @@ def refuse_own_copies(subject: Skill, fixtures: Iterable[Fixture], problems: Pro
             problems.error(fixture.file, fixture.line, message, "remove it; the trials with the file are given it")
 
 
-def is_taken(path: str, files: Iterable[str]) -> bool:
-    """Whether one of the files lies at the path, above it or below it."""
-    return any(f"{path}/".startswith(f"{each}/") or each.startswith(f"{path}/") for each in files)
-
-
 def applies_to(subject: Skill) -> list[str]:
     """The globs of a path-specific file's `applyTo`."""
     globs = subject.front_matter.get("applyTo")
@@ -139,7 +135,7 @@ def _find_imports(tree: FileTree, evals: Collection[str], subject: Skill) -> Lin
                 continue
             source = tree.resolve(path)
             if why := _objection(tree, evals, path, len(files)):
-                refused.append(RefusedLink(document, text.count("\n", 0, offset) + 1, f"@{written}", why))
+                refused.append(RefusedLink(document, line_at(text, offset), f"@{written}", why))
                 continue
             files[path] = LinkedFile(source, BundledFile(partial(tree.read, source, limits.BUNDLED_FILE_BYTES)))
             unread.append((path, readable(files[path].file.read()) or ""))

@@ -86,7 +86,7 @@ def mark_known_failures(
                 raise entry.node.error(f"the suite has no fixture {quoted(name)}", suggest(name, list(by_name)))
             by_name[name] = _marked(by_name[name], entry, types)
         if entry.fixture in not_whole:
-            problems.extend(replace(problem, severity="warning") for problem in found)
+            problems.extend_as_warnings(found)
         else:
             problems.extend(found)
     return tuple(by_name.values())

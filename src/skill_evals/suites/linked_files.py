@@ -11,6 +11,7 @@ from skill_evals.core import limits
 from skill_evals.core.errors import InputError
 from skill_evals.core.links import FOLDER_VARIABLE, PLUGIN_VARIABLE, mentions
 from skill_evals.core.suite import BundledFile, LinkedFile, Links, RefusedLink, Skill
+from skill_evals.core.text import line_at
 from skill_evals.files.encoding import readable
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.discovery.named_files import IMPORTED_FILES
@@ -70,7 +71,7 @@ class _Search:
                 continue
             place, target = found
             if why := self._add(place, target):
-                line = text.count("\n", 0, mention.offset) + 1
+                line = line_at(text, mention.offset)
                 self._refused.append(RefusedLink(source, line, mention.path, why))
             elif place in self._files or mention.path.startswith("$"):
                 self._places.setdefault(document, {})[mention.path] = place

@@ -198,7 +198,7 @@ def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems, *, is_
     suites = []
     with found.collect():
         suites = _build(subjects, name, skill, FixtureFile(), "", files, found)
-    problems.extend(replace(problem, severity="warning") for problem in found)
+    problems.extend_as_warnings(found)
     for suite in suites:
         if not suite.fixtures:
             subjects.without_suite += suite.case_files

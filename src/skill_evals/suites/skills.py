@@ -1,7 +1,7 @@
 """Gathers the skills of a repository, and gives each the catalog that it is tested in."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from skill_evals.core.errors import InputError, Problem, Problems
 from skill_evals.core.suite import PassedOver, Skill
@@ -102,7 +102,7 @@ class _Collection:
                 self._add(folder, folder, real_paths)
             except InputError as error:
                 # Nobody asked for this skill to be read, so it must not fail a repository that works.
-                self._problems.extend(replace(problem, severity="warning") for problem in error.problems)
+                self._problems.extend_as_warnings(error.problems)
                 self._broken_outliers[folder] = error.problems
                 self.pass_over(folder, f"it cannot be read ({error.problems[0].message})")
         members: dict[Home, list[Skill]] = {}

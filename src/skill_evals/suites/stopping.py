@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 from skill_evals.core.errors import InputError, Problem
 from skill_evals.core.suite import Skill, Suite
 from skill_evals.core.text import normalize
+from skill_evals.files.paths import folders_above, is_within
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.repository import Repository
-from skill_evals.suites.skill_file import SKILL_FILE
+from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
 from skill_evals.suites.usual_places import is_in_usual_place
 
 _NAMED_SUBJECT = re.compile(rb"^[\"']?(?:skill|agent|instructions)[\"']?:[ \t]*[\"']?([^\s\"'#]+)", re.MULTILINE)
@@ -75,10 +76,6 @@ def files_of(suite: Suite) -> set[str]:
     return {suite.file, *(each.file for each in suite.case_files), *(each.file for each in suite.fixtures)}
 
 
-def is_within(path: str, folder: str) -> bool:
-    return f"{path}/".startswith(f"{folder}/")
-
-
 def _stopped_by(repository: Repository, problem: Problem) -> list[Stop]:
     file = problem.file
     suites = _suites_holding(repository, file)
@@ -127,7 +124,7 @@ def _unloaded(repository: Repository, problem: Problem) -> Stop:
         return replace(stop, name=repository.label(skill), paths=paths, subjects=frozenset([skill.file, skill.name]))
     # The subject itself cannot be read, so the suites that name it were not loaded either.
     folder = _unreadable_skill(tree, file)
-    name = _last_part(folder).removesuffix(".agent.md")
+    name = _last_part(folder).removesuffix(AGENT_SUFFIX)
     paths = frozenset([file, folder, *_suites_naming(tree, {name, folder})])
     by_search = not (_is_usual(repository, file) or _is_usual(repository, join(folder, SKILL_FILE)))
     return replace(stop, name=name, paths=paths, found_by_search=by_search)
@@ -135,12 +132,10 @@ def _unloaded(repository: Repository, problem: Problem) -> Stop:
 
 def _unreadable_skill(tree: FileTree, file: str) -> str:
     """The folder of the skill that holds the file, or else the file itself."""
-    folder = file
-    while folder:
+    for folder in (file, *folders_above(file)):
         with suppress(InputError):
-            if SKILL_FILE in tree.names(folder):
+            if folder and SKILL_FILE in tree.names(folder):
                 return folder
-        folder = folder.rpartition("/")[0]
     return file
 
 

@@ -1,7 +1,6 @@
 """Finds the skill, custom agent or instruction file that a suite tests, and the evals that it already has."""
 
 from collections.abc import Callable, Collection
-from dataclasses import replace
 
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.suite import CaseFile, PassedOver, Skill
@@ -66,7 +65,7 @@ class Subjects:
         self.passed_over += binder.passed_over
         for file, error in evals.broken.items():
             if not is_read_by_name(file, by_folder):
-                problems.extend(replace(problem, severity="warning") for problem in error.problems)
+                problems.extend_as_warnings(error.problems)
                 self.passed_over.append(PassedOver(file, f"it cannot be read ({error.problems[0].message})"))
 
     def has_bound(self, skill: Skill) -> bool:

@@ -1,12 +1,13 @@
 """Tells the files that lie in the usual places from those that only a search finds.
 
-A repository that worked before the search existed must keep working, so what the search adds never fails a run by
-merely being there. These lists must therefore never grow.
+A fault in a usual place is an error, while what only a search finds never fails a run by merely being there.
+These lists must never grow, since that would fail repositories that work.
 """
 
 import re
 
 from skill_evals.suites.repository import Repository
+from skill_evals.suites.skill_file import SKILL_FILE
 
 _SKILLS = r"(?:\.agents/|\.github/|\.claude/|plugins/[^/]+/)?skills(?:/[^./][^/]*){0,4}"
 _CASES = r"(?:evals\.json|eval_queries\.json|trigger[_-]eval\.json|triggers\.(?:json|ya?ml))"
@@ -23,7 +24,7 @@ def is_in_usual_place(repository: Repository, path: str) -> bool:
         return False
     folder = match[1] or ""
     if not folder:
-        return "SKILL.md" in repository.tree.names("")
+        return SKILL_FILE in repository.tree.names("")
     is_chosen = "skills_dirs" in repository.given or "skills_dirs" in repository.config.values
-    is_a_skill = "SKILL.md" in repository.tree.names(folder)
+    is_a_skill = SKILL_FILE in repository.tree.names(folder)
     return is_a_skill and (is_chosen or bool(re.fullmatch(_SKILLS, folder)))

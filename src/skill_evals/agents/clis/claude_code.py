@@ -169,7 +169,7 @@ class ClaudeCode:
 
 
 def _callable_skills(task: Task) -> list[Skill]:
-    """A skill with `paths` cannot be called until a matching file is read, which no first prompt has done."""
+    """The skills, with no `paths` on the invoked one, which could not be called until a matching file is read."""
     invoked = task.invocation.skill if task.invocation else None
     return [without_keys(skill, {"paths"}) if skill is invoked else skill for skill in task.skills]
 
@@ -181,7 +181,7 @@ def _prompt(task: Task) -> str:
 
 
 def _as_text(prompt: str) -> str:
-    """A leading slash would be a command, even on standard input."""
+    """The prompt as plain text. A leading slash would be a command, even on standard input."""
     if prompt.startswith("/"):
         return " " + prompt
     return prompt

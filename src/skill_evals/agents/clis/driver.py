@@ -126,7 +126,7 @@ class Driver:
         exchanges: list[Exchange] = []
         spent = Usage()
         launch, turn = first, task
-        for prompt in (task.prompt, *task.follow_ups):
+        for prompt in task.turns:
             if exchanges:
                 launch = self._adapter.resume(first, exchanges, prompt, workspace)
                 turn = replace(task, prompt=prompt, invocation=None)

@@ -1,4 +1,4 @@
-"""What the three makers' programs have in common when their output is read."""
+"""What agent programs have in common when their output is read."""
 
 import json
 import re

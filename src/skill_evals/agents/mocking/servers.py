@@ -52,7 +52,7 @@ def servers(mocks: Mocks, workspace: Workspace) -> list[Server]:
 
 
 def _environ() -> dict[str, str]:
-    """A trial has a new HOME, so Python would not find packages that were installed for the user."""
+    """The server's variables. In a trial's new HOME, Python would not find packages installed for the user."""
     folders = []
     for package in ("skill_evals", "mcp"):
         spec = find_spec(package)

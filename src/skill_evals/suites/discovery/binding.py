@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from skill_evals.core.errors import InputError
 from skill_evals.core.suite import PassedOver, Skill
 from skill_evals.core.text import quoted
-from skill_evals.suites.discovery.eval_files import EvalFile, folders_above
+from skill_evals.files.paths import folders_above
+from skill_evals.suites.discovery.eval_files import EvalFile
 from skill_evals.suites.formats.cases import Share, bare_name
 
 _EVAL_WORD = r"(evals?|evaluations?|triggers?|tests?|cases|queries|scenarios)"

@@ -1,7 +1,6 @@
 """Finds the files of evals in a repository, by their content."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from fnmatch import translate
@@ -10,6 +9,7 @@ from functools import lru_cache
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import PassedOver
+from skill_evals.files.paths import folders_above
 from skill_evals.files.tree import FileTree
 from skill_evals.suites.formats.format import Document, Format
 from skill_evals.suites.formats.table import FORMATS
@@ -87,13 +87,6 @@ def find_eval_files(tree: FileTree) -> EvalFiles:
     result.passed_over = [each for each in result.passed_over if not _is_part_of_another(each.file, parts)]
     result.broken = {file: error for file, error in result.broken.items() if not _is_part_of_another(file, parts)}
     return result
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """The folders that hold a path, from its own up to the root."""
-    while path:
-        path = path.rpartition("/")[0]
-        yield path
 
 
 def _is_part_of_another(file: str, parts: dict[str, str]) -> bool:

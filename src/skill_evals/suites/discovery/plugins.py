@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.files.documents import read_document
@@ -51,7 +51,7 @@ def read_plugins(tree: FileTree, files: Iterable[str], problems: Problems) -> li
             else:
                 listed[root] = listed.get(root, ()) + _paths(root, keys.get("skills"))
         except InputError as error:
-            problems.extend(replace(problem, severity="warning") for problem in error.problems)
+            problems.extend_as_warnings(error.problems)
     return _merge(tree, list(dict.fromkeys(on_offer)), listed)
 
 

@@ -1,11 +1,12 @@
 """Finds the skills that lie outside the usual folders, and tells them from samples."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.suite import PassedOver
+from skill_evals.files.paths import folders_above, is_within
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.discovery.plugins import MANIFEST_ENDINGS, Plugin, read_plugins
 from skill_evals.suites.discovery.skill_folders import FolderWalk
@@ -82,11 +83,10 @@ def _plugin_homes(tree: FileTree, skill_folders: Collection[str], problems: Prob
         for folder in FolderWalk(tree, found).below(list(plugin.places)):
             real = tree.resolve(folder)
             # A plugin's `skills` folder may hold test data too, so only the way below the named place is judged.
-            place = max((each for each in plugin.places if f"{folder}/".startswith(f"{each}/")), key=len, default="")
+            place = max((each for each in plugin.places if is_within(folder, each)), key=len, default="")
             if real in skill_folders and not _kind_of_sample(folder.removeprefix(place).split("/")[:-1]):
                 homes.setdefault(real, []).append(plugin)
-    for problem in found:
-        problems.warn(problem.file, problem.line, problem.message, problem.fix)
+    problems.extend_as_warnings(found)
     return homes
 
 
@@ -98,8 +98,8 @@ def _is_sample_manifest(path: str, skill_folders: Collection[str]) -> bool:
 def _why_not_a_skill(folder: str, skill_folders: Collection[str]) -> str:
     """Why a SKILL.md in this folder is only a sample, or "" if it is a skill."""
     parts = folder.split("/")
-    for outer in _folders_above(folder):
-        if outer in skill_folders:
+    for outer in folders_above(folder):
+        if outer and outer in skill_folders:
             return f"it lies inside the skill {outer}"
     if "" in skill_folders and parts[0] in _PARTS_OF_A_ROOT_SKILL:
         return "it lies inside the skill at the root"
@@ -115,15 +115,9 @@ def _kind_of_sample(parts: list[str]) -> str:
     return ""
 
 
-def _folders_above(folder: str) -> Iterator[str]:
-    """From the parent upwards, without the root."""
-    while folder := folder.rpartition("/")[0]:
-        yield folder
-
-
 def _shelf(folder: str) -> str:
     """The folder that holds a skill and its neighbours: the nearest one named `skills`, else its parent."""
-    for above in _folders_above(folder):
+    for above in folders_above(folder):
         if above.rpartition("/")[2] == "skills":
             return above
     return folder.rpartition("/")[0]

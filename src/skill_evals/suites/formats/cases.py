@@ -12,6 +12,7 @@ from skill_evals.core.suite import Assertion, CaseFile, Fixture, LeftOut, Skill
 from skill_evals.core.text import normalize, one_line, quoted, slug
 from skill_evals.files.encoding import readable
 from skill_evals.files.nodes import Node
+from skill_evals.files.paths import is_within
 from skill_evals.files.tree import FileTree
 from skill_evals.settings.values import Settings
 from skill_evals.suites.context import check_layout, copy_files, fixture_path
@@ -116,7 +117,7 @@ class Case:
         """Put a file or a folder of the repository in the workspace, at `target`."""
         if not self.tree.kind(source):
             raise node.error(f"its file {quoted(source)} is missing", "add the file, or correct the path")
-        if f"{self.tree.resolve(self.node.file)}/".startswith(f"{self.tree.resolve(source)}/"):
+        if is_within(self.tree.resolve(self.node.file), self.tree.resolve(source)):
             raise node.error(f"{source} would show the agent its own test", "keep its inputs in their own folder")
         for path, data in copy_files(self.tree, source, target, node).items():
             if not self._is_the_skill(path, data):

@@ -10,9 +10,10 @@ from dataclasses import replace
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import one_line, quoted
 from skill_evals.files.nodes import Node
-from skill_evals.suites.assertions import read_pattern
+from skill_evals.suites.assertions import read_pattern, text_to_find
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats.cases import Case
+from skill_evals.suites.formats.mocks import literal
 from skill_evals.suites.formats.reading import unsupported
 
 Check = Callable[[Node], Assertion]
@@ -36,7 +37,7 @@ def add_named(case: Case, assertion: Assertion, name: str) -> None:
 
 
 def _text(node: Node) -> str:
-    return node.text("the text to find") or node.filled_text("the text to find")
+    return text_to_find(node, "the text to find")
 
 
 def contains(node: Node, *, ignore_case: bool = False) -> Assertion:
@@ -48,7 +49,7 @@ def lacks(node: Node, *, ignore_case: bool = False) -> Assertion:
 
 
 def contains_any(node: Node, *, ignore_case: bool = False) -> Assertion:
-    pattern = "|".join(re.escape(_text(item)).replace("\\ ", " ") for item in node.one_or_many())
+    pattern = "|".join(literal(_text(item)) for item in node.one_or_many())
     node.check_pattern(pattern)
     return Assertion("matches", pattern, ignore_case=ignore_case, line=node.line)
 

@@ -1,7 +1,8 @@
 """What a case of another tool needs of a run. Nobody asked for it to be read, so a lack is never an error."""
 
 from skill_evals.core.suite import Assertion, Fixture
-from skill_evals.settings.providers import PROVIDERS
+from skill_evals.settings.mock_support import Obstacle, obstacle_to
+from skill_evals.settings.providers import provider_of
 from skill_evals.settings.values import Settings
 
 Lack = tuple[str, str]
@@ -13,17 +14,15 @@ def lack_for_case(fixture: Fixture, settings: Settings) -> Lack | None:
     """Why a case cannot run with these settings, and the fix."""
     if fixture.setup and not settings.allow_scripts:
         return "it needs `allow-scripts`, for its setup", _ALLOW_SCRIPTS
-    provider = PROVIDERS.get(settings.provider)
-    if provider is None:
-        return None
-    if fixture.setup and provider.asks_a_person:
+    if fixture.setup and provider_of(settings).asks_a_person:
         return f"it needs a workspace for its setup, which provider `{settings.provider}` lacks", _ANOTHER_PROVIDER
-    if fixture.mocks and (provider.asks_a_person or provider.embedded_model):
-        return f"it needs mocks, which provider `{settings.provider}` cannot take", _ANOTHER_PROVIDER
-    if fixture.mocks and provider.builtin_loop and settings.routing == "prompt":
-        return "it needs mocks, which `routing: prompt` cannot take", "set `routing: tools` for this suite"
-    if fixture.mocks.commands and not provider.builtin_loop and not settings.allow_shell:
-        return "it needs `allow-shell`, for its mocked commands", "pass --allow-shell, or use an API provider"
+    match obstacle_to(fixture.mocks, settings):
+        case Obstacle.PROVIDER:
+            return f"it needs mocks, which provider `{settings.provider}` cannot take", _ANOTHER_PROVIDER
+        case Obstacle.PROMPT_ROUTING:
+            return "it needs mocks, which `routing: prompt` cannot take", "set `routing: tools` for this suite"
+        case Obstacle.NO_SHELL:
+            return "it needs `allow-shell`, for its mocked commands", "pass --allow-shell, or use an API provider"
     return None
 
 
@@ -31,7 +30,6 @@ def lack_for_check(assertion: Assertion, settings: Settings) -> Lack | None:
     """Why a check cannot run with these settings, and the fix."""
     if assertion.type == "script" and not settings.allow_scripts:
         return "it needs `allow-scripts`, for a script that grades it", _ALLOW_SCRIPTS
-    provider = PROVIDERS.get(settings.provider)
-    if provider and provider.asks_a_person and assertion.type.startswith(("tool_", "script")):
+    if provider_of(settings).asks_a_person and assertion.type.startswith(("tool_", "script")):
         return f"provider `{settings.provider}` sees only the answer", _ANOTHER_PROVIDER
     return None
