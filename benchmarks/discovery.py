@@ -33,7 +33,7 @@ from skill_evals.core.settings import DEFAULT_SKILLS_DIRS
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.suites import skills
 from skill_evals.suites.git import Git
-from skill_evals.suites.repository import RepositoryLoader
+from skill_evals.suites.loading import RepositoryLoader
 from skill_evals.suites.trees import CommitTree, FolderTree
 assert skills.__file__.startswith(sys.argv[1])
 

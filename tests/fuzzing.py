@@ -15,7 +15,7 @@ from skill_evals.files.trees import FolderTree
 from skill_evals.grading.static_checks import never_passes
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.store.results import Results
-from skill_evals.suites.repository import RepositoryLoader
+from skill_evals.suites.loading import RepositoryLoader
 from tests.other_suites import ACTING, SKILL, SUITES
 
 _TRIAL = {"status": "pass", "answer": "x", "skills_loaded": ["s"], "judgements": {"k": {"passed": True, "reason": "r"}}}

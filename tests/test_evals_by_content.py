@@ -11,7 +11,7 @@ import pytest
 from skill_evals.core import limits
 from skill_evals.files.trees import FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.suites.repository import RepositoryLoader
+from skill_evals.suites.loading import RepositoryLoader
 from tests.doubles.model import obedient
 from tests.doubles.wire import Call, Say
 

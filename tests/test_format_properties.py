@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from skill_evals.core.text import normalize
 from skill_evals.files.trees import FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.suites.repository import RepositoryLoader
+from skill_evals.suites.loading import RepositoryLoader
 from tests.fuzzing import FOUND_SEEDS, fuzz_found
 from tests.other_suites import SKILL
 

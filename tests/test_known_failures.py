@@ -4,7 +4,7 @@ import pytest
 
 from skill_evals.files.trees import FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.suites.repository import RepositoryLoader
+from skill_evals.suites.loading import RepositoryLoader
 from tests.repo import FIRES, NAMES, STARTS, fixture
 
 CASES = ".agents/skills/committer/evals/evals.json"

@@ -20,7 +20,7 @@ from skill_evals.settings import table as settings
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 from skill_evals.store.report_reader import parse_report
-from skill_evals.suites.repository import RepositoryLoader
+from skill_evals.suites.loading import RepositoryLoader
 from tests.repo import FIRES, ROOT, STARTS, fixture
 
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())

@@ -12,6 +12,13 @@ class MockedCommand:
     exit_code: int = 0
     line: int = field(default=0, compare=False)
 
+    @property
+    def stdout(self) -> str:
+        """What the command prints: its `output`, with the last line ended."""
+        if self.output and not self.output.endswith("\n"):
+            return self.output + "\n"
+        return self.output
+
 
 @dataclass(frozen=True)
 class MockedResult:

@@ -25,7 +25,8 @@ from skill_evals.settings.reading import parse_setting, read_config, read_variab
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import DEFAULT_SKILLS_DIRS, Settings
 from skill_evals.store.cache import Cache
-from skill_evals.suites.repository import Repository, RepositoryLoader
+from skill_evals.suites.loading import RepositoryLoader
+from skill_evals.suites.repository import Repository
 from skill_evals.trials.caller import Caller
 
 # The settings as typed, by name. None is one that was not given.

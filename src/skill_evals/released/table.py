@@ -40,6 +40,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "suites.json_reader": ("files.json_reader",),
     "suites.nodes": ("files.nodes",),
     "suites.prose_checks": ("suites.formats.prose_checks", "released.adapters.prose"),
+    "suites.repository": ("suites.loading",),
     "suites.settings": ("settings.table", "settings.reading", "settings.value_types", "settings.setting"),
     "suites.skills": ("suites.skill_file",),
     "suites.trees": ("files.trees",),

@@ -7,9 +7,10 @@ from functools import partial
 
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.suite import FRONT_MATTER, BundledFile, Skill
+from skill_evals.core.suite import BundledFile, Skill
 from skill_evals.core.text import normalize, one_line, quoted
 from skill_evals.files.encoding import decode_text
+from skill_evals.files.front_matter import split_markdown
 from skill_evals.files.nodes import Node, parse_boolean, text_of
 from skill_evals.files.tree import FileTree, join
 from skill_evals.files.trees import walk
@@ -132,21 +133,18 @@ def _names(node: Node | None) -> tuple[str, ...]:
 
 def _split(text: str, file: str, problems: Problems) -> tuple[dict[str, Node], str]:
     """The keys of the front matter, and the body."""
-    match = FRONT_MATTER.match(text)
-    if not match:
-        if re.match(r"\s*---[ \t]*\n\w+:", text):
-            raise bad_input(file, 1, "the front matter is never closed", "add a `---` line after it")
-        return {}, text.strip()
-    first_line = match[1].count("\n") + 2
+    parts = split_markdown(text, file)
+    if parts.front_matter is None:
+        return {}, parts.body
     try:
-        keys = parse_yaml(match[2], file, first_line).mapping("the front matter")
+        keys = parse_yaml(parts.front_matter, file, parts.front_matter_line).mapping("the front matter")
     except InputError as error:
         # Some agents read `description: Use when: x` line by line, so we do too.
         cause = error.problems[0]
         message = f"Copilot drops a skill whose front matter is not valid YAML ({cause.message})"
         problems.warn(file, cause.line, message, cause.fix)
-        keys = _read_by_line(match[2], file, first_line)
-    return keys, text[match.end() :].strip()
+        keys = _read_by_line(parts.front_matter, file, parts.front_matter_line)
+    return keys, parts.body
 
 
 def _read_by_line(text: str, file: str, first_line: int) -> dict[str, Node]:

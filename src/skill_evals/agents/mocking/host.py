@@ -85,7 +85,7 @@ class MockHost:
 
     def _run_command(self, words: Sequence[str]) -> dict[str, object]:
         if command := mock_matching.answer_to_command(self._mocks.commands, words):
-            return {"stdout": _as_lines(command.output), "stderr": "", "code": command.exit_code}
+            return {"stdout": command.stdout, "stderr": "", "code": command.exit_code}
         if shims.runs_unmocked(words) and (program := shutil.which(words[0], path=self._path_variable)):
             return {"program": program}
         text = mock_matching.command_text(words)
@@ -97,12 +97,6 @@ class MockHost:
         use = ToolUse(name, text.encode(errors="replace").decode(), succeeded=False)
         if use not in self.unmatched and len(self.unmatched) < limits.MOCKS:
             self.unmatched.append(use)
-
-
-def _as_lines(output: str) -> str:
-    if output and not output.endswith("\n"):
-        return output + "\n"
-    return output
 
 
 @contextmanager

@@ -184,9 +184,7 @@ class Interpreter:
         if (code := self._wrapper([name, *words[1:]], state, streams)) is not None:
             return code
         if mock := answer_to_command(self._commands, words):
-            streams.output.write(mock.output)
-            if mock.output and not mock.output.endswith("\n"):
-                streams.output.write("\n")
+            streams.output.write(mock.stdout)
             return mock.exit_code
         if name in UTILITIES:
             with suppress(GetoptError):

@@ -1,4 +1,4 @@
-"""The test of a criterion's wording, which `lint` used while the judge saw no tool calls."""
+"""The part of `suites.prose_checks` that today's code has no use for."""
 
 import re
 

@@ -4,7 +4,7 @@ Each function raises InputError for a check that cannot be run, so call it insid
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from skill_evals.core.suite import Assertion
@@ -14,7 +14,7 @@ from skill_evals.suites.assertions import read_pattern, text_to_find
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats.cases import Case
 from skill_evals.suites.formats.mocks import literal
-from skill_evals.suites.formats.reading import unsupported
+from skill_evals.suites.formats.reading import leave_out_others, unsupported
 
 Check = Callable[[Node], Assertion]
 _TOOL_NAME = re.compile(r"[\w./:-]*\w", re.ASCII)
@@ -26,6 +26,14 @@ def add_each(case: Case, values: Node, check: Check) -> None:
     for item in values.one_or_many():
         with case.check():
             case.add(check(item))
+
+
+def add_lists(case: Case, keys: Mapping[str, Node], lists: Mapping[str, Check], *also_read: str) -> None:
+    """Add the checks under each key of `lists`. Any other key but those `also_read` is named as left out."""
+    for key, check in lists.items():
+        if key in keys:
+            add_each(case, keys[key], check)
+    leave_out_others(case, keys, (*lists, *also_read))
 
 
 def add_named(case: Case, assertion: Assertion, name: str) -> None:
@@ -79,6 +87,11 @@ def go_lacks_match(node: Node) -> Assertion:
 
 def judged(node: Node) -> Assertion:
     return Assertion("judge", node.filled_text("the criterion").strip(), line=node.line)
+
+
+def agrees_with(expected: str, node: Node) -> Assertion:
+    """A judged check against an answer that the author wrote out."""
+    return Assertion("judge", f"The answer agrees with this expected result: {expected}", line=node.line)
 
 
 def _path(node: Node) -> str:

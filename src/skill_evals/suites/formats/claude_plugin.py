@@ -1,11 +1,10 @@
 """Reads a case of `claude plugin eval`: a folder with `prompt.md`, `case.yaml` or both, and perhaps `graders/`."""
 
 import posixpath
-import re
 from dataclasses import replace
 
-from skill_evals.core.errors import InputError, bad_input
-from skill_evals.core.suite import FRONT_MATTER
+from skill_evals.core.errors import InputError
+from skill_evals.files.front_matter import split_markdown
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import join
 from skill_evals.files.yaml_reader import parse_yaml
@@ -35,15 +34,14 @@ def _recognises(document: Document) -> bool:
 
 def _markdown(document: Document) -> tuple[Node, Node]:
     """The front matter and the body of a Markdown file."""
-    text, file = document.text, document.file
-    match = FRONT_MATTER.match(text)
-    if not match:
-        if re.match(r"\s*---[ \t]*\n\w+:", text):
-            raise bad_input(file, 1, "the front matter is never closed", "add a `---` line after it")
-        return Node({}, file, 1), Node(text.strip(), file, 1)
-    front_matter = parse_yaml(match[2], file, match[1].count("\n") + 2)
+    file = document.file
+    parts = split_markdown(document.text, file)
+    body = Node(parts.body, file, parts.body_line)
+    if parts.front_matter is None:
+        return Node({}, file, 1), body
+    front_matter = parse_yaml(parts.front_matter, file, parts.front_matter_line)
     reading.warn_of_lost_text(front_matter, document.problems)
-    return front_matter, Node(text[match.end() :].strip(), file, match[0].count("\n") + 1)
+    return front_matter, body
 
 
 def _beside(document: Document, name: str) -> Document:

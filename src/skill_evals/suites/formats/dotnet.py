@@ -16,7 +16,7 @@ from skill_evals.suites.formats.mocks import literal
 from skill_evals.suites.formats.scripts import in_own_shell
 
 _LISTS = {"rubric": checks.judged, "expect_tools": checks.tool_called, "reject_tools": checks.tool_not_called}
-_KEYS = ("name", "prompt", "setup", "assertions", "expect_activation", "timeout", *_LISTS)
+_OTHER_KEYS = ("name", "prompt", "setup", "expect_activation", "timeout")
 
 
 def _read(document: Document, cases: Cases) -> None:
@@ -66,10 +66,7 @@ def _add_checks(case: Case, keys: dict[str, Node]) -> None:
             case.add(Assertion("triggered", expected.boolean("`expect_activation`"), line=expected.line))
         elif case.skill.listed and case.skill.is_skill:
             case.add(Assertion("triggered", value=True, line=case.node.line))
-    for key, check in {"assertions": _assertion, **_LISTS}.items():
-        if key in keys:
-            checks.add_each(case, keys[key], check)
-    reading.leave_out_others(case, keys, _KEYS)
+    checks.add_lists(case, keys, {"assertions": _assertion, **_LISTS}, *_OTHER_KEYS)
 
 
 def _assertion(node: Node) -> Assertion:

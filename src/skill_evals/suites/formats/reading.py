@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.text import closest, quoted
 from skill_evals.files.documents import read_document
+from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.formats.cases import Case, Cases
@@ -91,6 +92,11 @@ def read_part(cases: Cases, file: str) -> Node:
     root = read_document(cases.tree, file, cases.problems)
     warn_of_lost_text(root, cases.problems)
     return root
+
+
+def read_text(cases: Cases, file: str) -> str:
+    """The text of a file of the suite, such as a prompt."""
+    return decode_text(cases.tree.read(file), file, cases.problems)
 
 
 def warn_of_lost_text(node: Node, problems: Problems) -> None:

@@ -8,8 +8,8 @@ from skill_evals.core.errors import InputError
 from skill_evals.core.scripts import Script
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
-from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.paths import folders_above
 from skill_evals.files.tree import join
 from skill_evals.suites.fixtures import check_count
 from skill_evals.suites.formats import checks, reading
@@ -41,12 +41,10 @@ def _recognises(document: Document) -> bool:
 
 def _skill_folder(document: Document) -> str:
     """Where the suite's paths start: the nearest skill above it, or else the folder above its own."""
-    folder = document.folder
-    while not document.tree.kind(join(folder, "SKILL.md")):
-        if not folder:
-            return posixpath.dirname(document.folder)
-        folder = posixpath.dirname(folder)
-    return folder
+    for folder in folders_above(document.file):
+        if document.tree.kind(join(folder, "SKILL.md")):
+            return folder
+    return posixpath.dirname(document.folder)
 
 
 def _case_files(document: Document) -> list[Node]:
@@ -157,10 +155,7 @@ _LISTS: dict[str, checks.Check] = {
 
 def _add_lists(case: Case, keys: dict[str, Node], *also_read: str) -> None:
     """Add the checks that `expect` and a rule have in common."""
-    for key, check in _LISTS.items():
-        if key in keys:
-            checks.add_each(case, keys[key], check)
-    reading.leave_out_others(case, keys, (*_LISTS, "exit_code", *also_read))
+    checks.add_lists(case, keys, _LISTS, "exit_code", *also_read)
     # An agent that exits with an error never passes here.
     if "exit_code" in keys and text_of(keys["exit_code"]) != "0":
         raise reading.unsupported(keys["exit_code"], "an `exit_code` other than 0")
@@ -170,7 +165,7 @@ def _add_expect(case: Case, cases: Cases, expect: dict[str, Node], folder: str) 
     if golden := expect.get("golden_file"):
         with case.check():
             file = reading.existing_file(case.tree, folder, golden)
-            text = decode_text(case.tree.read(file), file, cases.problems)
+            text = reading.read_text(cases, file)
             case.add(Assertion("equals", text.strip(), line=golden.line))
     _add_lists(case, expect, "golden_file")
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.likeness import TextIndex
 from skill_evals.core.suite import Assertion
-from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.paths import folders_above
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats import checks, reading
@@ -29,7 +29,7 @@ def _read(document: Document, cases: Cases) -> None:
     with cases.case(case_name(posixpath.basename(document.folder), "", 1), root) as case:
         task = join(document.folder, "task.md")
         if cases.tree.kind(task) == "file":
-            case.prompt = decode_text(cases.tree.read(task), task, cases.problems)
+            case.prompt = reading.read_text(cases, task)
         if not case.prompt.strip():
             raise bad_input(document.file, root.line, "its `task.md` is missing or empty", "write the task there")
         _add_files(case, cases, document.folder)
@@ -82,9 +82,7 @@ def _json_keys(document: Document, file: str) -> dict[str, Node]:
 
 def _tile_skills(document: Document) -> dict[str, str]:
     """The skills that the nearest `tile.json` or Tessl plugin lists, each with its SKILL.md."""
-    folder = document.folder
-    while folder:
-        folder = posixpath.dirname(folder)
+    for folder in folders_above(document.folder):
         skills = _json_keys(document, join(folder, "tile.json")).get("skills")
         if skills and isinstance(skills.value, dict):
             return {name: _listed_file(folder, entry) for name, entry in skills.value.items()}

@@ -7,12 +7,11 @@ from fnmatch import fnmatchcase
 from skill_evals.core.errors import InputError
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
-from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.fixtures import check_count
-from skill_evals.suites.formats import reading
+from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.format import Document, Format
 from skill_evals.suites.formats.waza_graders import add_expected, add_grader
@@ -110,8 +109,7 @@ def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
         _add_file(case, item, fixtures)
     with case.check():
         if sentence := text_of(task.get("expected")):
-            criterion = f"The answer agrees with this expected result: {sentence}"
-            case.add(Assertion("judge", criterion, line=task["expected"].line))
+            case.add(checks.agrees_with(sentence, task["expected"]))
         else:
             add_expected(case, reading.entries(task.get("expected"), "`expected`"))
     for grader in reading.items(suite.get("graders")) + reading.items(task.get("graders")):
@@ -135,7 +133,7 @@ def _prompt(cases: Cases, node: Node, inputs: dict[str, Node]) -> str:
     if "prompt_file" not in inputs:
         return reading.required(node, "prompt", "`inputs`").text("`prompt`")
     file = reading.existing_file(cases.tree, node.file.rpartition("/")[0], inputs["prompt_file"])
-    return decode_text(cases.tree.read(file), file, cases.problems)
+    return reading.read_text(cases, file)
 
 
 def _context_folder(tree: FileTree, folder: str, node: Node) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
@@ -64,20 +63,13 @@ _LISTS: dict[str, dict[str, checks.Check]] = {
 }
 
 
-def _add_lists(case: Case, keys: dict[str, Node], lists: Mapping[str, checks.Check], *also_read: str) -> None:
-    for key, check in lists.items():
-        if key in keys:
-            checks.add_each(case, keys[key], check)
-    reading.leave_out_others(case, keys, (*lists, *also_read))
-
-
 def add_expected(case: Case, expected: dict[str, Node]) -> None:
     """Add the checks of a task's `expected`."""
     if fires := expected.get("should_trigger"):
         with case.check():
             case.add(Assertion("triggered", fires.boolean("`should_trigger`"), line=fires.line))
     lists = {"output_contains": _CONTAINS, "output_not_contains": _LACKS}
-    _add_lists(case, expected, lists, "should_trigger", "output_contains_any", "behavior", "outcomes")
+    checks.add_lists(case, expected, lists, "should_trigger", "output_contains_any", "behavior", "outcomes")
     if choices := expected.get("output_contains_any"):
         with case.check():
             case.add(checks.contains_any(choices, ignore_case=True))
@@ -87,7 +79,7 @@ def add_expected(case: Case, expected: dict[str, Node]) -> None:
             # A run that does not complete never passes here.
             if kind != "task_completed":
                 raise reading.unsupported(outcome, f"the outcome {quoted(kind)}")
-    _add_lists(case, reading.entries(expected.get("behavior"), "`behavior`"), _LISTS["behavior"])
+    checks.add_lists(case, reading.entries(expected.get("behavior"), "`behavior`"), _LISTS["behavior"])
 
 
 def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
@@ -117,11 +109,11 @@ def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
     elif kind == "file":
         _add_file_checks(case, config)
     else:
-        _add_lists(case, config, _LISTS[kind])
+        checks.add_lists(case, config, _LISTS[kind])
 
 
 def _add_file_checks(case: Case, config: dict[str, Node]) -> None:
-    _add_lists(case, config, _LISTS["file"], "content_patterns")
+    checks.add_lists(case, config, _LISTS["file"], "content_patterns")
     for entry in reading.items(config.get("content_patterns")):
         with case.check():
             _add_content_patterns(case, entry)
@@ -134,7 +126,7 @@ def _add_content_patterns(case: Case, node: Node) -> None:
         "must_match": lambda item: checks.in_file(path, checks.go_matches(item)),
         "must_not_match": lambda item: checks.in_file(path, checks.go_lacks_match(item)),
     }
-    _add_lists(case, reading.entries(node, what), lists, "path")
+    checks.add_lists(case, reading.entries(node, what), lists, "path")
 
 
 def _add_sequence(case: Case, config: Node) -> None:
@@ -172,6 +164,6 @@ def _add_invocations(case: Case, cases: Cases, config: dict[str, Node]) -> None:
         return Assertion("triggered", fires, line=node.line)
 
     lists = {"required_skills": partial(loads, fires=True), "forbidden_skills": partial(loads, fires=False)}
-    _add_lists(case, config, lists, "mode", "allow_extra")
+    checks.add_lists(case, config, lists, "mode", "allow_extra")
     if text_of(config.get("mode")) == "exact_match":
         raise reading.unsupported(config["mode"], "a check that no other skill loads (`exact_match`)")

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator
 
 from skill_evals.core.mock_matching import command_text
-from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.formats import reading
@@ -40,7 +39,7 @@ def _command(name: str, node: Node, cases: Cases, folder: str) -> Node:
     output = ""
     if "fixture" in response:
         file = reading.existing_file(cases.tree, folder, response["fixture"])
-        output = decode_text(cases.tree.read(file), file, cases.problems)
+        output = reading.read_text(cases, file)
     elif stdout := response.get("stdout"):
         output = stdout.value if isinstance(stdout.value, str) else as_json(stdout)
     if "stderr" in response:

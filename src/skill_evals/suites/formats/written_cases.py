@@ -13,7 +13,7 @@ from skill_evals.files.tree import join
 from skill_evals.suites.assertions import read_pattern
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.fixtures import check_count
-from skill_evals.suites.formats import reading
+from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
 from skill_evals.suites.formats.entries import entries, first, holds_sentences, listed, present, warn_of_typos
 from skill_evals.suites.formats.written_checks import read_check, read_file_state, read_prohibition
@@ -220,8 +220,7 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
     expected = first(keys, *EXPECTED_KEYS)
     if expected and all(each.type == "triggered" for each in case.assertions[earlier:]):
         with case.check():
-            criterion = f"The answer agrees with this expected result: {expected.text('the expected text')}"
-            case.add(Assertion("judge", criterion, line=expected.line))
+            case.add(checks.agrees_with(expected.text("the expected text"), expected))
     add(read_check, *_FURTHER_CHECK_KEYS)
     add(read_prohibition, *_FURTHER_PROHIBITION_KEYS)
     add(read_file_state, _FILE_STATE_KEY)

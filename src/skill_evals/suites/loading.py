@@ -1,0 +1,170 @@
+"""Reads a tree into a repository: its config, its skills, and the suites that test them."""
+
+from dataclasses import replace
+from functools import partial
+
+from skill_evals.core.checks import AssertionTypes
+from skill_evals.core.errors import Problems, bad_input
+from skill_evals.core.suite import Fixture, PassedOver, Skill, Suite
+from skill_evals.core.text import closest, normalize, quoted
+from skill_evals.files.tree import FileTree, join
+from skill_evals.settings.reading import Config, Values, read_config
+from skill_evals.suites.discovery.eval_files import EvalFiles, find_eval_files
+from skill_evals.suites.discovery.named_files import find_imported
+from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
+from skill_evals.suites.imported import read_imported
+from skill_evals.suites.instructions import refuse_own_copies
+from skill_evals.suites.known_failures import mark_known_failures
+from skill_evals.suites.repository import Repository
+from skill_evals.suites.skill_file import find_agents
+from skill_evals.suites.skills import FoundSkills, find_every_skill, find_skills
+from skill_evals.suites.subjects import Subjects
+
+
+class RepositoryLoader:
+    """Loads head and base. A fixtures file that is the same in both is parsed once."""
+
+    def __init__(self, types: AssertionTypes, given: Values) -> None:
+        self._types = types
+        self._given = given
+        self._parsed: dict[tuple[str, bytes], tuple[FixtureFile, Problems]] = {}
+
+    def load(self, tree: FileTree) -> Repository:
+        """What could be read of a tree, beside its problems. Bad input never raises."""
+        problems = Problems()
+        config = read_config(tree, problems)
+        evals = find_eval_files(tree)
+        found = self._find_skills(tree, config, evals, problems)
+        agents: list[Skill] = []
+        suites = []
+        with problems.collect():
+            agents = find_agents(tree, problems)
+        subjects = Subjects(tree, found, agents, partial(config.resolve, self._given))
+        subjects.bind(evals, problems)
+        with problems.collect():
+            for name in tree.names("evals"):
+                with problems.collect():
+                    suites += self._own_suite(tree, name, subjects, problems)
+        for skill in (*found.catalog, *found.namesakes):
+            with problems.collect():
+                suites += _imported_suite(subjects, skill, problems, is_outlier=skill in found.outliers)
+        suites.sort(key=lambda suite: suite.name)
+        return Repository(
+            tree=tree,
+            config=config,
+            given=self._given,
+            skills=found.catalog,
+            namesakes=found.namesakes,
+            agents=tuple(agents),
+            disabled=found.disabled,
+            suites=tuple(suites),
+            problems=tuple(problems),
+            outliers=found.outliers,
+            broken_outliers=found.broken_outliers,
+            passed_over=(*found.passed_over, *subjects.passed_over),
+            without_suite=tuple(subjects.without_suite),
+            withheld=evals.withheld,
+        )
+
+    def _find_skills(self, tree: FileTree, config: Config, evals: EvalFiles, problems: Problems) -> FoundSkills:
+        if "skills_dirs" in self._given or "skills_dirs" in config.values:
+            return find_skills(tree, config.resolve(self._given).skills_dirs, problems, evals.withheld)
+        return find_every_skill(tree, problems, evals.withheld)
+
+    def _own_suite(self, tree: FileTree, name: str, subjects: Subjects, problems: Problems) -> list[Suite]:
+        folder = join("evals", name)
+        entries = tree.names(folder)
+        own = [join(folder, entry) for entry in FIXTURE_FILES if entry in entries]
+        imported = find_imported(tree, folder)
+        if len(own) > 1:
+            raise bad_input(own[1], 1, f"{own[0]} exists too", "keep one of them")
+        if not own and not imported:
+            for entry in entries:
+                if entry.lower().endswith((".yml", ".yaml")) and closest(entry.lower(), FIXTURE_FILES):
+                    raise bad_input(join(folder, entry), 1, "this file is not read", "name it fixtures.yml")
+            return []
+        file = own[0] if own else ""
+        parsed = self._parse(tree, file, problems) if file else FixtureFile()
+        skill = subjects.find(normalize(name), parsed, file or imported[0])
+        suites = []
+        for suite in _build(subjects, name, skill, parsed, file, subjects.claim_imported(skill, folder), problems):
+            not_whole = {each.case for file in suite.case_files for each in file.unrunnable + file.checks_left_out}
+            fixtures = mark_known_failures(suite.fixtures, parsed.known_failures, self._types, problems, not_whole)
+            suites.append(replace(suite, fixtures=fixtures))
+        return suites
+
+    def _parse(self, tree: FileTree, file: str, problems: Problems) -> FixtureFile:
+        key = (file, tree.read(file))
+        if key not in self._parsed or self._parsed[key][0].reads_other_files:
+            found = Problems()
+            self._parsed[key] = (read_fixture_file(tree, file, self._types, found), found)
+        parsed, found = self._parsed[key]
+        problems.extend(found)
+        return parsed
+
+
+def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems, *, is_outlier: bool) -> list[Suite]:
+    """The suite of a skill that has no folder under `evals`, if files of other formats give it one."""
+    files = subjects.claim_imported(skill)
+    if not files and not subjects.has_bound(skill):
+        return []
+    name = subjects.suite_name(skill)
+    if files and not is_outlier:
+        return _build(subjects, name, skill, FixtureFile(), "", files, problems)
+    # Nobody asked for these files to be read, so they must not fail a repository that works.
+    found = Problems()
+    suites = []
+    with found.collect():
+        suites = _build(subjects, name, skill, FixtureFile(), "", files, found)
+    problems.extend_as_warnings(found)
+    for suite in suites:
+        if not suite.fixtures:
+            subjects.without_suite += suite.case_files
+    return [suite for suite in suites if suite.fixtures]
+
+
+def _build(
+    subjects: Subjects, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
+) -> list[Suite]:
+    """The suite made of a `fixtures.yml` (`own`, from `file`) and imported `files`, or none if they give no case."""
+    bound = subjects.claim_bound(skill)
+    main_file = file or [*files, *(each.source.file for each in bound)][0]
+    if name.startswith("-"):
+        message = f"the suite's name {quoted(name)} would be read as an option in the commands that we suggest"
+        raise bad_input(main_file, 1, message, "begin it with a letter or a digit")
+    taken = {fixture.name for fixture in own.fixtures}
+    in_effect = subjects.resolve_settings(own.settings)
+    imported = read_imported(
+        subjects.tree, files, skill, subjects.names, taken, problems, bound, subjects.opened, in_effect
+    )
+    fixtures = own.fixtures + imported.fixtures
+    if not (file or fixtures or imported.unrunnable):
+        # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.
+        problems.warn(main_file, 1, "the file gives no case", "add cases, or delete the file")
+        subjects.passed_over += [PassedOver(each.file, "it gives no case") for each in imported.files]
+        return []
+    if not (file or fixtures or any(each.unrunnable for each in imported.files if each.file in files)):
+        subjects.without_suite += imported.files
+        return []
+    if not fixtures and not (file and own.filled):
+        fix = "add one under `fixtures:` with a name, a prompt and assertions"
+        problems.error(main_file, 1, "the suite has no fixture that can be run", fix)
+    if not skill.is_skill:
+        _refuse_triggered(skill, fixtures, problems)
+    settings = own.settings
+    if skill.is_instructions:
+        refuse_own_copies(skill, fixtures, problems)
+        # Such a file moves few fixtures, so it is gated on regressions unless its suite asks for a gain.
+        settings = {"min_delta": None, **settings}
+    return [Suite(name, skill, fixtures, main_file, settings, imported.unrunnable, imported.files)]
+
+
+def _refuse_triggered(subject: Skill, fixtures: tuple[Fixture, ...], problems: Problems) -> None:
+    what = (
+        "an instruction file, which is read unasked" if subject.is_instructions else "a custom agent, which is chosen"
+    )
+    for fixture in fixtures:
+        for assertion in fixture.assertions:
+            if assertion.type == "triggered":
+                message = f"`triggered` means nothing for {what} and never fires"
+                problems.error(fixture.file, assertion.line, message, "remove the assertion")
