@@ -10,6 +10,7 @@ from skill_evals.pipeline.check import remove_gate_reports, write_gate_reports
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.reports.formats import FORMATS
+from skill_evals.reports.patch import PATCH_FILE, render_patch
 
 if TYPE_CHECKING:
     from skill_evals.pipeline.preview import Preview
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 def clear_result(project: Project) -> None:
     """Removes the last run's result, which would pass for this run's if that is killed."""
     folder = project.folder("output_dir")
-    for name in FORMATS:
+    for name in (*FORMATS, PATCH_FILE):
         with project.warning_of_failed_writes():
             project.writer.remove(folder / name)
     remove_gate_reports(project)
@@ -32,6 +33,11 @@ def write_result(project: Project, result: Result, runs: Sequence[SuiteRun] = ()
         for name, render in FORMATS.items():
             with project.warning_of_failed_writes():
                 project.writer.write(folder / name, project.host.redact(render(result)))
+        with project.warning_of_failed_writes():
+            if patch := render_patch(result):
+                project.writer.write(folder / PATCH_FILE, patch)
+            else:
+                project.writer.remove(folder / PATCH_FILE)
         write_gate_reports(project, runs)
     return folder
 

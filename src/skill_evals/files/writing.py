@@ -21,12 +21,12 @@ class Writer:
         if as_root and status.st_uid != 0:
             self._owner = (status.st_uid, status.st_gid)
 
-    def write(self, path: Path, text: str) -> None:
+    def write(self, path: Path, text: str | bytes) -> None:
         """Write a file atomically, so that it holds its old text or its new one."""
         self.make_folder(path.parent)
         temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
         try:
-            temporary.write_bytes(text.encode("utf-8", "replace"))
+            temporary.write_bytes(text if isinstance(text, bytes) else text.encode("utf-8", "replace"))
             self.hand_over(temporary)
             temporary.replace(path)
         except OSError as error:

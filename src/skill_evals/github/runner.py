@@ -6,9 +6,11 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
+from skill_evals.core.causes import Finding
 from skill_evals.core.result import Result, SkillResult
 from skill_evals.core.text import shorten
 from skill_evals.reports import headline
+from skill_evals.reports.causes import Culprit, culprits
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import explanation
 from skill_evals.reports.sentences import say
@@ -17,6 +19,12 @@ Level = Literal["error", "warning"]
 # GitHub shows ten of each level. One warning is kept back for a comment that cannot be posted.
 _MOST_ANNOTATIONS = {"error": 10, "warning": 9}
 _ANNOTATION_CHARACTERS = 2000
+_HUNKS_ANNOTATED = 4
+_CULPRIT_ANNOTATIONS: dict[Finding, tuple[Level, str]] = {
+    "named": ("error", "This edit causes a regression"),
+    "together": ("error", "This edit causes a regression, together with others"),
+    "smallest_set": ("warning", "This edit may cause a regression"),
+}
 
 
 def _escape(text: str) -> str:
@@ -40,7 +48,9 @@ class Runner:
         self._folder = folder
         self._annotations: Counter[Level] = Counter()
 
-    def annotate(self, level: Level, message: str, title: str = "", file: str = "", line: int = 0) -> None:
+    def annotate(
+        self, level: Level, message: str, title: str = "", file: str = "", line: int = 0, end_line: int = 0
+    ) -> None:
         self._annotations[level] += 1
         if self._annotations[level] > _MOST_ANNOTATIONS[level]:
             return
@@ -49,6 +59,8 @@ class Runner:
             properties.append(f"file={_escape_property(self._folder + file)}")
         if line:
             properties.append(f"line={line}")
+        if end_line > line:
+            properties.append(f"endLine={end_line}")
         if title:
             properties.append(f"title={_escape_property(shorten(title, 200))}")
         command: str = level
@@ -65,11 +77,23 @@ class Runner:
             self.annotate("error", str(problem), "Bad input", file, problem.line)
         for gap in result.gaps:
             self.annotate("error", say(gap), "Not evaluated")
-        for skill in headline.by_importance(result.skills):
+        skills = headline.by_importance(result.skills)
+        for culprit in culprits(skills):
+            self._annotate_culprit(culprit)
+        for skill in skills:
             self._annotate_failures(skill)
             if skill.unevaluated:
                 level: Level = "error" if result.unevaluated_blocks else "warning"
                 self.annotate(level, say(skill.unevaluated), f"{skill.label} was not evaluated")
+
+    def _annotate_culprit(self, culprit: Culprit) -> None:
+        level, title = _CULPRIT_ANNOTATIONS[culprit.finding]
+        message = "\n".join([culprit.sentence, *map(str, culprit.checks)])
+        for hunk in culprit.hunks[:_HUNKS_ANNOTATED]:
+            if hunk.change == "removed":
+                self.annotate(level, message, title, hunk.file)
+            else:
+                self.annotate(level, message, title, hunk.file, hunk.start_line, hunk.end_line)
 
     def _annotate_failures(self, skill: SkillResult) -> None:
         as_a_whole = headline.fails_as_a_whole(skill)

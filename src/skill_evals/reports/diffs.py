@@ -1,10 +1,11 @@
-"""What changed in a trial since the base: the sentences of a long answer, or the calls behind an unchanged one."""
+"""Diffs short enough to read: of a long answer, of the calls behind an unchanged one, and of a hunk."""
 
 import re
 import textwrap
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
+from skill_evals.core.causes import Hunk
 from skill_evals.core.result import FixtureResult
 from skill_evals.core.text import one_line, plural, shorten
 from skill_evals.core.transcript import Transcript
@@ -17,6 +18,7 @@ _WIDTH = 96
 _PIECE_CHARACTERS = 280
 _CONTEXT_CHARACTERS = 60
 _PIECES_A_SIDE = 5
+_HUNK_LINE_CHARACTERS = 400
 _CALL_CHARACTERS = 20_000
 # Comparing takes quadratic time at worst.
 _MOST_PIECES = 2000
@@ -78,6 +80,39 @@ def _diff(fixture: FixtureResult, before: list[str], after: list[str], limit: in
     if len(kept) < len(hunks):
         text += f"\n  … and {len(hunks) - len(kept):,} more changed"
     return text
+
+
+def hunk_diff(hunk: Hunk, most_lines: int) -> str:
+    """A hunk with a line of context on each side, and at most `most_lines` of its removed and of its added lines."""
+    if not (hunk.removed or hunk.added):
+        return ""
+    removed, added = list(hunk.removed), list(hunk.added)
+    for index in range(min(len(removed), len(added), most_lines)):
+        removed[index], added[index] = _from_the_change(removed[index], added[index])
+    lines = [*_hunk_side("-", removed, most_lines), *_hunk_side("+", added, most_lines)]
+    if hunk.raw:
+        lines = [*_context(hunk.raw.before.data)[-1:], *lines, *_context(hunk.raw.after.data)[:1]]
+    return "\n".join(lines)
+
+
+def _context(data: bytes) -> list[str]:
+    lines = data.decode("utf-8-sig", "replace").splitlines()
+    return [f"  {shorten(line, _WIDTH - 2)}" for line in lines if line.strip()]
+
+
+def _hunk_side(sign: str, lines: list[str], most: int) -> list[str]:
+    shown = []
+    for line in lines[:most]:
+        shown += _wrapped(sign, shorten(line, _HUNK_LINE_CHARACTERS)) or [sign]
+    if len(lines) > most:
+        shown.append(f"{sign} … and {plural(len(lines) - most, 'more line')}")
+    return shown
+
+
+def _wrapped(sign: str, text: str) -> list[str]:
+    # A key that was split over two lines would escape the redactor.
+    wrapper = textwrap.TextWrapper(_WIDTH, f"{sign} ", f"{sign}   ", break_long_words=False, break_on_hyphens=False)
+    return wrapper.wrap(text)
 
 
 def _is_short(answer: str) -> bool:

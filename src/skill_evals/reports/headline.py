@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import plural
+from skill_evals.reports.causes import unexplained
 from skill_evals.reports.findings import breakdowns
 from skill_evals.reports.sentences import say, threshold
 from skill_evals.reports.wording import fixture_names, name, names, noun, points
@@ -127,16 +128,22 @@ def title(result: Result) -> str:
     return "Skill evals passed"
 
 
+def loading_reasons(result: Result) -> list[str]:
+    """The first of `reasons`, which come even before the hunks that are named."""
+    return [sentence for skill in by_importance(result.skills) for sentence in loading(skill)]
+
+
 def reasons(result: Result) -> list[str]:
     """The sentences under the title, the gravest first."""
     skills = by_importance(result.skills)
-    found = [sentence for skill in skills for sentence in loading(skill)]
+    found = loading_reasons(result)
     undecided: dict[str, list[str]] = {}
     for skill in skills:
         if skill.verdict == "fail":
             found += _harms(skill)
         if skill.unevaluated:
             undecided.setdefault(say(skill.unevaluated), []).append(skill.label)
+    found += unexplained(skills)
     found += map(say, result.gaps)
     found += [f"{names(labels)}: not evaluated. {why}" for why, labels in undecided.items()]
     if result.verdict == "not_evaluated" and result.starving:

@@ -1,15 +1,19 @@
 """JUnit XML. Only what fails the gate is a failure, so a CI's test tab agrees with the exit code."""
 
+from collections.abc import Iterator
 from xml.etree import ElementTree
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import printable, shorten
 from skill_evals.reports import headline, remarks, wording
+from skill_evals.reports.causes import culprits_of, unexplained
 from skill_evals.reports.conversations import answer_to_show, turn_label
+from skill_evals.reports.diffs import hunk_diff
 from skill_evals.reports.findings import explanation
 from skill_evals.reports.sentences import say
 
 _ANSWER_CHARACTERS = 4000
+_HUNKS_SHOWN, _HUNK_LINES = 4, 12
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 
@@ -44,9 +48,17 @@ def _fixture(suite: ElementTree.Element, skill: SkillResult, fixture: FixtureRes
         if trial:
             answer = shorten(answer_to_show(fixture, trial.transcript), _ANSWER_CHARACTERS)
             answers.append(f"{when}{turn_label(fixture)}:\n{answer}")
-    _add_trouble(
-        case, _tag(skill, fixture), f"{fixture.outcome}: {explanation(fixture, wording.noun(skill))}", *answers
-    )
+    message = f"{fixture.outcome}: {explanation(fixture, wording.noun(skill))}"
+    _add_trouble(case, _tag(skill, fixture), message, *_causes(skill, fixture), *answers)
+
+
+def _causes(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
+    culprits = list(culprits_of(skill, fixture))
+    for culprit in culprits:
+        diffs = [hunk_diff(hunk, _HUNK_LINES) for hunk in culprit.hunks[:_HUNKS_SHOWN]]
+        yield "\n".join([culprit.sentence, *diffs, *map(str, culprit.checks)])
+    if fixture.outcome == "regressed" and not culprits:
+        yield from unexplained([skill])
 
 
 def _suite(root: ElementTree.Element, skill: SkillResult) -> None:

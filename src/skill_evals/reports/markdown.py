@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from skill_evals.core.result import FixtureResult, Result, SkillResult
 from skill_evals.core.text import digest, plural
-from skill_evals.reports import conversations, headline, money, remarks, wording
-from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer
+from skill_evals.reports import causes, conversations, headline, money, remarks, wording
+from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
 from skill_evals.reports.findings import Acceptance, Finding, acceptance, findings
 from skill_evals.reports.sentences import say
@@ -30,14 +30,17 @@ class _Room:
     cases: int
     rows: int
     lines: int
+    culprits: int
+    hunks: int
+    hunk_lines: int
 
 
 _ROOMS = (
-    _Room(answer=2000, cases=30, rows=60, lines=100),
-    _Room(answer=600, cases=20, rows=40, lines=50),
-    _Room(answer=250, cases=10, rows=25, lines=20),
-    _Room(answer=100, cases=3, rows=10, lines=5),
-    _Room(answer=40, cases=1, rows=3, lines=1),
+    _Room(answer=2000, cases=30, rows=60, lines=100, culprits=5, hunks=4, hunk_lines=12),
+    _Room(answer=600, cases=20, rows=40, lines=50, culprits=3, hunks=3, hunk_lines=8),
+    _Room(answer=250, cases=10, rows=25, lines=20, culprits=2, hunks=2, hunk_lines=6),
+    _Room(answer=100, cases=3, rows=10, lines=5, culprits=2, hunks=2, hunk_lines=3),
+    _Room(answer=40, cases=1, rows=3, lines=1, culprits=1, hunks=1, hunk_lines=1),
 )
 
 
@@ -214,10 +217,13 @@ def _footer(result: Result, skills: Sequence[SkillResult], origin: str) -> Itera
 
 def render_comment(result: Result, origin: str = "") -> str:
     """The comment, in the most detail that fits. `origin` says where the result came from, if not from this job."""
-    template = load_template(TEMPLATES / "comment.md.j2", code=code, html_code=html_code, block=block, prose=prose)
+    template = load_template(
+        TEMPLATES / "comment.md.j2", code=code, html_code=html_code, block=block, prose=prose, cell=cell
+    )
     skills = headline.by_importance(result.skills)
     header, *rows = _table(skills)
     cases, notes = _cases(skills), list(_notes(result, skills))
+    culprits = causes.culprits(skills)
     title = f"{_SIGNS[result.verdict]} {headline.title(result)}"
     if any(skill.recorded for skill in skills):
         title += f" ({wording.RECORDED})"
@@ -226,6 +232,12 @@ def render_comment(result: Result, origin: str = "") -> str:
             marker=marker(result),
             title=title,
             reasons=_cut(headline.reasons(result), min(room.lines, 5)),
+            reasons_first=len(headline.loading_reasons(result)),
+            culprits=_cut(culprits, room.culprits),
+            how_to_revert=causes.how_to_revert(skills),
+            place=causes.place,
+            hunk_diff=hunk_diff,
+            room=room,
             problems=_cut(result.problems, room.lines),
             stopped=_cut(result.stopped, min(room.lines, 10)),
             header=header,

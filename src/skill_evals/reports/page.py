@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from skill_evals.core.causes import Hunk
 from skill_evals.core.result import FixtureResult, HistoryPoint, Result
 from skill_evals.core.text import printable, shorten
-from skill_evals.reports import conversations, headline, money, remarks, wording
-from skill_evals.reports.diffs import answer_diff, calls_diff
+from skill_evals.reports import causes, conversations, headline, money, remarks, wording
+from skill_evals.reports.diffs import answer_diff, calls_diff, hunk_diff
 from skill_evals.reports.findings import acceptance, breakdown_text, findings
 from skill_evals.reports.grid import grid_of
 from skill_evals.reports.sentences import say, threshold
@@ -16,6 +17,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 70, 590, 12, 132
 _DATES_SHOWN = 6
 _TEXT_CHARACTERS = 50_000
 _DIFF_CHARACTERS = 4000
+_HUNK_LINES = 200
 PAGE_FILE = "report.html"
 
 
@@ -61,6 +63,10 @@ def _calls_diff(fixture: FixtureResult) -> list[str]:
     return calls_diff(fixture, _DIFF_CHARACTERS).splitlines()
 
 
+def _hunk_diff(hunk: Hunk) -> list[str]:
+    return hunk_diff(hunk, _HUNK_LINES).splitlines()
+
+
 def render_page(result: Result, *, gated: bool = True) -> str:
     """The page. That of `run` is not `gated`: it shows scores, and no verdict."""
     template = load_template(
@@ -72,6 +78,7 @@ def render_page(result: Result, *, gated: bool = True) -> str:
         grid=grid_of,
         diff=_diff,
         calls_diff=_calls_diff,
+        hunk_diff=_hunk_diff,
         findings=findings,
         acceptance=acceptance,
         breakdown=breakdown_text,
@@ -85,5 +92,6 @@ def render_page(result: Result, *, gated: bool = True) -> str:
         headline=headline,
         remarks=remarks,
         money=money,
+        causes=causes,
         conversations=conversations,
     )

@@ -1,8 +1,10 @@
 """`summary.json`: the verdict for programs."""
 
 import json
+from collections.abc import Iterator
 
 from skill_evals.core.result import Outcome, Result, SkillResult
+from skill_evals.reports.causes import causes_of
 from skill_evals.reports.sentences import say
 
 
@@ -40,6 +42,7 @@ def _skill(skill: SkillResult, cost: float | None) -> dict[str, object]:
         "load_rate": skill.loads.rate if skill.loads.total else None,
         "regressions": names("regressed"),
         "regressed_checks": regressed_checks,
+        "causes": list(_causes(skill)),
         "fixed": names("fixed"),
         "drifted": names("drifted"),
         "flaky": names("flaky"),
@@ -49,3 +52,15 @@ def _skill(skill: SkillResult, cost: float | None) -> dict[str, object]:
         "profile": skill.profile or None,
         "cost": cost,
     }
+
+
+def _causes(skill: SkillResult) -> Iterator[dict[str, object]]:
+    for cause in causes_of(skill):
+        for hunk in cause.hunks:
+            yield {
+                "file": hunk.file,
+                "start_line": hunk.start_line,
+                "end_line": hunk.end_line,
+                "checks": [{"fixture": check.fixture, "check": check.name} for check in cause.checks],
+                "finding": cause.finding,
+            }

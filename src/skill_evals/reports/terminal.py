@@ -9,8 +9,8 @@ from skill_evals.core.text import one_line, plural
 from skill_evals.core.transcript import ToolUse, Transcript, Trial
 from skill_evals.models.prices import Prices
 from skill_evals.pipeline.record import Recording
-from skill_evals.reports import conversations, headline, money, remarks, wording
-from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer
+from skill_evals.reports import causes, conversations, headline, money, remarks, wording
+from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import acceptance, breakdown_text, breakdowns, findings
 from skill_evals.reports.sentences import say, threshold
@@ -19,6 +19,8 @@ from skill_evals.reports.stopped import stopped_lines, waiting_sentence
 _COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "not_evaluated": "yellow"}
 _BAR_WIDTH = 20
 _DIFF_CHARACTERS = 1200
+_HUNKS_SHOWN, _HUNK_LINES = 4, 12
+_DIFF_COLOURS = {"-": "fail", "+": "pass"}
 _MODE_NAMES = {"with_skill": "With", "without_skill": "Without"}
 
 
@@ -295,6 +297,26 @@ def _suite_lines(skill: SkillResult) -> Iterator[str]:
     yield from (f"  {_plain(line)}" for line in (*remarks.advice(skill), *remarks.remarks(skill)))
 
 
+def _culprit_lines(culprit: causes.Culprit, *, names_suites: bool) -> Iterator[str]:
+    yield f"{style(_plain(culprit.title), bold=True)} {_plain(culprit.evidence)}"
+    for hunk in culprit.hunks[:_HUNKS_SHOWN]:
+        if len(culprit.hunks) > 1:
+            yield f"  {_plain(causes.place(hunk))}:"
+        for line in defuse(hunk_diff(hunk, _HUNK_LINES)).splitlines():
+            yield "    " + _coloured(line, _DIFF_COLOURS.get(line[:1], ""))
+    header, rows = culprit.table(names_suites=names_suites)
+    table = [[heading.lower() for heading in header], *([_plain(cell, 60) for cell in row] for row in rows)]
+    yield from (f"  {line}" for line in _columns(table))
+
+
+def _cause_lines(skills: Sequence[SkillResult]) -> Iterator[str]:
+    for culprit in causes.culprits(skills):
+        yield ""
+        yield from _culprit_lines(culprit, names_suites=len(skills) > 1)
+    if undoing := causes.how_to_revert(skills):
+        yield _plain(undoing)
+
+
 def check_lines(result: Result) -> Iterator[str]:
     skills = headline.by_importance(result.skills)
     if skills:
@@ -319,6 +341,7 @@ def check_lines(result: Result) -> Iterator[str]:
     yield wording.usage(result) + "."
     yield style(headline.title(result), fg=_COLOURS[result.verdict], bold=True)
     yield from (_plain(reason) for reason in headline.reasons(result))
+    yield from _cause_lines(skills)
     if missable := headline.missable_loss(result):
         yield _plain(missable)
 
