@@ -97,6 +97,9 @@ class Reverts:
         """
         sign = 1 if to_passing else -1
         weights = [sign * self._weight(broken, self._all.get((broken, version), ())) for version in chain]
+        if self._deterministic and max(weights) > 0:
+            # Such a model may turn back further on, and no repeat would settle that. The first turn is the one to find.
+            weights = weights[: weights.index(max(weights)) + 1]
         exponents = list(accumulate(reversed(weights)))[::-1]
         largest = max(exponents)
         masses = [exp(exponent - largest) for exponent in exponents]

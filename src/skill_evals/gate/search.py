@@ -151,17 +151,27 @@ class Search:
         if needed is None:
             return
         others = sorted(self._hunks - needed)
-        named = [hunks for found in self._breaking.values() for hunks in found]
         breaking = []
         for hunk in sorted(needed):
-            kept: Hunks | None = frozenset({hunk})
-            if kept not in named:
+            kept = yield from self._shared_cause(broken, hunk, needed)
+            if kept is None:
                 kept = yield from self._accomplices(broken, hunk, others)
             if kept is None:
                 return
             breaking.append(kept)
         self._restoring[broken] = needed
         self._breaking[broken] = breaking
+
+    def _shared_cause(self, broken: Broken, hunk: int, cure: Hunks) -> _Steps[Hunks | None]:
+        """Another check's cause that holds this hunk, if each of its other hunks can take that place in the cure."""
+        named = [hunks for found in self._breaking.values() for hunks in found if hunks & cure == {hunk}]
+        if not named:
+            return None
+        for partner in sorted(named[0] - {hunk}):
+            restored = yield from self._suffices(broken, (cure - {hunk}) | {partner}, restoring=True)
+            if not restored:
+                return None
+        return named[0]
 
     def _accomplices(self, broken: Broken, hunk: int, others: Sequence[int]) -> _Steps[Hunks | None]:
         """The smallest set with this hunk that breaks the check when the rest of the change is reverted."""
