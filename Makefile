@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-speed bench-cost bench-discovery generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-speed bench-cost bench-discovery generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -32,6 +32,9 @@ real-model: announce-download .venv/ready .venv-local/ready .tools/system-ready 
 
 bench-noise: .venv/ready
 	$(BIN)/python -m benchmarks.noise
+
+bench-lines: .venv/ready
+	$(BIN)/python -m benchmarks.causes
 
 bench-speed: .venv/ready
 	$(BIN)/python -m benchmarks.speed
