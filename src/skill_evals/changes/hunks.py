@@ -1,0 +1,128 @@
+"""The hunks of one changed file, and the file with any of them reverted."""
+
+import codecs
+from collections.abc import Collection, Sequence
+from io import BytesIO
+from typing import Protocol
+
+from skill_evals.changes.spans import Span, changed_spans
+from skill_evals.core.causes import Bytes, FileChange, Hunk, RawLines
+from skill_evals.core.text import is_binary, normalize, with_lf
+from skill_evals.files.encoding import readable
+
+_CONTEXT_LINES = 3
+# A larger file is data. It is reverted as a whole, and its text is kept out of the result.
+_LARGEST_TEXT = 256 * 1024
+
+
+class FileEdit(Protocol):
+    """What a change did to one file."""
+
+    hunks: Sequence[Hunk]
+
+    def reverting(self, numbers: Collection[int]) -> bytes | None:
+        """The head's file with the hunks of these numbers reverted, or None if there is then no such file."""
+
+
+def file_edit(path: str, base: bytes | None, head: bytes | None, *, executable: bool = False) -> FileEdit:
+    """None stands for a version in which the file does not exist."""
+    if base is None or head is None or not (_is_text(base) and _is_text(head)):
+        return _WholeFile(path, base, head, executable=executable)
+    if _encoding(base) == _encoding(head) is not None:
+        return _Lines(path, base, head, patchable=True)
+    # The lines of one version cannot be put among the bytes of the other.
+    return _Lines(path, _as_utf8(base), _as_utf8(head), patchable=False)
+
+
+class _WholeFile:
+    """A file that was added or removed, or that is not text."""
+
+    def __init__(self, path: str, base: bytes | None, head: bytes | None, *, executable: bool) -> None:
+        self._base, self._head = base, head
+        self.hunks: Sequence[Hunk] = []
+        if (base and with_lf(base)) == (head and with_lf(head)):
+            return
+        old, new = base or b"", head or b""
+        hunk = Hunk(path, change=_what_happened(base, head), executable=executable)
+        if all(_is_text(data) and not is_binary(data) for data in (old, new)):
+            raw = RawLines(head=Bytes.of(new), base=Bytes.of(old))
+            hunk = Hunk(path, 0, _shown(_as_utf8(old)), _shown(_as_utf8(new)), hunk.change, raw, executable)
+        self.hunks = [hunk]
+
+    def reverting(self, numbers: Collection[int]) -> bytes | None:
+        return self._base if numbers else self._head
+
+
+class _Lines:
+    """A text file that both versions have."""
+
+    def __init__(self, path: str, base: bytes, head: bytes, *, patchable: bool) -> None:
+        self._encoding = _encoding(head) or "utf-8"
+        self._base, self._head = _lines(_saved_like(head, base)), _lines(head)
+        spans = changed_spans(self._texts(self._base), self._texts(self._head))
+        hunks = [(span, self._hunk(path, span, patchable=patchable)) for span in spans]
+        # A final newline, or a paragraph that is the same on both sides, changes nothing.
+        self._spans = [span for span, hunk in hunks if hunk.added != hunk.removed]
+        self.hunks: Sequence[Hunk] = [hunk for _, hunk in hunks if hunk.added != hunk.removed]
+
+    def _texts(self, lines: Sequence[bytes]) -> list[str]:
+        return [normalize(line.decode(self._encoding, "replace")) for line in lines]
+
+    def _hunk(self, path: str, span: Span, *, patchable: bool) -> Hunk:
+        start, stop = span.head.start, span.head.stop
+        old, new = _joined(self._base, span.base.start, span.base.stop), _joined(self._head, start, stop)
+        before = _joined(self._head, max(start - _CONTEXT_LINES, 0), start)
+        after = _joined(self._head, stop, stop + _CONTEXT_LINES)
+        raw = RawLines(*map(Bytes.of, (before, new, old, after))) if patchable else None
+        return Hunk(path, start, _shown(old, self._encoding), _shown(new, self._encoding), raw=raw)
+
+    def reverting(self, numbers: Collection[int]) -> bytes:
+        lines = list(self._head)
+        for number in sorted(numbers, reverse=True):
+            base, head = self._spans[number]
+            lines[head.start : head.stop] = self._base[base.start : base.stop]
+        return b"".join(lines)
+
+
+def _what_happened(base: bytes | None, head: bytes | None) -> FileChange:
+    if base is None:
+        return "added"
+    return "removed" if head is None else "edited"
+
+
+def _is_text(data: bytes) -> bool:
+    return len(data) <= _LARGEST_TEXT and readable(data) is not None
+
+
+def _encoding(data: bytes) -> str | None:
+    """None for one whose lines do not end in the byte LF."""
+    if is_binary(data):
+        return None
+    is_utf8 = data.decode("utf-8", "ignore").encode() == data
+    return "utf-8" if is_utf8 else "cp1252"
+
+
+def _as_utf8(data: bytes) -> bytes:
+    return (readable(data) or "").encode()
+
+
+def _saved_like(model: bytes, data: bytes) -> bytes:
+    """With the line ends and the byte-order mark of `model`."""
+    data = with_lf(data).removeprefix(codecs.BOM_UTF8)
+    if 2 * model.count(b"\r\n") > model.count(b"\n"):
+        data = data.replace(b"\n", b"\r\n")
+    return codecs.BOM_UTF8 + data if model.startswith(codecs.BOM_UTF8) else data
+
+
+def _lines(data: bytes) -> list[bytes]:
+    """As git splits them: at LF alone, which stays."""
+    return BytesIO(data).readlines()
+
+
+def _joined(lines: Sequence[bytes], start: int, stop: int) -> bytes:
+    return b"".join(lines[start:stop])
+
+
+def _shown(data: bytes, encoding: str = "utf-8") -> tuple[str, ...]:
+    lines = _lines(data.removeprefix(codecs.BOM_UTF8))
+    return tuple(normalize(line.rstrip(b"\r\n").decode(encoding, "replace")) for line in lines)
