@@ -176,6 +176,11 @@ class Change:
                 settings = replace(settings, model=model)
         return replace(self.old, settings=settings)
 
+    @property
+    def is_only_of_text(self) -> bool:
+        """Whether the base's trials differ from the head's in nothing but the skills."""
+        return self.base_side is not None and not self.unrepeatable and _setup(self.base_side) == _setup(self.head)
+
     def reuses_baseline(self, fixture: Fixture) -> bool:
         """Whether the head's answers are the baseline's very own."""
         return not self.head.settings.fresh and self.baseline.describes(fixture, self.head.conditions[WITH])
@@ -205,6 +210,11 @@ class Change:
 
 def _given_to_the_agent(version: Version) -> tuple[object, ...]:
     return version.identity, version.conditions[WITH].routing, version.suite.skill.digest, version.settings.max_turns
+
+
+def _setup(version: Version) -> tuple[object, ...]:
+    conditions = version.conditions[WITH]
+    return conditions.identity, conditions.max_turns, conditions.timeout, conditions.presentation
 
 
 def _preloaded(version: Version) -> list[str]:

@@ -9,6 +9,7 @@ from skill_evals.agents.providers import Agents
 from skill_evals.changes.change import Change, SameModel
 from skill_evals.changes.lineage import match_suites
 from skill_evals.changes.loosening import loosened_run
+from skill_evals.changes.reverting import Sides
 from skill_evals.changes.routing_risk import bound_routing, changed_entries
 from skill_evals.changes.scope import Scope, find_scopes
 from skill_evals.changes.starving import starving_settings
@@ -52,6 +53,7 @@ class Comparison:
     def __init__(self, head: Repository, versions: Mapping[Suite, Version], base: Base | None, agents: Agents) -> None:
         self._head = head
         self._base = base
+        self.sides = Sides(base.repository, head) if base else None
         self._ancestors = match_suites(head.suites, base.repository.suites) if base else {}
         self._old_versions = versions_of(base.repository, agents) if base else {}
         self.edited = _edited_skills(base.repository, head) if base else set()

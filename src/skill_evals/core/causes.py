@@ -86,7 +86,8 @@ class BrokenCheck:
     fixture: str
     name: str
     key: str = ""
-    # Its fresh trials with the cause reverted. Where the cause is the whole change, those are the base's.
+    # Its fresh trials with the cause reverted, along with any other cause of the same check.
+    # In a change of one hunk, those are the base's.
     reverted: Score = Score()
 
 

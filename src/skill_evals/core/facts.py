@@ -105,6 +105,7 @@ class Code(StrEnum):
     TRIAL = auto()
     REPEATED_TRIAL = auto()
     CONFIRMING_TRIAL = auto()
+    SEARCHING_TRIAL = auto()
     CACHE_COMMITTED = auto()
     FILE_WRITTEN = auto()
     FILE_KEPT = auto()

@@ -6,8 +6,9 @@ from typing import Literal, Protocol
 
 from skill_evals.core.transcript import Tokens
 
-# What a call was for: an answer of the head, a judge's verdict, or an answer of the base to compare with.
-Role = Literal["answer", "judge", "base"]
+# What a call was for: an answer of the head, a judge's verdict, an answer of the base to compare with, or one in
+# the search for a red's cause.
+Role = Literal["answer", "judge", "base", "search"]
 _MILLION = 1_000_000
 
 

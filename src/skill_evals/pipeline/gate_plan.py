@@ -160,6 +160,8 @@ def _plan_suite(
         base=change.base_side,
         authors_reports=change.committed if keyless else None,
         notes=tuple(baseline_notes(change, baseline, repaired, scope.reach)),
+        sides=comparison.sides,
+        changes_only_text=change.is_only_of_text,
     )
 
 

@@ -6,11 +6,12 @@ from dataclasses import dataclass, replace
 from skill_evals.changes.scope import Reach
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result, SkillResult
-from skill_evals.core.spending import Account
+from skill_evals.core.spending import Account, Role
 from skill_evals.core.suite import MODES
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.decide import decide, first_round
 from skill_evals.gate.evidence import Decision, Request
+from skill_evals.pipeline.blame import find_causes
 from skill_evals.pipeline.machine import Listener
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.replay import RedMemory
@@ -46,11 +47,12 @@ class Engine:
         while runs:
             asked = {run: requests for run in runs if (requests := step(run))}
             jobs = [job for run, requests in asked.items() for request in requests for job in run.jobs(request)]
-            for job, trial in zip(jobs, self._perform(jobs), strict=True):
+            for job, trial in zip(jobs, self.perform(jobs), strict=True):
                 job.run.record(job, trial)
             runs = list(asked)
 
-    def _perform(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
+    def perform(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
+        """The trials of one round, in the order of their jobs."""
         if any(job.run.plan.head.asks_a_person for job in jobs):
             return self._perform_in_turn(jobs)
         paid = sum(job.is_paid for job in jobs)
@@ -78,8 +80,7 @@ class Engine:
         return [trials[index] for index in range(len(jobs))]
 
     def _perform_one(self, job: PlannedTrial) -> Trial:
-        account = Account(job.run.plan.suite.name, "base" if job.series == "base" else "answer")
-        with self.caller.meter.charging(account):
+        with self.caller.meter.charging(Account(job.run.plan.suite.name, _role(job))):
             return job.run.perform(job)
 
     def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:
@@ -97,8 +98,14 @@ class Engine:
         )
 
 
+def _role(job: PlannedTrial) -> Role:
+    if job.variant:
+        return "search"
+    return "base" if job.series == "base" else "answer"
+
+
 def _label(job: PlannedTrial) -> Fact:
-    code = Code.CONFIRMING_TRIAL
+    code = Code.SEARCHING_TRIAL if job.variant else Code.CONFIRMING_TRIAL
     if job.series in MODES:
         code = Code.REPEATED_TRIAL if job.number else Code.TRIAL
     return Fact.of(
@@ -125,6 +132,12 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
         return []
 
     engine.drive(runs, step)
+    # Only now, so that a search can take no call from a suite that still lacks its verdict.
+    for run in runs:
+        name = run.plan.suite.name
+        if blame := find_causes(run, skills[name], engine.perform, engine.caller.meter):
+            skills[name] = replace(skills[name], blame=blame)
+            memories[name].remember(skills[name])
     return engine.result_of(plan, [skills[name] for name in memories], runs), runs
 
 

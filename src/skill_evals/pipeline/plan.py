@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from skill_evals.changes.reverting import Sides
 from skill_evals.changes.scope import Scope
 from skill_evals.core.facts import Fact
 from skill_evals.core.result import Result, Shard
@@ -25,6 +26,10 @@ class PlannedSuite:
     # With no key: the reports that the change itself commits, which stand in for every call.
     authors_reports: Baseline | None = None
     notes: tuple[Fact, ...] = ()
+    # What a red's cause is looked for in.
+    sides: Sides | None = None
+    # The base runs with the same model and settings, so that only the text of skills tells it from the head.
+    changes_only_text: bool = False
 
     @property
     def suite(self) -> Suite:

@@ -9,18 +9,22 @@ from skill_evals.changes.scope import Reach
 from skill_evals.core.result import Score
 from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode
 from skill_evals.core.transcript import Trial
-from skill_evals.gate.evidence import Request, Series
+from skill_evals.gate.decide import decide
+from skill_evals.gate.evidence import Decision, Request, Series
 from skill_evals.gate.forecast import USUAL_WITH, USUAL_WITHOUT, Belief, Place, World, draw_results
+from skill_evals.gate.search import expected_trials
 from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.models.prices import Prices
+from skill_evals.pipeline.blame import hunks_to_search
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
 from skill_evals.pipeline.trial_sizes import Size, TrialSizes, judged_keys
 from skill_evals.settings.values import Settings
 
-# What a call is for: a fixture's first answers, its routing, repeats for the record or the delta, pairs, or the judge.
-Purpose = Literal["first", "routing", "repeats", "confirming", "judge"]
+# What a call is for: a fixture's first answers, its routing, repeats for the record or the delta, pairs, the search
+# for a red's cause, or the judge.
+Purpose = Literal["first", "routing", "repeats", "confirming", "search", "judge"]
 # The gate's or the recording's next trials; none once it is done.
 Step = Callable[[SuiteRun], list[Request]]
 
@@ -34,11 +38,11 @@ class Bill:
     dollars: float = 0.0
     priced: bool = True
 
-    def add(self, other: "Bill") -> None:
+    def add(self, other: "Bill", times: float = 1) -> None:
         for purpose, calls in other.calls.items():
-            self.calls[purpose] = self.calls.get(purpose, 0) + calls
-        self.tokens += other.tokens
-        self.dollars += other.dollars
+            self.calls[purpose] = self.calls.get(purpose, 0) + calls * times
+        self.tokens += other.tokens * times
+        self.dollars += other.dollars * times
         self.priced = self.priced and other.priced
 
 
@@ -64,6 +68,7 @@ class Rehearsal:
         self._roles: dict[tuple[str, Series, int, int], _Role] = {}
         self._bills: dict[tuple[str, Series, Purpose, frozenset[str]], Bill] = {}
         plan = run.plan
+        self._hunks = hunks_to_search(plan)
         records = {(case.name, check.key): check.record for case in plan.rules.cases for check in case.checks}
         self.unrecorded = {name for (name, _), record in records.items() if not record.total}
         self._with_skill = Belief(records, USUAL_WITH)
@@ -83,6 +88,23 @@ class Rehearsal:
                 bill.add(role.bill)
                 drawn = draw_results(rates[job.series], job.fixture.name, role.open_checks, random)
                 run.record(job, _completed(role.known, drawn))
+        if self._hunks > 1:
+            bill.add(self._search_bill(run))
+        return bill
+
+    def _search_bill(self, run: SuiteRun) -> Bill:
+        """What it takes to name one cause of the checks that regressed in a finished run."""
+        bill, rules = Bill(), run.plan.rules
+        decision = decide(rules, run.evidence)
+        assert isinstance(decision, Decision)
+        broken = {name: checks for name, checks in decision.checks.items() if "regressed" in checks.values()}
+        trials = expected_trials(self._hunks, len(broken), deterministic=rules.deterministic)
+        for name, checks in broken.items():
+            keys = frozenset(key for key, outcome in checks.items() if outcome == "regressed")
+            job = run.job_on(run.plan.head.arms[WITH], name, keys, 0)
+            bill.add(self._bill(job, "search"), trials / len(broken))
+            if criteria := judged_keys(job.fixture):
+                bill.add(self._bill(job, "judge", frozenset(criteria)), trials / len(broken))
         return bill
 
     def _role(self, job: PlannedTrial) -> _Role:

@@ -38,6 +38,8 @@ class PlannedTrial:
     series: Series
     number: int
     work: Work
+    # A variant that it runs on, in the search for a cause. Such a trial is no evidence for the gate.
+    variant: Arm | None = None
 
     @property
     def is_paid(self) -> bool:
@@ -70,20 +72,28 @@ class SuiteRun:
         return self._base_answers.model_retired
 
     def jobs(self, request: Request) -> list[PlannedTrial]:
-        fixture, lane = self._fixtures[request.fixture], self._lanes[request.series]
-        if request.checks:
-            asked = tuple(assertion for assertion in fixture.assertions if assertion.key in request.checks)
-            fixture = replace(fixture, assertions=asked)
+        fixture, lane = self._narrowed(request.fixture, request.checks), self._lanes[request.series]
         jobs = []
         for number in range(len(self.evidence[fixture.name].series(request.series)), request.total):
             work = lane.runner.source.work(lane.arm, fixture, lane.first_slot + number)
             jobs.append(PlannedTrial(self, fixture, request.series, number, work))
         return jobs
 
+    def job_on(self, variant: Arm, fixture: str, checks: frozenset[str], number: int) -> PlannedTrial:
+        """A fresh trial of an earlier version. Like the base, it may be one that the agent refuses to list."""
+        return PlannedTrial(self, self._narrowed(fixture, checks), "base", number, "call", variant)
+
+    def _narrowed(self, name: str, checks: frozenset[str]) -> Fixture:
+        """The fixture with only these checks, or with all if none is named."""
+        fixture = self._fixtures[name]
+        if not checks:
+            return fixture
+        return replace(fixture, assertions=tuple(each for each in fixture.assertions if each.key in checks))
+
     def perform(self, job: PlannedTrial) -> Trial:
         """Runs the trial, on a worker thread."""
         lane = self._lanes[job.series]
-        return lane.runner.run(lane.arm, job.fixture, lane.first_slot + job.number)
+        return lane.runner.run(job.variant or lane.arm, job.fixture, lane.first_slot + job.number)
 
     def stored(self, job: PlannedTrial) -> Trial:
         """The trial of a job whose answer is stored. The judge is not asked, so a check may stay undecided."""

@@ -22,6 +22,7 @@ _PURPOSES: dict[Purpose, str] = {
     "routing": "to check routing",
     "repeats": "for repeats that settle the delta or the record",
     "confirming": "to confirm or clear failed checks",
+    "search": "to find the cause of a red",
     "judge": "to the judge",
 }
 _LINES_SHOWN, _NAMES_SHOWN = 8, 5
