@@ -76,6 +76,17 @@ def test_a_search_without_a_result_says_why(why):
         assert "No hunk is named for `committer`: " in text and "revert.patch" not in text
 
 
+def test_two_causes_of_one_check_do_not_each_claim_to_restore_it():
+    for text in every_report(red(named(), named(OTHER))):
+        assert text.count("One cause is") == 2 and "alone restores" not in text
+
+
+def test_a_smallest_set_needs_no_second_sentence_unless_the_search_was_stopped():
+    cause = Cause("smallest_set", (HUNK, OTHER), (CHECK,))
+    assert "No hunk is named" not in every_report(red(cause, unexplained="undecided"))[0]
+    assert "narrowed no further: a cap" in every_report(red(cause, unexplained="stopped"))[0]
+
+
 def test_a_hunk_that_two_suites_name_is_shown_once():
     result = Result(1, (red(named()), red(named(), name="other")))
     comment = render_comment(result)

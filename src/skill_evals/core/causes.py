@@ -63,6 +63,8 @@ class Hunk:
     # None where no patch can be made, as for a binary file.
     raw: RawLines | None = None
     executable: bool = False
+    # How many lines of the base's file come before it. It orders the paragraphs that were removed from one place.
+    base_offset: int = 0
 
     @property
     def start_line(self) -> int:

@@ -1,7 +1,7 @@
 """The hunks that broke checks, in words that every format shares."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from skill_evals.core.causes import Blame, BrokenCheck, Cause, Finding, Hunk
 from skill_evals.core.result import CheckResult, FixtureResult, Score, SkillResult
@@ -44,11 +44,13 @@ class Culprit:
     hunks: tuple[Hunk, ...]
     among: int
     checks: tuple[Restored, ...]
+    # One of its checks has another cause too, and was counted with both reverted.
+    shares_a_check: bool = False
 
     @property
     def title(self) -> str:
         if self.finding == "named":
-            return f"The cause is {places(self.hunks)}."
+            return f"{'One' if self.shares_a_check else 'The'} cause is {places(self.hunks)}."
         if self.finding == "together":
             return f"The cause is {plural(len(self.hunks), 'hunk')} that act only together."
         return "There is not enough evidence to name one hunk."
@@ -58,7 +60,9 @@ class Culprit:
         """What was shown, to follow the title."""
         checks = "the check" if len(self.checks) == 1 else f"{len(self.checks):,} checks"
         if self.finding == "named" and self.among <= 1:
-            return "It is the only hunk that could be."
+            return f"No other hunk of this change can affect {checks}."
+        if self.finding == "named" and self.shares_a_check:
+            return f"It breaks {checks} by itself. A check with several causes is counted with all of them reverted."
         if self.finding == "named":
             return f"Of the {self.among:,} hunks searched, reverting this one alone restores {checks}."
         if self.finding == "together":
@@ -95,17 +99,27 @@ def culprits(skills: Sequence[SkillResult]) -> list[Culprit]:
         blame = skill.blame or Blame()
         for cause in blame.causes:
             among, checks = blame.hunks, tuple(_restored(skill, check) for check in cause.checks)
+            shares = _shares_a_check(cause, blame)
             if earlier := found.get((cause.finding, cause.hunks)):
                 among, checks = max(among, earlier.among), earlier.checks + checks
-            found[cause.finding, cause.hunks] = Culprit(cause.finding, cause.hunks, among, checks)
+                shares = shares or earlier.shares_a_check
+            found[cause.finding, cause.hunks] = Culprit(cause.finding, cause.hunks, among, checks, shares)
     return sorted(found.values(), key=lambda culprit: culprit.finding == "smallest_set")
+
+
+def _checks_of(causes: Iterable[Cause]) -> set[tuple[str, str]]:
+    return {(check.fixture, check.key) for cause in causes for check in cause.checks}
+
+
+def _shares_a_check(cause: Cause, blame: Blame) -> bool:
+    return bool(_checks_of([cause]) & _checks_of(other for other in blame.causes if other is not cause))
 
 
 def culprits_of(skill: SkillResult, fixture: FixtureResult) -> Iterator[Culprit]:
     """The causes of one fixture's regression, each with that fixture's checks only."""
     for culprit in culprits([skill]):
         if checks := tuple(check for check in culprit.checks if check.fixture == fixture.name):
-            yield Culprit(culprit.finding, culprit.hunks, culprit.among, checks)
+            yield replace(culprit, checks=checks)
 
 
 def _restored(skill: SkillResult, broken: BrokenCheck) -> Restored:
@@ -140,15 +154,27 @@ def places(hunks: Sequence[Hunk]) -> str:
 
 def unexplained(skills: Sequence[SkillResult]) -> list[str]:
     """Why some regressions have no cause, with one sentence for the suites that share a reason."""
-    suites: dict[tuple[str, bool], list[str]] = {}
+    suites: dict[str, list[str]] = {}
     for skill in skills:
-        if skill.blame and skill.blame.unexplained:
-            suites.setdefault((skill.blame.unexplained, bool(skill.blame.causes)), []).append(skill.label)
-    sentences = []
-    for (why, has_causes), labels in suites.items():
-        what = "the rest of " if has_causes else ""
-        sentences.append(f"No hunk is named for {what}{wording.names(labels)}: {_UNEXPLAINED[why]}.")
-    return sentences
+        if sentence := _why_unexplained(skill):
+            suites.setdefault(sentence, []).append(skill.label)
+    return [sentence.format(wording.names(labels)) for sentence, labels in suites.items()]
+
+
+def _why_unexplained(skill: SkillResult) -> str:
+    """A sentence with `{}` for the suite's name, or "" where the causes say it all."""
+    blame = skill.blame
+    if blame is None or not blame.unexplained:
+        return ""
+    why = _UNEXPLAINED[blame.unexplained]
+    if not blame.causes:
+        return f"No hunk is named for {{}}: {why}."
+    regressed = {(each.name, check.key) for each in skill.fixtures for check in each.checks_having("regressed")}
+    if regressed - _checks_of(blame.causes):
+        return f"No hunk is named for the other checks of {{}}: {why}."
+    if blame.unexplained == "stopped":
+        return f"The hunks of {{}} were narrowed no further: {why}."
+    return ""
 
 
 def how_to_revert(skills: Sequence[SkillResult]) -> str:

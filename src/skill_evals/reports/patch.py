@@ -25,10 +25,11 @@ def render_patch(result: Result) -> bytes:
             # Undoing a part of a cause was not shown to restore anything.
             if can_revert(cause.hunks):
                 named += cause.hunks
-    named.sort(key=lambda hunk: (hunk.file, hunk.offset, -_end(hunk)))
+    # Several suites may name the same hunk.
+    in_order = sorted(set(named), key=lambda hunk: (hunk.file, hunk.offset, _end(hunk), hunk.base_offset))
     parts: list[bytes] = []
-    for file, hunks in groupby(named, key=lambda hunk: hunk.file):
-        parts += _file_patch(join(result.folder.strip("/"), file), _distinct(hunks))
+    for file, hunks in groupby(in_order, key=lambda hunk: hunk.file):
+        parts += _file_patch(join(result.folder.strip("/"), file), list(hunks))
     return b"".join(parts)
 
 
@@ -44,15 +45,6 @@ def _lines(data: bytes) -> list[bytes]:
 
 def _end(hunk: Hunk) -> int:
     return hunk.offset + len(_lines(_raw(hunk).head.data))
-
-
-def _distinct(hunks: Iterable[Hunk]) -> list[Hunk]:
-    """Each hunk once, though several suites name it or a part of it. One that only removed lines comes first."""
-    kept: list[Hunk] = []
-    for hunk in sorted(dict.fromkeys(hunks), key=lambda each: (each.offset, _end(each) > each.offset)):
-        if not kept or hunk.offset >= _end(kept[-1]):
-            kept.append(hunk)
-    return kept
 
 
 def _quoted(path: str) -> bytes:
