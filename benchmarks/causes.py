@@ -16,8 +16,6 @@ from skill_evals.gate.decide import decide
 from skill_evals.gate.evidence import Case, Check, Decision, Observed, Rules
 from skill_evals.gate.search import Broken, Search
 
-MOST_WRONG = 0.01
-
 
 @dataclass(frozen=True)
 class Row:
@@ -29,16 +27,19 @@ class Row:
     after: float = 0.05
     causes: tuple[int, ...] = (1,)
     least_named: float = 0
+    most_wrong: float = 0.01
     most_trials: float = inf
 
     @property
     def target(self):
-        parts = [f"wrong ≤ {MOST_WRONG:.0%}"]
+        parts = []
         if self.least_named:
-            parts.insert(0, f"named ≥ {self.least_named:.0%}")
+            parts.append(f"named ≥ {self.least_named:.0%}")
+        if self.most_wrong < 1:
+            parts.append(f"wrong ≤ {self.most_wrong:.0%}")
         if self.most_trials < inf:
             parts.append(f"trials ≤ {self.most_trials}")
-        return "; ".join(parts)
+        return "; ".join(parts) or "none"
 
 
 ROWS = [
@@ -46,7 +47,10 @@ ROWS = [
     Row("one among 32", 32, least_named=0.95, most_trials=24),
     Row("one among 8, .8 → .2", 8, before=0.8, after=0.2),
     Row("two of 8 that act only together", 8, causes=(2,)),
+    Row("the same, .8 → .2", 8, before=0.8, after=0.2, causes=(2,)),
     Row("two of 8 that each break the check", 8, causes=(1, 1)),
+    # No target: it shows the limit.
+    Row("one among 8, .97 → .55", 8, before=0.97, after=0.55, most_wrong=1),
 ]
 
 
@@ -69,7 +73,7 @@ class Measured:
     rounds: float
 
     def meets(self, row):
-        return self.named >= row.least_named and self.wrong <= MOST_WRONG and self.trials <= row.most_trials
+        return self.named >= row.least_named and self.wrong <= row.most_wrong and self.trials <= row.most_trials
 
 
 def gated(row, source):

@@ -139,6 +139,6 @@ def test_a_deterministic_model_that_any_edit_can_flip_is_never_asked_twice_or_mi
                 assert answers[f"{effect.broken.fixture}/{effect.broken.check}"][frozenset(effect.reverted)]
 
 
-@pytest.mark.parametrize("row", benchmark.ROWS, ids=lambda row: row.name)
+@pytest.mark.parametrize("row", [row for row in benchmark.ROWS if row.target != "none"], ids=lambda row: row.name)
 def test_the_benchmark_meets_its_targets(row):
     assert benchmark.simulate(row, 200, seed=1).meets(row)

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from math import ceil, exp, log
+from math import ceil, exp, lgamma, log
 
 from skill_evals.core.result import Score
 
@@ -12,6 +12,9 @@ Hunks = frozenset[int]
 
 # The odds at which fresh trials show that a version passes like the base, or fails like the head.
 _SHOWN_ODDS = 500
+# The odds that must remain when every rate that the gate's pairs allow is counted. Pairs that went red overstate a
+# small fall, and a run of mixed results would otherwise pass for the base's.
+_DOUBTING_ODDS = 100
 # A bisection only proposes what to confirm, so it may stop early.
 _LOCATED_CHANCE = 0.9
 # The gate's pairs were picked for looking bad, so no rate is taken to be nearer than this to 0 or 1.
@@ -81,7 +84,14 @@ class Reverts:
         weight = self._weight(broken, self._fresh[broken, reverted])
         if abs(weight) < log(_SHOWN_ODDS):
             return None
-        return weight > 0
+        restored = weight > 0
+        if self._deterministic:
+            return restored
+        fresh = self.score(broken, reverted)
+        doubting = _log_chance(fresh, given=broken.base) - _log_chance(fresh, given=broken.head)
+        if abs(doubting) < log(_DOUBTING_ODDS) or restored != (doubting > 0):
+            return None
+        return restored
 
     def trials_lacking(self, broken: Broken, reverted: Hunks) -> int:
         """The fewest trials after which `restores` could answer. Running them at once therefore wastes none."""
@@ -124,3 +134,13 @@ class Reverts:
 def _rate(score: Score) -> float:
     estimate = (score.passed + 1) / (score.total + 2)
     return min(max(estimate, _LEAST_NOISE), 1 - _LEAST_NOISE)
+
+
+def _log_chance(fresh: Score, *, given: Score) -> float:
+    """How likely a run of results is at a rate of which only an earlier score is known."""
+    both = Score(fresh.passed + given.passed, fresh.total + given.total)
+    return _log_beta(both) - _log_beta(given)
+
+
+def _log_beta(score: Score) -> float:
+    return lgamma(score.passed + 1) + lgamma(score.total - score.passed + 1) - lgamma(score.total + 2)
