@@ -139,7 +139,7 @@ def table_row(row, measured):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--regressions", type=int, default=2000)
-    parser.add_argument("--seed", type=int, default=2)
+    parser.add_argument("--seed", type=int, default=3)
     options = parser.parse_args()
     print("| change | target | named | wrong | mean trials | 95th percentile | rounds |\n|---|---|--:|--:|--:|--:|--:|")
     all_met = True
