@@ -74,7 +74,8 @@ class _Lines:
         before = _joined(self._head, max(start - _CONTEXT_LINES, 0), start)
         after = _joined(self._head, stop, stop + _CONTEXT_LINES)
         raw = RawLines(*map(Bytes.of, (before, new, old, after))) if patchable else None
-        return Hunk(path, start, _shown(old, self._encoding), _shown(new, self._encoding), raw=raw)
+        removed, added = _shown(old, self._encoding), _shown(new, self._encoding)
+        return Hunk(path, start, removed, added, raw=raw, base_offset=span.base.start)
 
     def reverting(self, numbers: Collection[int]) -> bytes:
         lines = list(self._head)

@@ -1,12 +1,14 @@
 """Names the hunks behind a regression, once every verdict is in. It adds to a result, and changes no verdict."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import replace
 
 from skill_evals.changes.reverting import Reverter
-from skill_evals.core.causes import Blame, BrokenCheck, Cause, Finding, Unexplained
+from skill_evals.core.causes import Blame, BrokenCheck, Cause, Finding, Hunk, Unexplained
 from skill_evals.core.errors import InputError
 from skill_evals.core.meter import Meter
 from skill_evals.core.result import SkillResult
+from skill_evals.core.secrets import Redactor
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.search import Broken, Effect, Kind, Probe, Search
 from skill_evals.pipeline.plan import PlannedSuite
@@ -55,6 +57,22 @@ def find_causes(run: SuiteRun, result: SkillResult, perform: Perform, meter: Met
     if any(each.kind == "undecided" for each in found):
         unexplained = "stopped" if meter.stopped or answered < len(trials) else "undecided"
     return Blame(causes, hunks, answered, unexplained)
+
+
+def without_keys(blame: Blame, redact: Redactor) -> Blame:
+    """The findings as they may be kept. A hunk at or beside a key loses its bytes, and so gets no patch."""
+    causes = []
+    for cause in blame.causes:
+        causes.append(replace(cause, hunks=tuple(_hunk_without_keys(hunk, redact) for hunk in cause.hunks)))
+    return replace(blame, causes=tuple(causes))
+
+
+def _hunk_without_keys(hunk: Hunk, redact: Redactor) -> Hunk:
+    if raw := hunk.raw:
+        text = b"".join(part.data for part in (raw.before, raw.head, raw.base, raw.after)).decode(errors="replace")
+        if redact(text) != text:
+            hunk = replace(hunk, raw=None)
+    return replace(hunk, removed=tuple(map(redact, hunk.removed)), added=tuple(map(redact, hunk.added)))
 
 
 def hunks_to_search(plan: PlannedSuite) -> int:

@@ -11,7 +11,7 @@ from skill_evals.core.suite import MODES
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.decide import decide, first_round
 from skill_evals.gate.evidence import Decision, Request
-from skill_evals.pipeline.blame import find_causes
+from skill_evals.pipeline.blame import find_causes, without_keys
 from skill_evals.pipeline.machine import Listener
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.replay import RedMemory
@@ -136,7 +136,7 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
     for run in runs:
         name = run.plan.suite.name
         if blame := find_causes(run, skills[name], engine.perform, engine.caller.meter):
-            skills[name] = replace(skills[name], blame=blame)
+            skills[name] = replace(skills[name], blame=without_keys(blame, engine.caller.redact))
             memories[name].remember(skills[name])
     return engine.result_of(plan, [skills[name] for name in memories], runs), runs
 
