@@ -208,7 +208,8 @@ def test_bad_input_is_annotated_and_replaces_the_comment(job, pr, github, model)
 def test_an_answer_runs_no_workflow_command(job, pr):
     pr.break_fixture(say=r"x\n::add-mask::a\n  ::stop-commands::b ##[error]c %0A::warning::d")
     ran = job.pull_request(expect=1)
-    assert [line.split()[0] for line in ran.text.splitlines() if line.lstrip().startswith("::")] == ["::error"]
+    commands = [line.split(",")[0] for line in ran.text.splitlines() if line.lstrip().startswith("::")]
+    assert commands == ["::error file=.agents/skills/committer/SKILL.md", "::error file=evals/committer/fixtures.yml"]
     assert "##[" not in ran.text and "%0A::" not in next(line for line in ran.out.splitlines() if line.startswith("::"))
 
 
