@@ -15,6 +15,7 @@ _UNEXPLAINED = {
     "stopped": "a cap or an outage stopped the search",
     "undecided": "there is not enough evidence, as the trials did not single out any hunks",
 }
+_REVERTED = {"named": "Hunk reverted", "together": "One reverted", "smallest_set": "Set reverted"}
 _PLACES_NAMED = 6
 
 
@@ -66,7 +67,7 @@ class Culprit:
         if self.finding == "named":
             return f"Of the {self.among:,} hunks searched, reverting this one alone restores {checks}."
         if self.finding == "together":
-            return f"Reverting them restores {checks}: {places(self.hunks)}."
+            return f"Reverting one of them is enough to restore {checks}. They are {places(self.hunks)}."
         size = f"{len(self.hunks):,} of {plural(self.among, 'hunk')}"
         return f"The smallest set shown to restore {checks} when reverted is {size}: {places(self.hunks)}."
 
@@ -77,7 +78,7 @@ class Culprit:
     def table(self, *, names_suites: bool) -> tuple[list[str], list[list[str]]]:
         """The headings and rows of the counts. The first two cells of a row are untrusted names."""
         is_whole_change = len(self.hunks) >= self.among
-        header = ["Fixture", "Check", "Base", "This change", "Hunk reverted" if len(self.hunks) == 1 else "Reverted"]
+        header = ["Fixture", "Check", "Base", "This change", _REVERTED[self.finding]]
         rows = []
         for each in self.checks:
             # With all of it reverted the head is the base, and the same trials would be shown twice.
