@@ -1,0 +1,89 @@
+"""`coverage`, as lines for a terminal and as JSON."""
+
+import json
+from collections.abc import Iterator, Sequence
+
+from click import style
+
+from skill_evals.core.coverage import CoveredCheck, Section, SectionCoverage, SkillCoverage
+from skill_evals.core.text import one_line, plural
+from skill_evals.reports.escaping import defuse
+from skill_evals.reports.wording import listed
+
+_SECTIONS_SHOWN, _CHECKS_SHOWN = 8, 2
+
+
+def dump_coverage(skills: Sequence[SkillCoverage]) -> str:
+    entries = [{"name": skill.name, "sections": [_as_json(skill, each) for each in skill.sections]} for skill in skills]
+    return json.dumps({"skills": entries}, indent=2)
+
+
+def _as_json(skill: SkillCoverage, covered: SectionCoverage) -> dict[str, object]:
+    section = covered.section
+    return {
+        "file": section.file,
+        "heading": section.heading,
+        "start_line": section.start_line,
+        "end_line": section.end_line,
+        "tokens": section.tokens,
+        "status": covered.status,
+        "checks": [_check_name(skill, check) for check in covered.checks],
+    }
+
+
+def _check_name(skill: SkillCoverage, check: CoveredCheck) -> str:
+    name = f"{check.fixture}: {check.check}"
+    if len(skill.suites) > 1:
+        return f"{check.suite}/{name}"
+    return name
+
+
+def coverage_lines(skill: SkillCoverage) -> Iterator[str]:
+    name = defuse(one_line(skill.name))
+    if not skill.sections:
+        yield f"{name}: it has no text but its front matter, so there is nothing to remove."
+        return
+    protected, total = skill.tokens("protected"), skill.tokens()
+    yield style(f"{name}: {protected / total:.0%} protected", bold=True) + (
+        f" ({len(skill.having('protected'))} of {plural(len(skill.sections), 'section')}, "
+        f"{protected:,} of {plural(total, 'token')}; {plural(skill.fixtures, 'fixture')}, "
+        f"{plural(skill.trials, 'trial')})"
+    )
+    yield from _group(skill, skill.having("harmful"), style("Harmful: these checks do better without it.", fg="red"))
+    yield from _group(skill, skill.having("protected"), style("Protected: these checks fail without it.", fg="green"))
+    title = style("No effect seen: write a fixture, or consider cutting it.", fg="yellow")
+    if unguarded := skill.having("no_effect_seen"):
+        yield from _group(skill, unguarded, title)
+        yield f"  {missed_loss_sentence(skill)}"
+    yield from _group(skill, skill.having("undecided"), "Undecided: the trials do not show either way.")
+
+
+def missed_loss_sentence(skill: SkillCoverage) -> str:
+    """What "no effect seen" does not rule out."""
+    return "MISSED"
+
+
+def _group(skill: SkillCoverage, sections: Sequence[SectionCoverage], title: str) -> Iterator[str]:
+    """The largest of the sections, under a title."""
+    if not sections:
+        return
+    yield ""
+    yield title
+    by_size = sorted(sections, key=lambda each: -each.section.tokens)
+    for each in by_size[:_SECTIONS_SHOWN]:
+        yield defuse(f"  {each.section.tokens:>5,} tokens  {_place(each.section)}")
+        if each.checks:
+            names = [one_line(_check_name(skill, check), 100) for check in each.checks]
+            yield style(defuse(" " * 16 + listed(names, _CHECKS_SHOWN)), dim=True)
+    if rest := by_size[_SECTIONS_SHOWN:]:
+        yield f"  {sum(each.section.tokens for each in rest):>5,} tokens  in {plural(len(rest), 'smaller section')}"
+
+
+def _place(section: Section) -> str:
+    file = one_line(section.file)
+    if section.place:
+        return file
+    title = one_line(section.heading or section.text, 60)
+    if section.heading and section.part:
+        title += f", part {section.part}"
+    return f"{title} ({file}:{section.start_line}-{section.end_line})"
