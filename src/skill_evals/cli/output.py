@@ -1,10 +1,13 @@
 """Writes a result to the output folder. A file that cannot be written gets a warning, and the verdict stands."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skill_evals.cli.host import Host
+from skill_evals.core.errors import InputError
+from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
 from skill_evals.pipeline.check import remove_gate_reports, write_gate_reports
 from skill_evals.pipeline.project import Project
@@ -40,6 +43,18 @@ def write_result(project: Project, result: Result, runs: Sequence[SuiteRun] = ()
                 project.writer.remove(folder / PATCH_FILE)
         write_gate_reports(project, runs)
     return folder
+
+
+def write_page(project: Project, name: str, page: str) -> None:
+    """A page is a by-product, so a folder that cannot be written does not fail the command."""
+    folder, console = project.folder("output_dir"), project.host.console
+    try:
+        project.writer.make_ignored_folder(folder)
+        project.writer.write(folder / name, project.host.redact(page))
+    except InputError as error:
+        project.warn([f"{name} was not written: {error}"])
+        return
+    console.tell(Fact.of(Code.FILE_WRITTEN, file=os.path.relpath(folder / name, project.root)))
 
 
 def show_preview(host: Host, preview: "Preview", layout: str) -> None:

@@ -1,14 +1,11 @@
 """`skill-evals run`."""
 
-import os
-
 import click
 
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import check_layout, dry_run_options, setting_options
-from skill_evals.cli.output import show_preview
-from skill_evals.core.errors import ExitCode, InputError
-from skill_evals.core.facts import Code, Fact
+from skill_evals.cli.output import show_preview, write_page
+from skill_evals.core.errors import ExitCode
 from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
 from skill_evals.pipeline.project import Project
@@ -78,17 +75,5 @@ def show_recording(host: Host, project: Project, selection: Selection, token: st
     for line in stopped_lines(recording.result):
         host.console.note(line)
     if has_scores:
-        _write_page(host, project, recording.result)
+        write_page(project, PAGE_FILE, render_page(recording.result, gated=False))
     return recording.result
-
-
-def _write_page(host: Host, project: Project, result: Result) -> None:
-    """The page is a by-product, so a folder that cannot be written does not fail the run."""
-    folder = project.folder("output_dir")
-    try:
-        project.writer.make_ignored_folder(folder)
-        project.writer.write(folder / PAGE_FILE, host.redact(render_page(result, gated=False)))
-    except InputError as error:
-        host.console.note(f"{PAGE_FILE} was not written: {error}")
-        return
-    host.console.tell(Fact.of(Code.FILE_WRITTEN, file=os.path.relpath(folder / PAGE_FILE, project.root)))

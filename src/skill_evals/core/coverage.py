@@ -49,6 +49,12 @@ class SectionCoverage:
     section: Section
     status: SectionStatus
     checks: tuple[CoveredCheck, ...] = ()
+    # With `no_effect_seen`: the largest fall in one check's pass rate, from 0 to 1, that could have been missed.
+    missable_loss: float = 0.0
+    # With `undecided`: its `checks` fail only when these sections are removed with it.
+    partners: tuple[Section, ...] = ()
+    # With `protected`: the checks that pass only without it.
+    also_harms: tuple[CoveredCheck, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,7 @@ class Code(StrEnum):
     REPEATED_TRIAL = auto()
     CONFIRMING_TRIAL = auto()
     SEARCHING_TRIAL = auto()
+    REMOVAL_TRIAL = auto()
     CACHE_COMMITTED = auto()
     FILE_WRITTEN = auto()
     FILE_KEPT = auto()

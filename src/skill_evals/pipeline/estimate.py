@@ -29,12 +29,18 @@ class Range:
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """The price of one suite or of a whole run. `cost` is in dollars, and None where a model has no price."""
+class Figures:
+    """What something is likely to take. `cost` is in dollars, and None where a model has no price."""
 
     calls: Range
     tokens: Range
     cost: Range | None
+
+
+@dataclass(frozen=True)
+class Estimate(Figures):
+    """The price of one suite or of a whole run."""
+
     # The expected calls, by what they are for.
     purposes: Mapping[Purpose, float]
     # How many fixtures have no pass rates, and how many no token counts, on record.

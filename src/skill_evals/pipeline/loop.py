@@ -51,8 +51,9 @@ class Engine:
                 job.run.record(job, trial)
             runs = list(asked)
 
-    def perform(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
-        """The trials of one round, in the order of their jobs."""
+    def perform(self, jobs: Sequence[PlannedTrial], labels: Sequence[Fact] = ()) -> list[Trial]:
+        """The trials of one round, in the order of their jobs. `labels` name them in the progress, if given."""
+        labels = labels or [_label(job) for job in jobs]
         if any(job.run.plan.head.asks_a_person for job in jobs):
             return self._perform_in_turn(jobs)
         paid = sum(job.is_paid for job in jobs)
@@ -63,7 +64,7 @@ class Engine:
         for index, trial in run_all(self._perform_one, jobs, self.concurrency if waits else 1):
             trials[index] = trial
             if jobs[index].is_paid and not self.caller.meter.stopped:
-                self.progress.advance(_label(jobs[index]), trial.status)
+                self.progress.advance(labels[index], trial.status)
         return [trials[index] for index in range(len(jobs))]
 
     def _perform_in_turn(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:

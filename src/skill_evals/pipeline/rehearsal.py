@@ -157,11 +157,13 @@ class Rehearsal:
 
     def _priced(self, size: Size, settings: Settings, purpose: Purpose) -> Bill:
         self.reads_cache = self.reads_cache or size.each.cached > 0
-        cost = self._prices.cost(settings.provider, settings.model, size.each, settings.base_url)
-        bill = Bill(tokens=size.calls * (size.each.input + size.each.output), priced=cost is not None)
-        bill.calls[purpose] = size.calls
-        bill.dollars = size.calls * (cost or 0.0)
-        return bill
+        return bill_for(size, settings, purpose, self._prices)
+
+
+def bill_for(size: Size, settings: Settings, purpose: Purpose, prices: Prices) -> Bill:
+    cost = prices.cost(settings.provider, settings.model, size.each, settings.base_url)
+    tokens = size.calls * (size.each.input + size.each.output)
+    return Bill({purpose: size.calls}, tokens, size.calls * (cost or 0.0), priced=cost is not None)
 
 
 def _mode(job: PlannedTrial) -> Mode:

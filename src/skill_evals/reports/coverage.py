@@ -60,7 +60,15 @@ def coverage_lines(skill: SkillCoverage) -> Iterator[str]:
 
 def missed_loss_sentence(skill: SkillCoverage) -> str:
     """What "no effect seen" does not rule out."""
-    return "MISSED"
+    if not skill.fixtures:
+        return "No fixture checks an answer, so any loss would have been missed."
+    loss = max((each.missable_loss for each in skill.sections), default=0.0)
+    if not loss:
+        return "No check changed without these. A loss that no fixture checks would have been missed."
+    return (
+        f"A fall of up to {loss * 100:.0f} points in one check's pass rate could have been missed, "
+        "and so could any loss that no fixture checks."
+    )
 
 
 def _group(skill: SkillCoverage, sections: Sequence[SectionCoverage], title: str) -> Iterator[str]:
@@ -73,10 +81,22 @@ def _group(skill: SkillCoverage, sections: Sequence[SectionCoverage], title: str
     for each in by_size[:_SECTIONS_SHOWN]:
         yield defuse(f"  {each.section.tokens:>5,} tokens  {_place(each.section)}")
         if each.checks:
-            names = [one_line(_check_name(skill, check), 100) for check in each.checks]
-            yield style(defuse(" " * 16 + listed(names, _CHECKS_SHOWN)), dim=True)
+            yield _detail(_check_names(skill, each.checks))
+        if each.also_harms:
+            yield _detail(f"but these pass only without it: {_check_names(skill, each.also_harms)}")
+        if each.partners:
+            partners = listed([_place(partner) for partner in each.partners], _CHECKS_SHOWN)
+            yield _detail(f"these fail only when it is removed together with {partners}")
     if rest := by_size[_SECTIONS_SHOWN:]:
         yield f"  {sum(each.section.tokens for each in rest):>5,} tokens  in {plural(len(rest), 'smaller section')}"
+
+
+def _check_names(skill: SkillCoverage, checks: Sequence[CoveredCheck]) -> str:
+    return listed([one_line(_check_name(skill, check), 100) for check in checks], _CHECKS_SHOWN)
+
+
+def _detail(text: str) -> str:
+    return style(defuse(" " * 16 + text), dim=True)
 
 
 def _place(section: Section) -> str:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
 from skill_evals.core.text import one_line, plural
-from skill_evals.pipeline.estimate import Estimate, Range
+from skill_evals.pipeline.estimate import Estimate, Figures, Range
 from skill_evals.pipeline.preview import Preview, SuitePreview
 from skill_evals.pipeline.rehearsal import Purpose
 from skill_evals.pipeline.trial_sizes import ASSUMED_ANSWER_TOKENS
@@ -25,6 +25,7 @@ _PURPOSES: dict[Purpose, str] = {
     "search": "to find the cause of a red",
     "judge": "to the judge",
 }
+NO_PRICE = "A model has no known price, so no dollars are given. Add it to `prices` in evals/config.yml."
 _LINES_SHOWN, _NAMES_SHOWN = 8, 5
 
 
@@ -74,8 +75,8 @@ def dry_run_lines(preview: Preview) -> Iterator[str]:
     if not total.calls.high:
         yield "Expected: no calls."
         return
-    yield f"Expected: {_price(total, high=False)}."
-    yield f"High: {_price(total, high=True)}. {_meaning_of_high(preview)}"
+    yield f"Expected: {price_text(total, high=False)}."
+    yield f"High: {price_text(total, high=True)}. {_meaning_of_high(preview)}"
     parts = sorted(total.purposes.items(), key=lambda part: -part[1])
     yield "The expected calls: " + ", ".join(f"{n:,.0f} {_PURPOSES[name]}" for name, n in parts if round(n)) + "."
     if len(preview.by_suite) > 1:
@@ -87,7 +88,7 @@ def dry_run_lines(preview: Preview) -> Iterator[str]:
     yield from _caps(preview)
 
 
-def _price(estimate: Estimate, *, high: bool) -> str:
+def price_text(estimate: Figures, *, high: bool) -> str:
     def figure(of: Range) -> float:
         return of.high if high else of.expected
 
@@ -128,7 +129,7 @@ def _assumptions(estimate: Estimate) -> list[str]:
     if estimate.cost and estimate.assumed_caching:
         lines.append("The dollars assume that the provider caches the catalog. If not, expect several times more.")
     if estimate.cost is None:
-        lines.append("A model has no known price, so no dollars are given. Add it to `prices` in evals/config.yml.")
+        lines.append(NO_PRICE)
     return lines
 
 
@@ -148,12 +149,18 @@ def dump_preview(preview: Preview) -> str:
     return json.dumps({**_as_json(preview.total), "suites": suites}, indent=2)
 
 
-def _as_json(estimate: Estimate) -> dict[str, object]:
+def figures_as_json(estimate: Figures) -> dict[str, object]:
     cost = estimate.cost
     return {
         "calls": {"expected": round(estimate.calls.expected), "high": round(estimate.calls.high)},
         "cost": cost and {"expected": round(cost.expected, 6), "high": round(cost.high, 6)},
         "tokens": {"expected": round(estimate.tokens.expected), "high": round(estimate.tokens.high)},
+    }
+
+
+def _as_json(estimate: Estimate) -> dict[str, object]:
+    return {
+        **figures_as_json(estimate),
         "calls_by_purpose": {purpose: round(calls) for purpose, calls in estimate.purposes.items()},
         "assumptions": _assumptions(estimate),
     }

@@ -142,6 +142,7 @@ SENTENCES: Mapping[str, str] = {
     Code.REPEATED_TRIAL: "{suite} {fixture} {series} trial {number}",
     Code.CONFIRMING_TRIAL: "{suite} {fixture} confirming on the {series}",
     Code.SEARCHING_TRIAL: "{suite} {fixture} with part of the change reverted",
+    Code.REMOVAL_TRIAL: "{suite} {fixture} with {count:#section} removed",
     Code.CACHE_COMMITTED: "warning: git tracks files in {folder}, so the cache is not used",
     Code.FILE_WRITTEN: "Wrote {file}",
     Code.FILE_KEPT: "Kept {file}, which exists.",

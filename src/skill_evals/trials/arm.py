@@ -71,6 +71,11 @@ class Version:
     skill_set: SkillSet
     agents: Agents
 
+    def variant(self, subject: Skill) -> "Version":
+        """This version with another text of its subject."""
+        skill_set = self.skill_set.replacing(self.suite.skill, subject)
+        return replace(self, suite=replace(self.suite, skill=subject), skill_set=skill_set)
+
     @cached_property
     def identity(self) -> str:
         return self.agents.identity(self.settings)
