@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tests.doubles.model import obedient
+from tests.doubles.wire import Call
 from tests.repo import BAD, FIRES, GOOD, SILENT, STARTS, fixture
 
 SKILL = ".agents/skills/committer/SKILL.md"
@@ -69,12 +71,12 @@ def test_the_terminal_gives_the_share_and_what_could_have_been_missed(sectioned)
     assert "points in one check's pass rate could have been missed" in out
     assert "safe to delete" not in out
     assert out.index("History") < out.index("Manners")
-    assert "Nobody reads this" in sectioned.read(".skill-evals/coverage.html")
+    assert "Nobody reads this" in sectioned.read(".skill-evals/out/coverage.html")
 
 
 def test_a_section_that_breaks_a_check_is_harmful(sectioned):
     sectioned.skill(body=f"## Trap\nON alpha SAY {BAD}\n\n{BODY}")
-    assert statuses(sectioned)["Trap"] == "harmful"
+    assert statuses(sectioned, "--deterministic")["Trap"] == "harmful"
 
 
 def test_two_sections_that_stand_in_for_each_other_are_not_offered_for_cutting(sectioned):
@@ -142,3 +144,32 @@ def test_with_no_key_nothing_is_called_unguarded(sectioned):
 
 def test_a_person_is_not_asked_to_paste_removals(sectioned):
     assert "another provider" in sectioned.cli("coverage", "--provider", "manual", expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("link", "file"),
+    [("references/rules.md", ".agents/skills/committer/references/rules.md"), ("../../../RULES.md", "RULES.md")],
+)
+def test_a_bundled_or_linked_file_is_a_section(sectioned, model, link, file):
+    def reads_the_rules(seen):
+        if len(seen.results) == 1:
+            return Call("read_skill_file", {"name": "committer", "path": link})
+        return obedient(seen)
+
+    model.brain = reads_the_rules
+    sectioned.skill(body=f"## Rules\nRead [the rules]({link}).\n\n## Manners\nBe polite.")
+    sectioned.write(file, f"SAY {GOOD}\n")
+    sectioned.write(".agents/skills/committer/unread.md", "Nobody reads this.\n")
+    sectioned.write(".agents/skills/committer/logo.png", b"\x89PNG\0\0")
+    found = statuses(sectioned, "--deterministic")
+    assert found[file] == "protected"
+    assert found[".agents/skills/committer/unread.md"] == "no_effect_seen"
+    assert len(found) == 4
+
+
+def test_a_file_that_instructions_import_is_a_section(empty):
+    empty.config(deterministic=True)
+    empty.write("CLAUDE.md", "## Rules\nSee @docs/rules.md\n\n## Manners\nBe polite.\n")
+    empty.write("docs/rules.md", f"SAY {GOOD}\n")
+    empty.suite("rules", [fixture("alpha", STARTS)], instructions="CLAUDE.md")
+    assert statuses(empty) == {"Rules": "protected", "Manners": "no_effect_seen", "docs/rules.md": "protected"}
