@@ -1,7 +1,6 @@
 """A red names its cause: which hunks are searched, what is found, and what the search may cost."""
 
 import json
-import re
 
 import pytest
 
@@ -134,8 +133,7 @@ def test_the_body_of_a_skill_that_is_never_loaded_is_not_searched(repo):
 def test_a_bundled_or_linked_file_is_searched(repo, model, link, path, removed):
     def brain(seen):
         if len(seen.results) == 1:
-            folder = re.search(r"relative paths start: (.*)", seen.results[0])
-            return Call("read_file", {"path": f"{folder[1] if folder else '.'}/{link}"})
+            return Call("read_skill_file", {"name": "committer", "path": link})
         return obedient(seen)
 
     model.brain = brain
