@@ -220,3 +220,33 @@ def test_the_search_is_part_of_the_estimate(branch):
     one_hunk, many = estimate("\n"), estimate("\n\n")
     assert one_hunk["calls_by_purpose"]["search"] == 0 < many["calls_by_purpose"]["search"]
     assert many["calls"]["high"] > one_hunk["calls"]["high"] + 20
+
+
+def test_no_text_is_blamed_when_other_folders_of_skills_are_searched(repo):
+    repo.config(skills_dirs=[".agents/skills"])
+    repo.skill("thief", body=f"SAY {BAD}", word="commit for alpha", folder="more")
+    repo.record_baseline()
+    repo.config(skills_dirs=[".agents/skills", "more"])
+    repo.skill(body=body("Harmless."))
+    repo.cli("check", expect=1)
+    assert (found(repo), blame(repo)["unexplained"]) == ([], "not_only_text")
+
+
+def test_a_deterministic_model_is_asked_once_for_each_variant(repo):
+    repo.config(deterministic=True)
+    repo.record_baseline()
+    repo.skill(body=body(*notes(4), BREAKS_ALPHA, "More.", "The end."))
+    repo.cli("check", expect=1)
+    assert found(repo) == [("named", [(SKILL, BREAKS_ALPHA)], ["alpha"])]
+    assert blame(repo)["trials"] <= 5
+
+
+def test_the_judge_is_asked_only_about_the_checks_that_broke(repo, model):
+    criteria = [{"type": "judge", "criterion": f"It says {word}"} for word in ("feat", "done")]
+    repo.suite(fixtures=[fixture("alpha", *criteria), *map(fixture, NAMES[1:])])
+    repo.record_baseline()
+    repo.skill(body=body("Note.", "ON alpha SAY feat", "The end."))
+    repo.cli("check", expect=1)
+    assert found(repo) == [("named", [(SKILL, "ON alpha SAY feat")], ["alpha"])]
+    judged = [seen.criteria for seen in model.take() if seen.is_judge]
+    assert judged[-1] == ["It says done"]
