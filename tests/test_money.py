@@ -191,7 +191,8 @@ def two_skills(empty):
 def test_a_cap_is_spent_on_the_edited_suite_first(two_skills, cap):
     two_skills.skill("zebra", word="zebra. Striped", body=f"SAY {BAD}")
     two_skills.cli("check", "--cache-dir", "../first-cache", expect=1)
-    needed = sum(spend.calls for spend in result_of(two_skills).spending if spend.suite == "zebra")
+    spending = [spend for spend in result_of(two_skills).spending if spend.role != "search"]
+    needed = sum(spend.calls for spend in spending if spend.suite == "zebra")
     two_skills.cli("check", cap, needed if cap == "--max-calls" else needed / 100, "--concurrency", 1, expect=1)
     assert {skill.name: skill.verdict for skill in result_of(two_skills).skills} == {
         "apple": "not_evaluated",

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skill_evals.changes.hunks import FileEdit, file_edit
 from skill_evals.core import limits
@@ -48,6 +48,12 @@ class _File:
     path: str
     edit: FileEdit
     executable: bool
+    # One version is too large for an agent, to whom the file is then added or removed. To git it is neither.
+    is_oversized: bool
+
+    def hunk(self, number: int) -> Hunk:
+        hunk = self.edit.hunks[number]
+        return replace(hunk, raw=None) if self.is_oversized else hunk
 
 
 class Reverter:
@@ -59,13 +65,19 @@ class Reverter:
         self._arm = head.arms[WITH]
         self._edited = list(_edited_skills(base, head, loaded))
         self._files: dict[str, _File] = {}
+        self._read_paths: set[str] = set()
         for skill in self._edited:
             for base_path, head_path in self._paths(skill):
+                if skill.is_read:
+                    self._read_paths.add(head_path)
                 if head_path not in self._files:
                     self._files[head_path] = self._compare(base_path, head_path)
         places = [(file, number) for file in self._files.values() for number in range(len(file.edit.hunks))]
         self._places = [place for place in places if self._can_be_seen(place)]
-        self.hunks: Sequence[Hunk] = [file.edit.hunks[number] for file, number in self._places]
+        self.hunks: Sequence[Hunk] = [file.hunk(number) for file, number in self._places]
+        # No hunk accounts for a skill that comes or goes because other folders are searched now.
+        all_reverted = self.arm(range(len(self.hunks)))
+        self.leads_to_the_base = all_reverted.conditions.routing == base.conditions[WITH].routing
 
     def arm(self, reverted: Collection[int]) -> Arm:
         """The head without the hunks of these numbers. Raises InputError if a skill can then not be read."""
@@ -101,13 +113,16 @@ class Reverter:
             executable = head.is_executable(head_path)
         else:
             executable = old is not None and base.is_executable(base_path)
-        return _File(head_path, file_edit(head_path, old, new, executable=executable), executable)
+        oversized = (old is None and base.kind(base_path) == "file") or (new is None and head.kind(head_path) == "file")
+        return _File(head_path, file_edit(head_path, old, new, executable=executable), executable, oversized)
 
     def _can_be_seen(self, place: tuple[_File, int]) -> bool:
         """Of a skill that is not read, only the hunks that change its entry in the catalog can."""
         file, resolve = place[0], self._sides.head.tree.resolve
+        if file.path in self._read_paths:
+            return True
         for skill in self._edited:
-            if skill.old and skill.new and not skill.is_read and resolve(skill.new.file) == file.path:
+            if skill.old and skill.new and resolve(skill.new.file) == file.path:
                 with suppress(InputError):
                     return _entry(self._reread(skill.new, self._tree([place]))) != _entry(skill.new)
         return True

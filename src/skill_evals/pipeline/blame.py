@@ -1,11 +1,12 @@
 """Names the hunks behind a regression, once every verdict is in. It adds to a result, and changes no verdict."""
 
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from skill_evals.changes.reverting import Reverter
 from skill_evals.core.causes import Blame, BrokenCheck, Cause, Finding, Hunk, Unexplained
-from skill_evals.core.errors import InputError
+from skill_evals.core.errors import HaltError, InputError
 from skill_evals.core.meter import Meter
 from skill_evals.core.result import SkillResult
 from skill_evals.core.secrets import Redactor
@@ -32,6 +33,8 @@ def find_causes(run: SuiteRun, result: SkillResult, perform: Perform, meter: Met
     hunks = len(reverter.hunks)
     if why := _obstacle(plan):
         return Blame(hunks=hunks, unexplained=why)
+    if not reverter.leads_to_the_base:
+        return Blame(hunks=hunks, unexplained="not_only_text")
     # A check that was only held against its record says nothing of the hunks.
     paired = {case.name for case in plan.rules.cases if case.base == "differs"}
     broken = [Broken(*place, check.base, check.head) for place, check in names.items() if place[0] in paired]
@@ -87,7 +90,10 @@ def hunks_to_search(plan: PlannedSuite) -> int:
 def _reverter(plan: PlannedSuite, loaded: Collection[str] | None) -> Reverter | None:
     if plan.sides is None or plan.base is None:
         return None
-    return Reverter(plan.sides, plan.base, plan.head, loaded)
+    # A file that cannot be read costs the search, and must not cost the verdict.
+    with suppress(InputError, HaltError):
+        return Reverter(plan.sides, plan.base, plan.head, loaded)
+    return None
 
 
 def _obstacle(plan: PlannedSuite) -> Unexplained:

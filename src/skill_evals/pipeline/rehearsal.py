@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cached_property
 from random import Random
 from typing import Literal
 
@@ -68,7 +69,6 @@ class Rehearsal:
         self._roles: dict[tuple[str, Series, int, int], _Role] = {}
         self._bills: dict[tuple[str, Series, Purpose, frozenset[str]], Bill] = {}
         plan = run.plan
-        self._hunks = hunks_to_search(plan)
         records = {(case.name, check.key): check.record for case in plan.rules.cases for check in case.checks}
         self.unrecorded = {name for (name, _), record in records.items() if not record.total}
         self._with_skill = Belief(records, USUAL_WITH)
@@ -88,9 +88,13 @@ class Rehearsal:
                 bill.add(role.bill)
                 drawn = draw_results(rates[job.series], job.fixture.name, role.open_checks, random)
                 run.record(job, _completed(role.known, drawn))
-        if self._hunks > 1:
+        if run.plan.changes_only_text:
             bill.add(self._search_bill(run))
         return bill
+
+    @cached_property
+    def _hunks(self) -> int:
+        return hunks_to_search(self.run.plan)
 
     def _search_bill(self, run: SuiteRun) -> Bill:
         """What it takes to name one cause of the checks that regressed in a finished run."""
@@ -98,6 +102,8 @@ class Rehearsal:
         decision = decide(rules, run.evidence)
         assert isinstance(decision, Decision)
         broken = {name: checks for name, checks in decision.checks.items() if "regressed" in checks.values()}
+        if not broken or self._hunks <= 1:
+            return bill
         trials = expected_trials(self._hunks, len(broken), deterministic=rules.deterministic)
         for name, checks in broken.items():
             keys = frozenset(key for key, outcome in checks.items() if outcome == "regressed")
