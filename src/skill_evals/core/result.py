@@ -240,6 +240,11 @@ class Result:
     starving: Remark = ""
     # `calls` and `tokens` by suite, model and role, with their price.
     spending: tuple[Spend, ...] = ()
+    # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
+    routing_deferred: int = 0
+    stopped: tuple[Stopped, ...] = ()
+    # Suites with cases that a search found, which are not gated until they are recorded or touched.
+    waiting: tuple[str, ...] = ()
 
     @property
     def cost(self) -> float | None:
@@ -257,12 +262,6 @@ class Result:
 
     def spending_of(self, skill: SkillResult) -> list[Spend]:
         return [spend for spend in self.spending if (spend.suite, spend.profile) == (skill.name, skill.profile)]
-
-    # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
-    routing_deferred: int = 0
-    stopped: tuple[Stopped, ...] = ()
-    # Suites with cases that a search found, which are not gated until they are recorded or touched.
-    waiting: tuple[str, ...] = ()
 
     @property
     def verdict(self) -> Verdict:
