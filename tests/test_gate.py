@@ -24,6 +24,7 @@ def test_a_regression_is_red_and_explained(pr, model):
     comment = pr.comment
     parts = [
         "failed: 1 regression",
+        f"+ ON alpha SAY {BAD}",
         "| Skill |",
         "<details>",
         'starts_with "feat"',
@@ -31,7 +32,10 @@ def test_a_regression_is_red_and_explained(pr, model):
         f"\n{BAD}\n",
         "skill-evals check",
     ]
-    assert [comment.index(part) for part in parts] == sorted(comment.index(part) for part in parts)
+    rest = comment
+    for part in parts:
+        assert part in rest
+        rest = rest.partition(part)[2]
     assert f"skill-evals check committer --base {pr.base[:12]}" in comment and "-16.7 points" in comment
     assert RESULTS in ran.out and pr.git("status", "--porcelain") == ""
     assert len(list(pr.root.glob(".skill-evals/out/reports/committer/*.json"))) == 2
