@@ -39,6 +39,18 @@ _Dumper.add_representer(str, _Dumper.represent_text)
 
 def append_fixtures(project: Project, file: str, fixtures: Fixtures, *, comment: str = "", heading: str = "") -> None:
     """Adds fixtures, below `comment`, to the end of a suite's list. A file that is missing starts with `heading`."""
+    longer = _longer(project, file, fixtures, comment, heading)
+    # Writing to a link's own path would replace the link.
+    is_link = (project.root / file).is_symlink()
+    project.writer.write(Path(os.path.realpath(project.root / file)) if is_link else project.root / file, longer)
+
+
+def require_appendable(project: Project, file: str, heading: str) -> None:
+    """Raises the InputError that adding a fixture would, so that it comes before any call is paid for."""
+    _longer(project, file, [{"name": "draft"}], "", heading)
+
+
+def _longer(project: Project, file: str, fixtures: Fixtures, comment: str, heading: str) -> str:
     text = heading
     if os.path.lexists(project.root / file):
         try:
@@ -49,9 +61,7 @@ def append_fixtures(project: Project, file: str, fixtures: Fixtures, *, comment:
     if len(longer.encode()) > limits.FILE_BYTES:
         message = f"the new fixtures would take the file past the limit of {limits.FILE_BYTES // limits.MIB} MiB"
         raise bad_input(file, 0, message, "split it into several suites with `skill: NAME`")
-    # Writing to a link's own path would replace the link.
-    is_link = (project.root / file).is_symlink()
-    project.writer.write(Path(os.path.realpath(project.root / file)) if is_link else project.root / file, longer)
+    return longer
 
 
 def with_fixtures(text: str, file: str, fixtures: Fixtures, comment: str = "") -> str:

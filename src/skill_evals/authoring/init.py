@@ -72,14 +72,14 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
 
     The conversation in `log` is added to the suite as a draft.
     """
-    subject, settings = _find(project, name), project.settings
+    subject, settings = find_subject(project, name), project.settings
     problems = Problems()
     problems.extend(problem for problem in project.head.problems if problem.file in CONFIG_FILES)
     if "provider" in project.given:
         check_settings(settings, "command line", problems)
     problems.raise_errors()
 
-    suite_name, heading = _suite_name(project, subject)
+    suite_name, heading = name_and_heading(project, subject)
     folder = join("evals", suite_name)
     existing = [suite.file for suite in project.head.suites if suite.tests(subject)]
     existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
@@ -96,7 +96,8 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
     return suite_name
 
 
-def _find(project: Project, written: str) -> Skill:
+def find_subject(project: Project, written: str) -> Skill:
+    """The skill, agent or instruction file that a name or path on the command line means."""
     name = normalize(written).removeprefix("./").rstrip("/")
     head = project.head
     subjects = sorted((*head.all_skills, *head.agents), key=lambda subject: subject in head.outliers)
@@ -116,7 +117,7 @@ def _find(project: Project, written: str) -> Skill:
     raise bad_input("command line", 0, f"there is no skill {quoted(name)}", fix)
 
 
-def _suite_name(project: Project, subject: Skill) -> tuple[str, str]:
+def name_and_heading(project: Project, subject: Skill) -> tuple[str, str]:
     """The suite's folder, and the line that names its subject where another has the same name."""
     if subject.is_instructions:
         return suite_name_of(subject.file), f"instructions: {json.dumps(subject.file, ensure_ascii=False)}\n"

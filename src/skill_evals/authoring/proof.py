@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from skill_evals.core.transcript import Trial
+
 # A draft that ignores the section passes this rule at most 0.2% of the time, whatever its own pass rate.
 _CLEAN_PAIRS = 5
 _PAIRS_PER_SLIP = 2
@@ -25,9 +27,13 @@ class Tally:
     pairs: int = 0
     passed_with: int = 0
     passed_without: int = 0
+    # Why it last failed with the section.
+    last_failure: str = ""
 
-    def plus(self, *, passed_with: bool, passed_without: bool) -> "Tally":
-        return Tally(self.pairs + 1, self.passed_with + passed_with, self.passed_without + passed_without)
+    def plus(self, whole: Trial, lacking: Trial) -> "Tally":
+        passed_with = self.passed_with + (whole.status == "pass")
+        passed_without = self.passed_without + (lacking.status == "pass")
+        return Tally(self.pairs + 1, passed_with, passed_without, whole.reason or self.last_failure)
 
     @property
     def failed_with(self) -> int:

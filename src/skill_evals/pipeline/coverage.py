@@ -35,13 +35,18 @@ class Coverage:
 
 def take_coverage(project: Project, names: tuple[str, ...]) -> Coverage:
     """The coverage of the named skills or suites, or of all that have a suite."""
+    return cover(*prepare_coverage(project, names))
+
+
+def prepare_coverage(project: Project, names: tuple[str, ...]) -> tuple[Plan, Engine]:
+    """The plan and the engine of a run that will make calls. Raises InputError for what would keep it from them."""
     plan, engine = plan_coverage(project, names)
     check_judge_keys(suite.head for suite in plan.suites)
     check_scripts(plan.suites, project.event)
     if project.settings.max_cost is not None:
         check_prices(plan.suites, project.prices(), project.head.config.file)
     project.warn(plan.outline.warnings)
-    return cover(plan, engine)
+    return plan, engine
 
 
 def plan_coverage(project: Project, names: tuple[str, ...]) -> tuple[Plan, Engine]:

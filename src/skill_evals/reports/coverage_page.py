@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from skill_evals.core.coverage import CoveredCheck, Section, SectionCoverage, SectionStatus, SkillCoverage
 from skill_evals.core.text import one_line, plural, printable, shorten
+from skill_evals.reports.coverage import missed_loss_sentence
 from skill_evals.reports.templating import TEMPLATES, load_template
 
 COVERAGE_PAGE_FILE = "coverage.html"
@@ -19,16 +20,15 @@ class _Mark:
     sign: str
     words: str
     meaning: str
-    above_checks: str = ""
 
 
 _MARKS: dict[SectionStatus, _Mark] = {
-    "protected": _Mark("✓", "protected", "A check fails without the section.", "Fails without it:"),
+    "protected": _Mark("✓", "protected", "A check fails without the section."),
     "no_effect_seen": _Mark(
         "○", "no effect seen", "No check was seen to depend on the section. Write a fixture, or consider cutting it."
     ),
-    "harmful": _Mark("✗", "harmful", "A check does better without the section.", "Passes without it:"),
-    "undecided": _Mark("?", "undecided", "The trials were too few, or disagreed.", "May depend on it:"),
+    "harmful": _Mark("✗", "harmful", "A check does better without the section."),
+    "undecided": _Mark("?", "undecided", "The trials do not show either way."),
 }
 
 
@@ -47,10 +47,10 @@ class _Subject:
     def __init__(self, number: int, coverage: SkillCoverage) -> None:
         self.coverage = coverage
         self.anchor = f"s{number}"
-        self.checks: dict[CoveredCheck, list[SectionCoverage]] = {}
+        self.checks: dict[CoveredCheck, list[Section]] = {}
         for each in coverage.sections:
-            for check in each.checks:
-                self.checks.setdefault(check, []).append(each)
+            for check in (*each.checks, *each.also_harms):
+                self.checks.setdefault(check, []).append(each.section)
         sections = [each.section for each in coverage.sections]
         self.anchors: dict[Section | CoveredCheck, str] = {}
         self.anchors |= {section: f"{self.anchor}-section{at}" for at, section in enumerate(sections, 1)}
@@ -97,6 +97,8 @@ def _label(section: Section) -> str:
 
 def render_coverage_page(skills: Sequence[SkillCoverage]) -> str:
     """One file with no script and nothing to fetch."""
-    template = load_template(TEMPLATES / "coverage.html.j2", text=printable, label=_label, plural=plural)
+    template = load_template(
+        TEMPLATES / "coverage.html.j2", text=printable, label=_label, plural=plural, missed_loss=missed_loss_sentence
+    )
     subjects = [_Subject(number, coverage) for number, coverage in enumerate(skills, 1)]
     return template.render(title="Skill evals: coverage", subjects=subjects, marks=_MARKS, largest=_LARGEST_SHOWN)

@@ -11,6 +11,7 @@ from skill_evals.core.errors import Problem
 from skill_evals.core.facts import Code, Fact, Remark
 from skill_evals.core.text import literal, quoted
 
+_DRAFT_COUNTS = "It passed {passed_with} of {pairs:#trial} with the section, and {passed_without} without."
 _NO_KEY = "There is no key for provider {provider:code} (`api-key` or SKILL_EVALS_API_KEY), and the committed reports "
 _RECORD_THEM = (
     " With a key, run `skill-evals run {suite:shell} --settle{profile:profile}` and commit the reports, "
@@ -149,6 +150,23 @@ SENTENCES: Mapping[str, str] = {
     Code.SUITE_KEPT: "Kept {file}, which is this skill's suite.",
     Code.INSTRUCTION_SUITE_KEPT: "Kept {file}, which is this instruction file's suite.",
     Code.DRAFT_ADDED: "Added the draft `{name}` to {file}, with {sizes}.",
+    Code.NOTHING_UNGUARDED: (
+        'Nothing was drafted, because no section is marked "no effect seen". '
+        "`skill-evals coverage {suite:shell}` shows each section's status."
+    ),
+    Code.DRAFTING_FOR: "Drafting fixtures for {section}, which has {tokens:#token}.",
+    Code.SECTION_UNDRAFTED: "  The model gave no drafts: {cause}",
+    Code.SECTION_DRAFTS_UNUSABLE: "  The model's reply holds no draft that checks the text of an answer.",
+    Code.DRAFT_GUARDS: "  Kept `{name}`. " + _DRAFT_COUNTS,
+    Code.DRAFT_FAILS_WITH: "  Dropped `{name}`, which fails even with the section ({reason}). " + _DRAFT_COUNTS,
+    Code.DRAFT_PASSES_WITHOUT: "  Dropped `{name}`, which does not need the section. " + _DRAFT_COUNTS,
+    Code.DRAFT_UNSTEADY: "  Dropped `{name}`, whose results vary too much. " + _DRAFT_COUNTS,
+    Code.DRAFT_UNGRADED: "  Dropped `{name}`, because a trial could not be graded: {cause}",
+    Code.GUARDS_ADDED: (
+        "Added {count:#draft} to {file}. Next: review each, remove `draft`, and run `skill-evals run {suite:shell}`."
+    ),
+    Code.NO_GUARDS_ADDED: "No draft was kept, so nothing was added. Write a fixture, or consider cutting the text.",
+    Code.SECTIONS_LEFT: "This run did not try {count:#smaller unguarded section}.",
     Code.TURNS_LEFT_OUT: "warning: a fixture has at most {limit} turns, so the draft lacks the last {count}.",
     Code.CALLS_NOT_MOCKED: "No mock was made for {names}. Put any file that the agent needs under `files`.",
     Code.MOCKS_ALTERED: (
