@@ -1,6 +1,8 @@
 """A red names its cause: which hunks are searched, what is found, and what the search may cost."""
 
 import json
+import signal
+import threading
 
 import pytest
 
@@ -40,6 +42,11 @@ def found(repo):
         )
         for cause in blame(repo).get("causes", ())
     ]
+
+
+def is_variant(seen):
+    """Whether a call was made with only a part of the change of `broken`."""
+    return ("Note 0." in seen.text) != ("The end." in seen.text)
 
 
 def search_calls(repo):
@@ -183,8 +190,7 @@ def test_a_cap_stops_the_search_and_leaves_the_verdict(broken, model, tmp_path, 
 @pytest.mark.parametrize("status", [400, 401])
 def test_a_service_that_fails_during_the_search_leaves_the_verdict(broken, model, status):
     def brain(seen):
-        is_variant = ("Note 0." in seen.text) != ("The end." in seen.text)
-        return Raw(status, {"error": {"message": "no"}}) if is_variant else obedient(seen)
+        return Raw(status, {"error": {"message": "no"}}) if is_variant(seen) else obedient(seen)
 
     model.brain = brain
     broken.cli("check", expect=1)
@@ -197,6 +203,70 @@ def test_a_replayed_red_keeps_its_cause(broken, model):
     model.take()
     broken.cli("check", expect=1)
     assert (blame(broken), model.take()) == (first, [])
+
+
+def test_a_replayed_red_goes_on_with_a_search_that_a_cap_stopped(broken, model, tmp_path):
+    broken.cli("check", "--cache-dir", tmp_path / "other", expect=1)
+    whole, calls = blame(broken), search_calls(broken)
+    broken.cli("check", "--max-calls", broken.summary["calls"] - calls + 4, expect=1)
+    assert (blame(broken)["unexplained"], blame(broken)["trials"]) == ("stopped", 2)
+    model.take()
+    broken.cli("check", expect=1)
+    assert saved(broken)["replayed"]
+    assert (blame(broken), len(model.take())) == (whole, calls - 4)
+    broken.cli("check", "--max-calls", 1, expect=1)
+    assert (blame(broken), model.take()) == (whole, [])
+
+
+def test_a_replayed_red_goes_on_with_a_search_that_an_outage_stopped(broken, model):
+    model.brain = lambda seen: Raw(401, {"error": {"message": "no"}}) if is_variant(seen) else obedient(seen)
+    broken.cli("check", expect=1)
+    assert blame(broken)["unexplained"] == "stopped"
+    model.brain = obedient
+    broken.cli("check", expect=1)
+    assert found(broken) == [("named", [(SKILL, BREAKS_ALPHA)], ["alpha"])]
+    assert broken.summary["calls"] == search_calls(broken)
+
+
+def test_a_replayed_red_stays_red_when_the_endpoint_wants_a_key_for_the_search(repo, model):
+    repo.config(provider="openai-compatible")
+    repo.record_baseline()
+    repo.skill(body=body(*notes(4), BREAKS_ALPHA, "The end."))
+    model.brain = lambda seen: Raw(401, {"error": {"message": "no"}}) if is_variant(seen) else obedient(seen)
+    repo.cli("check", expect=1)
+    repo.cli("check", env={"SKILL_EVALS_API_KEY": None}, expect=1)
+    assert (saved(repo)["replayed"], blame(repo)["unexplained"]) == (True, "stopped")
+
+
+def test_a_replayed_red_goes_on_with_a_search_that_was_interrupted(broken, model):
+    searching, interrupted = threading.Event(), threading.Event()
+
+    def brain(seen):
+        if is_variant(seen):
+            searching.set()
+            interrupted.wait(60)
+        return obedient(seen)
+
+    model.brain = brain
+    process = broken.start("check")
+    assert searching.wait(60)
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
+    interrupted.set()
+    broken.cli("check", expect=1)
+    assert saved(broken)["replayed"]
+    assert found(broken) == [("named", [(SKILL, BREAKS_ALPHA)], ["alpha"])]
+
+
+def test_the_patch_of_a_replayed_red_has_the_line_ends_of_today(broken, model):
+    broken.cli("check", expect=1)
+    crlf = broken.read(SKILL).replace("\n", "\r\n")
+    broken.write(SKILL, crlf)
+    model.take()
+    broken.cli("check", expect=1)
+    assert (saved(broken)["replayed"], model.take()) == (True, [])
+    broken.git("apply", ".skill-evals/out/revert.patch")
+    assert (broken.root / SKILL).read_bytes().decode() == crlf.replace(f"{BREAKS_ALPHA}\r\n\r\n", "")
 
 
 def test_no_text_is_blamed_when_the_model_changed_too(broken):

@@ -1,6 +1,7 @@
 """Names the hunks behind a regression, once every verdict is in. It adds to a result, and changes no verdict."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,10 +11,13 @@ from skill_evals.core.errors import HaltError, InputError
 from skill_evals.core.meter import Meter
 from skill_evals.core.result import SkillResult
 from skill_evals.core.secrets import Redactor
+from skill_evals.core.text import digest
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.search import Broken, Effect, Kind, Probe, Search
 from skill_evals.pipeline.plan import PlannedSuite
+from skill_evals.pipeline.replay import RedMemory
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
+from skill_evals.store.verdicts import SearchRecord, SearchTrial
 from skill_evals.trials.arm import Arm
 
 Perform = Callable[[Sequence[PlannedTrial]], list[Trial]]
@@ -21,13 +25,33 @@ Perform = Callable[[Sequence[PlannedTrial]], list[Trial]]
 _FINDINGS: dict[Kind, Finding] = {"alone": "named", "together": "together", "undecided": "smallest_set"}
 
 
-def find_causes(run: SuiteRun, result: SkillResult, perform: Perform, meter: Meter) -> Blame | None:
-    """None where no check regressed, or where no text that the agent sees has changed."""
+def search_start(run: SuiteRun, result: SkillResult) -> SearchRecord:
+    """What a search needs from the gate's trials, which a replayed red no longer has."""
+    loaded: set[str] = set()
+    for fixture in result.fixtures:
+        if not fixture.checks_having("regressed"):
+            continue
+        trials = run.evidence[fixture.name].trials
+        for trial in (*trials["with_skill"], *trials["base"], *trials["head"]):
+            if trial.sample is None:
+                continue
+            if trial.sample.transcript.skills_loaded is None:
+                return SearchRecord()
+            loaded.update(trial.sample.transcript.skills_loaded)
+    return SearchRecord(tuple(sorted(loaded)))
+
+
+def find_causes(run: SuiteRun, result: SkillResult, memory: RedMemory, perform: Perform, meter: Meter) -> Blame | None:
+    """None where no check regressed, or where no text that the agent sees has changed.
+
+    A replayed red is searched again with the trials that `memory` holds. A finished search then makes no call, a
+    stopped one goes on, and the hunks are always those of the files as they are now.
+    """
     names = {(each.name, check.key): check for each in result.fixtures for check in each.checks_having("regressed")}
     plan = run.plan
     if not names or result.verdict != "fail":
         return None
-    reverter = _reverter(plan, _skills_loaded(run, {fixture for fixture, _ in names}))
+    reverter = _reverter(plan, memory.search.loaded)
     if reverter is None or not reverter.hunks:
         return None
     hunks = len(reverter.hunks)
@@ -41,7 +65,8 @@ def find_causes(run: SuiteRun, result: SkillResult, perform: Perform, meter: Met
     if not broken or (hunks > 1 and plan.head.asks_a_person):
         return None
     search = Search(hunks, broken, deterministic=plan.rules.deterministic)
-    trials = _Probing(run, reverter, perform).drive(search, meter)
+    probing = _Probing(run, reverter, memory, perform)
+    probing.drive(search, meter)
 
     def broken_check(effect: Effect) -> BrokenCheck:
         fixture, key = effect.broken.fixture, effect.broken.check
@@ -55,11 +80,10 @@ def find_causes(run: SuiteRun, result: SkillResult, perform: Perform, meter: Met
         for each in found
         if each.hunks
     )
-    answered = sum(trial.status != "error" for trial in trials)
     unexplained: Unexplained = ""
     if any(each.kind == "undecided" for each in found):
-        unexplained = "stopped" if meter.stopped or answered < len(trials) else "undecided"
-    return Blame(causes, hunks, answered, unexplained)
+        unexplained = "stopped" if probing.cut_short else "undecided"
+    return Blame(causes, hunks, probing.answered, unexplained)
 
 
 def without_keys(blame: Blame, redact: Redactor) -> Blame:
@@ -103,42 +127,56 @@ def _obstacle(plan: PlannedSuite) -> Unexplained:
     return "" if plan.changes_only_text else "not_only_text"
 
 
-def _skills_loaded(run: SuiteRun, fixtures: Iterable[str]) -> set[str] | None:
-    """In any trial of these fixtures. None if the agent does not say."""
-    loaded: set[str] = set()
-    for fixture in fixtures:
-        for series in ("with_skill", "base", "head"):
-            for trial in run.evidence[fixture].trials[series]:
-                if trial.sample is None:
-                    continue
-                if trial.sample.transcript.skills_loaded is None:
-                    return None
-                loaded.update(trial.sample.transcript.skills_loaded)
-    return loaded
-
-
 class _Probing:
-    """Runs the trials that a search asks for."""
+    """Gives a search the trials that it asks for: those of earlier runs first, and then new ones."""
 
-    def __init__(self, run: SuiteRun, reverter: Reverter, perform: Perform) -> None:
+    def __init__(self, run: SuiteRun, reverter: Reverter, memory: RedMemory, perform: Perform) -> None:
+        self.answered = 0
+        # Whether a trial that the search asked for got no answer.
+        self.cut_short = False
         self._run = run
         self._reverter = reverter
+        self._memory = memory
         self._perform = perform
         self._arms: dict[frozenset[int], Arm | None] = {}
+        hunks = digest([(hunk.file, hunk.change, hunk.offset, hunk.diff) for hunk in reverter.hunks])
+        self._record = memory.search
+        if self._record.hunks != hunks:
+            self._record = replace(self._record, hunks=hunks, trials=())
+        self._unused: dict[tuple[str, frozenset[int]], deque[SearchTrial]] = defaultdict(deque)
+        for trial in self._record.trials:
+            self._unused[trial.fixture, frozenset(trial.reverted)].append(trial)
 
-    def drive(self, search: Search, meter: Meter) -> list[Trial]:
-        trials: list[Trial] = []
-        while not meter.stopped and (probes := search.next_probes()):
+    def drive(self, search: Search, meter: Meter) -> None:
+        while probes := search.next_probes():
             jobs = {}
             for probe in probes:
-                if arm := self._arm(probe):
+                if earlier := self._unused[probe.fixture, probe.reverted]:
+                    search.record(probe, earlier.popleft().checks)
+                    self.answered += 1
+                elif arm := self._arm(probe):
                     jobs[probe] = self._run.job_on(arm, probe.fixture, probe.checks, probe.slot)
                 else:
                     search.record(probe, dict.fromkeys(probe.checks, False))
+            if not jobs:
+                continue
+            if meter.stopped:
+                self.cut_short = True
+                return
             for probe, trial in zip(jobs, self._perform(list(jobs.values())), strict=True):
                 search.record(probe, trial.checks)
-                trials.append(trial)
-        return trials
+                self._add(probe, trial)
+            # After every round, so that cancelling the run loses one round at most.
+            self._memory.remember_search(self._record)
+
+    def _add(self, probe: Probe, trial: Trial) -> None:
+        if trial.status == "error":
+            self.cut_short = True
+            return
+        self.answered += 1
+        decided = {key: passed for key, passed in trial.checks.items() if passed is not None}
+        added = SearchTrial(probe.fixture, tuple(sorted(probe.reverted)), decided)
+        self._record = replace(self._record, trials=(*self._record.trials, added))
 
     def _arm(self, probe: Probe) -> Arm | None:
         """None where the revert leaves a skill that cannot be read, which restores nothing."""

@@ -47,10 +47,16 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
     project.warn(plan.outline.warnings)
     result, runs = run_check(plan, engine)
     # Some endpoints need no key, so only their refusal shows that this run has to do without one.
-    if isinstance(engine.caller.meter.halt, MissingKeyError) and not any(run.fresh for run in runs):
+    if isinstance(engine.caller.meter.halt, MissingKeyError) and _got_no_answer(runs):
         agents, engine = project.connect(base)
         result, runs = run_check(plan_check(head, base, skills, agents, keyless=True), engine)
     return replace(result, folder=project.prefix), runs
+
+
+def _got_no_answer(runs: Sequence[SuiteRun]) -> bool:
+    """Whether the gate made calls and none was answered. The calls of a search do not count: it changes no verdict."""
+    lacks_answers = any(seen.stuck for run in runs for seen in run.evidence.values())
+    return lacks_answers and not any(run.fresh for run in runs)
 
 
 def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> "Preview":

@@ -11,7 +11,7 @@ from skill_evals.core.suite import MODES
 from skill_evals.core.transcript import Trial
 from skill_evals.gate.decide import decide, first_round
 from skill_evals.gate.evidence import Decision, Request
-from skill_evals.pipeline.blame import find_causes, without_keys
+from skill_evals.pipeline.blame import find_causes, search_start, without_keys
 from skill_evals.pipeline.machine import Listener
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.replay import RedMemory
@@ -115,12 +115,13 @@ def _label(job: PlannedTrial) -> Fact:
 
 
 def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
-    """Gates every suite of the plan. One that is red in the cache already is not run again."""
+    """Gates every suite of the plan. One that is red in the cache already keeps that verdict, and is only searched."""
     verdicts = engine.cache.verdicts if engine.cache else None
     memories = {suite.suite.name: RedMemory(suite, verdicts) for suite in plan.suites}
     skills = {name: replace(red, flags=plan.flags) for name, memory in memories.items() if (red := memory.replayed())}
     to_run = tuple(memory.watching() for name, memory in memories.items() if name not in skills)
     runs = engine.start(replace(plan, suites=to_run))
+    replays = engine.start(replace(plan, suites=tuple(each for each in plan.suites if each.suite.name in skills)))
 
     def step(run: SuiteRun) -> list[Request]:
         answer = decide(run.plan.rules, run.evidence)
@@ -129,16 +130,15 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
         name = run.plan.suite.name
         skills[name] = summarize(run, answer, plan.flags)
         # At once, so that cancelling the run does not lose a red that it has found.
-        memories[name].remember(skills[name])
+        memories[name].remember(skills[name], search_start(run, skills[name]))
         return []
 
     engine.drive(runs, step)
     # Only now, so that a search can take no call from a suite that still lacks its verdict.
-    for run in runs:
+    for run in (*runs, *replays):
         name = run.plan.suite.name
-        if blame := find_causes(run, skills[name], engine.perform, engine.caller.meter):
+        if blame := find_causes(run, skills[name], memories[name], engine.perform, engine.caller.meter):
             skills[name] = replace(skills[name], blame=without_keys(blame, engine.caller.redact))
-            memories[name].remember(skills[name])
     return engine.result_of(plan, [skills[name] for name in memories], runs), runs
 
 

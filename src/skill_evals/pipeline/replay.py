@@ -8,7 +8,7 @@ from skill_evals.core.text import digest
 from skill_evals.gate.evidence import Case
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.settings.table import DECIDING_SETTINGS
-from skill_evals.store.verdicts import Red, Verdicts
+from skill_evals.store.verdicts import Red, SearchRecord, Verdicts
 
 
 class RedMemory:
@@ -22,6 +22,7 @@ class RedMemory:
         self._verdicts = None if plan.authors_reports else verdicts
         self._key = _base_fingerprint(plan)
         self._red = self._verdicts.get(self._key) if self._verdicts else None
+        self.search = self._red.search if self._red else SearchRecord()
 
     def replayed(self) -> SkillResult | None:
         """The earlier result, if nothing has changed since and no fresh run was asked for."""
@@ -38,13 +39,21 @@ class RedMemory:
         cases = tuple(_marked(case, red) for case in self._plan.rules.cases)
         return replace(self._plan, rules=replace(self._plan.rules, cases=cases))
 
-    def remember(self, result: SkillResult) -> None:
+    def remember(self, result: SkillResult, search: SearchRecord) -> None:
+        """Takes the gate's new result, and what a search for its cause would start from."""
+        self.search = search
         if self._verdicts is None:
             return
         if result.verdict == "fail":
-            self._verdicts.put(self._key, Red(_head_fingerprint(self._plan), result))
+            self._red = Red(_head_fingerprint(self._plan), result, search)
+            self._verdicts.put(self._key, self._red)
         elif result.verdict == "pass" and self._red and self._red.head == _head_fingerprint(self._plan):
             self._verdicts.forget(self._key)
+
+    def remember_search(self, search: SearchRecord) -> None:
+        """Keeps the trials of the search with the red that was just remembered or replayed."""
+        if self._verdicts and self._red:
+            self._verdicts.put(self._key, replace(self._red, search=search))
 
 
 def _marked(case: Case, red: set[tuple[str, str]]) -> Case:

@@ -69,7 +69,7 @@ def dry_run_lines(preview: Preview) -> Iterator[str]:
     yield from preview_lines(preview.suites, preview.outline)
     yield from (defuse(one_line(line, 2000)) for line in stopped_lines(preview.outline))
     for name in preview.replayed:
-        yield defuse(f"{name}: red in the cache already, which costs nothing to repeat")
+        yield defuse(f"{name}: red in the cache already, which costs nothing unless its search was cut short")
     total = preview.total
     yield ""
     if not total.calls.high:

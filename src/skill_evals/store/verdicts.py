@@ -1,6 +1,7 @@
 """Red verdicts, kept beside the cached answers so that running again cannot turn them green by chance."""
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,11 +13,32 @@ from skill_evals.files.writing import Writer
 
 
 @dataclass(frozen=True)
+class SearchTrial:
+    """One answered trial of a fixture with some hunks reverted, and the results of the checks that it decided."""
+
+    fixture: str
+    reverted: tuple[int, ...]
+    checks: Mapping[str, bool]
+
+
+@dataclass(frozen=True)
+class SearchRecord:
+    """What the search for a red's cause starts from, and its trials so far."""
+
+    # The skills that the broken fixtures loaded in the gate's trials. None if the agent does not say.
+    loaded: tuple[str, ...] | None = None
+    # A fingerprint of the hunks that the trials refer to by number.
+    hunks: str = ""
+    trials: tuple[SearchTrial, ...] = ()
+
+
+@dataclass(frozen=True)
 class Red:
     """A suite's red result. `head` is a fingerprint of all that it was found with, other than the base."""
 
     head: str
     result: SkillResult
+    search: SearchRecord = SearchRecord()
 
 
 class Verdicts:
