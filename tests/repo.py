@@ -150,6 +150,9 @@ class Repo:
     def report(self, mode="with", suite="committer"):
         return json.loads(self.report_file(mode, suite).read_text())
 
+    def first_trial(self):
+        return self.report()["details"][0]["trials"][0]
+
     def gate_report(self):
         return json.loads(next(self.root.glob(".skill-evals/out/reports/committer/*-with-skill.json")).read_text())
 

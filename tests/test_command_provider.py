@@ -87,10 +87,6 @@ def talk(repo, *assertions):
     repo.suite(fixtures=[{"name": "talk", "turns": TURNS, "assertions": list(assertions or [STARTS])}])
 
 
-def only_trial(repo):
-    return repo.report()["details"][0]["trials"][0]
-
-
 def test_a_command_runs_once_for_each_turn_with_the_history_and_the_same_folders(repo):
     flags = command(
         repo,
@@ -103,7 +99,7 @@ def test_a_command_runs_once_for_each_turn_with_the_history_and_the_same_folders
     )
     talk(repo)
     repo.cli("run", "--mode", "with", *flags, expect=0)
-    trial = only_trial(repo)
+    trial = repo.first_trial()
     assert (trial["earlier_answers"], trial["files"]) == (["question 1", "question 2"], {"log": "123"})
     said = [("user", TURNS[0]), ("assistant", "question 1"), ("user", TURNS[1]), ("assistant", "question 2")]
     assert json.loads(trial["answer"]) == ["Yes", "123", [{"role": role, "content": text} for role, text in said]]
@@ -113,7 +109,7 @@ def test_a_single_prompt_has_no_turn_and_no_history(repo):
     flags = command(repo, 'print("feat", os.environ.get("SKILL_EVALS_TURN"), os.environ.get("SKILL_EVALS_HISTORY"))')
     repo.suite(fixtures=[fixture("a", STARTS)])
     repo.cli("run", "--mode", "with", *flags, expect=0)
-    assert only_trial(repo)["answer"] == "feat None None"
+    assert repo.first_trial()["answer"] == "feat None None"
 
 
 def test_a_turn_that_breaks_down_ends_the_conversation_and_keeps_what_came_before(repo, tmp_path):
@@ -125,7 +121,7 @@ def test_a_turn_that_breaks_down_ends_the_conversation_and_keeps_what_came_befor
     )
     talk(repo, FIRES, {"type": "tool_called", "value": "search"})
     repo.cli("run", "--mode", "with", "--timeout", 2, *flags, expect=0)
-    trial = only_trial(repo)
+    trial = repo.first_trial()
     assert (trial["status"], trial["breakdown"], trial["earlier_answers"]) == ("pass", "time_limit", ["Where?"])
     assert (tmp_path / "prompts").read_text() == "cF"
 
@@ -156,7 +152,7 @@ def test_a_command_reports_arguments_and_results_but_no_text_of_a_skill_is_kept(
     ]
     repo.suite(fixtures=[fixture("a", STARTS)])
     repo.cli("run", "--mode", "with", *reporting(repo, calls), expect=0)
-    tools = only_trial(repo)["tools"]
+    tools = repo.first_trial()["tools"]
     assert (json.loads(tools[1]["arguments"]), tools[1]["succeeded"]) == ({"to": "prod"}, False)
     results = [tool.get("result", "") for tool in tools]
     assert results == ["", '{"denied": "***"}', "The message is well formed.", "", "", ""]

@@ -24,10 +24,6 @@ def run(repo, *flags, expect=0, **more):
     return repo.cli("run", "--mode", "with", *flags, expect=expect, **more)
 
 
-def trial(repo):
-    return repo.report()["details"][0]["trials"][0]
-
-
 def failed(repo, expect=0):
     """The failed checks that `run` shows, each without its reason."""
     return re.findall(r"(?m)^    ((?:\w+_\w+|triggered|contains|judge) .*?): ", run(repo, expect=expect).out)
@@ -39,7 +35,7 @@ def test_each_turn_is_sent_with_all_that_came_before(repo, model, routing, provi
     converse(repo, FIRES, ASKS, STARTS, routing=routing)
     run(repo, "--provider", provider, "--model", "m1")
     assert repo.statuses() == {"ships": "pass"}
-    assert (trial(repo)["earlier_answers"], trial(repo)["answer"]) == ([QUESTION], GOOD)
+    assert (repo.first_trial()["earlier_answers"], repo.first_trial()["answer"]) == ([QUESTION], GOOD)
     last = model.take()[-1]
     assert last.user_texts == TURNS
     assert QUESTION in json.dumps([turn for turn in last.turns if turn.get("role") == "assistant"])

@@ -10,8 +10,9 @@ from skill_evals.agents.mocking.host import MockHost
 from skill_evals.core.mocks import MockedResult, MockedTool, Mocks
 from skill_evals.core.transcript import ToolUse, Transcript
 from tests.doubles.vendor_types import REQUESTS, fits
-from tests.doubles.wire import Call, Say
+from tests.doubles.wire import Call
 from tests.repo import GOOD, NAMES, fixture
+from tests.scripting import calls
 
 CREATE = {"match": "^gh pr create", "output": "https://example.com/pull/7"}
 TICKET = {
@@ -22,16 +23,8 @@ TICKET = {
 }
 
 
-def calls(model, *steps):
-    model.brain = lambda seen: steps[len(seen.results)] if len(seen.results) < len(steps) else Say(GOOD)
-
-
 def shell(line):
     return Call("shell", {"command": line})
-
-
-def trial(repo):
-    return repo.report()["details"][0]["trials"][0]
 
 
 def test_a_mocked_command_needs_no_permission_and_both_modes_get_it(repo, model):
@@ -48,7 +41,7 @@ def test_results_are_kept_except_those_that_read_a_skill(repo, model):
     calls(model, Call("skill", {"name": "committer"}), shell("cat .agents/skills/committer/SKILL.md"), shell("echo hi"))
     repo.cli("run", "--mode", "with", expect=0)
     assert GOOD in model.requests[-1].results[1]
-    assert [use.get("result", "") for use in trial(repo)["tools"]] == ["", "", "hi\n\n(exit code 0)"]
+    assert [use.get("result", "") for use in repo.first_trial()["tools"]] == ["", "", "hi\n\n(exit code 0)"]
 
 
 @pytest.mark.parametrize("line", ["gh pr view 7 --json url", "./it's.sh", "git -C app push", "'a`b' x.y"])

@@ -27,15 +27,11 @@ ANYTHING = {"type": "contains", "value": "["}
 GH = {"match": "^gh pr create", "output": "pull/7"}
 
 
-def only_trial(repo):
-    return repo.report()["details"][0]["trials"][0]
-
-
 def run_lines(repo, commands, *lines):
     """Each line's exit code and output, and the commands that nothing matched."""
     repo.suite(fixtures=[fixture("acts", ANYTHING, prompt=json.dumps(lines), commands=commands)])
     repo.cli("run", "--mode", "with", "--allow-shell", *command(repo, SHELL), expect=0)
-    trial = only_trial(repo)
+    trial = repo.first_trial()
     return json.loads(trial["answer"]), [use["arguments"] for use in trial.get("unmatched", [])]
 
 
@@ -76,7 +72,7 @@ def test_a_command_agent_reaches_the_mocked_tools_with_no_permission(repo):
     tool = {"name": "look_up", "results": [{"match": "1", "result": "open"}, {"match": "2", "error": "locked"}]}
     repo.suite(fixtures=[fixture("looks", {"type": "tool_called", "value": "look_up"}, tools=[tool])])
     repo.cli("run", "--mode", "with", *command(repo, MCP_CLIENT), expect=0)
-    trial = only_trial(repo)
+    trial = repo.first_trial()
     names, found, refused, unmatched = json.loads(trial["answer"])
     assert (trial["status"], names, found, refused) == ("pass", ["look_up"], [False, "open"], [True, "locked"])
     assert unmatched[0] and [use["arguments"] for use in trial["unmatched"]] == ['{"id": 3}']
@@ -101,7 +97,7 @@ def test_mocks_that_a_program_cannot_take_stop_the_run_before_any_call(repo, tmp
 def test_shell_names_any_agents_shell(repo, value, status):
     repo.suite(fixtures=[fixture("runs", {"type": "tool_called", "value": value})])
     repo.cli("run", "--mode", "with", *command(repo, 'print(json.dumps({"answer": "a", "tools_called": ["Bash"]}))'))
-    assert only_trial(repo)["status"] == status
+    assert repo.first_trial()["status"] == status
 
 
 @pytest.mark.parametrize(

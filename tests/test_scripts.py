@@ -9,6 +9,7 @@ import pytest
 from tests.doubles.wire import Call, Say
 from tests.repo import BAD, FIRES, GOOD, NAMES, fixture
 from tests.runner import pull_request_event
+from tests.scripting import calls
 
 ALLOW = "--allow-scripts"
 CHECK = 'sh "$SKILL_EVALS_SUITE/check.sh"'
@@ -17,10 +18,6 @@ SAYS_FEAT = 'grep -q "feat: done" "$SKILL_EVALS_TRANSCRIPT" || { echo "no feat i
 
 def script(run=CHECK):
     return {"type": "script", "run": run}
-
-
-def calls(model, *steps):
-    model.brain = lambda seen: steps[len(seen.results)] if len(seen.results) < len(steps) else Say(GOOD)
 
 
 def run_one(repo, *assertions, flags=(), expect=0, **more):

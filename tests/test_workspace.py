@@ -6,10 +6,7 @@ import pytest
 
 from tests.doubles.wire import Call, Say
 from tests.repo import FIRES, GOOD, KEY, NAMES, STARTS, fixture
-
-
-def calls(model, *steps):
-    model.brain = lambda seen: steps[len(seen.results)] if len(seen.results) < len(steps) else Say(GOOD)
+from tests.scripting import calls
 
 
 def test_the_loop_lists_reads_and_sees_the_staged_diff(repo, model):

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import yaml
@@ -16,6 +17,8 @@ from skill_evals.core.suite import Assertion, Skill
 from skill_evals.core.text import normalize, one_line, printable, shorten, slug
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.settings.providers import provider_of
+from skill_evals.settings.values import Settings
 from skill_evals.suites.assertions import read_assertion
 
 Draft = dict[str, Any]
@@ -75,6 +78,11 @@ _STARTER_HINT = """\
   #     - {type: triggered, value: true}
   #     - {type: contains, value: something that only this skill asks for}
 """
+
+
+def drafting_settings(settings: Settings) -> Settings:
+    """The settings of a request for drafts. A cap that suits the skill's answers would cut those short."""
+    return replace(settings, max_tokens=provider_of(settings).draft_tokens)
 
 
 def drafting_task(skill: Skill) -> Task:

@@ -5,13 +5,13 @@ import os
 from dataclasses import dataclass, replace
 from typing import IO
 
-from skill_evals.authoring.drafting import drafted, drafting_task, starter
+from skill_evals.authoring.drafting import drafted, drafting_settings, drafting_task, starter
 from skill_evals.authoring.from_conversation import add_draft
+from skill_evals.authoring.subjects import find_subject, name_and_heading
 from skill_evals.changes.workflows import WORKFLOWS
-from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
+from skill_evals.core.errors import HaltError, Problems, TrialError
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.suite import Skill
-from skill_evals.core.text import normalize, quoted, slug, suggest
 from skill_evals.core.transcript import Tokens
 from skill_evals.files.tree import join
 from skill_evals.pipeline.project import Project
@@ -20,9 +20,6 @@ from skill_evals.settings.providers import judge_settings, provider_of, with_def
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
-from skill_evals.suites.instructions import instruction_path, instruction_paths, suite_name_of
-from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
-from skill_evals.suites.skill_names import path_of
 
 _SETTINGS_TO_SAVE = ("provider", "model", "routing", "skills_dirs")
 _MAX_COST = 5
@@ -96,43 +93,6 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
     return suite_name
 
 
-def find_subject(project: Project, written: str) -> Skill:
-    """The skill, agent or instruction file that a name or path on the command line means."""
-    name = normalize(written).removeprefix("./").rstrip("/")
-    head = project.head
-    subjects = sorted((*head.all_skills, *head.agents), key=lambda subject: subject in head.outliers)
-    for subject in head.outliers:
-        if normalize(written).rstrip("/") == path_of(subject):
-            return subject
-    for subject in subjects:
-        if name in (subject.name, subject.file, subject.folder, subject.folder.rpartition("/")[2]):
-            return subject
-    if name.lower().endswith(".md") and not name.endswith((SKILL_FILE, AGENT_SUFFIX)):
-        return head.instructions(instruction_path(name))
-    problems = Problems()
-    problems.extend(problem for problem in project.head.problems if f"/{name}/" in f"/{problem.file}")
-    problems.raise_errors()
-    known = [each.name for each in subjects] or instruction_paths(project.tree)
-    fix = suggest(name, known) if known else f"create .agents/skills/{name}/SKILL.md"
-    raise bad_input("command line", 0, f"there is no skill {quoted(name)}", fix)
-
-
-def name_and_heading(project: Project, subject: Skill) -> tuple[str, str]:
-    """The suite's folder, and the line that names its subject where another has the same name."""
-    if subject.is_instructions:
-        return suite_name_of(subject.file), f"instructions: {json.dumps(subject.file, ensure_ascii=False)}\n"
-    if not subject.is_agent and any(skill.name == subject.name for skill in project.head.namesakes):
-        name = slug(subject.folder) if subject in project.head.namesakes else subject.name
-        if subject in project.head.namesakes and name == subject.name:
-            name += "-skill"
-        return name, f"skill: {json.dumps(path_of(subject), ensure_ascii=False)}\n"
-    if subject in project.head.outliers and any(agent.name == subject.name for agent in project.head.agents):
-        return f"{subject.name}-skill", f"skill: {json.dumps(path_of(subject), ensure_ascii=False)}\n"
-    if subject.is_agent and any(skill.name == subject.name for skill in project.head.skills):
-        return f"{subject.name}-agent", f"agent: {json.dumps(subject.name, ensure_ascii=False)}\n"
-    return subject.name, ""
-
-
 def _draft(project: Project, skill: Skill, settings: Settings) -> str:
     """The text of a suite that the model drafted, or "" after saying why there is none."""
     tell, problems = project.host.console.tell, Problems()
@@ -140,8 +100,7 @@ def _draft(project: Project, skill: Skill, settings: Settings) -> str:
     if errors := [problem for problem in problems if problem.severity == "error"]:
         tell(Fact.of(Code.NO_DRAFTS, cause=errors[0].message))
         return ""
-    # A cap that suits the skill's answers would cut the drafts short.
-    settings = replace(settings, max_tokens=provider_of(settings).draft_tokens)
+    settings = drafting_settings(settings)
     tell(Fact.of(Code.DRAFTING, provider=settings.provider))
     _, engine = project.connect(attended=True)
     try:

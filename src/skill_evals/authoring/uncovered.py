@@ -2,15 +2,14 @@
 
 import shlex
 from collections.abc import Sequence
-from dataclasses import replace
 from itertools import count
 
 from skill_evals.authoring.appending import append_fixtures, require_appendable
-from skill_evals.authoring.drafting import Draft
+from skill_evals.authoring.drafting import Draft, drafting_settings
 from skill_evals.authoring.from_conversation import own_file
-from skill_evals.authoring.init import find_subject, name_and_heading
 from skill_evals.authoring.proof import Finding, Tally, finding_of
 from skill_evals.authoring.section_drafts import Candidate, candidates, section_task
+from skill_evals.authoring.subjects import find_subject, name_and_heading
 from skill_evals.core.coverage import Section
 from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.core.facts import Code, Fact
@@ -24,7 +23,6 @@ from skill_evals.pipeline.coverage import cover, prepare_coverage
 from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.project import Project
-from skill_evals.settings.providers import provider_of
 from skill_evals.suites.sections import without_sections
 from skill_evals.trials.arm import Arm
 from skill_evals.trials.live import LiveAnswers
@@ -117,9 +115,8 @@ class _Drafter:
                 raise halt
 
     def _draft(self, section: Section) -> list[Candidate]:
-        subject, settings, caller = self._whole.subject, self._whole.settings, self._engine.caller
-        # A cap that suits the skill's answers would cut the drafts short.
-        settings = replace(settings, max_tokens=provider_of(settings).draft_tokens)
+        subject, caller = self._whole.subject, self._engine.caller
+        settings = drafting_settings(self._whole.settings)
         try:
             with caller.meter.charging(Account(self._suite.name, "answer")):
                 reply = caller.answer(settings, section_task(subject, section.file, section.text))

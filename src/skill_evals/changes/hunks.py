@@ -2,12 +2,11 @@
 
 import codecs
 from collections.abc import Collection, Sequence
-from io import BytesIO
 from typing import Protocol
 
 from skill_evals.changes.spans import Span, changed_spans
 from skill_evals.core.causes import Bytes, FileChange, Hunk, RawLines
-from skill_evals.core.text import is_binary, normalize, with_lf
+from skill_evals.core.text import git_lines, is_binary, normalize, with_lf
 from skill_evals.files.encoding import readable
 
 _CONTEXT_LINES = 3
@@ -58,7 +57,7 @@ class _Lines:
 
     def __init__(self, path: str, base: bytes, head: bytes, *, patchable: bool) -> None:
         self._encoding = _encoding(head) or "utf-8"
-        self._base, self._head = _lines(_saved_like(head, base)), _lines(head)
+        self._base, self._head = git_lines(_saved_like(head, base)), git_lines(head)
         spans = changed_spans(self._texts(self._base), self._texts(self._head))
         hunks = [(span, self._hunk(path, span, patchable=patchable)) for span in spans]
         # A final newline, or a paragraph that is the same on both sides, changes nothing.
@@ -115,15 +114,10 @@ def _saved_like(model: bytes, data: bytes) -> bytes:
     return codecs.BOM_UTF8 + data if model.startswith(codecs.BOM_UTF8) else data
 
 
-def _lines(data: bytes) -> list[bytes]:
-    """As git splits them: at LF alone, which stays."""
-    return BytesIO(data).readlines()
-
-
 def _joined(lines: Sequence[bytes], start: int, stop: int) -> bytes:
     return b"".join(lines[start:stop])
 
 
 def _shown(data: bytes, encoding: str = "utf-8") -> tuple[str, ...]:
-    lines = _lines(data.removeprefix(codecs.BOM_UTF8))
+    lines = git_lines(data.removeprefix(codecs.BOM_UTF8))
     return tuple(normalize(line.rstrip(b"\r\n").decode(encoding, "replace")) for line in lines)

@@ -8,7 +8,7 @@ from skill_evals.cli.output import write_page
 from skill_evals.core.errors import ExitCode, HaltError
 from skill_evals.core.result import Result
 from skill_evals.pipeline.coverage import take_coverage
-from skill_evals.pipeline.coverage_estimate import preview_coverage
+from skill_evals.pipeline.estimates.coverage import preview_coverage
 from skill_evals.pipeline.project import Project
 from skill_evals.reports.coverage import coverage_lines, dump_coverage
 from skill_evals.reports.coverage_page import COVERAGE_PAGE_FILE, render_coverage_page

@@ -7,7 +7,7 @@ from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.pipeline.project import Project
 from skill_evals.reports.history_json import dump_history
-from skill_evals.reports.terminal import history_lines
+from skill_evals.reports.terminal_history import history_lines
 
 
 @click.command()

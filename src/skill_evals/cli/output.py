@@ -16,7 +16,7 @@ from skill_evals.reports.formats import FORMATS
 from skill_evals.reports.patch import PATCH_FILE, render_patch
 
 if TYPE_CHECKING:
-    from skill_evals.pipeline.preview import Preview
+    from skill_evals.pipeline.estimates.preview import Preview
 
 
 def clear_result(project: Project) -> None:

@@ -13,7 +13,7 @@ from skill_evals.pipeline.record import Selection, preview_recording, save_recor
 from skill_evals.reports.markdown import render_readme_block
 from skill_evals.reports.page import PAGE_FILE, render_page
 from skill_evals.reports.stopped import stopped_lines
-from skill_evals.reports.terminal import run_lines, unsaved_lines
+from skill_evals.reports.terminal_run import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
 _MODES: dict[str, tuple[Mode, ...]] = {"both": MODES, "with_skill": (WITH,), "without_skill": (WITHOUT,)}

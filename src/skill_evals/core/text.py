@@ -6,6 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable
+from io import BytesIO
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 # Control characters, and the bidirectional overrides that make text read differently from what it is.
@@ -83,6 +84,11 @@ def is_binary(data: bytes) -> bool:
 def with_lf(data: bytes) -> bytes:
     """A file's bytes as they are on a checkout with LF line ends."""
     return data if is_binary(data) else data.replace(b"\r\n", b"\n")
+
+
+def git_lines(data: bytes) -> list[bytes]:
+    """The lines as git splits them: at LF alone, which stays."""
+    return BytesIO(data).readlines()
 
 
 def content_digest(data: bytes) -> str:

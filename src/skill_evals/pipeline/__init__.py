@@ -1,1 +1,1 @@
-"""The use cases: check, record and merge. It wires the lower packages together, and prints nothing."""
+"""The use cases: check, run, merge and coverage. It wires the lower packages together, and prints nothing."""

@@ -19,15 +19,15 @@ from skill_evals.gate.evidence import Request
 from skill_evals.pipeline.gate_plan import plan_check
 from skill_evals.pipeline.loop import run_check
 from skill_evals.pipeline.project import Project
+from skill_evals.pipeline.readiness import check_ready
 from skill_evals.pipeline.recording import build_report
-from skill_evals.pipeline.replay import RedMemory
+from skill_evals.pipeline.replay import red_memories
 from skill_evals.pipeline.suite_run import SuiteRun
-from skill_evals.pipeline.validation import check_judge_keys, check_prices, check_scripts
 from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.results import report_name
 
 if TYPE_CHECKING:
-    from skill_evals.pipeline.preview import Preview
+    from skill_evals.pipeline.estimates.preview import Preview
 
 _REPORTS = "reports"
 
@@ -39,12 +39,7 @@ def check_change(project: Project, skills: tuple[str, ...], ref: str, token: str
         project.writer.make_ignored_folder(project.folder("output_dir"))
     agents, engine = project.connect(base)
     plan = plan_check(head, base, skills, agents, withheld=project.event.gets_no_secrets)
-    calling = [suite.head for suite in plan.suites if not suite.authors_reports]
-    check_judge_keys(calling, withheld=project.event.gets_no_secrets)
-    check_scripts(plan.suites, project.event)
-    if project.settings.max_cost is not None:
-        check_prices(plan.suites, project.prices(base), head.config.file)
-    project.warn(plan.outline.warnings)
+    check_ready(project, plan, base, withheld=project.event.gets_no_secrets)
     result, runs = run_check(plan, engine)
     # Some endpoints need no key, so only their refusal shows that this run has to do without one.
     if isinstance(engine.caller.meter.halt, MissingKeyError) and _got_no_answer(runs):
@@ -62,13 +57,12 @@ def _got_no_answer(runs: Sequence[SuiteRun]) -> bool:
 def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> "Preview":
     """What `check_change` would call and cost. A budget is often made where there is no key, so one is assumed."""
     # Only a dry run waits for the estimate's modules to load.
-    from skill_evals.pipeline.preview import preview_run
+    from skill_evals.pipeline.estimates.preview import preview_run
 
     head, base = project.head, load_base(project, ref)
     agents, engine = project.connect()
     plan = plan_check(head, base, skills, agents, assume_key=True)
-    verdicts = engine.cache.verdicts if engine.cache else None
-    memories = {suite.suite.name: RedMemory(suite, verdicts) for suite in plan.suites}
+    memories = red_memories(plan, engine.cache)
     replayed = tuple(name for name, memory in memories.items() if memory.replayed())
     to_run = tuple(memory.watching() for name, memory in memories.items() if name not in replayed)
     runs = engine.start(replace(plan, suites=to_run))

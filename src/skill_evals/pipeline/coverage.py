@@ -14,9 +14,9 @@ from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.plan import Plan, PlannedSuite
 from skill_evals.pipeline.project import Project
+from skill_evals.pipeline.readiness import check_ready
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.removals import RemovalRun
-from skill_evals.pipeline.validation import check_judge_keys, check_prices, check_scripts
 from skill_evals.suites.sections import sections_of
 
 # Where the suites of a subject disagree on a section, the first of these that one of them found is its status.
@@ -41,11 +41,7 @@ def take_coverage(project: Project, names: tuple[str, ...]) -> Coverage:
 def prepare_coverage(project: Project, names: tuple[str, ...]) -> tuple[Plan, Engine]:
     """The plan and the engine of a run that will make calls. Raises InputError for what would keep it from them."""
     plan, engine = plan_coverage(project, names)
-    check_judge_keys(suite.head for suite in plan.suites)
-    check_scripts(plan.suites, project.event)
-    if project.settings.max_cost is not None:
-        check_prices(plan.suites, project.prices(), project.head.config.file)
-    project.warn(plan.outline.warnings)
+    check_ready(project, plan)
     return plan, engine
 
 

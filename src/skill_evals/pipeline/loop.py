@@ -14,7 +14,7 @@ from skill_evals.gate.evidence import Decision, Request
 from skill_evals.pipeline.blame import find_causes, search_start, without_keys
 from skill_evals.pipeline.machine import Listener
 from skill_evals.pipeline.plan import Plan
-from skill_evals.pipeline.replay import RedMemory
+from skill_evals.pipeline.replay import red_memories
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
 from skill_evals.pipeline.summary import summarize
 from skill_evals.store.cache import Cache
@@ -116,8 +116,7 @@ def _label(job: PlannedTrial) -> Fact:
 
 def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
     """Gates every suite of the plan. One that is red in the cache already keeps that verdict, and is only searched."""
-    verdicts = engine.cache.verdicts if engine.cache else None
-    memories = {suite.suite.name: RedMemory(suite, verdicts) for suite in plan.suites}
+    memories = red_memories(plan, engine.cache)
     skills = {name: replace(red, flags=plan.flags) for name, memory in memories.items() if (red := memory.replayed())}
     to_run = tuple(memory.watching() for name, memory in memories.items() if name not in skills)
     runs = engine.start(replace(plan, suites=to_run))

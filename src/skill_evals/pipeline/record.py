@@ -14,10 +14,10 @@ from skill_evals.core.text import is_binary
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
 from skill_evals.pipeline.project import Project
+from skill_evals.pipeline.readiness import check_ready
 from skill_evals.pipeline.recording import build_report, record_suites, recording_step, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
-from skill_evals.pipeline.validation import check_judge_keys, check_prices, check_scripts
 from skill_evals.settings.providers import with_defaults
 from skill_evals.store.confirmations import CONFIRMATIONS_FILE, confirmation, dump_confirmations, read_confirmations
 from skill_evals.store.readme import with_block
@@ -25,7 +25,7 @@ from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.sameness import has_same_evidence
 
 if TYPE_CHECKING:
-    from skill_evals.pipeline.preview import Preview
+    from skill_evals.pipeline.estimates.preview import Preview
 
 # Lays out a suite's scores on a date, for the marked block of its README.
 RenderBlock = Callable[[SkillResult, str], str]
@@ -55,11 +55,7 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     head, base = project.head, _base_if_any(project, token)
     agents, engine = project.connect(attended=True)
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
-    check_judge_keys(suite.head for suite in plan.suites)
-    check_scripts(plan.suites, project.event)
-    if project.settings.max_cost is not None:
-        check_prices(plan.suites, project.prices(), head.config.file)
-    project.warn(plan.outline.warnings)
+    check_ready(project, plan)
     for suite in plan.suites:
         # Now, so that a README that cannot be updated costs no call.
         _readme_with(project, suite.suite, "")
@@ -77,7 +73,7 @@ def _base_if_any(project: Project, token: str = "") -> FileTree | None:
 def preview_recording(project: Project, selection: Selection) -> "Preview":
     """What `take_recording` would call and cost."""
     # Only a dry run waits for the estimate's modules to load.
-    from skill_evals.pipeline.preview import preview_run
+    from skill_evals.pipeline.estimates.preview import preview_run
 
     head, base = project.head, _base_if_any(project)
     agents, engine = project.connect()

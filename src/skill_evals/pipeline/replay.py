@@ -6,8 +6,9 @@ from skill_evals.core.result import SkillResult
 from skill_evals.core.suite import WITH
 from skill_evals.core.text import digest
 from skill_evals.gate.evidence import Case
-from skill_evals.pipeline.plan import PlannedSuite
+from skill_evals.pipeline.plan import Plan, PlannedSuite
 from skill_evals.settings.table import DECIDING_SETTINGS
+from skill_evals.store.cache import Cache
 from skill_evals.store.verdicts import Red, SearchRecord, Verdicts
 
 
@@ -54,6 +55,12 @@ class RedMemory:
         """Keeps the trials of the search with the red that was just remembered or replayed."""
         if self._verdicts and self._red:
             self._verdicts.put(self._key, replace(self._red, search=search))
+
+
+def red_memories(plan: Plan, cache: Cache | None) -> dict[str, RedMemory]:
+    """The memory of each suite, by its name."""
+    verdicts = cache.verdicts if cache else None
+    return {suite.suite.name: RedMemory(suite, verdicts) for suite in plan.suites}
 
 
 def _marked(case: Case, red: set[tuple[str, str]]) -> Case:

@@ -22,7 +22,7 @@ POSITIONAL: dict[str, dict[str, tuple[str, ...]]] = {
     "models.faults": {"classify": ("has_key", "retry_hint")},
     "pipeline.project": {"Project": ("installs_agents",)},
     "pipeline.recording_plan": {"plan_recording": ("settle", "agents")},
-    "reports.terminal": {"run_lines": ("narrowed",)},
+    "reports.terminal_run": {"run_lines": ("narrowed",)},
 }
 
 

@@ -30,6 +30,7 @@ MOVED: dict[str, tuple[str, ...]] = {
     "pipeline.summary": ("pipeline.fixture_results",),
     "pipeline.workers": ("trials.workers",),
     "pipeline.workflow_change": ("changes.workflow_change",),
+    "reports.terminal": ("reports.terminal_run", "reports.terminal_history"),
     "reports.wording": ("reports.headline", "reports.remarks", "reports.sentences"),
     "store.report": ("store.report_reader",),
     "store.saved": ("reports.summary",),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from skill_evals.core.text import one_line, plural
-from skill_evals.pipeline.coverage_estimate import LIKELY_SHARE, CoveragePreview
+from skill_evals.pipeline.estimates.coverage import LIKELY_SHARE, CoveragePreview
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.preview import NO_PRICE, figures_as_json, price_text
 

@@ -2,11 +2,11 @@
 
 import os
 from collections.abc import Iterable, Iterator, Sequence
-from io import BytesIO
 from itertools import groupby
 
 from skill_evals.core.causes import Hunk, RawLines
 from skill_evals.core.result import Result
+from skill_evals.core.text import git_lines
 from skill_evals.files.tree import join
 
 PATCH_FILE = "revert.patch"
@@ -38,13 +38,8 @@ def _raw(hunk: Hunk) -> RawLines:
     return hunk.raw
 
 
-def _lines(data: bytes) -> list[bytes]:
-    """Split as git does, at LF only."""
-    return BytesIO(data).readlines()
-
-
 def _end(hunk: Hunk) -> int:
-    return hunk.offset + len(_lines(_raw(hunk).head.data))
+    return hunk.offset + len(git_lines(_raw(hunk).head.data))
 
 
 def _quoted(path: str) -> bytes:
@@ -77,8 +72,8 @@ def _head_lines(hunks: Sequence[Hunk]) -> dict[int, bytes]:
     known: dict[int, bytes] = {}
     for hunk in hunks:
         raw = _raw(hunk)
-        before = _lines(raw.before.data)
-        lines = [*before, *_lines(raw.head.data), *_lines(raw.after.data)]
+        before = git_lines(raw.before.data)
+        lines = [*before, *git_lines(raw.head.data), *git_lines(raw.after.data)]
         known.update(enumerate(lines, hunk.offset - len(before)))
     return known
 
@@ -86,7 +81,7 @@ def _head_lines(hunks: Sequence[Hunk]) -> dict[int, bytes]:
 def _span(hunk: Hunk) -> range:
     """The indexes of a hunk's lines in the head, with their context."""
     raw = _raw(hunk)
-    return range(hunk.offset - len(_lines(raw.before.data)), _end(hunk) + len(_lines(raw.after.data)))
+    return range(hunk.offset - len(git_lines(raw.before.data)), _end(hunk) + len(git_lines(raw.after.data)))
 
 
 def _sections(hunks: Sequence[Hunk]) -> Iterator[bytes]:
@@ -116,8 +111,8 @@ def _signed_lines(group: Sequence[Hunk]) -> Iterator[tuple[bytes, bytes]]:
     position = _span(group[0]).start
     for hunk in group:
         yield from ((b" ", known[index]) for index in range(position, hunk.offset))
-        yield from ((b"-", line) for line in _lines(_raw(hunk).head.data))
-        yield from ((b"+", line) for line in _lines(_raw(hunk).base.data))
+        yield from ((b"-", line) for line in git_lines(_raw(hunk).head.data))
+        yield from ((b"+", line) for line in git_lines(_raw(hunk).base.data))
         position = _end(hunk)
     yield from ((b" ", known[index]) for index in range(position, _span(group[-1]).stop))
 

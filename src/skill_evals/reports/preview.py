@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result
 from skill_evals.core.text import one_line, plural
-from skill_evals.pipeline.estimate import Estimate, Figures, Range
-from skill_evals.pipeline.preview import Preview, SuitePreview
-from skill_evals.pipeline.rehearsal import Purpose
-from skill_evals.pipeline.trial_sizes import ASSUMED_ANSWER_TOKENS
+from skill_evals.pipeline.estimates.estimate import Estimate, Figures, Range
+from skill_evals.pipeline.estimates.preview import Preview, SuitePreview
+from skill_evals.pipeline.estimates.rehearsal import Purpose
+from skill_evals.pipeline.estimates.trial_sizes import ASSUMED_ANSWER_TOKENS
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.sentences import say
 from skill_evals.reports.stopped import stopped_lines

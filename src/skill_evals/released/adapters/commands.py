@@ -15,7 +15,7 @@ from skill_evals.core.suite import MODES, Mode
 from skill_evals.github.event import read_event
 from skill_evals.github.inputs import read_token
 from skill_evals.pipeline import project as pipeline_project
-from skill_evals.pipeline.preview import preview
+from skill_evals.pipeline.estimates.preview import preview
 from skill_evals.pipeline.record import Selection
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.released.adapters.results import in_words

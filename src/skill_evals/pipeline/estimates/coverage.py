@@ -12,11 +12,11 @@ from skill_evals.gate.coverage.method import findings, next_removals
 from skill_evals.gate.forecast import BROKEN_RATE, USUAL_WITH, Belief, Place, draw_results
 from skill_evals.models.prices import Prices
 from skill_evals.pipeline.coverage import plan_coverage, start_removals
-from skill_evals.pipeline.estimate import Figures, Range
+from skill_evals.pipeline.estimates.estimate import Figures, Range
+from skill_evals.pipeline.estimates.rehearsal import Bill, bill_for
+from skill_evals.pipeline.estimates.trial_sizes import TrialSizes, judged_keys
 from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.rehearsal import Bill, bill_for
 from skill_evals.pipeline.removals import RemovalRun
-from skill_evals.pipeline.trial_sizes import TrialSizes, judged_keys
 
 # The share of checks that are taken to need a section. The high figure takes it that they all do.
 LIKELY_SHARE = 0.6

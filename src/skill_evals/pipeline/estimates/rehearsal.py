@@ -18,9 +18,9 @@ from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.models.prices import Prices
 from skill_evals.pipeline.blame import hunks_to_search
+from skill_evals.pipeline.estimates.trial_sizes import Size, TrialSizes, judged_keys
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
-from skill_evals.pipeline.trial_sizes import Size, TrialSizes, judged_keys
 from skill_evals.settings.values import Settings
 
 # What a call is for: a fixture's first answers, its routing, repeats for the record or the delta, pairs, the search

@@ -8,9 +8,9 @@ from skill_evals.core.facts import Code
 from skill_evals.core.result import Result
 from skill_evals.core.suite import WITH, WITHOUT
 from skill_evals.models.prices import Prices
-from skill_evals.pipeline.estimate import Estimate, estimate
+from skill_evals.pipeline.estimates.estimate import Estimate, estimate
+from skill_evals.pipeline.estimates.rehearsal import Step
 from skill_evals.pipeline.loop import first_jobs
-from skill_evals.pipeline.rehearsal import Step
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
 from skill_evals.settings.values import Settings
 from skill_evals.trials.source import Work

@@ -7,8 +7,8 @@ from typing import get_args
 
 from skill_evals.changes.scope import Reach
 from skill_evals.models.prices import Prices
+from skill_evals.pipeline.estimates.rehearsal import Bill, Purpose, Rehearsal, Step
 from skill_evals.pipeline.plan import PlannedSuite
-from skill_evals.pipeline.rehearsal import Bill, Purpose, Rehearsal, Step
 from skill_evals.pipeline.suite_run import SuiteRun
 
 # The share of edits that are taken to break a check.

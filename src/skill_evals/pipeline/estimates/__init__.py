@@ -1,0 +1,1 @@
+"""What `--dry-run` says a run would call and cost."""
