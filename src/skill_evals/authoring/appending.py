@@ -13,8 +13,10 @@ from skill_evals.core import limits
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.text import normalize, printable
 from skill_evals.files.nodes import canonical
+from skill_evals.files.tree import join
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.pipeline.project import Project
+from skill_evals.suites.fixtures import FIXTURE_FILES
 
 Fixtures = Sequence[Mapping[str, object]]
 _BYTE_ORDER_MARK = "\ufeff"
@@ -35,6 +37,12 @@ class _Dumper(yaml.SafeDumper):
 
 
 _Dumper.add_representer(str, _Dumper.represent_text)
+
+
+def own_file(project: Project, folder: str) -> str:
+    """The file in a suite's folder that takes new fixtures. It need not exist."""
+    present = project.tree.names(folder)
+    return join(folder, next((name for name in FIXTURE_FILES if name in present), FIXTURE_FILES[0]))
 
 
 def append_fixtures(project: Project, file: str, fixtures: Fixtures, *, comment: str = "", heading: str = "") -> None:

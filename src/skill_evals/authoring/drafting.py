@@ -157,10 +157,20 @@ def drafted(skill: Skill, reply: str) -> str:
 
 
 def _name(found: Draft, taken: Collection[str]) -> str:
-    name = slug(str(found.get("name") or found["prompt"]))[:48].strip("-.") or "case"
+    name = offered_name(found)
     if name in taken or name == _NEAR_MISS_NAME:
         return f"{name}-{len(taken) + 1}"
     return name
+
+
+def short_slug(text: str) -> str:
+    """The text as a fixture's name. It is empty if nothing of the text can stand in one."""
+    return slug(text)[:48].strip("-.")
+
+
+def offered_name(draft: Draft) -> str:
+    """The name that the model gave a draft, or else one made from its prompt."""
+    return short_slug(str(draft.get("name") or draft["prompt"])) or "case"
 
 
 def free_name(stem: str, taken: Collection[str]) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import IO
 
-from skill_evals.authoring.appending import append_fixtures
-from skill_evals.authoring.drafting import NO_DELTA, Draft, free_name, invoking
+from skill_evals.authoring.appending import append_fixtures, own_file
+from skill_evals.authoring.drafting import NO_DELTA, Draft, free_name, invoking, short_slug
 from skill_evals.authoring.logs.reading import read_conversation
 from skill_evals.authoring.logs.steps import Answered, Asked, Called, Ran, Started, Step, Used
 from skill_evals.authoring.mock_drafts import draft_mocks
@@ -16,11 +16,11 @@ from skill_evals.core.facts import Code, Fact
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.secrets import Redactor, secrets_among
 from skill_evals.core.suite import Skill
-from skill_evals.core.text import literal, one_line, plural, slug
+from skill_evals.core.text import literal, one_line, plural
 from skill_evals.files.tree import join
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.pipeline.project import Project
-from skill_evals.suites.fixtures import FIXTURE_FILES, read_fixture_file
+from skill_evals.suites.fixtures import read_fixture_file
 
 _ADVICE = "Drafted from a conversation. Add an assertion that fails on what went wrong, then remove `draft`."
 
@@ -64,12 +64,6 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
     return suite_name
 
 
-def own_file(project: Project, folder: str) -> str:
-    """The file in a suite's folder that takes new fixtures. It need not exist."""
-    present = project.tree.names(folder)
-    return join(folder, next((name for name in FIXTURE_FILES if name in present), FIXTURE_FILES[0]))
-
-
 def _require_readable(project: Project, file: str) -> None:
     """A fixture that cannot be read could have the name that the draft takes."""
     if project.tree.kind(file):
@@ -103,7 +97,7 @@ def _scrubber(project: Project, steps: Iterable[Step]) -> Callable[[str], str]:
 
 
 def _draft(subject: Skill, turns: list[str], taken: Collection[str]) -> Draft:
-    stem = slug(" ".join(turns[0].split()[:6]))[:48].strip("-.") or "conversation"
+    stem = short_slug(" ".join(turns[0].split()[:6])) or "conversation"
     name = free_name(stem, taken)
     turns = [invoking(subject, turns[0]), *turns[1:]]
     if len(turns) == 1:

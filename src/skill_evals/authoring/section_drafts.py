@@ -4,9 +4,17 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from skill_evals.agents.agent import Task
-from skill_evals.authoring.drafting import Draft, free_name, invoking, objects_in, triggered, usable_assertion
+from skill_evals.authoring.drafting import (
+    Draft,
+    free_name,
+    invoking,
+    objects_in,
+    offered_name,
+    triggered,
+    usable_assertion,
+)
 from skill_evals.core.suite import Assertion, Fixture, Skill
-from skill_evals.core.text import normalize, printable, shorten, slug
+from skill_evals.core.text import normalize, printable, shorten
 
 _DRAFTS = 3
 # These drafts run before anyone has read them, so none may hold a `script`.
@@ -52,7 +60,7 @@ def candidates(subject: Skill, reply: str, taken: Collection[str]) -> list[Candi
     """The first few distinct drafts of a reply that check the answer. None has a name that is `taken`."""
     found: list[Candidate] = []
     for offered in objects_in(reply):
-        name = _free_name(offered, {*taken, *(each.fixture.name for each in found)})
+        name = free_name(offered_name(offered), {*taken, *(each.fixture.name for each in found)})
         candidate = _candidate(subject, name, offered)
         if candidate and not any(_ask_the_same(candidate.fixture, each.fixture) for each in found):
             found.append(candidate)
@@ -79,8 +87,3 @@ def _candidate(subject: Skill, name: str, offered: Draft) -> Candidate | None:
 
 def _ask_the_same(one: Fixture, other: Fixture) -> bool:
     return (one.prompt, one.assertions) == (other.prompt, other.assertions)
-
-
-def _free_name(offered: Draft, taken: Collection[str]) -> str:
-    stem = slug(str(offered.get("name") or offered["prompt"]))[:48].strip("-.") or "case"
-    return free_name(stem, taken)

@@ -4,9 +4,8 @@ import shlex
 from collections.abc import Sequence
 from itertools import count
 
-from skill_evals.authoring.appending import append_fixtures, require_appendable
+from skill_evals.authoring.appending import append_fixtures, own_file, require_appendable
 from skill_evals.authoring.drafting import Draft, drafting_settings
-from skill_evals.authoring.from_conversation import own_file
 from skill_evals.authoring.proof import Finding, Tally, finding_of
 from skill_evals.authoring.section_drafts import Candidate, candidates, section_task
 from skill_evals.authoring.subjects import find_subject, name_and_heading

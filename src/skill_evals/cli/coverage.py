@@ -3,7 +3,7 @@
 import click
 
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import setting_options
+from skill_evals.cli.options import format_option, setting_options
 from skill_evals.cli.output import write_page
 from skill_evals.core.errors import ExitCode, HaltError
 from skill_evals.core.result import Result
@@ -23,7 +23,7 @@ _WITHOUT_EFFECT = (*GATE_ONLY_SETTINGS, "trials", "min_delta", "shard")
 @click.command()
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
 @click.option("--dry-run", is_flag=True, help="Estimate the calls and their cost, and call nothing.")
-@click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help="How to print.")
+@format_option()
 @setting_options([name for name in SETTINGS if name not in _WITHOUT_EFFECT])
 @click.pass_obj
 def coverage(host: Host, /, *, skills: tuple[str, ...], dry_run: bool, layout: str, **flags: str | bool | None) -> int:

@@ -4,7 +4,7 @@ import click
 
 from skill_evals.authoring.history import histories
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import setting_options
+from skill_evals.cli.options import format_option, setting_options
 from skill_evals.pipeline.project import Project
 from skill_evals.reports.history_json import dump_history
 from skill_evals.reports.terminal_history import history_lines
@@ -12,7 +12,7 @@ from skill_evals.reports.terminal_history import history_lines
 
 @click.command()
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
-@click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help="How to print.")
+@format_option()
 @setting_options(["profile", "skills_dirs"])
 @click.pass_obj
 def history(host: Host, /, skills: tuple[str, ...], layout: str, **flags: str | bool | None) -> None:

@@ -5,14 +5,14 @@ import click
 from skill_evals.authoring import lint as linting
 from skill_evals.authoring.accounting import account_for
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import setting_options
+from skill_evals.cli.options import format_option, setting_options
 from skill_evals.core.errors import ExitCode
 from skill_evals.pipeline.project import Project
 from skill_evals.reports.lint import lint_json, lint_lines
 
 
 @click.command()
-@click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help="How to print.")
+@format_option()
 @setting_options(["skills_dirs", "allow_write", "allow_shell"])
 @click.pass_obj
 def lint(host: Host, /, layout: str, **flags: str | bool | None) -> int:

@@ -11,9 +11,12 @@ from skill_evals.settings.value_types import BOOLEAN
 Command = TypeVar("Command", bound=Callable[..., Any])
 
 
+def format_option(help_text: str = "How to print.") -> Callable[[Command], Command]:
+    return click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help=help_text)
+
+
 def dry_run_options(command: Command) -> Command:
-    formats = click.Choice(["text", "json"])
-    command = click.option("--format", "layout", type=formats, default="text", help="How --dry-run prints.")(command)
+    command = format_option("How --dry-run prints.")(command)
     return click.option("--dry-run", is_flag=True, help="Estimate the calls and their cost, and call nothing.")(command)
 
 

@@ -110,7 +110,7 @@ class Observed:
     def paired_scores(self, check: str) -> tuple[Score, Score]:
         """A check's passes on the base and on the head, in the pairs that decided it on both."""
         base_passes = head_passes = count = 0
-        for base, head in zip(self.trials["base"], self.trials["head"], strict=False):
+        for base, head in self.pairs:
             on_base, on_head = base.checks.get(check), head.checks.get(check)
             if on_base is not None and on_head is not None:
                 base_passes += on_base
