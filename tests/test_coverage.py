@@ -76,7 +76,7 @@ def test_the_terminal_gives_the_share_and_what_could_have_been_missed(sectioned)
 
 def test_a_section_that_breaks_a_check_is_harmful(sectioned):
     sectioned.skill(body=f"## Trap\nON alpha SAY {BAD}\n\n{BODY}")
-    assert statuses(sectioned, "--deterministic")["Trap"] == "harmful"
+    assert statuses(sectioned, "--deterministic")["Trap"] == statuses(sectioned)["Trap"] == "harmful"
 
 
 def test_two_sections_that_stand_in_for_each_other_are_not_offered_for_cutting(sectioned):

@@ -28,7 +28,7 @@ def page_of(repo, body=BODY, name="alpha"):
     repo.config()
     repo.skill(body=body)
     repo.suite(fixtures=[fixture(name), fixture("bravo", {"type": "not_contains", "value": "oops"})])
-    repo.cli("coverage", "--deterministic", expect=0)
+    repo.cli("coverage", expect=0)
     return repo.read(PAGE)
 
 

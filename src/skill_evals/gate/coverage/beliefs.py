@@ -13,7 +13,7 @@ _RATES = {0.02: 0.14, 0.15: 0.05, 0.3: 0.05, 0.5: 0.07, 0.7: 0.09, 0.85: 0.15, 0
 # A check's pass rates with and without a section that it needs. A harmful section has them the other way round.
 _FALLS = {(0.96, 0.07): 0.7, (0.8, 0.1): 0.15, (0.55, 0.04): 0.08, (0.96, 0.45): 0.07}
 # The odds, against no effect at all, that a check needs some section, needs either of some two, or is harmed by one.
-_NEEDS_ONE, _NEEDS_EITHER, _HARMED = 0.7, 0.04, 0.03
+_NEEDS_ONE, _NEEDS_EITHER, _HARMED = 0.7, 0.04, 0.08
 # The odds that a check which needs some sections needs one more.
 _NEEDS_MORE = 0.3
 # Only the likeliest few explanations of each size are extended by another section.

@@ -6,6 +6,7 @@ A section is named only when it is very likely the cause, and trials that remove
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache
+from itertools import accumulate
 from math import comb
 from zlib import crc32
 
@@ -22,6 +23,8 @@ _DOUBT = 0.04
 _TRIALS, _TRIALS_PER_SECTION, _MOST_TRIALS = 30, 2, 200
 # Trials of the whole skill beyond these add little, and their chances would be too small for a float.
 _MOST_WHOLE = 50
+# A check that fails with the whole skill is tried this often before anything is removed.
+_WHOLE_FAILURES = 4
 # A check is given up when this many trials, and most of them, did not decide it.
 _UNREADABLE = 3
 # A loss counts as missable if it would have looked this good one time in ten.
@@ -44,6 +47,7 @@ def read(count: int, outcomes: Outcomes) -> Reading:
         return Reading(open=everything, wanted=WHOLE)
     spent = tried - len(outcomes[WHOLE][:_MOST_WHOLE])
     exhausted = spent >= min(_MOST_TRIALS, _TRIALS + _TRIALS_PER_SECTION * count)
+    exhausted = exhausted or len(outcomes[WHOLE]) >= _MOST_WHOLE
     return _read(count, tuple(samples), last=gives_up or exhausted)
 
 
@@ -113,15 +117,26 @@ def _next_removal(
     lead = _lead(likeliest, samples)
     if doubted[likeliest] >= _LIKELY and lead < _LEAD:
         return alone
+    if lead >= _LEAD and likeliest.joint:
+        # The check does fail without both. What is in doubt is whether it fails without just one of them.
+        singles = [frozenset({section}) for section in sorted(alone)]
+        single = max(singles, key=lambda needed: doubted.get(Explanation(needed=needed), 0.0))
+        if doubted.get(Explanation(needed=single), 0.0) > (1 - doubted[likeliest]) / 4:
+            return single
     if lead >= _LEAD:
         # The check does change without it. What is in doubt is how the check fares with it.
         controls = sum(removed == WHOLE for removed, _ in samples)
-        if likeliest.harmful or controls < lead:
+        if controls < lead:
             return WHOLE
         if doubted[likeliest] >= _LIKELY:
             return WHOLE if controls < 2 * lead else alone
 
-    doubts = _by_section(doubted)
+    whole = [passed for removed, passed in samples if removed == WHOLE]
+    is_failing = 2 * sum(whole) <= len(whole)
+    if is_failing and len(whole) < _WHOLE_FAILURES:
+        return WHOLE
+    # A check that fails with the whole skill can show only harm.
+    doubts = _by_section({cause: chance for cause, chance in doubted.items() if cause.harmful or not is_failing})
     # Ties fall differently in each round, so that the same sections do not always go together.
     order = sorted(
         (section for section in range(count) if section not in kept),
@@ -129,7 +144,15 @@ def _next_removal(
     )
     if not order:
         return alone
-    return frozenset(order[: _dividing_size(count, order, believed)])
+    size = _harm_size(count, order, doubts) if is_failing else _dividing_size(count, order, believed)
+    return frozenset(order[:size])
+
+
+def _harm_size(count: int, order: Sequence[int], doubts: Mapping[int, float]) -> int:
+    """How many sections hold nearest to half of the doubt. At most half go, since one of them may be needed."""
+    running = list(accumulate(doubts[section] for section in order))
+    sizes = range(1, min(len(order), (count + 1) // 2) + 1)
+    return min(sizes, key=lambda size: abs(running[size - 1] - running[-1] / 2))
 
 
 def _dividing_size(count: int, order: Sequence[int], believed: Mapping[Explanation, float]) -> int:
