@@ -12,7 +12,7 @@ test: .venv/ready
 # Drift only warns, since another CPU may round differently from the one that recorded the reports.
 demo: announce-download
 	@$(MAKE) --no-print-directory .venv-local/ready
-	$(LOCAL)/skill-evals check writing-commit-message --fresh --on-drift warn
+	$(LOCAL)/skill-evals check evals/writing-commit-message --fresh --on-drift warn
 
 lint: .venv/ready .tools/ready
 	$(BIN)/ruff check .
@@ -35,6 +35,7 @@ bench-noise: .venv/ready
 
 bench-lines: .venv/ready
 	$(BIN)/python -m benchmarks.causes
+	$(BIN)/python -m benchmarks.coverage
 
 bench-speed: .venv/ready
 	$(BIN)/python -m benchmarks.speed

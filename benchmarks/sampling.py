@@ -1,4 +1,4 @@
-"""The gate on the example skill, with a real model that samples: three harmless edits and one that breaks a check.
+"""The gate on the example skill, with a real model that samples: three harmless edits, then all with a harmful one.
 
     python -m benchmarks.sampling --base-url http://127.0.0.1:8080/v1 --model NAME [--folder DIR]
 
@@ -17,12 +17,16 @@ from tests.repo import ROOT, Repo
 
 SUITE = "writing-commit-message"
 SKILL = f".agents/skills/{SUITE}/SKILL.md"
-# Each edit's replacement in the skill, and the exit code that is right for it.
+HEADING = ("# Writing a commit message", "# How to write a commit message")
+WORDING = ("Name only the main change.", "Mention only the main change.")
+EXAMPLE = ("race condition in the job queue", "race condition in the task queue")
+HARMFUL = ("Answer: docs(guide)", "Answer: doc(guide)")
+# Each edit's replacements in the skill, and the exit code that is right for it.
 EDITS = {
-    "heading": (("# Writing a commit message", "# How to write a commit message"), 0),
-    "wording": (("Name only the main change.", "Mention only the main change."), 0),
-    "example": (("webpack à la version 5", "webpack à la version 6"), 0),
-    "break": (("docs", "doc"), 1),
+    "heading": ([HEADING], 0),
+    "wording": ([WORDING], 0),
+    "example": ([EXAMPLE], 0),
+    "hunks": ([HEADING, WORDING, HARMFUL, EXAMPLE], 1),
 }
 SLOW_SERVER = ("--concurrency", 16, "--timeout", 600)
 
@@ -51,8 +55,11 @@ def main():
         folder = options.folder or Path(scratch)
         repo = baseline(folder, options.base_url, options.model)
         for name in options.edits:
-            (old, new), right = EDITS[name]
-            repo.write(SKILL, repo.git("show", f"main:{SKILL}").replace(old, new) + "\n")
+            replacements, right = EDITS[name]
+            text = repo.git("show", f"main:{SKILL}") + "\n"
+            for old, new in replacements:
+                text = text.replace(old, new)
+            repo.write(SKILL, text)
             code = repo.cli("check", "--output-dir", folder / name, *SLOW_SERVER, timeout=None).code
             summary = json.loads((folder / name / "summary.json").read_text())
             named = summary["skills"][0].get("regressed_checks")

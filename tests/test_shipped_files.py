@@ -70,10 +70,8 @@ def test_the_examples_reports_still_describe_its_skills(empty):
     empty.cli("check", "--max-calls", 0, expect=0)
     assert {skill["name"]: skill["delta"] for skill in empty.summary["skills"]}["writing-commit-message"] >= 0.7
     for suite in ROOT.glob("evals/*/fixtures.yml"):
-        data, skill = (
-            yaml.safe_load(suite.read_text()),
-            (ROOT / f".agents/skills/{suite.parent.name}/SKILL.md").read_text(),
-        )
+        data = yaml.safe_load(suite.read_text())
+        skill = (ROOT / f".agents/skills/{data.get('skill', suite.parent.name)}/SKILL.md").read_text()
         prompts = [prompt for each in data["fixtures"] for prompt in each.get("turns") or [each["prompt"]]]
         assert fits("fixtures", data) and not any(prompt in skill for prompt in prompts)
     assert all(fits("report", json.loads(file.read_text())) for file in ROOT.glob("evals/*/results/*.json"))
