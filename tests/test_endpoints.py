@@ -170,7 +170,8 @@ def test_an_empty_schema_is_left_out_only_where_it_is_refused(repo, model):
 
 
 def test_a_model_never_carries_over_to_another_provider(repo, model):
-    assert "`anthropic` needs a model" in repo.cli("run", "--provider", "anthropic", expect=2).err
+    refusal = repo.cli("run", "--provider", "anthropic", expect=2).err
+    assert "`anthropic` needs a model" in refusal and "pass --model" in refusal
     repo.suite(provider="anthropic", model="m2")
     repo.cli("run", "--provider", "openai", expect=0)
     assert {seen.body["model"] for seen in model.take()} == {"m1"}

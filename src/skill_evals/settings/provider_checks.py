@@ -17,7 +17,9 @@ def check_settings(settings: Settings, file: str, problems: Problems, prefix: st
         return
     provider = PROVIDERS[name]
     if provider.example_model and not settings.model:
-        fix = f"add a line such as `{prefix}model: {provider.example_model}`"
+        fix = f"add a line such as `{prefix}model: {provider.example_model}` to the config"
+        if not prefix:
+            fix += ", or pass --model"
         problems.error(file, 1, f"provider `{name}` needs a model", fix)
     if provider.needs_model_with_url and settings.base_url and not settings.model:
         message = f"{name.capitalize()} needs a model when it has a `base-url`"
