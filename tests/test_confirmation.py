@@ -36,6 +36,23 @@ def test_a_slip_is_flaky_and_only_the_suspect_is_run_again(pr, model):
     assert (len(asked(model, "alpha")), len(asked(model, "bravo"))) == (5, 1)
 
 
+def test_a_check_that_fails_only_in_the_deltas_later_rounds_is_confirmed_too(pr, model):
+    luck = iter([GOOD])
+    answers(model, lambda seen: "alpha" in seen.prompt and next(luck, None))
+    pr.break_fixture()
+    pr.cli("check", "--min-delta", "60%", expect=1)
+    assert pr.only_skill["regressions"] == ["alpha"]
+    assert f"\n{BAD}\n" in pr.comment and "The cause is" in pr.comment
+
+
+def test_a_slip_in_the_deltas_later_rounds_stays_green(pr, model):
+    slips = iter([GOOD, BAD, BAD])
+    answers(model, lambda seen: "alpha" in seen.prompt and next(slips, None))
+    pr.skill(body=EDITED)
+    ran = pr.cli("check", "--min-delta", "60%", expect=0)
+    assert "alpha confirming on the base" in ran.err
+
+
 def test_a_stray_first_trial_is_not_shown_as_the_cause(repo, model):
     repo.skill("bystander", word="nothing", body="SAY stray")
     repo.record_baseline()

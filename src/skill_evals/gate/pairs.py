@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from math import ceil
 
+from skill_evals.core.result import Score
 from skill_evals.gate.bets import check_growth, suite_growth
 from skill_evals.gate.broad import first_fall, odds_of_broad_loss, paired_fall
 from skill_evals.gate.evidence import Case, Evidence, Rules
@@ -24,15 +25,18 @@ _BROAD_START, _BROAD_END, _BROAD_RESTART = 1.2, 0.15, 6.0
 _BROAD_PAIRS_AT_ONCE, _MAX_BROAD_PAIRS = 8, 200
 _LEAST_BROAD_STAKE = 0.15
 _SUSPECTS_OF_A_BROAD_LOSS = 4
-# Half of the suite's share of false alarms is left for drift and for the delta.
+# Half of the suite's share of false alarms is left for late suspects, for drift and for the delta.
 _SHARE_OF_FALSE_ALARMS = 0.5
+# This is spread evenly over all checks beforehand, so the bound holds whichever become late suspects, and whenever.
+_LATE_STAKE = 0.2
 _NAMING_ERROR = 0.05
 
 
 class Bets:
     """The stakes on a suite's suspect checks and on the suite as a whole, and what they have grown to.
 
-    The first trials fix the stakes, which sum to 1. Only fresh pairs move them.
+    The first trials fix the stakes, which sum to 1. A check that fails only in the delta's later rounds is a late
+    suspect, with a small stake beside those. Only fresh pairs move the stakes.
     """
 
     def __init__(self, questions: Sequence[Question], rules: Rules, evidence: Evidence) -> None:
@@ -43,12 +47,16 @@ class Bets:
         pairs = [pair for case in self._cases for pair in evidence[case.name].pairs]
         self._paired_falls = [fall for base, head in pairs if (fall := paired_fall(base, head))]
 
-        suspects = [question for question in questions if _is_suspect(question)]
+        suspects = [question for question in questions if _is_suspect(question, question.first)]
         weights = {_place(question): _weight(question) for question in suspects}
         broad = min(odds_of_broad_loss(self._first_falls), _LARGEST_STAKE)
         broad = max(broad, _LEAST_BROAD_STAKE * sum(weights.values()))
         total = broad + sum(weights.values())
         self._stakes = {place: weight / total for place, weight in weights.items()}
+
+        late = [each for each in questions if _place(each) not in weights and _is_suspect(each, each.looks)]
+        self._stakes |= {_place(question): _LATE_STAKE / len(questions) for question in late}
+        suspects += late
 
         wealth = broad / total * suite_growth([fall.size for fall in self._paired_falls])
         growths = {_place(question): check_growth(question.base, question.head) for question in suspects}
@@ -61,7 +69,7 @@ class Bets:
             return unharmed(question)
         if self.red and self._stands_out(question):
             return "regressed"
-        odds = odds_of_harm(question.check.record + question.base, question.first + question.head)
+        odds = odds_of_harm(question.check.record + question.base, question.looks + question.head)
         if not self._is_worth_more(question, odds):
             return unharmed(question)
         return More(next(pairs for least_odds, pairs in _PAIRS_AT_ONCE if odds >= least_odds))
@@ -125,11 +133,10 @@ def _bar(question: Question) -> float:
     return _THOROUGH_BAR if question.case.thorough else _BAR
 
 
-def _is_suspect(question: Question) -> bool:
+def _is_suspect(question: Question, seen: Score) -> bool:
     if question.check.was_red:
         return True
-    has_failed = question.first.passed < question.first.total
-    return has_failed and odds_of_harm(question.check.record, question.first) >= _bar(question)
+    return seen.passed < seen.total and odds_of_harm(question.check.record, seen) >= _bar(question)
 
 
 def _weight(question: Question) -> float:

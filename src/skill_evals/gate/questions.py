@@ -9,11 +9,15 @@ from skill_evals.gate.evidence import Case, Check, Evidence, Rules
 
 @dataclass(frozen=True)
 class Question:
-    """A check with its passes so far: in the first trials, and in the fresh ones on each side."""
+    """A check with its passes so far: in the first trials, and in the fresh ones on each side.
+
+    `looks` holds the first trials together with the rounds that were added for the delta.
+    """
 
     case: Case
     check: Check
     first: Score
+    looks: Score
     base: Score
     head: Score
 
@@ -42,13 +46,14 @@ def questions_of(case: Case, rules: Rules, evidence: Evidence) -> list[Question]
     questions = []
     for check in case.checks:
         first = seen.score("with_skill", check.key, first_trials)
+        looks = seen.score("with_skill", check.key) if len(seen.with_skill) > first_trials else first
         if not (seen.trials["base"] or seen.trials["head"]):
             base = head = Score()
         elif rules.deterministic or case.base in ("none", "unknown"):
             base, head = seen.score("base", check.key), seen.score("head", check.key)
         else:
             base, head = seen.paired_scores(check.key)
-        questions.append(Question(case, check, first, base, head))
+        questions.append(Question(case, check, first, looks, base, head))
     return questions
 
 
