@@ -173,3 +173,13 @@ def test_with_a_deterministic_model_one_pair_decides(gap, model):
     model.brain = drafting(GUARD, IDLE)
     said = gap.cli(*COMMAND, "--deterministic", expect=0).err
     assert "Kept `alpha-2`. It passed 1 of 1 trial with" in said and "Dropped `idle`" in said
+
+
+def test_another_subject_of_the_same_name_is_not_run_and_lends_no_section(gap, model):
+    gap.write(".github/agents/committer.agent.md", "---\ndescription: Commits.\n---\n## Foreign\n\nNo guard here.\n")
+    gap.suite("agent-tests", [fixture("alpha", {"type": "min_length", "value": 1})], agent="committer")
+    gap.suite(fixtures=[fixture("alpha")], skill=".agents/skills/committer")
+    model.brain = drafting(GUARD)
+    gap.cli(*COMMAND, expect=0)
+    assert [each["description"] for each in added(gap)] == ['Guards "Reverts"']
+    assert not any("No guard here" in seen.text for seen in model.log)

@@ -47,7 +47,8 @@ def guard_sections(project: Project, name: str) -> None:
     suite = next((each for each in suites if each.name == usual_name), suites[0])
     file = own_file(project, suite.folder)
     require_appendable(project, file, heading)
-    plan, engine = prepare_coverage(project, tuple(each.name for each in suites))
+    # By folder, since a suite's name also selects the suites of every subject that has that name.
+    plan, engine = prepare_coverage(project, tuple(each.folder for each in suites))
     coverage = cover(plan, engine)
     if coverage.cut_short:
         raise HaltError(coverage.cut_short)
