@@ -173,3 +173,10 @@ def test_a_file_that_instructions_import_is_a_section(empty):
     empty.write("docs/rules.md", f"SAY {GOOD}\n")
     empty.suite("rules", [fixture("alpha", STARTS)], instructions="CLAUDE.md")
     assert statuses(empty) == {"Rules": "protected", "Manners": "no_effect_seen", "docs/rules.md": "protected"}
+
+
+def test_a_heading_in_the_json_is_no_workflow_command(sectioned):
+    sectioned.skill(body=f"{BODY}\n## Log it as ##[warning]\nBe brief.\n")
+    out = sectioned.cli("coverage", "--deterministic", "--format", "json", expect=0).out
+    assert "##[" not in out
+    assert json.loads(out)["skills"][0]["sections"][-1]["heading"] == "Log it as ##[warning]"

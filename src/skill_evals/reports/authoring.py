@@ -17,11 +17,6 @@ from skill_evals.settings.values import Settings
 from skill_evals.store.report import Detail, Report
 
 
-def json_for_a_log(data: object) -> str:
-    """The same JSON, but no workflow command if it lands in a runner's log."""
-    return json.dumps(data, indent=2).replace("##[", "##\\u005b")
-
-
 def compare_lines(old: Report, new: Report, found: Comparison) -> Iterator[str]:
     if found.across_modes:
         yield _delta_line(found.delta)

@@ -1,13 +1,12 @@
 """`coverage`, as lines for a terminal and as JSON."""
 
-import json
 from collections.abc import Iterator, Sequence
 
 from click import style
 
 from skill_evals.core.coverage import CoveredCheck, Section, SectionCoverage, SkillCoverage
 from skill_evals.core.text import one_line, plural
-from skill_evals.reports.escaping import defuse
+from skill_evals.reports.escaping import defuse, json_for_a_log
 from skill_evals.reports.wording import listed
 
 _SECTIONS_SHOWN, _CHECKS_SHOWN = 8, 2
@@ -15,7 +14,7 @@ _SECTIONS_SHOWN, _CHECKS_SHOWN = 8, 2
 
 def dump_coverage(skills: Sequence[SkillCoverage]) -> str:
     entries = [{"name": skill.name, "sections": [_as_json(skill, each) for each in skill.sections]} for skill in skills]
-    return json.dumps({"skills": entries}, indent=2)
+    return json_for_a_log({"skills": entries})
 
 
 def _as_json(skill: SkillCoverage, covered: SectionCoverage) -> dict[str, object]:

@@ -1,11 +1,10 @@
 """`coverage --dry-run`, as lines for a terminal and as JSON."""
 
-import json
 from collections.abc import Iterator
 
 from skill_evals.core.text import one_line, plural
 from skill_evals.pipeline.estimates.coverage import LIKELY_SHARE, CoveragePreview
-from skill_evals.reports.escaping import defuse
+from skill_evals.reports.escaping import defuse, json_for_a_log
 from skill_evals.reports.preview import NO_PRICE, figures_as_json, price_text
 
 
@@ -34,4 +33,4 @@ def coverage_preview_lines(preview: CoveragePreview) -> Iterator[str]:
 
 def dump_coverage_preview(preview: CoveragePreview) -> str:
     skills = [{"name": subject.name, **figures_as_json(subject.price)} for subject in preview.subjects]
-    return json.dumps({**figures_as_json(preview.total), "skills": skills}, indent=2)
+    return json_for_a_log({**figures_as_json(preview.total), "skills": skills})

@@ -4,6 +4,7 @@ GitHub finds mentions and links in any text outside code, so in Markdown it all 
 """
 
 import html
+import json
 import re
 
 from skill_evals.core.text import normalize, one_line, printable, shorten
@@ -22,6 +23,11 @@ def break_commands(text: str) -> str:
 
 def defuse(text: str) -> str:
     return break_commands(printable(normalize(text)))
+
+
+def json_for_a_log(data: object) -> str:
+    """JSON in which a runner finds no workflow command. It parses to the same data."""
+    return json.dumps(data, indent=2).replace("##[", "##\\u005b")
 
 
 def _longest_backticks(text: str) -> int:

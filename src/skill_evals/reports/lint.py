@@ -9,8 +9,7 @@ from skill_evals.core.errors import Problem
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import one_line, plural
 from skill_evals.reports import wording
-from skill_evals.reports.authoring import json_for_a_log
-from skill_evals.reports.escaping import defuse
+from skill_evals.reports.escaping import defuse, json_for_a_log
 from skill_evals.reports.sentences import describe_problem
 from skill_evals.suites.repository import Repository
 

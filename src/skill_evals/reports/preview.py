@@ -1,6 +1,5 @@
 """`--dry-run`, as lines for a terminal and as JSON."""
 
-import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -11,7 +10,7 @@ from skill_evals.pipeline.estimates.estimate import Estimate, Figures, Range
 from skill_evals.pipeline.estimates.preview import Preview, SuitePreview
 from skill_evals.pipeline.estimates.rehearsal import Purpose
 from skill_evals.pipeline.estimates.trial_sizes import ASSUMED_ANSWER_TOKENS
-from skill_evals.reports.escaping import defuse
+from skill_evals.reports.escaping import defuse, json_for_a_log
 from skill_evals.reports.sentences import say
 from skill_evals.reports.stopped import stopped_lines
 from skill_evals.reports.wording import listed
@@ -146,7 +145,7 @@ def dump_preview(preview: Preview) -> str:
     for suite in preview.suites:
         why = say(Fact.of(suite.why))
         suites.append({"name": suite.name, "why": why, **_as_json(preview.by_suite[suite.name])})
-    return json.dumps({**_as_json(preview.total), "suites": suites}, indent=2)
+    return json_for_a_log({**_as_json(preview.total), "suites": suites})
 
 
 def figures_as_json(estimate: Figures) -> dict[str, object]:
