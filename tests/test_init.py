@@ -44,6 +44,26 @@ def test_from_init_to_a_red_check(empty, model):
     assert "still marked `draft`" in empty.comment
 
 
+def drafted_from(repo, model, drafts):
+    model.brain = lambda seen: Say("\n".join(map(json.dumps, drafts)))
+    repo.skill()
+    repo.cli("init", "committer", *PROVIDER, expect=0)
+    return yaml.safe_load(repo.read(FILE))["fixtures"]
+
+
+def test_a_renamed_draft_replaces_no_other(empty, model):
+    drafts = [{"name": name, "prompt": f"commit {n}"} for n, name in enumerate(["plain-3", "plain", "plain"])]
+    written = drafted_from(empty, model, drafts)
+    assert [each["name"] for each in written] == ["plain-3", "plain", "plain-2", "stays-silent"]
+
+
+def test_a_drafted_check_of_a_turn_that_never_comes_is_left_out(empty, model):
+    late = {"type": "contains", "value": "done", "turn": 2}
+    written = drafted_from(empty, model, [{"name": "plain", "prompt": "commit it", "assertions": [STARTS, late]}])
+    empty.cli("lint", expect=0)
+    assert written[0]["assertions"] == [FIRES, STARTS]
+
+
 @pytest.mark.parametrize("trouble", ["nonsense", "no key"])
 def test_init_falls_back_to_the_starter_and_says_why(empty, trouble):
     empty.skill()

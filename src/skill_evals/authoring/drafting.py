@@ -141,7 +141,7 @@ def drafted(skill: Skill, reply: str) -> str:
             assertions += [each for each in offered if usable_assertion(each)]
         if not assertions or len(drafts) >= _MOST_DRAFTS:
             continue
-        name = _name(found, drafts)
+        name = free_name(offered_name(found), {*drafts, _NEAR_MISS_NAME})
         prompt = invoking(skill, printable(normalize(found["prompt"])))
         drafts[name] = {"name": name, "prompt": prompt, "assertions": assertions}
         if is_near_miss:
@@ -154,13 +154,6 @@ def drafted(skill: Skill, reply: str) -> str:
     if not has_near_miss:
         fixtures += _near_miss(skill)
     return _document(fixtures, skill)
-
-
-def _name(found: Draft, taken: Collection[str]) -> str:
-    name = offered_name(found)
-    if name in taken or name == _NEAR_MISS_NAME:
-        return f"{name}-{len(taken) + 1}"
-    return name
 
 
 def short_slug(text: str) -> str:
@@ -197,7 +190,9 @@ def usable_assertion(assertion: object) -> Assertion | None:
     problems = Problems()
     with suppress(InputError, RecursionError):
         read = read_assertion(parse_yaml(_dump(assertion), "draft"), ASSERTION_TYPES, problems)
-        if read.type != "triggered" and read.value != "..." and not read.path and not any(problems):
+        # A draft has one turn and no files.
+        is_of_the_answer = read.type != "triggered" and not read.path and read.turn <= 1
+        if is_of_the_answer and read.value != "..." and not any(problems):
             return read
     return None
 

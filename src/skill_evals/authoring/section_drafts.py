@@ -74,7 +74,7 @@ def _candidate(subject: Skill, name: str, offered: Draft) -> Candidate | None:
     checks = {}
     for written in listed:
         read = usable_assertion(written)
-        if read and read.type in _TYPES and read.turn <= 1 and not (read.name or read.known_failure):
+        if read and read.type in _TYPES and not (read.name or read.known_failure):
             checks[read] = written
     if not checks:
         return None
