@@ -49,6 +49,15 @@ def test_a_missing_repeated_or_foreign_shard_is_exit_3(many):
     assert "different runs" in many.cli("merge", one, shard(many, "2/2"), expect=3).out
 
 
+def test_a_second_merge_leaves_out_its_own_output_behind_a_link(many, tmp_path):
+    many.skill("cherry", word="cherry", body=f"Fine.\nSAY {GOOD}")
+    one, _ = shard(many, "1/2"), shard(many, "2/2")
+    link = tmp_path / "link"
+    link.symlink_to(one.parent)
+    for _ in range(2):
+        many.cli("merge", link, "--output-dir", link / "merged", expect=0)
+
+
 def test_the_action_runs_shards_silently_and_posts_the_merge(job, pr, github):
     pr.break_fixture()
     folders = []

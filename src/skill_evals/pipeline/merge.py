@@ -1,5 +1,6 @@
 """Joins the results of shards and profiles into the one that a single run would have given."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -22,11 +23,17 @@ def merge_saved(folders: Sequence[Path], output: Path) -> Result:
     for folder in folders:
         if (folder / RESULT_FILE).exists():
             results.append(load_result(folder))
-        elif inner := [file.parent for file in folder.glob(f"*/{RESULT_FILE}") if file.parent.resolve() != output]:
-            results += map(load_result, sorted(inner))
+        elif inner := _folders_with_results(folder, output):
+            results += map(load_result, inner)
         else:
             missing.append(str(folder))
     return merge_results(results, missing)
+
+
+def _folders_with_results(parent: Path, output: Path) -> list[Path]:
+    """Without `output`, whose result is that of an earlier merge."""
+    folders = [file.parent for file in parent.glob(f"*/{RESULT_FILE}")]
+    return sorted(folder for folder in folders if os.path.realpath(folder) != os.path.realpath(output))
 
 
 def merge_results(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
