@@ -11,6 +11,7 @@ from skill_evals.suites.instructions import read_instructions
 from skill_evals.suites.skill_file import with_text
 from tests.doubles.wire import Call, Say
 from tests.repo import BAD, FIRES, GOOD, NAMES, STARTS, Repo, fixture
+from tests.runner import Job
 
 RULE = f"SAY {GOOD}"
 SUITE = "evals/house/fixtures.yml"
@@ -62,6 +63,16 @@ def test_an_edit_that_breaks_a_rule_is_red_and_no_word_calls_the_file_a_skill(re
     assert "Passed with<br>the file" in repo.comment and "in every request" in repo.comment
     page = repo.read(".skill-evals/out/report.html").partition("<body")[2]
     assert not calls_it_a_skill(repo.comment + ran.text + re.sub(r"<script.*?</script>", "", page, flags=re.DOTALL))
+
+
+def test_an_annotation_does_not_call_the_file_a_skill(repo, model, github):
+    house(repo, fixtures=one())
+    repo.record_baseline()
+    repo.write("AGENTS.md", f"{RULE}\nREFUSE")
+    model.brain = lambda seen: Say("I will not.", refusal=True) if "REFUSE" in seen.text else Say(GOOD)
+    ran = Job(repo, model, github).pull_request(expect=1)
+    (annotation,) = [line for line in ran.out.splitlines() if "title=alpha regressed" in line]
+    assert "With the file" in annotation
 
 
 @pytest.mark.parametrize(("settings", "code"), [({}, 0), ({"min_delta": "20%"}, 1)])

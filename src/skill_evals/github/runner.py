@@ -14,6 +14,7 @@ from skill_evals.reports.causes import Culprit, culprits
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import explanation
 from skill_evals.reports.sentences import say
+from skill_evals.reports.wording import noun
 
 Level = Literal["error", "warning"]
 # GitHub shows ten of each level. One warning is kept back for a comment that cannot be posted.
@@ -102,10 +103,12 @@ class Runner:
             self.annotate("error", " ".join(headline.causes(skill)), skill.label, skill.file, 1)
         for fixture in skill.having("regressed", "drifted"):
             level: Level = "error" if fixture.outcome == "regressed" or skill.drift_blocks else "warning"
-            self.annotate(level, explanation(fixture), f"{fixture.name} {fixture.outcome}", fixture.file, fixture.line)
+            message = explanation(fixture, noun(skill))
+            self.annotate(level, message, f"{fixture.name} {fixture.outcome}", fixture.file, fixture.line)
         if as_a_whole:
             for fixture in skill.having("failing", "flaky"):
-                self.annotate("warning", explanation(fixture), f"{fixture.name} failed", fixture.file, fixture.line)
+                message = explanation(fixture, noun(skill))
+                self.annotate("warning", message, f"{fixture.name} failed", fixture.file, fixture.line)
 
     def write_outputs(self, result: Result, output_dir: str) -> None:
         deltas = [skill.delta.value for skill in result.skills if skill.delta]
