@@ -2,14 +2,13 @@
 
 import re
 
+from skill_evals.authoring.lint_needs import check_needs
 from skill_evals.core.errors import Problems
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.suite import Fixture, Skill, Suite
 from skill_evals.core.text import plural, quoted
 from skill_evals.files.tree import join
 from skill_evals.grading.static_checks import always_passes, never_passes
-from skill_evals.pipeline.instruction_needs import check_instruction_needs
-from skill_evals.pipeline.skill_needs import check_needs
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.repository import Repository
@@ -42,10 +41,7 @@ def check_assertions(suite: Suite, settings: Settings, problems: Problems) -> No
     for fixture in suite.fixtures:
         _check_fixture(fixture, suite.skill, settings, problems)
     _check_optional(suite, problems)
-    if suite.skill.is_instructions:
-        check_instruction_needs(suite, problems)
-    else:
-        check_needs(suite, problems)
+    check_needs(suite, problems)
 
 
 def check_completeness(suite: Suite, problems: Problems) -> None:
