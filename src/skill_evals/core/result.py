@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from skill_evals.core.causes import Blame
+from skill_evals.core.causes import Blame, Cause
 from skill_evals.core.errors import ExitCode, Problem
 from skill_evals.core.facts import Remark
 from skill_evals.core.score import Score as Score
@@ -180,6 +180,19 @@ class SkillResult:
 
     def having(self, *outcomes: Outcome) -> list[FixtureResult]:
         return [fixture for fixture in self.fixtures if fixture.outcome in outcomes]
+
+    @property
+    def regressed_checks(self) -> dict[tuple[str, str], CheckResult]:
+        """The checks that regressed, by their fixture's name and their key."""
+        found = {}
+        for fixture in self.fixtures:
+            for check in fixture.checks_having("regressed"):
+                found[fixture.name, check.key] = check
+        return found
+
+    @property
+    def causes(self) -> tuple[Cause, ...]:
+        return self.blame.causes if self.blame else ()
 
     @property
     def label(self) -> str:

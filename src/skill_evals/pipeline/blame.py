@@ -47,9 +47,8 @@ def find_causes(run: SuiteRun, result: SkillResult, memory: RedMemory, perform: 
     A replayed red is searched again with the trials that `memory` holds. A finished search then makes no call, a
     stopped one goes on, and the hunks are always those of the files as they are now.
     """
-    names = {(each.name, check.key): check for each in result.fixtures for check in each.checks_having("regressed")}
-    plan = run.plan
-    if not names or result.verdict != "fail":
+    plan, regressed = run.plan, result.regressed_checks
+    if not regressed or result.verdict != "fail":
         return None
     reverter = _reverter(plan, memory.search.loaded)
     if reverter is None or not reverter.hunks:
@@ -61,29 +60,28 @@ def find_causes(run: SuiteRun, result: SkillResult, memory: RedMemory, perform: 
         return Blame(hunks=hunks, unexplained="not_only_text")
     # A check that was only held against its record says nothing of the hunks.
     paired = {case.name for case in plan.rules.cases if case.base == "differs"}
-    broken = [Broken(*place, check.base, check.head) for place, check in names.items() if place[0] in paired]
+    broken = [Broken(*place, check.base, check.head) for place, check in regressed.items() if place[0] in paired]
     if not broken or (hunks > 1 and plan.head.asks_a_person):
         return None
     search = Search(hunks, broken, deterministic=plan.rules.deterministic)
     probing = _Probing(run, reverter, memory, perform)
     probing.drive(search, meter)
 
-    def broken_check(effect: Effect) -> BrokenCheck:
-        fixture, key = effect.broken.fixture, effect.broken.check
-        return BrokenCheck(fixture, names[fixture, key].name, key, effect.score)
-
-    found = search.causes()
-    causes = tuple(
-        Cause(
-            _FINDINGS[each.kind], tuple(reverter.hunks[n] for n in each.hunks), tuple(map(broken_check, each.effects))
-        )
-        for each in found
-        if each.hunks
-    )
+    causes = []
     unexplained: Unexplained = ""
-    if any(each.kind == "undecided" for each in found):
-        unexplained = "stopped" if probing.cut_short else "undecided"
-    return Blame(causes, hunks, probing.answered, unexplained)
+    for found in search.causes():
+        if found.kind == "undecided":
+            unexplained = "stopped" if probing.cut_short else "undecided"
+        if found.hunks:
+            named = tuple(reverter.hunks[number] for number in found.hunks)
+            checks = tuple(_broken_check(effect, result) for effect in found.effects)
+            causes.append(Cause(_FINDINGS[found.kind], named, checks))
+    return Blame(tuple(causes), hunks, probing.answered, unexplained)
+
+
+def _broken_check(effect: Effect, result: SkillResult) -> BrokenCheck:
+    fixture, key = effect.broken.fixture, effect.broken.check
+    return BrokenCheck(fixture, result.regressed_checks[fixture, key].name, key, effect.score)
 
 
 def without_keys(blame: Blame, redact: Redactor) -> Blame:

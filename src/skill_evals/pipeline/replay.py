@@ -35,8 +35,7 @@ class RedMemory:
         """The plan, with the checks that were red marked as suspects."""
         if self._red is None:
             return self._plan
-        fixtures = self._red.result.fixtures
-        red = {(fixture.name, check.key) for fixture in fixtures for check in fixture.checks_having("regressed")}
+        red = set(self._red.result.regressed_checks)
         cases = tuple(_marked(case, red) for case in self._plan.rules.cases)
         return replace(self._plan, rules=replace(self._plan.rules, cases=cases))
 

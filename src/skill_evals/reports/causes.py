@@ -89,10 +89,6 @@ class Culprit:
         return header, rows
 
 
-def causes_of(skill: SkillResult) -> tuple[Cause, ...]:
-    return skill.blame.causes if skill.blame else ()
-
-
 def culprits(skills: Sequence[SkillResult]) -> list[Culprit]:
     """Each cause once, however many suites name it. Those that are certain come first."""
     found: dict[tuple[Finding, tuple[Hunk, ...]], Culprit] = {}
@@ -170,8 +166,7 @@ def _why_unexplained(skill: SkillResult) -> str:
     why = _UNEXPLAINED[blame.unexplained]
     if not blame.causes:
         return f"No hunk is named for {{}}: {why}."
-    regressed = {(each.name, check.key) for each in skill.fixtures for check in each.checks_having("regressed")}
-    if regressed - _checks_of(blame.causes):
+    if skill.regressed_checks.keys() - _checks_of(blame.causes):
         return f"No hunk is named for the other checks of {{}}: {why}."
     if blame.unexplained == "stopped":
         return f"The hunks of {{}} were narrowed no further: {why}."
@@ -180,7 +175,7 @@ def _why_unexplained(skill: SkillResult) -> str:
 
 def how_to_revert(skills: Sequence[SkillResult]) -> str:
     """A sentence on the patch, or "" if none is written."""
-    causes = [cause for skill in skills for cause in causes_of(skill)]
+    causes = [cause for skill in skills for cause in skill.causes]
     undone = {hunk for cause in causes if can_revert(cause.hunks) for hunk in cause.hunks}
     if not undone:
         return ""

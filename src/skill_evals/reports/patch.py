@@ -21,7 +21,7 @@ def render_patch(result: Result) -> bytes:
     """The patch, with paths from the top of the checkout. It is empty where there is nothing to undo."""
     named: list[Hunk] = []
     for skill in result.skills:
-        for cause in skill.blame.causes if skill.blame else ():
+        for cause in skill.causes:
             # Undoing a part of a cause was not shown to restore anything.
             if can_revert(cause.hunks):
                 named += cause.hunks

@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 
 from skill_evals.core.result import Outcome, Result, SkillResult
-from skill_evals.reports.causes import causes_of
 from skill_evals.reports.sentences import say
 
 
@@ -55,7 +54,7 @@ def _skill(skill: SkillResult, cost: float | None) -> dict[str, object]:
 
 
 def _causes(skill: SkillResult) -> Iterator[dict[str, object]]:
-    for cause in causes_of(skill):
+    for cause in skill.causes:
         for hunk in cause.hunks:
             yield {
                 "file": hunk.file,
