@@ -27,7 +27,7 @@ _ADVICE = "Drafted from a conversation. Add an assertion that fails on what went
 
 def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, log: IO[bytes]) -> str:
     """Adds the draft to the subject's own file, else to a new one that starts with `heading`. Returns the suite."""
-    suites = [suite for suite in project.head.suites if suite.tests(subject)]
+    suites = project.head.suites_of(subject)
     suite = next((each for each in suites if each.name == suite_name), next(iter(suites), None))
     if suite:
         suite_name = suite.name

@@ -78,7 +78,7 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
 
     suite_name, heading = name_and_heading(project, subject)
     folder = join("evals", suite_name)
-    existing = [suite.file for suite in project.head.suites if suite.tests(subject)]
+    existing = [suite.file for suite in project.head.suites_of(subject)]
     existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
     if log:
         suite_name = add_draft(project, subject, suite_name, heading, log)

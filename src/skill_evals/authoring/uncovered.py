@@ -73,7 +73,7 @@ def guard_sections(project: Project, name: str) -> None:
 
 
 def _suites_of(project: Project, subject: Skill, name: str) -> list[Suite]:
-    if suites := [suite for suite in project.head.suites if suite.tests(subject)]:
+    if suites := project.head.suites_of(subject):
         return suites
     # A suite that cannot be read is the likelier cause than none at all.
     problems = Problems()

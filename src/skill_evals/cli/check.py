@@ -13,6 +13,7 @@ from skill_evals.core.errors import ExitCode, HaltError, InputError
 from skill_evals.core.result import Result
 from skill_evals.pipeline.check import check_change, preview_check, stopped_result
 from skill_evals.pipeline.project import Project
+from skill_evals.reports.page import PAGE_FILE
 from skill_evals.reports.terminal import check_lines
 
 
@@ -53,7 +54,7 @@ def show_check(
         result = amend(host, project, result)
     folder = write_result(project, result, runs)
     host.console.show(check_lines(result))
-    host.console.note(f"Details: {os.path.relpath(folder / 'report.html')}")
+    host.console.note(f"Details: {os.path.relpath(folder / PAGE_FILE)}")
     return result
 
 

@@ -3,8 +3,8 @@
 import click
 
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import format_option, setting_options
-from skill_evals.cli.output import write_page
+from skill_evals.cli.options import dry_run_option, format_option, setting_options
+from skill_evals.cli.output import show_left_aside, write_page
 from skill_evals.core.errors import ExitCode, HaltError
 from skill_evals.core.result import Result
 from skill_evals.pipeline.coverage import take_coverage
@@ -13,7 +13,6 @@ from skill_evals.pipeline.project import Project
 from skill_evals.reports.coverage import coverage_lines, dump_coverage
 from skill_evals.reports.coverage_page import COVERAGE_PAGE_FILE, render_coverage_page
 from skill_evals.reports.coverage_preview import coverage_preview_lines, dump_coverage_preview
-from skill_evals.reports.stopped import stopped_lines
 from skill_evals.reports.wording import usage
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
@@ -22,7 +21,7 @@ _WITHOUT_EFFECT = (*GATE_ONLY_SETTINGS, "trials", "min_delta", "shard")
 
 @click.command()
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
-@click.option("--dry-run", is_flag=True, help="Estimate the calls and their cost, and call nothing.")
+@dry_run_option
 @format_option()
 @setting_options([name for name in SETTINGS if name not in _WITHOUT_EFFECT])
 @click.pass_obj
@@ -58,7 +57,5 @@ def _show_preview(host: Host, project: Project, names: tuple[str, ...], layout: 
 
 
 def _show_problems(host: Host, outline: Result) -> int:
-    host.console.problems(outline.problems)
-    for line in stopped_lines(outline):
-        host.console.note(line)
+    show_left_aside(host, outline)
     return ExitCode.BAD_INPUT if outline.problems else ExitCode.PASSED

@@ -38,7 +38,7 @@ def report_live_run(host: Host, project: Project, result: Result, number: int) -
 
 def _rerun_gate(host: Host, project: Project, github: GitHub, pull: live_run.PullRequest) -> None:
     runner = Runner(host.environ, host.console.verbatim)
-    top = FolderTree((project.root, *project.root.parents)[project.prefix.count("/")])
+    top = FolderTree(project.top)
     by_hand = "The status stands: re-run the pull request's own job, or close and reopen the pull request."
     try:
         runs = live_run.newest_runs(github, pull, {step.file for step in Workflows(top).steps})

@@ -15,9 +15,13 @@ def format_option(help_text: str = "How to print.") -> Callable[[Command], Comma
     return click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help=help_text)
 
 
-def dry_run_options(command: Command) -> Command:
-    command = format_option("How --dry-run prints.")(command)
+def dry_run_option(command: Command) -> Command:
     return click.option("--dry-run", is_flag=True, help="Estimate the calls and their cost, and call nothing.")(command)
+
+
+def dry_run_options(command: Command) -> Command:
+    """`--dry-run`, with a `--format` that serves only it."""
+    return dry_run_option(format_option("How --dry-run prints.")(command))
 
 
 def check_layout(layout: str, *, dry_run: bool) -> None:

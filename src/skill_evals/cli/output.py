@@ -14,6 +14,7 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.reports.formats import FORMATS
 from skill_evals.reports.patch import PATCH_FILE, render_patch
+from skill_evals.reports.stopped import stopped_lines
 
 if TYPE_CHECKING:
     from skill_evals.pipeline.estimates.preview import Preview
@@ -55,6 +56,13 @@ def write_page(project: Project, name: str, page: str) -> None:
         project.warn([f"{name} was not written: {error}"])
         return
     console.tell(Fact.of(Code.FILE_WRITTEN, file=os.path.relpath(folder / name, project.root)))
+
+
+def show_left_aside(host: Host, result: Result) -> None:
+    """Says which errors a run went on despite, and which suites it did not run."""
+    host.console.problems(result.problems)
+    for line in stopped_lines(result):
+        host.console.note(line)
 
 
 def show_preview(host: Host, preview: "Preview", layout: str) -> None:

@@ -4,7 +4,7 @@ import click
 
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import check_layout, dry_run_options, setting_options
-from skill_evals.cli.output import show_preview, write_page
+from skill_evals.cli.output import show_left_aside, show_preview, write_page
 from skill_evals.core.errors import ExitCode
 from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
@@ -12,7 +12,6 @@ from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.record import Selection, preview_recording, save_recording, take_recording
 from skill_evals.reports.markdown import render_readme_block
 from skill_evals.reports.page import PAGE_FILE, render_page
-from skill_evals.reports.stopped import stopped_lines
 from skill_evals.reports.terminal_run import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
@@ -71,9 +70,7 @@ def show_recording(host: Host, project: Project, selection: Selection, token: st
     save_recording(project, recording, render_readme_block)
     for line in unsaved_lines(recording):
         host.console.note(line)
-    host.console.problems(recording.result.problems)
-    for line in stopped_lines(recording.result):
-        host.console.note(line)
+    show_left_aside(host, recording.result)
     if has_scores:
         write_page(project, PAGE_FILE, render_page(recording.result, gated=False))
     return recording.result

@@ -12,6 +12,7 @@ from skill_evals.core.spending import Spend, total_cost
 from skill_evals.core.transcript import Breakdown, Tokens, Trial
 
 Verdict = Literal["pass", "fail", "not_evaluated"]
+Side = Literal["head", "base", "without_skill"]
 Outcome = Literal["passed", "fixed", "regressed", "drifted", "failing", "flaky", "known_failure", "not_evaluated"]
 DeltaState = Literal["above", "below", "unsettled", "not_gated"]
 
@@ -70,7 +71,7 @@ class CheckResult:
 class BreakdownCount:
     """How many of a fixture's trials on one side broke down in one way."""
 
-    side: Literal["head", "base", "without_skill"]
+    side: Side
     kind: Breakdown
     count: int
     trials: int

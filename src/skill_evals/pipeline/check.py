@@ -120,7 +120,7 @@ def _workflow_change(project: Project, base: CommitTree) -> WorkflowChange:
     head, event, folder = project.tree, project.event, base.prefix
     if folder:
         # Workflows lie at the top of the repository, whichever folder holds the skills.
-        head, base = FolderTree(project.root.parents[folder.count("/")]), base.at("")
+        head, base = FolderTree(project.top), base.at("")
         project.host.cleanup.callback(base.close)
     context = RunContext(project.given, folder, event.name, event.workflow)
     return compare_workflows(Workflows(base).steps, Workflows(head).steps, context)

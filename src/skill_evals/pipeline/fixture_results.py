@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
-from skill_evals.core.result import BreakdownCount, CheckResult, FixtureResult, Outcome, Score
+from skill_evals.core.result import BreakdownCount, CheckResult, FixtureResult, Outcome, Score, Side
 from skill_evals.core.suite import WITH, WITHOUT, Fixture
 from skill_evals.core.transcript import Trial, majority
 from skill_evals.gate.evidence import Case, Decision, Observed
@@ -142,10 +142,11 @@ def _twins(seen: Observed) -> tuple[str, ...]:
 
 
 def _breakdowns(seen: Observed) -> Iterator[BreakdownCount]:
-    head, base, without = [*seen.trials[WITH], *seen.trials["head"]], seen.trials["base"], seen.trials[WITHOUT]
-    for kind, count in Counter(trial.breakdown for trial in head if trial.breakdown).items():
-        yield BreakdownCount("head", kind, count, len(head))
-    for kind, count in Counter(trial.breakdown for trial in base if trial.breakdown).items():
-        yield BreakdownCount("base", kind, count, len(base))
-    for kind, count in Counter(trial.breakdown for trial in without if trial.breakdown).items():
-        yield BreakdownCount("without_skill", kind, count, len(without))
+    sides: dict[Side, list[Trial]] = {
+        "head": [*seen.trials[WITH], *seen.trials["head"]],
+        "base": seen.trials["base"],
+        "without_skill": seen.trials[WITHOUT],
+    }
+    for side, trials in sides.items():
+        for kind, count in Counter(trial.breakdown for trial in trials if trial.breakdown).items():
+            yield BreakdownCount(side, kind, count, len(trials))

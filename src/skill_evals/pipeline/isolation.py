@@ -32,7 +32,7 @@ def runnable_for_check(head: Repository, base: Base | None, names: tuple[str, ..
     """Raises InputError for a broken suite that is named or that the change touches. With no base, it touches all."""
     problems = _problems(head, agents)
     stops = find_stops(head, problems)
-    blocking = [stop for stop in stops if any(map(stop.is_meant_by, names)) and not _is_extra(stop, head)]
+    blocking = _named(stops, head, names)
     lost: list[Problem] = []
     if base is None:
         blocking += _asked_for(stops, head, names)
@@ -60,7 +60,7 @@ def runnable_for_recording(head: Repository, names: tuple[str, ...], agents: Age
     """Raises InputError for a broken suite that is named, or if no suite is left."""
     problems = _problems(head, agents)
     stops = find_stops(head, problems)
-    named = [stop for stop in stops if any(map(stop.is_meant_by, names)) and not _is_extra(stop, head)]
+    named = _named(stops, head, names)
     asked_for = _asked_for(stops, head, names)
     working = _without(head, stops)
     is_hopeless = not working.suites or any(stops_everything(each) for each in problems if each.severity == "error")
@@ -81,6 +81,10 @@ def _problems(repository: Repository, agents: Agents) -> list[Problem]:
         # The run ends here, so it lists all there is to mend.
         problems.extend(found)
     return list(problems)
+
+
+def _named(stops: Sequence[Stop], head: Repository, names: tuple[str, ...]) -> list[Stop]:
+    return [stop for stop in stops if any(map(stop.is_meant_by, names)) and not _is_extra(stop, head)]
 
 
 def _asked_for(stops: Sequence[Stop], head: Repository, names: tuple[str, ...]) -> list[Stop]:

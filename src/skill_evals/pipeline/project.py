@@ -131,6 +131,11 @@ class Project:
         """The way from the top of the checkout to the root, with a `/` after it."""
         return "" if (self.root / ".git").exists() else self.git.ask("rev-parse", "--show-prefix")
 
+    @property
+    def top(self) -> Path:
+        """The top of the checkout."""
+        return (self.root, *self.root.parents)[self.prefix.count("/")]
+
     def check_flags(self) -> None:
         self._problems.raise_errors()
 

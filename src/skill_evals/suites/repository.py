@@ -54,6 +54,9 @@ class Repository:
         tested = {suite.skill for suite in self.suites}
         return [skill for skill in self.all_skills if skill not in tested]
 
+    def suites_of(self, subject: Skill) -> list[Suite]:
+        return [suite for suite in self.suites if suite.tests(subject)]
+
     def label(self, skill: Skill) -> str:
         """The shortest name that tells a skill from its namesakes."""
         return path_of(skill) if skill in self.namesakes else skill.name
