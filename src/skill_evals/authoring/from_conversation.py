@@ -47,7 +47,10 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
     assertions = _assertions(subject, turns)
     if suite is None and not subject.is_instructions and assertions[0]["type"] != "triggered":
         heading += NO_DELTA
-    draft |= {key: entries for key, entries in (("commands", mocks.commands), ("tools", mocks.tools)) if entries}
+    if mocks.commands:
+        draft["commands"] = mocks.commands
+    if mocks.tools:
+        draft["tools"] = mocks.tools
     draft["assertions"] = assertions
     append_fixtures(project, file, [draft], comment=_comment(steps, scrub), heading=heading)
 

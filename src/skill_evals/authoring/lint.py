@@ -22,8 +22,10 @@ def lint(repository: Repository, agents: Agents) -> list[Problem]:
     """
     unread, misleading, in_agents, untested = Problems(), Problems(), Problems(), Problems()
     for problem in _excusing_what_was_found(repository, list(_reading_problems(repository, agents))):
-        is_about_a_skill = problem.file.endswith(SKILL_FILE)
-        (in_agents if is_about_a_skill else unread).extend([problem])
+        if problem.file.endswith(SKILL_FILE):
+            in_agents.extend([problem])
+        else:
+            unread.extend([problem])
     check_loading(repository, in_agents)
     check_untested(repository, untested)
     for suite in repository.suites:

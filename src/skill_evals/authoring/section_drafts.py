@@ -71,15 +71,15 @@ def candidates(subject: Skill, reply: str, taken: Collection[str]) -> list[Candi
 
 def _candidate(subject: Skill, name: str, offered: Draft) -> Candidate | None:
     listed = offered["assertions"] if isinstance(offered.get("assertions"), list) else []
-    checks = {}
+    checks: dict[Assertion, Draft] = {}
     for written in listed:
         read = usable_assertion(written)
         if read and read.type in _TYPES and not (read.name or read.known_failure):
             checks[read] = written
     if not checks:
         return None
-    loads = {Assertion("triggered", value=True): each for each in triggered(subject, fires=True)}
-    checks = loads | checks
+    if loading := triggered(subject, fires=True):
+        checks = {Assertion("triggered", value=True): loading[0], **checks}
     prompt = invoking(subject, printable(normalize(offered["prompt"])).strip())
     draft = {"name": name, "draft": True, "prompt": prompt, "assertions": list(checks.values())}
     return Candidate(draft, Fixture(name, prompt, tuple(checks), draft=True))

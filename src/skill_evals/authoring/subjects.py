@@ -34,15 +34,26 @@ def find_subject(project: Project, written: str) -> Skill:
 
 def name_and_heading(project: Project, subject: Skill) -> tuple[str, str]:
     """The suite's folder, and the line that names its subject where another has the same name."""
+    head, name = project.head, subject.name
     if subject.is_instructions:
-        return suite_name_of(subject.file), f"instructions: {json.dumps(subject.file, ensure_ascii=False)}\n"
-    if not subject.is_agent and any(skill.name == subject.name for skill in project.head.namesakes):
-        name = slug(subject.folder) if subject in project.head.namesakes else subject.name
-        if subject in project.head.namesakes and name == subject.name:
-            name += "-skill"
-        return name, f"skill: {json.dumps(path_of(subject), ensure_ascii=False)}\n"
-    if subject in project.head.outliers and any(agent.name == subject.name for agent in project.head.agents):
-        return f"{subject.name}-skill", f"skill: {json.dumps(path_of(subject), ensure_ascii=False)}\n"
-    if subject.is_agent and any(skill.name == subject.name for skill in project.head.skills):
-        return f"{subject.name}-agent", f"agent: {json.dumps(subject.name, ensure_ascii=False)}\n"
-    return subject.name, ""
+        return suite_name_of(subject.file), _heading("instructions", subject.file)
+    if subject.is_agent:
+        if any(skill.name == name for skill in head.skills):
+            return f"{name}-agent", _heading("agent", name)
+        return name, ""
+
+    by_path = _heading("skill", path_of(subject))
+    if subject in head.namesakes:
+        folder = slug(subject.folder)
+        if folder == name:
+            folder += "-skill"
+        return folder, by_path
+    if any(skill.name == name for skill in head.namesakes):
+        return name, by_path
+    if subject in head.outliers and any(agent.name == name for agent in head.agents):
+        return f"{name}-skill", by_path
+    return name, ""
+
+
+def _heading(key: str, value: str) -> str:
+    return f"{key}: {json.dumps(value, ensure_ascii=False)}\n"

@@ -132,9 +132,9 @@ def build_case(
 def comparable_totals(change: Change, baseline: Baseline) -> Report | None:
     """A baseline that does not list every fixture, if it counts as many as the suite has."""
     report = baseline.report()
-    if report and len(report.details) < report.total == len(change.head.suite.fixtures):
-        return report
-    return None
+    if report is None or report.total != len(change.head.suite.fixtures):
+        return None
+    return report if len(report.details) < report.total else None
 
 
 def _records(change: Change, baseline: Baseline, fixture: Fixture) -> Mapping[str, CheckRecord]:

@@ -27,7 +27,8 @@ def file_edit(path: str, base: bytes | None, head: bytes | None, *, executable: 
     """None stands for a version in which the file does not exist."""
     if base is None or head is None or not (_is_text(base) and _is_text(head)):
         return _WholeFile(path, base, head, executable=executable)
-    if _encoding(base) == _encoding(head) is not None:
+    encoding = _encoding(head)
+    if encoding is not None and encoding == _encoding(base):
         return _Lines(path, base, head, patchable=True)
     # The lines of one version cannot be put among the bytes of the other.
     return _Lines(path, _as_utf8(base), _as_utf8(head), patchable=False)
@@ -39,7 +40,7 @@ class _WholeFile:
     def __init__(self, path: str, base: bytes | None, head: bytes | None, *, executable: bool) -> None:
         self._base, self._head = base, head
         self.hunks: Sequence[Hunk] = []
-        if (base and with_lf(base)) == (head and with_lf(head)):
+        if _is_unchanged(base, head):
             return
         old, new = base or b"", head or b""
         hunk = Hunk(path, change=_what_happened(base, head), executable=executable)
@@ -82,6 +83,13 @@ class _Lines:
             base, head = self._spans[number]
             lines[head.start : head.stop] = self._base[base.start : base.stop]
         return b"".join(lines)
+
+
+def _is_unchanged(base: bytes | None, head: bytes | None) -> bool:
+    """Whether the two versions differ in their line ends at most."""
+    if base is None or head is None:
+        return base is None and head is None
+    return with_lf(base) == with_lf(head)
 
 
 def _what_happened(base: bytes | None, head: bytes | None) -> FileChange:

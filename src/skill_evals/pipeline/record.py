@@ -89,14 +89,21 @@ def save_recording(project: Project, recording: Recording, render_block: RenderB
     confirmed = dict(read_confirmations(project.tree))
     try:
         for run, skill in zip(recording.runs, recording.result.skills, strict=True):
-            if skill.verdict != "not_evaluated" and _save_reports(project, run, recording.selection.modes, confirmed):
-                # The README speaks of the team's own model, not of one that a flag tries out.
-                usual = with_defaults(project.head.config.resolve({}, run.plan.suite.settings)).model
-                if recording.selection.modes == MODES and not skill.profile and usual in ("", skill.model):
-                    text = _readme_with(project, run.plan.suite, render_block(skill, project.host.today))
-                    project.writer.write(project.root / run.plan.suite.folder / "README.md", text)
+            if skill.verdict == "not_evaluated":
+                continue
+            suite, modes = run.plan.suite, recording.selection.modes
+            wrote = _save_reports(project, run, modes, confirmed)
+            if wrote and modes == MODES and _is_of_the_usual_model(project, suite, skill):
+                text = _readme_with(project, suite, render_block(skill, project.host.today))
+                project.writer.write(project.root / suite.folder / "README.md", text)
     finally:
         _save_confirmations(project, confirmed)
+
+
+def _is_of_the_usual_model(project: Project, suite: Suite, skill: SkillResult) -> bool:
+    """Whether the scores are of the team's own model, which the README speaks of, and not of one that is tried out."""
+    usual = with_defaults(project.head.config.resolve({}, suite.settings)).model
+    return not skill.profile and usual in ("", skill.model)
 
 
 def _save_confirmations(project: Project, confirmed: dict[str, str]) -> None:

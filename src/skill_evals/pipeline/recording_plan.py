@@ -45,8 +45,8 @@ def plan_recording(
     selected = repository.select(names)
     known = {fixture.name: None for suite in selected for fixture in suite.fixtures}
     wanted = set(map(normalize, fixture_names))
-    for name in wanted - known.keys():
-        raise bad_input("--fixture", 0, f"there is no fixture {quoted(name)}", suggest(name, known))
+    if unknown := sorted(wanted - known.keys()):
+        raise bad_input("--fixture", 0, f"there is no fixture {quoted(unknown[0])}", suggest(unknown[0], known))
     settings = repository.settings()
     mine = take_shard(selected, settings.shard)
     suites, stopped, errors = [], list(runnable.stopped), list(runnable.errors)

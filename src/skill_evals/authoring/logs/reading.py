@@ -48,7 +48,7 @@ def _lines(text: str, file: str, problems: Problems) -> Iterator[_Line]:
             event = None
         if isinstance(event, dict):
             yield _Line(number, event)
-        elif number == len(lines) > 1:
+        elif number > 1 and number == len(lines):
             message = "the last line is cut off, and was left out"
             problems.warn(file, number, message, "if it matters, end the session before you copy its log")
         else:

@@ -110,7 +110,7 @@ class Rehearsal:
             job = run.job_on(run.plan.head.arms[WITH], name, keys, 0)
             bill.add(self._bill(job, "search"), trials / len(broken))
             if criteria := judged_keys(job.fixture):
-                bill.add(self._bill(job, "judge", frozenset(criteria)), trials / len(broken))
+                bill.add(self._bill(job, "judge", criteria), trials / len(broken))
         return bill
 
     def _role(self, job: PlannedTrial) -> _Role:

@@ -89,16 +89,25 @@ class TrialSizes:
             return fmean(len(each.earlier_answers) + 1 + len(each.tools) for each in recorded)
         if recorded:
             return fmean(transcript.turns or 1 + len(transcript.tools) for transcript in recorded)
-        loads = mode == WITH and not fixture.must_not_fire and self._plan.suite.skill.listed and not is_invoked
-        return turns + loads + bool(fixture.files or fixture.staged)
+
+        calls = turns
+        loads_by_a_tool = mode == WITH and not fixture.must_not_fire and self._plan.suite.skill.listed
+        if loads_by_a_tool and not is_invoked:
+            calls += 1
+        if fixture.files or fixture.staged:
+            calls += 1
+        return calls
 
     def _routing_questions(self, fixture: Fixture, mode: Mode, *, is_invoked: bool) -> int:
         """Each turn is routed while the catalog has a skill that has not loaded."""
         subject = self._plan.suite.skill
         listed = [skill for skill in self._plan.head.conditions[mode].skills if skill.listed]
-        first = bool(listed) and not is_invoked
-        unloaded = [skill for skill in listed if skill is not subject or fixture.must_not_fire]
-        return first + len(fixture.follow_ups) * bool(unloaded)
+        questions = 0
+        if listed and not is_invoked:
+            questions += 1
+        if any(skill is not subject or fixture.must_not_fire for skill in listed):
+            questions += len(fixture.follow_ups)
+        return questions
 
     def _assumed_tokens(self, fixture: Fixture, mode: Mode, calls: float) -> Tokens:
         once = sum(len(data) for data in fixture.files.values()) // 4
@@ -114,13 +123,9 @@ class TrialSizes:
     def _answer_tokens(self) -> int:
         """The mean of the suite's other answers, where it has any."""
         report = self._plan.baseline.report()
-        written = (
-            [each.tokens.output / (len(each.earlier_answers) + 1) for each in report.transcripts if each.tokens.output]
-            if report
-            else []
-        )
-        if written:
-            return round(fmean(written))
+        counted = [each for each in report.transcripts if each.tokens.output] if report else []
+        if counted:
+            return round(fmean(each.tokens.output / (len(each.earlier_answers) + 1) for each in counted))
         return min(self._settings.max_tokens or ASSUMED_ANSWER_TOKENS, ASSUMED_ANSWER_TOKENS)
 
     @cached_property
