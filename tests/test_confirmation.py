@@ -284,3 +284,12 @@ def test_a_break_committed_on_the_default_branch_is_red_until_it_is_recorded(pr)
     pr.cli("run", expect=0)
     pr.commit()
     pr.cli("check", expect=0)
+
+
+def test_a_prompt_that_no_longer_loads_the_skill_is_named_first(repo):
+    fixtures = [fixture(name, STARTS, word="commit please") for name in NAMES[1:]]
+    repo.suite(fixtures=[fixture("alpha", STARTS), *fixtures])
+    repo.record_baseline()
+    repo.skill(word="commit please")
+    repo.cli("check", expect=1)
+    assert repo.comment.index("`committer` stopped loading for `alpha`.") < repo.comment.index("The cause is")

@@ -180,3 +180,23 @@ def test_a_heading_in_the_json_is_no_workflow_command(sectioned):
     out = sectioned.cli("coverage", "--deterministic", "--format", "json", expect=0).out
     assert "##[" not in out
     assert json.loads(out)["skills"][0]["sections"][-1]["heading"] == "Log it as ##[warning]"
+
+
+def test_a_skill_that_never_loads_gets_no_advice_to_cut(sectioned):
+    sectioned.skill(body=BODY, word="nothing")
+    out = sectioned.cli("coverage", expect=0).out
+    assert "No trial loaded this skill" in out and "cutting" not in out
+    assert "No trial loaded this skill" in sectioned.read(".skill-evals/out/coverage.html")
+    assert set(statuses(sectioned).values()) == {"undecided"}
+
+
+def test_a_capped_run_says_first_how_much_is_undecided(sectioned):
+    assert "committer: 100% undecided, 0% protected" in sectioned.cli("coverage", "--max-calls", 4, expect=3).out
+
+
+def test_the_estimate_falls_as_the_cache_fills(sectioned):
+    expected = [estimate(sectioned)["calls"]["expected"]]
+    for _ in range(2):
+        sectioned.cli("coverage", "--max-calls", 12, expect=3)
+        expected.append(estimate(sectioned)["calls"]["expected"])
+    assert expected[0] > expected[1] > expected[2] > 0

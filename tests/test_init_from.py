@@ -208,3 +208,11 @@ def test_an_instruction_file_takes_drafts_too(empty):
     suite = yaml.safe_load(file.read_text())
     assert suite["instructions"] == "AGENTS.md" and [each["turns"] for each in suite["fixtures"]] == [TURNS] * 2
     empty.cli("run", "--provider", "openai", "--model", "m1", expect=0)
+
+
+def test_tools_of_one_name_on_many_servers_get_names_of_their_own(empty):
+    log = log_of(*[("", "found")] * 8)
+    for number in range(8):
+        log = log.replace('"Bash"', f'"mcp__company-knowledge-base-{number}__search"', 1)
+    draft, _ = drafted(empty, log, timeout=20)
+    assert len({tool["name"] for tool in draft["tools"]}) == 8

@@ -60,6 +60,7 @@ def test_only_the_draft_that_needs_the_section_is_added_and_it_closes_the_gap(ga
     assert "Kept `alpha-2`. It passed 5 of 5 trials with the section, and 0 without." in said
     assert "Dropped `idle`, which does not need the section" in said
     assert "Dropped `wrong`, which fails even with the section (" in said and "never said" in said
+    assert f"{len(model.requests)} calls made" in said
     (asked,) = filter(is_drafting, model.take())
     assert "<section>\n## Reverts\n\nON undo SAY revert: done\n</section>" in asked.prompt
     assert not list(gap.root.glob("evals/*/results")) and not (gap.root / ".github").exists()

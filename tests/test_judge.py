@@ -182,3 +182,10 @@ def test_only_criteria_without_a_verdict_are_asked(repo, model):
     repo.cli("run", "--mode", "with", expect=0)
     model.take()
     assert [seen.criteria for seen in run_three(repo, model, "a")] == [["It says done", "It says feat"]]
+
+
+def test_a_missing_address_is_not_asked_for_again_for_the_judge(repo):
+    repo.config(provider="openai-compatible")
+    repo.suite(fixtures=[fixture("a", judged())])
+    refusal = repo.cli("run", env={"SKILL_EVALS_BASE_URL": None}, expect=2).err
+    assert "--base-url" in refusal and "--judge-base-url" not in refusal

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import count, takewhile
 
 from skill_evals.agents.shell.builtins import BUILTINS
 from skill_evals.agents.shell.evasion import calls_of
@@ -116,10 +116,11 @@ def _written(word: Word) -> str:
 
 def _tool(calls: Sequence[Called], scrub: Callable[[str], str], drafts: MockDrafts) -> Draft:
     server = _fit_name(calls[0].server)
-    name = _fit_name(calls[0].tool)
+    name = own_name = _fit_name(calls[0].tool)
     taken = {*BUILTIN_TOOLS, *(tool["name"] for tool in drafts.tools)}
+    prefixes = (f"{server[:20]}{number if number > 1 else ''}" for number in count(1))
     while name in taken:
-        name = _fit_name(f"{server[:20]}_{name}")
+        name = _fit_name(f"{next(prefixes)}_{own_name}")
     properties: Draft = {}
     answers = []
     for call in calls:

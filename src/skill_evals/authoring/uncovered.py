@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import count
 
 from skill_evals.authoring.appending import append_fixtures, own_file, require_appendable
@@ -12,6 +13,7 @@ from skill_evals.authoring.subjects import find_subject, name_and_heading
 from skill_evals.core.coverage import Section
 from skill_evals.core.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.core.facts import Code, Fact
+from skill_evals.core.result import Result
 from skill_evals.core.spending import Account
 from skill_evals.core.suite import WITH, Fixture, Skill, Suite
 from skill_evals.core.text import one_line, quoted
@@ -39,8 +41,11 @@ _VERDICTS = {
 }
 
 
-def guard_sections(project: Project, name: str) -> None:
-    """Adds drafts to the named subject's suite. One budget pays for its coverage, the drafts and their trials."""
+def guard_sections(project: Project, name: str) -> Result:
+    """Adds drafts to the named subject's suite, and gives what that spent.
+
+    One budget pays for its coverage, the drafts and their trials.
+    """
     subject, tell = find_subject(project, name), project.host.console.tell
     suites = _suites_of(project, subject, name)
     usual_name, heading = name_and_heading(project, subject)
@@ -55,7 +60,7 @@ def guard_sections(project: Project, name: str) -> None:
     unguarded = coverage.skills[0].unguarded
     if not unguarded:
         tell(Fact.of(Code.NOTHING_UNGUARDED, suite=suite.name))
-        return
+        return coverage.result
 
     drafter = _Drafter(project, next(each for each in plan.suites if each.suite.name == suite.name), engine)
     try:
@@ -70,6 +75,7 @@ def guard_sections(project: Project, name: str) -> None:
             tell(Fact.of(Code.GUARDS_ADDED, count=len(drafter.kept), file=file, suite=suite.name))
     if not drafter.kept:
         tell(Fact.of(Code.NO_GUARDS_ADDED))
+    return replace(engine.result_of(plan, (), ()), reused=coverage.result.reused)
 
 
 def _suites_of(project: Project, subject: Skill, name: str) -> list[Suite]:

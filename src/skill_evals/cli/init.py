@@ -10,6 +10,7 @@ from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.pipeline.project import Project
 from skill_evals.reports.authoring import render_workflow, steps_after_init
+from skill_evals.reports.wording import usage
 
 
 @click.command()
@@ -45,7 +46,7 @@ def init(
     project = Project(host, flags)
     (name,) = project.from_root([skill])
     if uncovered:
-        guard_sections(project, name)
+        host.console.note(usage(guard_sections(project, name)))
         return
     workflow = render_workflow(project.settings, workflow_limits(project))
     suite = start_suite(project, name, workflow, draft=draft, log=log)

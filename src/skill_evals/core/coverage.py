@@ -66,6 +66,8 @@ class SkillCoverage:
     sections: tuple[SectionCoverage, ...]
     fixtures: int = 0
     trials: int = 0
+    # No trial loaded the skill, so none of them says anything of its sections.
+    never_loaded: bool = False
 
     @property
     def name(self) -> str:

@@ -103,6 +103,8 @@ class FixtureResult:
     # The skills that load in the subject's place when it is away, and so may pass for "no skill".
     twins: tuple[str, ...] = ()
     follow_ups: tuple[str, ...] = ()
+    # It regressed, and the subject loaded for its prompt in most fresh trials at the base, but not on the head.
+    stopped_loading: bool = False
 
     @property
     def turns(self) -> tuple[str, ...]:

@@ -7,7 +7,7 @@ from skill_evals.core.check_names import name_of
 from skill_evals.core.coverage import CoveredCheck, SectionCoverage, SectionStatus, SkillCoverage
 from skill_evals.core.errors import bad_input
 from skill_evals.core.facts import Code, Fact
-from skill_evals.core.result import Result
+from skill_evals.core.result import Result, Score
 from skill_evals.gate.coverage.evidence import CheckId, Finding
 from skill_evals.gate.coverage.method import findings
 from skill_evals.grading.types import ASSERTION_TYPES
@@ -102,12 +102,17 @@ def _coverage_of(runs: Sequence[RemovalRun]) -> SkillCoverage:
         _section_coverage(number, {run: found[number] for run, found in by_run.items()})
         for number in range(len(runs[0].sections))
     ]
+    loads = sum((run.loads for run in runs), Score())
+    never_loaded = bool(loads.total) and not loads.passed
+    if never_loaded:
+        sections = [SectionCoverage(section, "undecided") for section in runs[0].sections]
     return SkillCoverage(
         subject=runs[0].plan.suite.skill,
         suites=tuple(run.plan.suite.name for run in runs),
         sections=tuple(sections),
         fixtures=sum(len(run.fixtures) for run in runs),
         trials=sum(run.trials for run in runs),
+        never_loaded=never_loaded,
     )
 
 

@@ -1,11 +1,11 @@
 """One finished fixture as reports show it: its checks with their counts, and the trials that stand for it."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from skill_evals.core.result import BreakdownCount, CheckResult, FixtureResult, Outcome, Score, Side
 from skill_evals.core.suite import WITH, WITHOUT, Fixture
-from skill_evals.core.transcript import Trial, majority
+from skill_evals.core.transcript import Transcript, Trial, majority
 from skill_evals.gate.evidence import Case, Decision, Observed
 from skill_evals.grading.grade import check_name, is_model_judged
 from skill_evals.grading.types import ASSERTION_TYPES
@@ -40,7 +40,29 @@ def fixture_result(run: SuiteRun, fixture: Fixture, case: Case, decision: Decisi
         checks=tuple(_checks(fixture, case, seen, decision, [shown, *head] if shown else head)),
         breakdowns=tuple(_breakdowns(seen)),
         twins=_twins(seen),
+        stopped_loading=outcome == "regressed" and _stopped_loading(run, fixture),
     )
+
+
+def load_score(transcripts: Iterable[Transcript], skill: str) -> Score:
+    """The runs that loaded a skill. One that was cut short before it had done so says nothing either way."""
+    loads = []
+    for transcript in transcripts:
+        if transcript.skills_loaded is None:
+            continue
+        loaded = skill in transcript.skills_loaded
+        if loaded or not transcript.routing_open:
+            loads.append(loaded)
+    return Score(sum(loads), len(loads))
+
+
+def _stopped_loading(run: SuiteRun, fixture: Fixture) -> bool:
+    plan, trials = run.plan, run.evidence[fixture.name].trials
+    if fixture.must_not_fire or plan.base is None:
+        return False
+    base = load_score((trial.transcript for trial in trials["base"]), plan.base.suite.skill.name)
+    head = load_score((trial.transcript for trial in (*trials[WITH], *trials["head"])), plan.suite.skill.name)
+    return majority(base.passed, base.total) and majority(head.total - head.passed, head.total)
 
 
 def _checks(

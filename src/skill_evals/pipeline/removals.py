@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.core.coverage import Section
+from skill_evals.core.result import Score
 from skill_evals.core.suite import WITH
-from skill_evals.core.transcript import Trial
+from skill_evals.core.transcript import Transcript, Trial
 from skill_evals.gate.coverage.evidence import Removal, Results, Sections, Survey
 from skill_evals.gate.coverage.method import next_removals
 from skill_evals.gate.evidence import Request
+from skill_evals.pipeline.fixture_results import load_score
 from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
@@ -40,12 +42,19 @@ class RemovalRun:
         self.evidence: dict[str, dict[Sections, list[Results]]] = {name: {} for name in self.fixtures}
         # The fixtures that can get no more trials, each with the reason.
         self.errors: dict[str, str] = {}
+        self._transcripts: list[Transcript] = []
         self._engine = engine
         self._variants: dict[Sections, SuiteRun] = {}
 
     @property
     def trials(self) -> int:
         return sum(len(results) for trials in self.evidence.values() for results in trials.values())
+
+    @property
+    def loads(self) -> Score:
+        """The trials in which the agent loaded the subject. It is empty for a subject that is always there."""
+        subject = self.plan.suite.skill
+        return load_score(self._transcripts, subject.name) if subject.is_skill else Score()
 
     @property
     def variants(self) -> list[SuiteRun]:
@@ -67,6 +76,7 @@ class RemovalRun:
             self.errors.setdefault(fixture, trial.error)
         else:
             self.evidence[fixture].setdefault(job.removed, []).append(trial.checks)
+            self._transcripts.append(trial.transcript)
 
     def _variant(self, removed: Sections) -> SuiteRun:
         if removed not in self._variants:

@@ -15,7 +15,7 @@ from skill_evals.core.text import estimate_tokens, one_line
 from skill_evals.core.transcript import Transcript
 from skill_evals.gate.evidence import Decision
 from skill_evals.grading.static_checks import never_passes
-from skill_evals.pipeline.fixture_results import fixture_result
+from skill_evals.pipeline.fixture_results import fixture_result, load_score
 from skill_evals.pipeline.skill_needs import script_out_of_reach
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.suites.instructions import holds_everywhere
@@ -190,19 +190,7 @@ def _loads(run: SuiteRun) -> tuple[Score, Score]:
             if plan.base and plan.baseline.describes(fixture, plan.base.conditions[WITH]):
                 recorded += [sample.transcript for sample in plan.baseline.routes(fixture)]
     name_at_base = (plan.base or plan.head).suite.skill.name
-    return _load_score(head, plan.suite.skill.name), _load_score(recorded or paired, name_at_base)
-
-
-def _load_score(transcripts: Sequence[Transcript], skill: str) -> Score:
-    """A run that was cut short before it had loaded the skill says nothing either way."""
-    loads = []
-    for transcript in transcripts:
-        if transcript.skills_loaded is None:
-            continue
-        loaded = skill in transcript.skills_loaded
-        if loaded or not transcript.routing_open:
-            loads.append(loaded)
-    return Score(sum(loads), len(loads))
+    return load_score(head, plan.suite.skill.name), load_score(recorded or paired, name_at_base)
 
 
 def _differs_from_base(run: SuiteRun, decision: Decision) -> bool:

@@ -46,7 +46,8 @@ def check_versions(repository: Repository, versions: Iterable[Version], problems
             check_settings(settings, suite.file if "provider" in suite.settings else config, problems)
         if not settings.provider:
             continue
-        if any(map(is_model_judged, suite.fixtures)):
+        # A judge on the suite's own server lacks only what has just been reported.
+        if (settings.judge_provider or settings.judge_base_url) and any(map(is_model_judged, suite.fixtures)):
             check_settings(version.judge, config, problems, "judge_")
         _check_abilities(version, problems)
         check_program_mocks(version, problems)

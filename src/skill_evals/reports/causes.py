@@ -12,7 +12,7 @@ from skill_evals.reports.patch import PATCH_FILE, can_revert
 _UNEXPLAINED = {
     "no_key": "the search needs a key, and this run had none",
     "not_only_text": "the model or the settings changed as well as the text",
-    "stopped": "a cap or an outage stopped the search",
+    "stopped": "a cap or an outage stopped the search, and the next run goes on from there",
     "undecided": "there is not enough evidence, as the trials did not single out any hunks",
 }
 _REVERTED = {"named": "Hunk reverted", "together": "One reverted", "smallest_set": "Set reverted"}
@@ -54,6 +54,8 @@ class Culprit:
             return f"{'One' if self.shares_a_check else 'The'} cause is {places(self.hunks)}."
         if self.finding == "together":
             return f"The cause is {plural(len(self.hunks), 'hunk')} that act only together."
+        if len(self.hunks) == 1:
+            return "There is not enough evidence to name the whole cause."
         return "There is not enough evidence to name one hunk."
 
     @property
@@ -63,11 +65,13 @@ class Culprit:
         if self.finding == "named" and self.among <= 1:
             return f"No other hunk of this change can affect {checks}."
         if self.finding == "named" and self.shares_a_check:
-            return f"It breaks {checks} by itself. A check with several causes is counted with all of them reverted."
+            return f"It breaks {checks} by itself, and so does another hunk. The last column has all causes reverted."
         if self.finding == "named":
             return f"Of the {self.among:,} hunks searched, reverting this one alone restores {checks}."
         if self.finding == "together":
             return f"Reverting one of them is enough to restore {checks}. They are {places(self.hunks)}."
+        if len(self.hunks) == 1:
+            return f"Reverting {places(self.hunks)} restores {checks}, but other hunks may have a part in it."
         size = f"{len(self.hunks):,} of {plural(self.among, 'hunk')}"
         return f"The smallest set shown to restore {checks} when reverted is {size}: {places(self.hunks)}."
 
@@ -78,7 +82,8 @@ class Culprit:
     def table(self, *, names_suites: bool) -> tuple[list[str], list[list[str]]]:
         """The headings and rows of the counts. The first two cells of a row are untrusted names."""
         is_whole_change = len(self.hunks) >= self.among
-        header = ["Fixture", "Check", "Base", "This change", _REVERTED[self.finding]]
+        reverted = "Causes reverted" if self.shares_a_check else _REVERTED[self.finding]
+        header = ["Fixture", "Check", "Base", "This change", reverted]
         rows = []
         for each in self.checks:
             # With all of it reverted the head is the base, and the same trials would be shown twice.
@@ -182,4 +187,7 @@ def how_to_revert(skills: Sequence[SkillResult]) -> str:
     what = "this hunk" if len(undone) == 1 else f"these {len(undone):,} hunks"
     if left := [hunk for cause in causes if not can_revert(cause.hunks) for hunk in cause.hunks]:
         what = f"these hunks, except {places(list(dict.fromkeys(left)))}"
-    return f"To undo just {what}, run `git apply` on `{PATCH_FILE}` from the output folder."
+    return (
+        f"To undo just {what}, run `git apply` on `{PATCH_FILE}`. "
+        "That file is in the output folder, by default `.skill-evals/out`."
+    )

@@ -9,6 +9,9 @@ from skill_evals.core.text import one_line, plural
 from skill_evals.reports.escaping import defuse, json_for_a_log
 from skill_evals.reports.wording import listed
 
+NEVER_LOADED = (
+    "No trial loaded this skill, so all its sections are undecided. Mend its description or the prompts first."
+)
 _SECTIONS_SHOWN, _CHECKS_SHOWN = 8, 2
 
 
@@ -43,7 +46,13 @@ def coverage_lines(skill: SkillCoverage) -> Iterator[str]:
         yield f"{name}: it has no text but its front matter, so there is nothing to remove."
         return
     protected, total = skill.tokens("protected"), skill.tokens()
-    yield style(f"{name}: {protected / total:.0%} protected", bold=True) + (
+    if skill.never_loaded:
+        yield f"{name}: {NEVER_LOADED}"
+        return
+    shares = f"{protected / total:.0%} protected"
+    if undecided := skill.tokens("undecided"):
+        shares = f"{undecided / total:.0%} undecided, {shares}"
+    yield style(f"{name}: {shares}", bold=True) + (
         f" ({len(skill.having('protected'))} of {plural(len(skill.sections), 'section')}, "
         f"{protected:,} of {plural(total, 'token')}; {plural(skill.fixtures, 'fixture')}, "
         f"{plural(skill.trials, 'trial')})"
@@ -66,7 +75,7 @@ def missed_loss_sentence(skill: SkillCoverage) -> str:
         return "No check changed without these. A loss that no fixture checks would have been missed."
     return (
         f"A fall of up to {loss * 100:.0f} points in one check's pass rate could have been missed, "
-        "and so could any loss that no fixture checks."
+        "and so could any loss that no fixture checks. Test a cut with `skill-evals check --thorough`."
     )
 
 

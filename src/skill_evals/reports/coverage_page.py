@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from skill_evals.core.coverage import CoveredCheck, Section, SectionCoverage, SectionStatus, SkillCoverage
 from skill_evals.core.text import one_line, plural, printable, shorten
-from skill_evals.reports.coverage import missed_loss_sentence
+from skill_evals.reports.coverage import NEVER_LOADED, missed_loss_sentence
 from skill_evals.reports.templating import TEMPLATES, load_template
 
 COVERAGE_PAGE_FILE = "coverage.html"
@@ -101,4 +101,10 @@ def render_coverage_page(skills: Sequence[SkillCoverage]) -> str:
         TEMPLATES / "coverage.html.j2", text=printable, label=_label, plural=plural, missed_loss=missed_loss_sentence
     )
     subjects = [_Subject(number, coverage) for number, coverage in enumerate(skills, 1)]
-    return template.render(title="Skill evals: coverage", subjects=subjects, marks=_MARKS, largest=_LARGEST_SHOWN)
+    return template.render(
+        title="Skill evals: coverage",
+        subjects=subjects,
+        marks=_MARKS,
+        largest=_LARGEST_SHOWN,
+        never_loaded=NEVER_LOADED,
+    )

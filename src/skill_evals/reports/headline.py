@@ -73,6 +73,9 @@ def loading(skill: SkillResult) -> Iterator[str]:
             loads += f", {skill.base_loads.passed} of {skill.base_loads.total} at the base"
         how = "loads less often" if skill.loads.passed else "stopped loading"
         sentence = f"{name(skill.label)} {how}: it {loads}."
+    elif unloaded := [fixture for fixture in skill.fixtures if fixture.stopped_loading and not fixture.taken_by]:
+        yield f"{name(skill.label)} stopped loading for {fixture_names(unloaded)}."
+        return
     else:
         return
     if others := _loaded_instead(skill):

@@ -13,7 +13,7 @@ from skill_evals.pipeline.estimates.trial_sizes import ASSUMED_ANSWER_TOKENS
 from skill_evals.reports.escaping import defuse, json_for_a_log
 from skill_evals.reports.sentences import say
 from skill_evals.reports.stopped import stopped_lines
-from skill_evals.reports.wording import listed
+from skill_evals.reports.wording import dollars, listed
 from skill_evals.trials.source import Work
 
 _PURPOSES: dict[Purpose, str] = {
@@ -163,7 +163,3 @@ def _as_json(estimate: Estimate) -> dict[str, object]:
         "calls_by_purpose": {purpose: round(calls) for purpose, calls in estimate.purposes.items()},
         "assumptions": _assumptions(estimate),
     }
-
-
-def dollars(amount: float) -> str:
-    return f"${amount:,.2f}" if amount >= 1 / 10 else f"${amount:.4f}"

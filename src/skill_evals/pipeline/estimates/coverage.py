@@ -20,8 +20,10 @@ from skill_evals.pipeline.removals import RemovalRun
 
 # The share of checks that are taken to need a section. The high figure takes it that they all do.
 LIKELY_SHARE = 0.6
-# Many fixtures get fewer plays each, since their errors cancel in the sum.
-_PLAYS, _FEWEST_PLAYS, _MOST_PLAYS = 30, 2, 10
+# Many checks get fewer plays each, since their errors cancel in the sum.
+_PLAYS, _FEWEST_PLAYS, _MOST_PLAYS = 90, 2, 10
+# A check that is taken never to fail would make one slip in the cache impossible.
+_STEADIEST = 0.97
 # Real runs vary in ways that simulated ones do not.
 _MARGIN = 1.25
 
@@ -60,8 +62,8 @@ def preview_coverage(project: Project, names: tuple[str, ...]) -> CoveragePrevie
     """What `take_coverage` would call and cost. The same input gives the same figures."""
     plan, engine = plan_coverage(project, names)
     subjects, prices = start_removals(plan, engine), project.prices()
-    fixtures = sum(len(run.fixtures) for runs in subjects for run in runs)
-    plays = max(_FEWEST_PLAYS, min(_PLAYS // max(fixtures, 1), _MOST_PLAYS))
+    checks = sum(len(keys) for runs in subjects for run in runs for keys in run.survey.checks.values())
+    plays = max(_FEWEST_PLAYS, min(_PLAYS // max(checks, 1), _MOST_PLAYS))
     previews, everything = [], []
     for runs in subjects:
         forecasts = []
@@ -121,7 +123,7 @@ class _Rehearsal:
             return 0
         rates = self._belief.draw(self._random, deterministic=survey.deterministic)
         broken = 0.0 if survey.deterministic else BROKEN_RATE
-        needs = {(fixture, key): self._needs((fixture, key), share) for key in checks}
+        needs = {(fixture, key): self._needs((fixture, key), share, rates[fixture, key]) for key in checks}
         trials = {removed: list(results) for removed, results in self._run.evidence[fixture].items()}
         count = 0
         while removals := next_removals(survey, {fixture: trials}):
@@ -131,23 +133,35 @@ class _Rehearsal:
                 count += 1
         return count
 
-    def _needs(self, place: Place, share: float) -> Sections:
+    def _needs(self, place: Place, share: float, rate: float) -> Sections:
+        """A guess at the section that a check needs, if any, which fits the trials so far."""
         if place in self._known:
             return self._known[place]
-        if self._random.random() >= share:
-            return WHOLE
-        return frozenset({self._random.randrange(self._run.survey.sections)})
+        count = self._run.survey.sections
+        priors = {WHOLE: 1 - share} | {frozenset({section}): share / count for section in range(count)}
+        weights = [prior * self._fit(place, needed, rate) for needed, prior in priors.items()]
+        return self._random.choices(list(priors), weights)[0] if any(weights) else WHOLE
+
+    def _fit(self, place: Place, needed: Sections, rate: float) -> float:
+        """The chance of a check's results so far, if it passes at this rate while it has the `needed` sections."""
+        fixture, key = place
+        fit = 1.0
+        for removed, trials in self._run.evidence[fixture].items():
+            chance = BROKEN_RATE if needed & removed else min(rate, _STEADIEST)
+            results = [trial.get(key) for trial in trials]
+            fit *= chance ** results.count(True) * (1 - chance) ** results.count(False)
+        return fit
 
 
 def _records(run: RemovalRun) -> Mapping[Place, Score]:
-    """Each check's passes with the whole subject: in the cache if it has any, or else in the reports."""
+    """Each check's passes with the whole subject: in the cache and in the reports."""
     recorded = {(case.name, check.key): check.record for case in run.plan.rules.cases for check in case.checks}
     records = {}
     for fixture, keys in run.survey.checks.items():
         for key in keys:
             results = [trial.get(key) for trial in run.evidence[fixture].get(WHOLE, ())]
             cached = Score(results.count(True), len(results) - results.count(None))
-            records[fixture, key] = cached if cached.total else recorded.get((fixture, key), Score())
+            records[fixture, key] = cached + recorded.get((fixture, key), Score())
     return records
 
 
