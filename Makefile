@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-speed bench-cost bench-discovery generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-sampling bench-speed bench-cost bench-discovery generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -24,7 +24,7 @@ lint: .venv/ready .tools/ready
 
 # These two need root, for buildah and for network namespaces.
 e2e: .venv/ready .venv-local/ready .tools/system-ready .tools/ready
-	$(BIN)/pytest -q -o addopts= tests/e2e
+	$(BIN)/pytest -q -o addopts= -n 2 --dist loadgroup tests/e2e
 
 real-model: announce-download .venv/ready .venv-local/ready .tools/system-ready .tools/ready
 	$(LOCAL)/pip install -q 'transformers[serving]'
@@ -36,6 +36,9 @@ bench-noise: .venv/ready
 bench-lines: .venv/ready
 	$(BIN)/python -m benchmarks.causes
 	$(BIN)/python -m benchmarks.coverage
+
+bench-sampling: announce-download .venv/ready .venv-local/ready
+	$(BIN)/python -m benchmarks.sampling
 
 bench-speed: .venv/ready
 	$(BIN)/python -m benchmarks.speed

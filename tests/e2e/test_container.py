@@ -1,5 +1,10 @@
+import pytest
+
 from tests.e2e.container import RUNNER_USER
 from tests.repo import BAD, GOOD, KEY
+
+# Tests of one group share a worker, so the image is built once.
+pytestmark = pytest.mark.xdist_group("image")
 
 
 def test_a_breaking_edit_goes_red_and_its_fix_turns_the_same_comment_green(image, forge, pr, model):

@@ -4,12 +4,16 @@ import json
 import os
 import re
 
+import pytest
+
 from tests.doubles.model import ModelServer, follow
 from tests.doubles.wire import Call, Say
 from tests.e2e.agents import Dialect
 from tests.e2e.gitea import gitea
 from tests.e2e.network import loopback_only
 from tests.repo import KEY, NAMES, Repo, fixture
+
+pytestmark = pytest.mark.xdist_group("image")
 
 # The machine's own trust and proxies, so that the container reaches the registry.
 CERTIFICATES = "/etc/ssl/certs/ca-certificates.crt"
