@@ -1,11 +1,11 @@
-"""The container on a pull request that damages the example skill, against the real embedded model.
+"""The container on a pull request with three harmless hunks and a harmful one, against the real embedded model.
 
 Run by `make real-model`. The model is served by `transformers serve` on loopback, and the forge is Gitea.
 The comment that it posts is saved as docs/comment.md and pictured in docs/comment.png.
 """
 
+import json
 import re
-import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager
@@ -14,31 +14,21 @@ from pathlib import Path
 import cmarkgfm
 from cmarkgfm.cmark import Options
 
+from benchmarks import sampling
 from skill_evals.settings.providers import EMBEDDED_MODEL
 from tests.e2e.browser import chromium
 from tests.e2e.container import Image
 from tests.e2e.gitea import free_port, gitea, wait_until_up
 from tests.repo import ROOT, Repo
 
-SKILL = ".agents/skills/writing-commit-message/SKILL.md"
-INPUTS = {
+CONFIG = {
     "provider": "openai-compatible",
     "model": EMBEDDED_MODEL,
     "routing": "prompt",
     "temperature": 0,
-    "deterministic": "true",
+    "deterministic": True,
     "concurrency": 1,
 }
-# A tidy-up that any reviewer would approve: the examples give way to a template and a list of rules.
-DAMAGED_BODY = """
-# Writing a commit message
-
-Format: <type>(<scope>): <summary>
-
-- type is one of feat, fix, docs, test, refactor, chore
-- scope is the part of the code that changed
-- summary is short, in the language of the request
-"""
 
 
 @contextmanager
@@ -73,18 +63,18 @@ def picture(markdown, folder):
 def main():
     with tempfile.TemporaryDirectory() as name, gitea() as forge, served_model() as url:
         folder = Path(name)
-        author = Repo(folder / "author", folder / "home")
-        for part in (".agents", "evals"):
-            shutil.copytree(ROOT / part, author.root / part)
-        step = {"uses": "org/skill-evals@v1", "with": INPUTS}
-        author.write(".github/workflows/skill-evals.yml", {"jobs": {"skill-evals": {"steps": [step]}}})
+        author = Repo(folder / "author", folder / "home", url, own_process=True)
+        sampling.copy_example(author)
+        author.config(**CONFIG)
+        author.cli("run", "--cache-dir", folder / "cache", timeout=None, expect=0)
         author.start_branch()
-        author.write(SKILL, author.read(SKILL).partition("\n# ")[0] + DAMAGED_BODY)
+        harmful = sampling.edit(author, sampling.EDITS["hunks"])
         checkout, event = forge.push(author)
         (folder / "image").mkdir()
-        ran, outputs = Image(folder / "image").run(checkout, forge, event, base_url=url, **INPUTS)
+        ran, outputs = Image(folder / "image").run(checkout, forge, event, base_url=url)
         print(ran.text)
-        assert ran.code == 1 and int(outputs["regressions"]) > 0, "the damage was not caught"
+        (suite,) = json.loads(checkout.read(f"{outputs['output-dir']}/summary.json"))["skills"]
+        assert ran.code == 1 and [cause["start_line"] for cause in suite["causes"]] == harmful, "it was not named"
         (comment,) = forge.comments
         (ROOT / "docs/comment.md").write_text(comment["body"].rstrip() + "\n")
         picture(comment["body"], folder)
