@@ -14,6 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from skill_evals.settings.providers import EMBEDDED_MODEL
 from tests.repo import ROOT, Repo
 
 SUITE = "writing-commit-message"
@@ -54,7 +55,7 @@ def baseline(folder):
     repo.env |= os.environ
     if not (repo.root / ".git").exists():
         copy_example(repo)
-        repo.config(provider="local", model="HuggingFaceTB/SmolLM2-1.7B-Instruct", temperature=0.7, top_p=0.9)
+        repo.config(provider="local", model=EMBEDDED_MODEL, temperature=0.7, top_p=0.9)
         print(repo.cli("run", expect=0, timeout=None).out, flush=True)
         repo.start_branch()
     return repo

@@ -4,7 +4,6 @@ Run by `make real-model`. The model is served by `transformers serve` on loopbac
 The comment that it posts is saved as docs/comment.md and pictured in docs/comment.png.
 """
 
-import json
 import re
 import subprocess
 import tempfile
@@ -71,9 +70,9 @@ def main():
         harmful = sampling.edit(author, sampling.EDITS["hunks"])
         checkout, event = forge.push(author)
         (folder / "image").mkdir()
-        ran, outputs = Image(folder / "image").run(checkout, forge, event, base_url=url)
+        ran, _ = Image(folder / "image").run(checkout, forge, event, base_url=url)
         print(ran.text)
-        (suite,) = json.loads(checkout.read(f"{outputs['output-dir']}/summary.json"))["skills"]
+        suite = checkout.only_skill
         assert ran.code == 1 and [cause["start_line"] for cause in suite["causes"]] == harmful, "it was not named"
         (comment,) = forge.comments
         (ROOT / "docs/comment.md").write_text(comment["body"].rstrip() + "\n")
