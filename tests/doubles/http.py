@@ -26,7 +26,12 @@ class _Handler(BaseHTTPRequestHandler):
     wbufsize = 1 << 16
 
     def answer(self):
-        data = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        length = int(self.headers.get("Content-Length") or 0)
+        data = self.rfile.read(length)
+        if len(data) < length:
+            # A client sends its headers and its body apart, and can be killed between the two.
+            self.close_connection = True
+            return
         self.server.ports.add(self.client_address[1])
         headers = {key.lower(): value for key, value in self.headers.items()}
         reply = self.server.respond(self.command, self.path, headers, json.loads(data) if data else None)
