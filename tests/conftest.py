@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from tests.doubles.github import GitHubServer
+from tests.doubles.http import reserved_port
 from tests.doubles.model import ModelServer
 from tests.doubles.vendor_types import check_exchange
 from tests.repo import Repo
@@ -21,18 +22,25 @@ def pytest_collection_finish():
 
 
 @contextmanager
-def checked_model():
+def checked_model(port):
     """The scripted model. Afterwards, all that we sent it and all that it replied must fit the vendors' types."""
-    with ModelServer() as server:
+    with ModelServer(port=port) as server:
         yield server
     for seen in server.log:
         if seen.headers["user-agent"].startswith("skill-evals/"):
             check_exchange(seen)
 
 
+@pytest.fixture(scope="session")
+def model_port():
+    """One for all of a worker's tests, since a recorded answer stands only for the address that gave it."""
+    with reserved_port() as port:
+        yield port
+
+
 @pytest.fixture
-def model():
-    with checked_model() as server:
+def model(model_port):
+    with checked_model(model_port) as server:
         yield server
 
 
@@ -55,10 +63,10 @@ def repo(empty):
 
 
 @pytest.fixture(scope="session")
-def recorded_baseline(tmp_path_factory):
+def recorded_baseline(tmp_path_factory, model_port):
     """What `pr` copies. No test may use it directly."""
     folder = tmp_path_factory.mktemp("baseline")
-    with checked_model() as server:
+    with checked_model(model_port) as server:
         original = Repo(folder / "repo", folder / "home", server.url)
         original.fill()
         original.record_baseline()

@@ -4,6 +4,7 @@ import json
 import socket
 import sys
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -58,11 +59,21 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
 
+@contextmanager
+def reserved_port():
+    """A port that one server after another can listen on, and that nobody else is given in between."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
+        yield holder.getsockname()[1]
+
+
 class LoopbackServer(ThreadingHTTPServer):
     request_queue_size = 256
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=0):
+        self.allow_reuse_port = bool(port)
+        super().__init__(("127.0.0.1", port), _Handler)
         self.origin = f"http://127.0.0.1:{self.server_port}"
         self.ports = set()
         self.closing = threading.Event()

@@ -121,8 +121,10 @@ def obedient(seen):
 
 
 class ModelServer(LoopbackServer):
-    def __init__(self, brain=obedient):
-        super().__init__()
+    def __init__(self, brain=obedient, port=0):
+        super().__init__(port)
+        # The name that a reply gives for the model that was asked for.
+        self.names = lambda asked: f"{asked}-0101"
         self.url = f"{self.origin}/v1"
         self.brain = brain
         self.requests = []
@@ -138,7 +140,7 @@ class ModelServer(LoopbackServer):
         turn = self.brain(seen)
         if isinstance(turn, Raw):
             return turn
-        seen.reply = wire.FORMATS[api](turn, f"{body.get('model')}-0101")
+        seen.reply = wire.FORMATS[api](turn, self.names(body.get("model")))
         if body.get("stream"):
             return Raw(200, wire.stream(api, seen.reply), {"Content-Type": "text/event-stream"})
         return Raw(200, seen.reply)
