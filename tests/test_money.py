@@ -111,7 +111,7 @@ def test_a_failed_attempt_is_paid_for(priced, model):
         if len(model.requests) > 1:
             return obedient(seen)
         reply = wire.FORMATS[seen.api](wire.Say(""), "m1")
-        reply["usage"] |= {"output_tokens": 0}
+        reply["usage"] |= {"output_tokens": 0, "total_tokens": 100}
         return Raw(200, reply, {"retry-after": "0"})
 
     model.brain = blank_once

@@ -180,9 +180,10 @@ class Endpoint:
         # A model that chooses to say nothing still spends a token on it.
         if reply.is_blank and not reply.tokens.output:
             raise no_answer()
-        if usage.tokens == Tokens():
-            # An answer with no counts was not free. Its cost is unknown.
-            self._retrier.meter.record(usage)
+        has_answered = bool(reply.text or reply.calls)
+        if not usage.tokens.input or (has_answered and not usage.tokens.output):
+            # What a reply leaves uncounted was not free. Its cost is unknown.
+            self._retrier.meter.record(Usage(model=usage.model))
         return reply
 
 
