@@ -4,16 +4,18 @@ import json
 import os
 import re
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import yaml
 
+from skill_evals.authoring.drafting import free_name
 from skill_evals.core import limits
 from skill_evals.core.errors import InputError, bad_input
 from skill_evals.core.text import normalize, printable
 from skill_evals.files.nodes import canonical
 from skill_evals.files.tree import join
+from skill_evals.files.trees import FolderTree
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.pipeline.project import Project
 from skill_evals.suites.fixtures import FIXTURE_FILES
@@ -45,26 +47,61 @@ def own_file(project: Project, folder: str) -> str:
     return join(folder, next((name for name in FIXTURE_FILES if name in present), FIXTURE_FILES[0]))
 
 
-def append_fixtures(project: Project, file: str, fixtures: Fixtures, *, comment: str = "", heading: str = "") -> None:
-    """Adds fixtures, below `comment`, to the end of a suite's list. A file that is missing starts with `heading`."""
-    longer = _longer(project, file, fixtures, comment, heading)
-    # Writing to a link's own path would replace the link.
-    is_link = (project.root / file).is_symlink()
-    project.writer.write(Path(os.path.realpath(project.root / file)) if is_link else project.root / file, longer)
+def append_fixtures(
+    project: Project, file: str, fixtures: Fixtures, *, comment: str = "", heading: str = ""
+) -> list[str]:
+    """Adds fixtures, below `comment`, to the end of a suite's list. A file that is missing starts with `heading`.
+
+    Returns the names that they got, since another run may have taken theirs in the meantime.
+    """
+    with project.writer.alone():
+        text = _text_now(project, file, heading)
+        taken = _names_in(text, file)
+        names: list[str] = []
+        for fixture in fixtures:
+            names.append(free_name(str(fixture["name"]), [*taken, *names]))
+        renamed = [{**fixture, "name": name} for fixture, name in zip(fixtures, names, strict=True)]
+        project.writer.write(_target(project, file), _longer(text, file, renamed, comment))
+    return names
 
 
 def require_appendable(project: Project, file: str, heading: str) -> None:
     """Raises the InputError that adding a fixture would, so that it comes before any call is paid for."""
-    _longer(project, file, [{"name": "draft"}], "", heading)
+    _longer(_text_now(project, file, heading), file, [{"name": "draft"}], "")
+    project.writer.require_writable(_target(project, file).parent)
 
 
-def _longer(project: Project, file: str, fixtures: Fixtures, comment: str, heading: str) -> str:
-    text = heading
-    if os.path.lexists(project.root / file):
-        try:
-            text = project.tree.read(file).decode("utf-8")
-        except UnicodeDecodeError:
-            raise bad_input(file, 1, "fixtures can be added only to a UTF-8 file", "save it as UTF-8") from None
+def _target(project: Project, file: str) -> Path:
+    """Writing to a link's own path would replace the link."""
+    path = project.root / file
+    return Path(os.path.realpath(path)) if path.is_symlink() else path
+
+
+def _text_now(project: Project, file: str, heading: str) -> str:
+    if not os.path.lexists(project.root / file):
+        return heading
+    try:
+        # The project's own tree lists each folder as it was when the run began.
+        return FolderTree(project.root).read(file).decode("utf-8")
+    except UnicodeDecodeError:
+        raise bad_input(file, 1, "fixtures can be added only to a UTF-8 file", "save it as UTF-8") from None
+
+
+def _names_in(text: str, file: str) -> list[str]:
+    suite = parse_yaml(normalize(text.removeprefix(_BYTE_ORDER_MARK)), file)
+    listed = None if suite.is_null else suite.data()
+    if isinstance(listed, dict):
+        listed = listed.get(_fixtures_key(listed))
+    if not isinstance(listed, list):
+        return []
+    return [str(entry.get("name")) for entry in listed if isinstance(entry, dict)]
+
+
+def _fixtures_key(suite: Iterable[str]) -> str:
+    return next((key for key in suite if canonical(key) == "fixtures"), "fixtures")
+
+
+def _longer(text: str, file: str, fixtures: Fixtures, comment: str) -> str:
     longer = with_fixtures(text, file, fixtures, comment)
     if len(longer.encode()) > limits.FILE_BYTES:
         message = f"the new fixtures would take the file past the limit of {limits.FILE_BYTES // limits.MIB} MiB"
@@ -94,7 +131,7 @@ def _data_with(suite: object, added: object) -> object:
     if isinstance(suite, list):
         return suite + added
     keys = suite if isinstance(suite, dict) else {}
-    key = next((each for each in keys if canonical(each) == "fixtures"), "fixtures")
+    key = _fixtures_key(keys)
     return {**keys, key: [*(keys.get(key) or ()), *added]}
 
 

@@ -1,7 +1,11 @@
 """Writing files so that an interrupted run damages none."""
 
 import os
-from contextlib import suppress
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from skill_evals.core.errors import Problem, WriteError, bad_input
@@ -22,18 +26,47 @@ class Writer:
             self._owner = (status.st_uid, status.st_gid)
 
     def write(self, path: Path, text: str | bytes) -> None:
-        """Write a file atomically, so that it holds its old text or its new one."""
+        """Write a file atomically, so that it holds its old text or its new one. It keeps its mode and owner."""
         self.make_folder(path.parent)
         temporary = path.with_name(f".{os.urandom(6).hex()}.tmp")
         try:
-            temporary.write_bytes(text if isinstance(text, bytes) else text.encode("utf-8", "replace"))
-            self.hand_over(temporary)
+            with temporary.open("xb") as opened:
+                # Before the text, which may be private.
+                self.hand_over(temporary)
+                _copy_permissions(path, temporary)
+                opened.write(text if isinstance(text, bytes) else text.encode("utf-8", "replace"))
             temporary.replace(path)
         except OSError as error:
             raise self._refusal(path, error) from error
         finally:
             with suppress(OSError):
                 temporary.unlink()
+
+    def require_writable(self, folder: Path) -> None:
+        """Raise the error that writing a file in this folder would, and leave nothing behind."""
+        self._refuse_leading_out(folder)
+        nearest = next(step for step in (folder, *folder.parents) if os.path.lexists(step))
+        try:
+            tempfile.TemporaryFile(dir=nearest).close()
+        except OSError as error:
+            raise self._refusal(nearest, error) from error
+
+    @contextmanager
+    def alone(self) -> Iterator[None]:
+        """Make other runs in this repository wait, while a file is read and written again."""
+        if sys.platform == "win32":
+            yield
+            return
+        import fcntl
+
+        descriptor = os.open(self.root, os.O_RDONLY)
+        try:
+            # Some network file systems cannot lock a folder.
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
 
     def remove(self, path: Path) -> None:
         """Remove a file, if it is there."""
@@ -81,3 +114,15 @@ class Writer:
     @staticmethod
     def _refusal(path: Path, error: OSError) -> WriteError:
         return WriteError(Problem(str(path), 0, f"cannot write here ({error.strerror})", "choose a writable folder"))
+
+
+def _copy_permissions(old: Path, new: Path) -> None:
+    if old.is_symlink() or not old.is_file():
+        return
+    status = old.stat()
+    # Only root can give a file away, and some file systems have neither owners nor modes.
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.chown(new, status.st_uid, status.st_gid)
+    with suppress(OSError):
+        new.chmod(stat.S_IMODE(status.st_mode))

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from skill_evals.core.errors import HaltError, InputError
@@ -13,6 +14,7 @@ from skill_evals.core.suite import MODES, Mode, Suite
 from skill_evals.core.text import is_binary
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
+from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.readiness import check_ready
 from skill_evals.pipeline.recording import build_report, record_suites, recording_step, start_recording
@@ -57,10 +59,18 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
     check_ready(project, plan)
     for suite in plan.suites:
-        # Now, so that a README that cannot be updated costs no call.
-        _readme_with(project, suite.suite, "")
+        if not selection.fixtures:
+            _require_savable(project, suite)
     result, runs = record_suites(plan, engine, selection.modes)
     return Recording(selection, result, runs, engine.caller.meter.halt)
+
+
+def _require_savable(project: Project, plan: PlannedSuite) -> None:
+    """Raises the InputError that saving the suite's results would, so that it costs no call."""
+    assert plan.baseline.results
+    _readme_with(project, plan.suite, "")
+    for folder in (plan.suite.folder, plan.baseline.results.folder, Path(CONFIRMATIONS_FILE).parent):
+        project.writer.require_writable(project.root / folder)
 
 
 def _base_if_any(project: Project, token: str = "") -> FileTree | None:
