@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from skill_evals.authoring.init import WorkflowLimits
+from skill_evals.authoring.init import WorkflowInputs
 from skill_evals.reports.authoring import render_workflow
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
@@ -28,9 +28,8 @@ def workflows():
         for index, text in enumerate(blocks):
             if "uses:" in text:
                 yield f"{page.stem}-{index}", text
-    limits = WorkflowLimits(max_cost=5, max_calls=2000, routing_checks=100)
     for name in ("", *PROVIDERS):
-        yield f"init-{name}", render_workflow(Settings(provider=name), limits)
+        yield f"init-{name}", render_workflow(Settings(provider=name), WorkflowInputs(provider=name, max_calls=2000))
 
 
 def main():

@@ -7,7 +7,7 @@ import yaml
 
 from tests.doubles.model import obedient
 from tests.doubles.wire import Say
-from tests.repo import BAD, FIRES, SILENT, STARTS
+from tests.repo import BAD, FIRES, SILENT, STARTS, fixture
 
 FILE = "evals/committer/fixtures.yml"
 PROVIDER = ("--provider", "openai", "--model", "m1")
@@ -107,25 +107,42 @@ PRICED = {"prices": {"m1": {"input": 1, "output": 2}}}
 @pytest.mark.parametrize(
     ("config", "limits"),
     [
-        ({}, {"max-calls": 2000, "routing-checks": 100}),
-        (PRICED, {"max-cost": 5, "routing-checks": 100}),
-        ({**PRICED, "judge_model": "unlisted"}, {"max-calls": 2000, "routing-checks": 100}),
-        ({"max_calls": 50, "routing_checks": "all"}, {}),
+        ({}, {"max-calls": 2000}),
+        (PRICED, {"max-cost": 5}),
+        ({**PRICED, "judge_model": "unlisted"}, {"max-calls": 2000}),
+        ({"max_calls": 50}, {}),
     ],
 )
 def test_the_workflow_has_limits_that_work_at_once_and_leave_the_configs_alone(repo, config, limits):
     repo.config(**config)
     repo.cli("init", "committer", expect=0)
-    assert gate_inputs(repo) == {**limits, "fresh": False}
+    assert gate_inputs(repo) == {"provider": "openai", **limits}
     repo.cli("check", *(f"--{name}={value}" for name, value in limits.items()), expect=0)
 
 
-def test_a_new_config_bounds_routing_and_its_first_pull_request_loosens_nothing(empty):
+def test_the_cap_has_room_for_a_fresh_run_of_a_large_repository(repo):
+    repo.suite(fixtures=[fixture(f"case-{number}") for number in range(600)])
+    repo.cli("init", "committer", expect=0)
+    assert gate_inputs(repo)["max-calls"] == 6000
+
+
+def test_the_workflow_does_not_overrule_a_suites_own_provider(repo):
+    repo.suite(provider="anthropic", model="m2")
+    repo.cli("init", "committer", expect=0)
+    assert "provider" not in gate_inputs(repo)
+
+
+def test_a_provider_that_is_not_the_configs_is_pinned_with_its_model(repo):
+    repo.cli("init", "committer", "--provider", "anthropic", "--model", "m2", expect=0)
+    assert gate_inputs(repo) == {"provider": "anthropic", "model": "m2", "max-calls": 2000}
+
+
+def test_a_new_config_bounds_no_routing_and_its_first_pull_request_loosens_nothing(empty):
     empty.skill()
     empty.start_branch()
     empty.cli("init", "committer", "--no-draft", *PROVIDER, expect=0)
-    assert yaml.safe_load(empty.read("evals/config.yml"))["routing_checks"] == 100
-    assert "routing-checks" not in gate_inputs(empty)
+    assert yaml.safe_load(empty.read("evals/config.yml")) == {"provider": "openai", "model": "m1"}
+    assert gate_inputs(empty) == {"provider": "openai", "max-calls": 2000}
     workflow = empty.read(".github/workflows/skill-evals.yml")
     assert all(part in workflow for part in ("schedule:", "cache/restore@", "cache/save@", "upload-artifact@"))
     empty.cli("check", expect=0)

@@ -3,6 +3,7 @@
 import json
 import os
 from dataclasses import dataclass, replace
+from math import ceil
 from typing import IO
 
 from skill_evals.authoring.drafting import drafted, drafting_settings, drafting_task, starter
@@ -22,33 +23,46 @@ from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
 
 _SETTINGS_TO_SAVE = ("provider", "model", "routing", "skills_dirs")
+# The cap, for each so many fixtures. A fresh run takes about five calls for one.
 _MAX_COST = 5
 _MAX_CALLS = 2000
-_ROUTING_CHECKS = 100
+_FIXTURES_UNDER_A_CAP = 250
+_FIXTURES_OF_A_NEW_SUITE = 10
 
 
-@dataclass(frozen=True)
-class WorkflowLimits:
-    """The inputs that bound what the first workflow spends. One that is None is left out."""
+@dataclass(frozen=True, kw_only=True)
+class WorkflowInputs:
+    """The inputs that say where the first workflow's key goes and what it may spend. An empty one is left out."""
 
+    provider: str = ""
+    model: str = ""
     max_cost: float | None = None
     max_calls: int | None = None
-    routing_checks: int | None = None
-    # The config asks for fresh answers, which the workflow must then not switch off.
-    fresh: bool = False
 
 
-def workflow_limits(project: Project) -> WorkflowLimits:
-    """A cap that works on the first run, and a bound on routing checks. An input would beat the config's own."""
+def workflow_inputs(project: Project) -> WorkflowInputs:
+    """The provider, and a cap that has room for the weekly run. An input would beat the config's own cap."""
+    inputs = _pinned(project)
     config = project.head.config.values
-    limits = WorkflowLimits(fresh=bool(config.get("fresh")))
-    if "routing_checks" not in config and not _new_config(project):
-        limits = replace(limits, routing_checks=_ROUTING_CHECKS)
     if "max_cost" in config or "max_calls" in config:
-        return limits
+        return inputs
+    fixtures = sum(len(suite.fixtures) for suite in project.head.suites)
+    fixtures += _FIXTURES_OF_A_NEW_SUITE * len(project.head.untested)
+    size = max(ceil(fixtures / _FIXTURES_UNDER_A_CAP), 1)
     if _every_model_has_a_price(project):
-        return replace(limits, max_cost=_MAX_COST)
-    return replace(limits, max_calls=_MAX_CALLS)
+        return replace(inputs, max_cost=_MAX_COST * size)
+    return replace(inputs, max_calls=_MAX_CALLS * size)
+
+
+def _pinned(project: Project) -> WorkflowInputs:
+    """The provider, unless a suite has another, which the input would overrule."""
+    settings, head = project.settings, project.head
+    if any(head.settings(suite).provider != settings.provider for suite in head.suites):
+        return WorkflowInputs()
+    # The config's model counts only for the config's provider.
+    if head.config.values.get("provider") not in (None, settings.provider):
+        return WorkflowInputs(provider=settings.provider, model=settings.model)
+    return WorkflowInputs(provider=settings.provider)
 
 
 def _every_model_has_a_price(project: Project) -> bool:
@@ -86,6 +100,7 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
         kept = Code.INSTRUCTION_SUITE_KEPT if subject.is_instructions else Code.SUITE_KEPT
         project.host.console.tell(Fact.of(kept, file=existing[0]))
     else:
+        project.writer.require_writable(project.root / folder)
         text = _draft(project, subject, settings) if draft and settings.provider else ""
         _create(project, join(folder, FIXTURE_FILES[0]), heading + (text or starter(subject)))
     _create_config(project)
@@ -117,15 +132,8 @@ def _draft(project: Project, skill: Skill, settings: Settings) -> str:
 def _create_config(project: Project) -> None:
     values = {name: project.given[name] for name in _SETTINGS_TO_SAVE if name in project.given}
     if values and not project.tree.kind(CONFIG_FILES[1]):
-        values["routing_checks"] = _ROUTING_CHECKS
         lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in values.items()]
         _create(project, CONFIG_FILES[0], "".join(lines))
-
-
-def _new_config(project: Project) -> bool:
-    """Whether `init` will write the config."""
-    has_values = any(name in project.given for name in _SETTINGS_TO_SAVE)
-    return has_values and not any(map(project.tree.kind, CONFIG_FILES))
 
 
 def _create_workflow(project: Project, text: str) -> None:

@@ -4,7 +4,7 @@ from typing import IO
 
 import click
 
-from skill_evals.authoring.init import start_suite, workflow_limits
+from skill_evals.authoring.init import start_suite, workflow_inputs
 from skill_evals.authoring.uncovered import guard_sections
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
@@ -48,6 +48,6 @@ def init(
     if uncovered:
         host.console.note(usage(guard_sections(project, name)))
         return
-    workflow = render_workflow(project.settings, workflow_limits(project))
+    workflow = render_workflow(project.settings, workflow_inputs(project))
     suite = start_suite(project, name, workflow, draft=draft, log=log)
     host.console.note(steps_after_init(suite, has_provider=bool(project.settings.provider)))

@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Iterator
 
 from skill_evals.authoring.compare import Comparison
-from skill_evals.authoring.init import WorkflowLimits
+from skill_evals.authoring.init import WorkflowInputs
 from skill_evals.core.result import Delta
 from skill_evals.core.text import one_line, plural
 from skill_evals.reports.escaping import defuse
@@ -49,11 +49,11 @@ def _detail_line(kind: str, detail: Detail, reason: str = "") -> str:
     return defuse(one_line(line, 500))
 
 
-def render_workflow(settings: Settings, limits: WorkflowLimits) -> str:
+def render_workflow(settings: Settings, inputs: WorkflowInputs) -> str:
     """The workflow that `init` writes for these settings."""
     command = json.dumps(shlex.join(settings.command), ensure_ascii=False) if settings.command else ""
     template = load_template(TEMPLATES / "workflow.yml.j2")
-    return template.render(provider=provider_of(settings), command=command, limits=limits)
+    return template.render(provider=provider_of(settings), command=command, inputs=inputs)
 
 
 def steps_after_init(suite: str, *, has_provider: bool) -> str:
