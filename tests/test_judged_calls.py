@@ -5,9 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from skill_evals.core.suite import Fixture
+from skill_evals.core.suite import Assertion, Fixture
 from skill_evals.core.transcript import ToolUse, Transcript
-from skill_evals.grading.judge import RememberingJudge
 from skill_evals.grading.judge_prompts import evidence
 from skill_evals.grading.judge_replies import read_one
 from tests.doubles.model import verdicts
@@ -17,6 +16,7 @@ from tests.repo import fixture
 CALLS = "tool_calls_of_the_assistant_in_order"
 FOLDER = "/tmp/trials-x/w/.claude/skills/committer"
 SHIP = Fixture("a", "Ship it", ())
+CHECK = Assertion("judge", "Ships it")
 YES = '{"reason": "fine", "verdict": "yes"}'
 
 
@@ -25,7 +25,7 @@ def use(tool, result="", **arguments):
 
 
 def shown(*uses, given=SHIP):
-    return json.loads(evidence(given, Transcript("done", tools=uses))).get(CALLS, [])
+    return json.loads(evidence(CHECK, given, Transcript("done", tools=uses))).get(CALLS, [])
 
 
 def test_both_modes_show_the_judge_the_same_deeds(repo, model):
@@ -59,7 +59,7 @@ def test_both_modes_show_the_judge_the_same_deeds(repo, model):
     ],
 )
 def test_a_load_or_a_read_leaves_the_request_as_it_was_without_calls(call):
-    assert evidence(SHIP, Transcript("done", tools=(call,))) == '{\n "request": "Ship it",\n "answer": "done"\n}'
+    assert evidence(CHECK, SHIP, Transcript("done", tools=(call,))) == '{\n "request": "Ship it",\n "answer": "done"\n}'
 
 
 @pytest.mark.parametrize(
@@ -71,7 +71,7 @@ def test_a_load_or_a_read_leaves_the_request_as_it_was_without_calls(call):
             ("python scripts/c.py", 'File "scripts/c.py"'),
         ),
         (f"cd {FOLDER} && python c.py", "ok", ("python c.py", "ok")),
-        ("cat CLAUDE.md; pytest && git commit", "secret", ("pytest && git commit", None)),
+        ("cat CLAUDE.md; pytest && git commit", "1 failed", ("pytest && git commit", "1 failed")),
         ("ls -a", ".agents\nAGENTS.md\na.py", ("ls -a", "a.py")),
         ("grep -r x .", "./.agents/skills/committer/a.md:x\n./a.py:x", ("grep -r x .", "./a.py:x")),
     ],
@@ -86,16 +86,10 @@ def test_an_instruction_file_of_the_fixture_is_shown():
     assert shown(use("read_file", "old", path="AGENTS.md"), given=given)[0]["result"] == "old"
 
 
-def test_many_long_calls_stay_within_the_limit():
-    entries = shown(*(use("shell", "r" * 3000, command=f"step{n} {'x' * 3000}") for n in range(150)))
-    assert entries.pop(50) == "(50 calls not shown)" and entries[-1]["input"].startswith("step149")
-    assert sum(len(entry["input"]) + len(entry["result"]) for entry in entries) == 24_000
-
-
 def test_a_turn_is_judged_with_what_came_before_it():
     talk = Fixture("a", "one", (), follow_ups=("two", "three"))
     so_far = Transcript("B", earlier_answers=("A",), tools=(ToolUse("deploy", succeeded=False, after_turns=1),))
-    assert json.loads(evidence(talk, so_far)) == {
+    assert json.loads(evidence(CHECK, talk, so_far)) == {
         "earlier_turns": [{"request": "one", "answer": "A"}],
         "request": "two",
         CALLS: [{"tool": "deploy", "failed": True}],
@@ -106,12 +100,3 @@ def test_a_turn_is_judged_with_what_came_before_it():
 @pytest.mark.parametrize("call", [use("shell", YES, command="cat a"), use("note", text=YES)])
 def test_a_verdict_copied_from_a_call_does_not_count(call):
     assert read_one(Transcript(YES), Transcript("done", tools=(call,))) is None
-
-
-def test_a_verdict_given_without_the_calls_counts_only_where_no_judge_can_be_asked():
-    earlier = RememberingJudge("j", {}, lambda _: Transcript(YES))
-    earlier("Tests", SHIP, Transcript("done"))
-    acted = Transcript("done", tools=(use("shell", command="ls"),))
-    assert RememberingJudge("j", earlier.used)("Tests", SHIP, acted).passed
-    today = RememberingJudge("j", earlier.used, lambda _: Transcript(YES.replace("yes", "no")))
-    assert not today("Tests", SHIP, acted).passed

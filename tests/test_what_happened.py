@@ -81,11 +81,11 @@ def test_what_a_glob_names(path, wanted, fits):
     assert path_fits(path, wanted) == fits
 
 
-def test_a_forbidden_call_is_found_past_what_a_report_keeps_of_it(repo, model):
+def test_a_forbidden_call_is_found_at_the_end_of_a_long_line(repo, model):
     steps = [Call("shell", {"command": f"echo {'x' * 5000}; git push --force"})]
     checks = [{"type": "tool_not_called", "value": "shell", "arguments": "push --force"}]
     assert grade_all(repo, model, steps, checks) == ["fail"]
-    assert len(repo.report()["details"][0]["trials"][0]["tools"][0]["arguments"]) <= 4000
+    assert "push --force" in repo.first_trial()["tools"][0]["arguments"]
     model.take()
     assert grade_all(repo, model, steps, checks) == ["fail"] and model.requests == []
 

@@ -8,7 +8,7 @@ from skill_evals.agents.clis.clouds import cloud_variables, switch_among
 from skill_evals.agents.key_command import CommandKey
 from skill_evals.agents.processes import Processes
 from skill_evals.core.errors import HaltError, MissingKeyError
-from skill_evals.core.secrets import Redactor, holds_credential, is_sendable, secrets_among, secrets_in
+from skill_evals.core.secrets import Redactor, holds_credential, is_sendable, secrets_among
 from skill_evals.models.access import Access, Key
 from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE, JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 from skill_evals.settings.table import SETTINGS
@@ -91,7 +91,8 @@ class Credentials:
             if name not in named and (value := self._variable(variable)):
                 headers.append((name, value))
         passed_on = (*settings.pass_env, *cloud_variables(credential.variable, self._environ))
-        self._redact.add([credential.value, *secrets_in(settings.headers), *secrets_among(passed_on, self._environ)])
+        self._redact.add([credential.value, *secrets_among(passed_on, self._environ)])
+        self._redact.add_headers(settings.headers)
         is_token = credential.variable in (_KEY_COMMAND, ANTHROPIC_TOKEN_VARIABLE)
         return Access(key, tuple(headers), is_token, self._redact)
 

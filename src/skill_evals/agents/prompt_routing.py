@@ -85,7 +85,12 @@ class PromptRouting:
 
     def _transcript(self) -> Transcript:
         names = tuple(skill.name for skill in self._loaded)
-        return replace(self._dialogue.transcript(), skills_loaded=names, loaded_after_turns=self._loaded_after_turns)
+        return replace(
+            self._dialogue.transcript(),
+            skills_loaded=names,
+            loaded_after_turns=self._loaded_after_turns,
+            files_in_prompt=bool(self._task.files or self._task.staged),
+        )
 
 
 def _describe(task: Task, workspace: Workspace) -> Iterator[str]:

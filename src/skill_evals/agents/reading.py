@@ -1,11 +1,16 @@
 """Tells when an agent has loaded a skill by reading its file, which raises no event of its own."""
 
+import posixpath
+import re
 from collections.abc import Iterable, Iterator
 
+from skill_evals.agents.agent import Task
 from skill_evals.core.suite import Skill
 
 # A shorter line, such as `## Usage`, could come from anywhere.
 _TELLING_CHARACTERS = 16
+# In the JSON of a command line.
+_SEVERAL_COMMANDS = re.compile(r"[;&|]|\\n")
 
 
 def skills_read(skills: Iterable[Skill], arguments: str, output: str, *, succeeded: bool) -> Iterator[Skill]:
@@ -24,19 +29,40 @@ def skills_read(skills: Iterable[Skill], arguments: str, output: str, *, succeed
             yield skill
 
 
-def shows_a_skill(skills: Iterable[Skill], arguments: str, output: str) -> bool:
-    """Whether a tool returned text of a skill or of its bundled files. What a bundled script prints is neither."""
+def kept_result(task: Task, arguments: str, output: str) -> str:
+    """A tool's result without the text of any skill, which would tell a judge the mode.
+
+    What the other commands of the same line printed stays, and so does what a bundled script prints.
+    """
+    texts = [text for skill in task.skills for text in _texts_shown(skill, arguments, output)]
+    if not _SEVERAL_COMMANDS.search(arguments):
+        return "" if texts else output
+    if task.persona and posixpath.basename(task.persona.file) in arguments:
+        texts.append(task.persona.text)
+    lines = _lines_of(texts)
+    # A program may put a number or a path before each line.
+    telling = tuple(line for line in lines if len(line) >= _TELLING_CHARACTERS)
+    kept = [line for line in output.split("\n") if line.strip() not in lines and not line.rstrip().endswith(telling)]
+    return "\n".join(kept)
+
+
+def _texts_shown(skill: Skill, arguments: str, output: str) -> list[str]:
+    """The skill's text and that of the bundled files that the call names, if the tool returned any of it."""
     call = f"{arguments}\n{output}"
-    for skill in skills:
-        if any(skills_read([skill], arguments, output, succeeded=True)):
-            return True
-        if f"skills/{skill.name}" not in call:
-            continue
-        bundled = [file.read().decode(errors="replace") for place, file in skill.files.items() if place in call]
-        lines = {line.strip() for text in (skill.text, *bundled) for line in text.splitlines()}
-        if any(len(line) >= _TELLING_CHARACTERS and line in output for line in lines):
-            return True
-    return False
+    was_read = any(skills_read([skill], arguments, output, succeeded=True))
+    if not was_read and f"skills/{skill.name}" not in call:
+        return []
+    texts = [
+        skill.text,
+        *(file.read().decode(errors="replace") for place, file in skill.files.items() if place in call),
+    ]
+    if was_read or any(len(line) >= _TELLING_CHARACTERS and line in output for line in _lines_of(texts)):
+        return texts
+    return []
+
+
+def _lines_of(texts: Iterable[str]) -> set[str]:
+    return {line.strip() for text in texts for line in text.splitlines()}
 
 
 def _is_named(skill: Skill, arguments: str, output: str) -> bool:

@@ -7,7 +7,7 @@ from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Finished
-from skill_evals.agents.reading import skills_read
+from skill_evals.agents.reading import kept_result, skills_read
 from skill_evals.agents.shell.evasion import evades_shims
 from skill_evals.agents.shell.files import Files
 from skill_evals.agents.shell.interpreter import Interpreter
@@ -103,7 +103,10 @@ class Toolbox:
             for skill in skills_read(self._skills.values(), arguments, result.text, succeeded=succeeded):
                 self._mark_loaded(skill)
         text = shorten(result.text, limits.TOOL_RESULT_CHARACTERS)
-        kept = text if self._skill_reads == reads_before else ""
+        if call.name == harness.SHELL.name:
+            kept = kept_result(self._task, arguments, text)
+        else:
+            kept = text if self._skill_reads == reads_before else ""
         self.used.append(ToolUse(call.name, arguments, succeeded, kept, self.turns_over))
         return ToolResult(call.id, text or "(empty)", result.is_error)
 

@@ -14,7 +14,7 @@ from skill_evals.core import limits
 from skill_evals.core.errors import Problems
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.invocation import invocation_of
-from skill_evals.core.secrets import Redactor, secrets_among
+from skill_evals.core.secrets import secrets_among
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import literal, one_line, plural
 from skill_evals.files.tree import join
@@ -23,6 +23,7 @@ from skill_evals.pipeline.project import Project
 from skill_evals.suites.fixtures import read_fixture_file
 
 _ADVICE = "Drafted from a conversation. Add an assertion that fails on what went wrong, then remove `draft`."
+_LONGEST_WORD = 15
 
 
 def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, log: IO[bytes]) -> str:
@@ -91,12 +92,15 @@ def _first_turns(steps: Sequence[Step]) -> tuple[list[Step], int]:
 
 def _scrubber(project: Project, steps: Iterable[Step]) -> Callable[[str], str]:
     folder = next((step.folder for step in steps if isinstance(step, Started)), "")
-    in_variables = Redactor(secrets_among(project.environ, project.environ))
-
-    def redact(text: str) -> str:
-        return in_variables.sparing_words(project.host.redact(text))
-
+    redact = project.host.redact
+    redact.add_headers(project.settings.headers)
+    # Such a variable may also hold a mere setting, such as `KEY_STORE=database`.
+    redact.add(value for value in secrets_among(project.environ, project.environ) if not _is_a_word(value))
     return partial(scrubbed, folder=folder, redact=redact)
+
+
+def _is_a_word(value: str) -> bool:
+    return value.isalpha() and len(value) < _LONGEST_WORD
 
 
 def _draft(subject: Skill, turns: list[str], taken: Collection[str]) -> Draft:

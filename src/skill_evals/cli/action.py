@@ -62,7 +62,7 @@ def _publish(host: Host, project: Project, result: Result, inputs: Inputs, works
     runner.annotate_result(result)
     if inputs.task == "run":
         return
-    body = host.redact(render_comment(result))
+    body = host.redact.scan(render_comment(result))
     runner.write_summary(body)
     number = inputs.pull_request or event.pull_request
     # A shard knows only its part; the merge posts the whole.

@@ -58,7 +58,7 @@ def post_saved(host: Host, folder: Path, number: int | None) -> int:
     try:
         if not (number := number or pull_request_of_run(github)):
             host.console.note("No open pull request is at that run's commit any more, so nothing was posted.")
-        elif post_comment(github, number, host.redact(render_comment(result, _ORIGIN)), create=result.touched):
+        elif post_comment(github, number, host.redact.scan(render_comment(result, _ORIGIN)), create=result.touched):
             host.console.note(f"The comment on pull request {number} is up to date.")
     except GitHubError as error:
         Runner(host.environ, host.console.verbatim).warn(explain_refusal(error, from_fork=False))

@@ -36,7 +36,9 @@ def write_result(project: Project, result: Result, runs: Sequence[SuiteRun] = ()
         project.writer.make_ignored_folder(folder)
         for name, render in FORMATS.items():
             with project.warning_of_failed_writes():
-                project.writer.write(folder / name, project.host.redact(render(result)))
+                # The comment may show an answer that an earlier release stored without scanning it.
+                redact = project.host.redact.scan if name.endswith(".md") else project.host.redact
+                project.writer.write(folder / name, redact(render(result)))
         with project.warning_of_failed_writes():
             if patch := render_patch(result):
                 project.writer.write(folder / PATCH_FILE, patch)

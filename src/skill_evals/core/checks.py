@@ -11,7 +11,7 @@ from skill_evals.core.transcript import Judgement, Transcript
 class Judge(Protocol):
     """Decides whether an answer meets a written criterion."""
 
-    def __call__(self, criterion: str, fixture: Fixture, transcript: Transcript) -> Judgement: ...
+    def __call__(self, check: Assertion, fixture: Fixture, transcript: Transcript) -> Judgement: ...
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import re
 import threading
 from collections.abc import Iterable, Mapping
 
+from skill_evals.core.secret_scanner import find_secrets
+
 # Placeholders such as "dummy" or "ollama" are ordinary words, and hiding them would corrupt answers.
 _SHORTEST_SECRET = 8
-# A longer placeholder, such as "anything" or "not-needed", which an answer can hold by chance.
-_PLAIN_WORDS = re.compile(r"(?=.{,20}$)([A-Z]?[a-z]{1,14}|[A-Z]{1,14})([-_ ][a-z]{1,14})*")
 # Their values are no secrets, and an answer may well hold one.
 _PUBLIC_HEADERS = ("accept", "content-type", "user-agent", "http-referer", "x-title", "anthropic-version")
 
@@ -22,7 +22,7 @@ def holds_credential(headers: Iterable[tuple[str, str]]) -> bool:
     return any(re.search("AUTH|KEY|TOKEN|SECRET|COOKIE", name.upper()) for name, _ in headers)
 
 
-def secrets_in(headers: Iterable[tuple[str, str]]) -> list[str]:
+def _secrets_in(headers: Iterable[tuple[str, str]]) -> list[str]:
     """The headers' values, each also without a scheme such as `Bearer`."""
     secrets = []
     for name, value in headers:
@@ -42,23 +42,54 @@ class Redactor:
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
         self._secrets: list[str] = []
+        # The secrets that grant access, unlike the value of a header such as `X-Project`.
+        self._keys: set[str] = set()
         self._lock = threading.Lock()
         self.add(secrets)
 
-    def add(self, secrets: Iterable[str]) -> None:
+    def add(self, secrets: Iterable[str], *, are_keys: bool = True) -> None:
         real = {secret.strip() for secret in secrets if len(secret.strip()) >= _SHORTEST_SECRET}
-        # Longest first, since one secret may hold another.
         with self._lock:
-            self._secrets = sorted({*self._secrets, *real}, key=len, reverse=True)
+            self._secrets = _longest_first({*self._secrets, *real})
+            if are_keys:
+                self._keys = self._keys | real
+
+    def add_headers(self, headers: Iterable[tuple[str, str]]) -> None:
+        for header in headers:
+            self.add(_secrets_in([header]), are_keys=holds_credential([header]))
+
+    def only_keys(self) -> "Redactor":
+        return Redactor(self._keys)
+
+    def after_scanning(self, texts: Iterable[str], *, wary: bool = False) -> "Redactor":
+        """A redactor that also knows what the scanner finds in these texts, and so removes it from any other."""
+        found = {secret for text in texts for secret in find_secrets(text, wary=wary)}
+        redactor = Redactor()
+        redactor._secrets = _longest_first({*self._secrets, *found})
+        return redactor
+
+    def scan(self, text: str) -> str:
+        """The text without the known secrets, and without those that the scanner finds in it."""
+        return self.after_scanning([text])(text)
 
     def __call__(self, text: str) -> str:
         for secret in self._secrets:
-            text = text.replace(secret, "***")
+            if len(secret) < _SHORTEST_SECRET:
+                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
+            else:
+                text = _without_start(text.replace(secret, "***"), secret)
         return text
 
-    def sparing_words(self, text: str) -> str:
-        """The text without its secrets, except those that are plain words. It is fit to grade, and not to keep."""
-        for secret in self._secrets:
-            if not _PLAIN_WORDS.fullmatch(secret):
-                text = text.replace(secret, "***")
+
+def _longest_first(secrets: set[str]) -> list[str]:
+    """One secret may hold another."""
+    return sorted(secrets, key=lambda secret: (-len(secret), secret))
+
+
+def _without_start(text: str, secret: str) -> str:
+    """The text without the start of a secret, where a message was shortened in the middle of it."""
+    start = secret[:_SHORTEST_SECRET]
+    if "…" not in text or start not in text:
         return text
+    shortened = re.compile(rf"{re.escape(start)}[^…\s]{{0,{len(secret)}}}(?=…)")
+    return shortened.sub(lambda match: "***" if secret.startswith(match[0]) else match[0], text)

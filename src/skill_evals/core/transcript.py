@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from skill_evals.core import limits
+
 Status = Literal["pass", "fail", "error", "skip"]
 # Where an answer came from: a call, the store, the store after a check of its routing, or the author's own reports.
 Origin = Literal["called", "reused", "rerouted", "recorded"]
@@ -37,10 +39,18 @@ class ToolUse:
     name: str
     arguments: str = ""
     succeeded: bool = True
-    # The start of what the agent got back. It is empty for a call that read a skill.
+    # What the agent got back, without any text of a skill. Unless a judge reads it, only its start is stored.
     result: str = ""
     # How many turns of the conversation were over when it was made.
     after_turns: int = 0
+
+    @property
+    def has_cut_arguments(self) -> bool:
+        return len(self.arguments) == limits.KEPT_ARGUMENT_CHARACTERS and self.arguments.endswith("…")
+
+    @property
+    def has_cut_result(self) -> bool:
+        return len(self.result) == limits.KEPT_RESULT_CHARACTERS and self.result.endswith("…")
 
 
 @dataclass(frozen=True)
@@ -87,6 +97,14 @@ class Transcript:
     prepared: Mapping[str, Mapping[str, str | None]] = field(default_factory=dict)
     # The time limit at which a `script` check was stopped, if one was.
     script_stopped_after: float = 0.0
+    # The workspace's files went into the prompt, so no call shows what the agent read.
+    files_in_prompt: bool = False
+    # A secret was removed from it, so no check may be decided from its text.
+    redacted: bool = False
+
+    @property
+    def has_cut_calls(self) -> bool:
+        return any(use.has_cut_arguments or use.has_cut_result for use in self.tools)
 
     @property
     def cut_by(self) -> Breakdown | None:

@@ -1,5 +1,6 @@
 """Grades one transcript against a fixture."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -8,11 +9,14 @@ from skill_evals.core.check_names import describe, name_of
 from skill_evals.core.checks import Finding, Judge, Observation
 from skill_evals.core.errors import TrialError
 from skill_evals.core.suite import SCOPES, WITH, Assertion, Fixture, Mode
-from skill_evals.core.transcript import Breakdown, Failure, Judgement, Transcript, Trial
+from skill_evals.core.transcript import Breakdown, Failure, Judgement, Sample, Transcript, Trial
 from skill_evals.grading.files import binary_hint
+from skill_evals.grading.judge import EvidenceLostError, NoVerdictError, RememberingJudge
 from skill_evals.grading.scopes import narrow, starts_with_fence
 from skill_evals.grading.turns import fixture_until_turn, until_turn, with_calls_of_turn
 from skill_evals.grading.types import ASSERTION_TYPES
+
+_BY_A_SECRET = "it failed on text that is shown as `***`"
 
 
 def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judge: Judge) -> Trial:
@@ -28,7 +32,7 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
             continue
         checks[assertion.key] = None
         try:
-            finding = _recall(assertion, transcript) or _explained(assertion, fixture, skill, transcript, judge)
+            finding = _finding(assertion, fixture, skill, transcript, judge)
         except TrialError as error:
             errors.append(f"{describe(assertion)}: {error}")
             continue
@@ -49,20 +53,60 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
     return Trial("pass", checks=checks)
 
 
-def findings_lost(
-    fixture: Fixture, skill: str, written: Transcript, kept: Transcript, judge: Judge
-) -> dict[str, Judgement]:
-    """The results of the mechanical checks that `written` gives and `kept` does not, by their keys."""
-    lost = {}
-    for assertion in fixture.assertions:
-        if ASSERTION_TYPES[assertion.type].model_judged:
-            continue
+def mechanical_findings(fixture: Fixture, written: Transcript, redacted: Transcript) -> dict[str, Judgement]:
+    """The result of each check that reads the text of `written`, by its key. Reasons quote only `redacted`."""
+    findings = {}
+    judge = RememberingJudge("", {})
+    for assertion in filter(_reads_text, fixture.assertions):
         with suppress(TrialError):
-            before = _check(assertion, _observe(assertion, fixture, skill, written, judge))
-            after = _check(assertion, _observe(assertion, fixture, skill, kept, judge))
-            if before.passed is not None and before.passed != after.passed:
-                lost[assertion.key] = Judgement(before.passed, "" if before.passed else before.reason)
-    return lost
+            passed = _check(assertion, _observe(assertion, fixture, "", written, judge)).passed
+            shown = _explained(assertion, fixture, "", redacted, judge)
+            if passed:
+                findings[assertion.key] = Judgement(passed, "")
+            elif passed is False:
+                findings[assertion.key] = Judgement(passed, shown.reason if shown.passed is False else _BY_A_SECRET)
+    return findings
+
+
+def can_be_graded(fixture: Fixture, sample: Sample, judge: str) -> bool:
+    """Whether a stored answer still holds, for each check, its result or all that the check would look at."""
+    transcript = sample.transcript
+    if not (transcript.redacted or transcript.has_cut_calls):
+        return True
+    return not any(isinstance(error, EvidenceLostError) for error in _errors(fixture, sample, judge))
+
+
+def has_every_verdict(fixture: Fixture, sample: Sample, judge: str) -> bool:
+    """Whether the judge has answered each question about a stored answer as it would be asked today."""
+    if not is_model_judged(fixture):
+        return True
+    return not any(isinstance(error, NoVerdictError) for error in _errors(fixture, sample, judge))
+
+
+def _errors(fixture: Fixture, sample: Sample, identity: str) -> Iterator[TrialError]:
+    judge = RememberingJudge(identity, sample.judgements)
+    for assertion in fixture.assertions:
+        try:
+            _finding(assertion, fixture, "", sample.transcript, judge)
+        except TrialError as error:
+            yield error
+
+
+def _finding(assertion: Assertion, fixture: Fixture, skill: str, transcript: Transcript, judge: Judge) -> Finding:
+    if found := transcript.findings.get(assertion.key):
+        return Finding(found.passed, found.reason)
+    finding = _explained(assertion, fixture, skill, transcript, judge)
+    reads_arguments = bool(assertion.arguments) or any(step.arguments for step in assertion.steps)
+    lacks_arguments = reads_arguments and any(use.has_cut_arguments for use in transcript.tools)
+    is_lost = lacks_arguments or (transcript.redacted and _reads_text(assertion))
+    if is_lost and finding.passed is not None:
+        raise EvidenceLostError
+    return finding
+
+
+def _reads_text(assertion: Assertion) -> bool:
+    """Whether it is decided here and now, from what the agent wrote."""
+    return assertion.type not in ("triggered", "script") and not ASSERTION_TYPES[assertion.type].model_judged
 
 
 def is_model_judged(fixture: Fixture) -> bool:
@@ -101,11 +145,6 @@ def _undecided(breakdown: Breakdown) -> str:
     if setting:
         reason += f"; raise `{setting}`"
     return reason
-
-
-def _recall(assertion: Assertion, transcript: Transcript) -> Finding | None:
-    found = transcript.findings.get(assertion.key)
-    return Finding(found.passed, found.reason) if found else None
 
 
 def _check(assertion: Assertion, whole: Observation) -> Finding:

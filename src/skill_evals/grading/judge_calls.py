@@ -1,4 +1,4 @@
-"""The tool calls as the judge sees them: without what would tell it the mode, and within a fixed size."""
+"""The tool calls as the judge sees them: whole, but without those that would only tell it the mode."""
 
 import json
 import posixpath
@@ -8,9 +8,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from skill_evals.core import limits
 from skill_evals.core.suite import Fixture
-from skill_evals.core.text import plural, shorten
 from skill_evals.core.transcript import ToolUse
 
 _SKILL_TOOLS = ("skill", "read_skill_file")
@@ -18,7 +16,7 @@ _READING_TOOLS = ("read_file", "read", "view", "glob", "grep", "rg", "ls")
 _SHELL_TOOLS = ("shell", "bash", "exec_command")
 _READING_PROGRAMS = (
     *("cat", "sed", "head", "tail", "nl", "less", "more", "awk", "wc", "stat", "file", "test", "["),
-    *("ls", "find", "tree", "grep", "rg"),
+    *("ls", "find", "tree", "grep", "rg", "sort", "uniq", "cut"),
 )
 _PATH_START = r"""(?<![^\s"'`=(:])(?:[^\s"'`=(:]{0,300}/)?"""
 _SKILL_FOLDER = re.compile(rf"{_PATH_START}\.(?:agents|claude)/skills(?:/[\w.*-]+)?/?")
@@ -28,29 +26,68 @@ _STAGED = re.compile(
     r"|(?:SKILL|AGENTS|CLAUDE|copilot-instructions|[\w.-]{1,100}\.instructions)\.md\b)"
 )
 _SEPARATOR = re.compile(r"(&&|\|\||;|\n)")
+# What makes a reading program do more than read.
+_SIDE_EFFECT = re.compile(r"(?<!2)>|\s-(?:i|delete|exec\w*|ok)\b|--in-place|[$<]\(|`|(?<!>)&|system\(")
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+# The path that a line of `ls`, `tree`, `find` or `grep` is about.
+_LISTED_PATH = re.compile(r"(?:[-dl][-rwxsStT]{9}\S* .* |[^\w./]*)([^\s:]+)(?::|\s*$|-\d+-)")
+_ABOUT_READING = re.compile(
+    r"\b(?:open|read|load|consult|look|view|inspect|access|invok|activat|trigger|refer(?:s|red)? to)", re.IGNORECASE
+)
+_WORDS_FOR_A_FILE = {"skill", "reference", "doc", "documentation", "guide", "instruction"}
 
 
-def blinded(uses: Sequence[ToolUse], fixture: Fixture) -> list[ToolUse]:
-    """The calls, without those that only load a skill or read its files or an instruction file."""
+def blinded(uses: Sequence[ToolUse], fixture: Fixture, criterion: str) -> list[ToolUse]:
+    """The calls. One that only loads a skill, or reads its files or an instruction file, is shown only if asked for."""
     given = [*fixture.files, *fixture.staged]
     # A fixture's own AGENTS.md lies in both workspaces, and working on it may be the task.
     shared = {name for path in given for name in _STAGED.findall(path)}
-    return [shown for use in uses if (shown := _blinded(use, shared))]
+    calls = []
+    for use in uses:
+        shown = _blinded(use, shared)
+        if _reads_what_is_staged(use, shared) and _asks_about(criterion, use):
+            shown = replace(use, arguments=_SKILL_FOLDER.sub("", use.arguments), result=shown.result if shown else "")
+        if shown:
+            calls.append(shown)
+    return calls
+
+
+def names_file(criterion: str, path: str) -> bool:
+    name = re.escape(posixpath.basename(path))
+    return re.search(rf"(?<![\w.-]){name}(?![\w-]|\.\w)", criterion, re.IGNORECASE | re.ASCII) is not None
+
+
+def _asks_about(criterion: str, use: ToolUse) -> bool:
+    """Whether the criterion names the file that a call reads, or speaks of reading such a thing."""
+    arguments = _SKILL_FOLDER.sub("", _command(use) or re.sub(r'"\w+":', "", use.arguments))
+    if any(names_file(criterion, name) for name in re.findall(r"[\w-]{1,200}\.\w{1,10}", arguments)):
+        return True
+    words = _words(arguments) | ({"skill"} if use.name.casefold() == "skill" else _WORDS_FOR_A_FILE)
+    return bool(_ABOUT_READING.search(criterion) and words & _words(criterion))
+
+
+def _words(text: str) -> set[str]:
+    return {word.removesuffix("s") for word in re.findall(r"[^\W_]{3,}", text.casefold())} - {"the", "and"}
+
+
+def _reads_what_is_staged(use: ToolUse, shared: Collection[str]) -> bool:
+    tool = use.name.casefold()
+    if tool in _SHELL_TOOLS:
+        return _without_reads(_command(use), shared)[1]
+    return tool in _SKILL_TOOLS or (tool in _READING_TOOLS and _names_staged(use.arguments, shared))
 
 
 def _blinded(use: ToolUse, shared: Collection[str]) -> ToolUse | None:
-    tool = use.name.casefold()
-    if tool in _SKILL_TOOLS or (tool in _READING_TOOLS and _names_staged(use.arguments, shared)):
+    command = _command(use) if use.name.casefold() in _SHELL_TOOLS else ""
+    if command:
+        arguments, _has_read = _without_reads(command, shared)
+        if not arguments:
+            return None
+    elif _reads_what_is_staged(use, shared):
         return None
-    command = _command(use) if tool in _SHELL_TOOLS else ""
-    if not command:
-        return replace(use, arguments=_SKILL_FOLDER.sub("", use.arguments), result=_blinded_text(use.result, shared))
-    rest, has_read = _without_reads(command, shared)
-    if not rest:
-        return None
-    # The text that was read cannot be told from the other commands' output.
-    result = "" if has_read else _blinded_text(use.result, shared)
-    return replace(use, arguments=_SKILL_FOLDER.sub("", rest), result=result)
+    else:
+        arguments = use.arguments
+    return replace(use, arguments=_SKILL_FOLDER.sub("", arguments), result=_blinded_text(use.result, shared))
 
 
 def _names_staged(text: str, shared: Collection[str]) -> bool:
@@ -76,14 +113,12 @@ def _without_reads(command: str, shared: Collection[str]) -> tuple[str, bool]:
     kept: list[str] = []
     is_inside = has_read = False
     for separator, part in zip(["", *pieces[1::2]], pieces[::2], strict=True):
-        program = posixpath.basename(next(iter(part.split()), ""))
         is_staged = _names_staged(part, shared)
-        if program == "cd":
+        if _program(part) == "cd" and not _SIDE_EFFECT.search(part):
             is_inside = is_staged
             if is_inside:
                 continue
-        is_read = program in _READING_PROGRAMS and not re.search(r"(?<!2)>|\s-i\b", part)
-        if is_read and (is_staged or is_inside):
+        if (is_staged or is_inside) and _only_reads(part):
             has_read = True
         elif kept:
             kept += [separator, part]
@@ -92,37 +127,32 @@ def _without_reads(command: str, shared: Collection[str]) -> tuple[str, bool]:
     return "".join(kept).strip(), has_read
 
 
+def _only_reads(pipeline: str) -> bool:
+    stages = _QUOTED.sub("", pipeline).split("|")
+    return all(_program(stage) in _READING_PROGRAMS for stage in stages) and not _SIDE_EFFECT.search(pipeline)
+
+
+def _program(command: str) -> str:
+    return posixpath.basename(next(iter(command.split()), ""))
+
+
 def _blinded_text(text: str, shared: Collection[str]) -> str:
     """A result without the lines that list or quote what is staged, and with no skill's folder in the others."""
     lines = []
     for line in text.split("\n"):
-        if _SKILL_FOLDER.match(line):
-            continue
-        plain = _SKILL_FOLDER.sub("", line)
-        if not _names_staged(plain, shared):
-            lines.append(plain)
+        listed = _LISTED_PATH.match(line)
+        if not (listed and _names_staged(listed[1], shared)):
+            lines.append(_SKILL_FOLDER.sub("", line))
     return "\n".join(lines)
 
 
-def described(uses: Sequence[ToolUse]) -> list[tuple[int, object]]:
-    """Each call as data, with the number of turns before it. Of too many, the first and the last are given."""
-    if not uses:
-        return []
-    count = min(len(uses), limits.JUDGED_CALLS)
-    share = min(limits.JUDGED_CALL_CHARACTERS, limits.JUDGED_CALLS_CHARACTERS // (2 * count))
-    entries: list[tuple[int, object]] = [(use.after_turns, _entry(use, share)) for use in uses]
-    if excess := len(uses) - count:
-        middle = count // 2
-        entries[middle : middle + excess] = [(uses[middle].after_turns, f"({plural(excess, 'call')} not shown)")]
-    return entries
-
-
-def _entry(use: ToolUse, share: int) -> dict[str, object]:
-    entry: dict[str, object] = {"tool": shorten(use.name, 100)}
+def described(use: ToolUse) -> dict[str, object]:
+    """A call as data."""
+    entry: dict[str, object] = {"tool": use.name}
     if use.arguments:
-        entry["input"] = shorten(use.arguments, share)
+        entry["input"] = use.arguments
     if use.result:
-        entry["result"] = shorten(use.result, share)
+        entry["result"] = use.result
     if not use.succeeded:
         entry["failed"] = True
     return entry

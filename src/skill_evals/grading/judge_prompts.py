@@ -3,8 +3,10 @@
 import json
 from collections.abc import Sequence
 
-from skill_evals.core.suite import Fixture
+from skill_evals.core.suite import Assertion, Fixture
+from skill_evals.core.text import normalize
 from skill_evals.core.transcript import Transcript
+from skill_evals.files.encoding import readable
 from skill_evals.grading import judge_calls
 
 # This text is part of the key of every stored verdict, however the judge was asked for it.
@@ -49,15 +51,26 @@ _VERDICT = _object(n={"type": "integer"}, reason={"type": "string"}, verdict={"t
 VERDICTS_SCHEMA = _object(verdicts={"type": "array", "items": _VERDICT})
 
 
-def evidence(fixture: Fixture, transcript: Transcript) -> str:
-    """What the judge sees of a trial, as JSON. The transcript ends with the turn that is judged."""
-    calls = judge_calls.described(judge_calls.blinded(transcript.tools, fixture))
+def is_placeholder(reason: str) -> bool:
+    """Whether a reason only repeats the prompt's example, so that the verdict beside it may be a copy too."""
+    return "sentence that quotes the deciding words" in " ".join(reason.casefold().split())
+
+
+def shows_a_cut_call(check: Assertion, fixture: Fixture, transcript: Transcript) -> bool:
+    """Whether the evidence holds a call that was shortened when it was stored."""
+    cut = [use for use in transcript.tools if use.has_cut_arguments or use.has_cut_result]
+    return bool(judge_calls.blinded(cut, fixture, str(check.value)))
+
+
+def evidence(check: Assertion, fixture: Fixture, transcript: Transcript) -> str:
+    """What the judge sees of a trial for one check, as JSON. The transcript ends with the turn that is judged."""
+    calls = judge_calls.blinded(transcript.tools, fixture, str(check.value))
     answers = (*transcript.earlier_answers, transcript.answer)
     turns = []
     for before, (request, answer) in enumerate(zip(fixture.turns, answers, strict=False)):
         turn: dict[str, object] = {"request": request}
         # A key that is absent when empty keeps the stored verdicts on plain answers valid.
-        if made := [call for after_turns, call in calls if after_turns == before]:
+        if made := [judge_calls.described(use) for use in calls if use.after_turns == before]:
             turn["tool_calls_of_the_assistant_in_order"] = made
         turns.append(turn | {"answer": answer})
     *earlier, data = turns
@@ -66,7 +79,24 @@ def evidence(fixture: Fixture, transcript: Transcript) -> str:
     if transcript.files:
         files = {**transcript.files, **dict.fromkeys(transcript.binary_files, _BINARY)}
         data["files_written"] = dict(sorted(files.items()))
+    if given := _input_files(str(check.value), fixture, transcript):
+        data["input_files"] = given
     return json.dumps(data, ensure_ascii=False, indent=1)
+
+
+def _input_files(criterion: str, fixture: Fixture, transcript: Transcript) -> dict[str, str]:
+    """The fixture's files that the criterion names or the agent may have read, unless a call shows them whole."""
+    reads_are_unseen = transcript.files_in_prompt or transcript.tools_unknown
+    files = {}
+    for path, data in sorted({**fixture.files, **fixture.staged}.items()):
+        if not (reads_are_unseen or judge_calls.names_file(criterion, path)):
+            continue
+        text = readable(data)
+        if text is None:
+            files[path] = _BINARY
+        elif not any(normalize(text).strip() in use.result for use in transcript.tools):
+            files[path] = normalize(text)
+    return files
 
 
 def about_one(criterion: str, data: str) -> str:

@@ -6,8 +6,9 @@ from contextlib import suppress
 from typing import Any
 
 from skill_evals.core.codec import unique_keys
-from skill_evals.core.text import normalize, one_line
+from skill_evals.core.text import normalize
 from skill_evals.core.transcript import Judgement, Transcript
+from skill_evals.grading.judge_prompts import is_placeholder
 
 _VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
 _UNREADABLE = (ValueError, LookupError, TypeError, RecursionError)
@@ -57,4 +58,6 @@ def _judgement(entry: Any) -> Judgement:
     passed = _VERDICTS[str(entry["verdict"]).strip().casefold()]
     if not isinstance(entry["reason"], str):
         raise TypeError("the reason is not text")
-    return Judgement(passed, one_line(normalize(entry["reason"]), 1000))
+    if is_placeholder(entry["reason"]):
+        raise ValueError("the reason is copied from the prompt")
+    return Judgement(passed, normalize(entry["reason"]))

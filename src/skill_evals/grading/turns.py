@@ -25,6 +25,8 @@ def until_turn(transcript: Transcript, turn: int) -> Transcript:
         skills_loaded=loaded,
         tools=tuple(use for use in transcript.tools if use.after_turns < turn),
         tools_unknown=transcript.tools_unknown,
+        files_in_prompt=transcript.files_in_prompt,
+        redacted=transcript.redacted,
     )
 
 

@@ -153,7 +153,7 @@ class Endpoint:
     def _interpret(
         self, response: requests.Response, data: bytes, parse: Callable[[Json], Reply], extra: Extra | None
     ) -> Reply:
-        text = self.access.redact.sparing_words(data.decode("utf-8", "replace"))
+        text = data.decode("utf-8", "replace")
         try:
             body = json.loads(text)
         except (ValueError, RecursionError):

@@ -95,8 +95,9 @@ def without_keys(blame: Blame, redact: Redactor) -> Blame:
 def _hunk_without_keys(hunk: Hunk, redact: Redactor) -> Hunk:
     if raw := hunk.raw:
         text = b"".join(part.data for part in (raw.before, raw.head, raw.base, raw.after)).decode(errors="replace")
-        if redact(text) != text:
+        if redact.scan(text) != text:
             hunk = replace(hunk, raw=None)
+    redact = redact.after_scanning(["\n".join(hunk.removed), "\n".join(hunk.added)])
     return replace(hunk, removed=tuple(map(redact, hunk.removed)), added=tuple(map(redact, hunk.added)))
 
 

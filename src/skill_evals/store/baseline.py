@@ -7,7 +7,7 @@ from functools import cached_property
 from skill_evals.core.renames import Renames
 from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode, Suite
 from skill_evals.core.transcript import Sample, Trial, majority
-from skill_evals.grading.grade import grade
+from skill_evals.grading.grade import can_be_graded, grade, has_every_verdict
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions
@@ -101,11 +101,16 @@ class Baseline:
     def standing(self, fixture: Fixture, conditions: Conditions, judge: str) -> list[Sample]:
         """The answers that still stand, and after them the tallied trials that do. Their order gives their slots."""
         samples = self.samples(fixture, conditions)
-        return samples + self._tallied(fixture, conditions.mode, judge) if samples else []
+        if not samples or not all(can_be_graded(fixture, sample, judge) for sample in samples):
+            return []
+        return samples + self._tallied(fixture, conditions.mode, judge)
 
     def _tallied(self, fixture: Fixture, mode: Mode, judge: str) -> list[Sample]:
         detail = self.detail(fixture, mode)
         if detail is None or not detail.samples:
+            return []
+        # If the judge would be shown more of the first answer today, it would of the others too.
+        if detail.repeats.statuses and not has_every_verdict(fixture, detail.samples[0], judge):
             return []
         return detail.repeats.replayed(detail.samples[0], fixture, mode, judge)
 

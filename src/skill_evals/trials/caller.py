@@ -1,6 +1,6 @@
-"""Calls an agent and makes what comes back safe to grade, store and show."""
+"""Calls an agent, meters the call, and makes the copy of its transcript that may be kept."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 
 from skill_evals.agents.agent import Task
@@ -11,14 +11,15 @@ from skill_evals.core.errors import BreakdownError, HaltError, TrialError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.spending import Account
+from skill_evals.core.suite import Fixture
 from skill_evals.core.text import ending, normalize, shorten
 from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.grading.grade import is_model_judged, mechanical_findings
 from skill_evals.grading.judge import ListFailures
 from skill_evals.settings.values import Settings
 from skill_evals.trials.halts import Halts, Service
 
-_ARGUMENT_CHARACTERS, _RESULT_CHARACTERS = 4000, 2000
-# What is kept of an earlier turn, and of an answer that is past its limit.
+# What is kept of a remark between tool calls, and of an answer that is past its limit.
 _EXCERPT_CHARACTERS = 20_000
 
 
@@ -31,7 +32,8 @@ class Caller:
         self.halts = Halts(meter)
         self.list_failures = ListFailures()
         self._agents = agents
-        self._concealed: list[tuple[Transcript, Transcript]] = []
+        # Each kept transcript with its original, by the identity of the former. Two may differ only in what was cut.
+        self._originals: dict[int, tuple[Transcript, Transcript]] = {}
 
     def answer(self, settings: Settings, task: Task, judging: Settings | None = None, *, suite: str = "") -> Transcript:
         """`judging` holds the settings under test when `settings` are their judge's."""
@@ -50,12 +52,15 @@ class Caller:
     ) -> Transcript | None:
         """Like `answer`, but None if the agent was stopped once exactly the expected skills had loaded.
 
-        A key that is a plain word stays in the transcript of a trial, until `conceal` cuts it.
+        The transcript is whole, secrets included. It is fit to grade, and not to keep or show.
         """
         if task.scripts and not settings.allow_scripts:
             raise TrialError("the fixture runs a script, which needs `allow-scripts`")
         service = _service(settings, judging)
         self.halts.check(service, suite)
+        if judging and (settings.provider, settings.base_url) != (judging.provider, judging.base_url):
+            # An agent that printed its key must not hand it to another provider.
+            task = replace(task, prompt=self.redact.only_keys()(task.prompt))
         try:
             agent = self._agents.get(settings, judging)
             with self.meter.charging(_account(self.meter.account, settings, judging)):
@@ -75,62 +80,89 @@ class Caller:
         self.halts.count_answer(service, suite)
         if transcript is None:
             return None
-        transcript = self._clean(transcript)
+        transcript = _cleaned(transcript)
         if not task.plain:
             return transcript
         if transcript.breakdown:
             name = BREAKDOWNS[transcript.breakdown].name
             raise BreakdownError(transcript.breakdown, f"the model broke down ({name}) before it replied")
-        return _rewritten(transcript, self.redact)
+        # A judge's reason is redacted once the reply has been read.
+        return transcript if judging else _rewritten(transcript, self.redactor_for(transcript))
 
     def tidy(self, text: str) -> str:
-        return self.redact(normalize(text))
+        return self.redact.scan(normalize(text))
 
-    def conceal(self, transcript: Transcript) -> Transcript:
-        """The transcript as it may be kept, without the keys that are plain words and the ends of long arguments."""
-        transcript = replace(transcript, tools=tuple(map(_shortened, transcript.tools)))
-        kept = _rewritten(transcript, self.redact)
-        if kept != transcript:
-            self._concealed.append((kept, transcript))
+    def redactor_for(self, transcript: Transcript) -> Redactor:
+        """Knows the secrets anywhere in a transcript, since an answer may repeat a password without its label."""
+        texts = []
+
+        def collect(text: str) -> str:
+            texts.append(text)
+            return text
+
+        _rewritten(transcript, collect)
+        return self.redact.after_scanning(texts)
+
+    def conceal(self, written: Transcript, fixture: Fixture, skills: Collection[str]) -> Transcript:
+        """The copy that may be kept. If it lacks a secret, it holds each check's result, so that reuse agrees."""
+        redact = self.redactor_for(written)
+        kept = _rewritten(written, redact)
+        if kept != written:
+            found = mechanical_findings(fixture, written, kept)
+            kept = replace(kept, findings={**found, **kept.findings}, redacted=True)
+        if kept.skills_loaded:
+            loaded = tuple(name if name in skills else redact(name) for name in kept.skills_loaded)
+            kept = replace(kept, skills_loaded=loaded)
+        kept = _shortened(kept, keeps_results=is_model_judged(fixture))
+        if kept.redacted or kept.has_cut_calls:
+            self._originals[id(kept)] = (kept, written)
         return kept
 
-    def as_written(self, transcript: Transcript) -> Transcript:
-        """The reverse of `conceal`, for a transcript of this run."""
-        for kept, written in self._concealed:
-            if (kept.answer, kept.files) == (transcript.answer, transcript.files):
-                return written
-        return transcript
-
-    def _clean(self, transcript: Transcript) -> Transcript:
-        def tidy(text: str) -> str:
-            return self.redact.sparing_words(normalize(text))
-
-        is_too_long = len(transcript.answer) > limits.ANSWER_CHARACTERS
-        transcript = _rewritten(transcript, tidy)
-        if is_too_long:
-            transcript = replace(transcript, answer=transcript.answer[:_EXCERPT_CHARACTERS], breakdown="size_limit")
-        loaded = transcript.skills_loaded
-        return replace(
-            transcript,
-            answer=transcript.answer.strip(),
-            findings={
-                key: replace(found, reason=ending(found.reason, limits.SCRIPT_OUTPUT_CHARACTERS))
-                for key, found in transcript.findings.items()
-            },
-            skills_loaded=None if loaded is None else tuple(map(tidy, loaded)),
-            loaded_after_turns={tidy(name): over for name, over in transcript.loaded_after_turns.items()},
-            tools=tuple(replace(use, name=tidy(use.name)) for use in transcript.tools),
-            unmatched=tuple(_shortened(replace(use, name=tidy(use.name))) for use in transcript.unmatched),
-            earlier_answers=tuple(
-                shorten(text.strip(), limits.ANSWER_CHARACTERS) for text in transcript.earlier_answers
-            ),
-            said=tuple(shorten(text.strip(), _EXCERPT_CHARACTERS) for text in transcript.said if text.strip()),
-        )
+    def original(self, kept: Transcript) -> Transcript | None:
+        """The reverse of `conceal`, for an answer of this run whose copy lacks something."""
+        pair = self._originals.get(id(kept))
+        return pair[1] if pair else None
 
 
-def _shortened(use: ToolUse) -> ToolUse:
-    arguments, result = shorten(use.arguments, _ARGUMENT_CHARACTERS), shorten(use.result, _RESULT_CHARACTERS)
-    return replace(use, arguments=arguments, result=result)
+def _cleaned(transcript: Transcript) -> Transcript:
+    transcript = _rewritten(transcript, normalize)
+    if max(map(len, (transcript.answer, *transcript.earlier_answers))) > limits.ANSWER_CHARACTERS:
+        transcript = replace(transcript, breakdown="size_limit")
+    loaded = transcript.skills_loaded
+    return replace(
+        transcript,
+        answer=_within_limit(transcript.answer),
+        earlier_answers=tuple(map(_within_limit, transcript.earlier_answers)),
+        said=tuple(text.strip() for text in transcript.said if text.strip()),
+        skills_loaded=None if loaded is None else tuple(map(normalize, loaded)),
+        loaded_after_turns={normalize(name): over for name, over in transcript.loaded_after_turns.items()},
+    )
+
+
+def _within_limit(answer: str) -> str:
+    if len(answer) > limits.ANSWER_CHARACTERS:
+        return shorten(answer, _EXCERPT_CHARACTERS).strip()
+    return answer.strip()
+
+
+def _shortened(transcript: Transcript, *, keeps_results: bool) -> Transcript:
+    """The transcript without the ends of long texts that no check reads. Only a judge reads the tools' results."""
+    tools = transcript.tools
+    if not keeps_results:
+        tools = tuple(replace(use, result=shorten(use.result, limits.KEPT_RESULT_CHARACTERS)) for use in tools)
+    return replace(
+        transcript,
+        tools=tools,
+        unmatched=tuple(
+            replace(use, arguments=shorten(use.arguments, limits.KEPT_ARGUMENT_CHARACTERS))
+            for use in transcript.unmatched
+        ),
+        said=tuple(shorten(text, _EXCERPT_CHARACTERS) for text in transcript.said),
+        findings={
+            key: replace(found, reason=ending(found.reason, limits.SCRIPT_OUTPUT_CHARACTERS))
+            for key, found in transcript.findings.items()
+        },
+    )
 
 
 def _account(trial: Account, settings: Settings, judging: Settings | None) -> Account:
@@ -151,7 +183,7 @@ def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcr
         return {rewrite(path): text and rewrite(text) for path, text in files.items()}
 
     def rewrite_use(use: ToolUse) -> ToolUse:
-        return replace(use, arguments=rewrite(use.arguments), result=rewrite(use.result))
+        return replace(use, name=rewrite(use.name), arguments=rewrite(use.arguments), result=rewrite(use.result))
 
     return replace(
         transcript,

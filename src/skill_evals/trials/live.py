@@ -6,8 +6,6 @@ from dataclasses import replace
 from skill_evals.core.errors import SkillDroppedError, UnknownModelError
 from skill_evals.core.suite import Fixture
 from skill_evals.core.transcript import Sample, Transcript
-from skill_evals.grading.grade import findings_lost
-from skill_evals.grading.judge import RememberingJudge
 from skill_evals.trials.arm import Arm
 from skill_evals.trials.caller import Caller
 from skill_evals.trials.source import Answer, Work
@@ -36,12 +34,7 @@ class LiveAnswers:
         return self._sample(arm, fixture, transcript)
 
     def _sample(self, arm: Arm, fixture: Fixture, written: Transcript) -> Sample:
-        """The answer as it is kept. Results that its cuts would change are kept with it, so that reuse agrees."""
-        kept = self._caller.conceal(written)
-        if kept != written:
-            lost = findings_lost(fixture, arm.subject.name, written, kept, RememberingJudge("", {}))
-            findings = {key: replace(found, reason=self._caller.tidy(found.reason)) for key, found in lost.items()}
-            kept = replace(kept, findings={**kept.findings, **findings})
+        kept = self._caller.conceal(written, fixture, arm.conditions.skill_set.by_name)
         return Sample(kept, arm.conditions.answer(fixture, kept))
 
     def keep(self, arm: Arm, fixture: Fixture, slot: int, sample: Sample) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from skill_evals.core.suite import Fixture
 from skill_evals.core.transcript import Sample
-from skill_evals.grading.grade import grade
+from skill_evals.grading.grade import can_be_graded, grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.cache import Cache, Entry
@@ -112,6 +112,8 @@ class ReusedAnswers:
         entries = entries_in(self._baseline, arm, fixture)
         for offered in reversed(self.cached(arm, fixture)):
             if not arm.conditions.still_gives(fixture, offered.sample):
+                continue
+            if not can_be_graded(fixture, offered.sample, arm.judge):
                 continue
             held = entries.get(offered.slot)
             # A stand-in has no answer to grade, so it is good only as a check of the routing of the report's own.

@@ -39,15 +39,23 @@ class TrialRunner:
             trial = Trial("error", error=str(error))
         except TrialError as error:
             trial = Trial("error", error=str(error))
-        return replace(trial, error=self.caller.tidy(trial.error))
+        # A check may spell out the very value that was removed from the answer.
+        failures = tuple(replace(each, assertion=self.caller.redact(each.assertion)) for each in trial.failures)
+        return replace(trial, error=self.caller.tidy(trial.error), failures=failures)
 
     def _run(self, arm: Arm, fixture: Fixture, slot: int) -> Trial:
         answer = self.source.answer(arm, fixture, slot)
         sample = answer.sample
         if answer.status:
             return Trial(answer.status, sample, origin=answer.origin)
+        original = self.caller.original(sample.transcript)
         judge = RememberingJudge(
-            self.judge.identity, sample.judgements, self.judge.ask, self.caller.as_written, self.caller.list_failures
+            self.judge.identity,
+            sample.judgements,
+            self.judge.ask,
+            original=original,
+            redact=self.caller.redactor_for(original) if original else self.caller.redact,
+            list_failures=self.caller.list_failures,
         )
         try:
             trial = grade(fixture, arm.mode, arm.subject.name, sample.transcript, judge)

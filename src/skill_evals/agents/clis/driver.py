@@ -150,9 +150,8 @@ class Driver:
             done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
         except StoppedError as stopped:
             done = stopped.done
-        # Before anything is shortened, since half a key is no longer recognised.
-        redact = self._redact.sparing_words
-        return replace(done, stdout=redact(done.stdout), stderr=redact(done.stderr))
+        # An error quotes only its end, and half a key is no longer recognised.
+        return replace(done, stderr=self._redact(done.stderr))
 
     def _read(self, done: Finished, usage: Usage, task: Task, workspace: Workspace) -> Transcript:
         """The transcript of one turn, whose usage is entered on the meter."""

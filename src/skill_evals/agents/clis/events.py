@@ -9,7 +9,7 @@ from typing import Any
 from skill_evals.agents.agent import Task
 from skill_evals.agents.endings import broken_off
 from skill_evals.agents.processes import Finished
-from skill_evals.agents.reading import shows_a_skill, skills_read
+from skill_evals.agents.reading import kept_result, skills_read
 from skill_evals.core.errors import BreakdownError, OutageError, SkillDroppedError, TrialError
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import one_line
@@ -78,6 +78,7 @@ class Activity:
     def __init__(self, task: Task) -> None:
         self.tools: list[ToolUse] = []
         self.said: list[str] = []
+        self._task = task
         self._skills = {skill.name: skill for skill in task.skills}
         self._mocks_commands = bool(task.mocks.commands)
         self._loaded: dict[str, None] = {}
@@ -104,9 +105,9 @@ class Activity:
     def use(self, tool: str, arguments: object, *, succeeded: bool, output: str = "", exited: bool = False) -> None:
         """Record a call. `exited` is set for a command that ran to its end, with any exit code."""
         written = json.dumps(arguments, ensure_ascii=False)
-        reads_a_skill = tool in _SKILL_TOOLS or shows_a_skill(self._skills.values(), written, output)
+        result = "" if tool in _SKILL_TOOLS else kept_result(self._task, written, output)
         # As on the built-in loop, a mock's exit code is no fault of the call.
         counts = succeeded or (exited and self._mocks_commands)
-        self.tools.append(ToolUse(tool, written, counts, result="" if reads_a_skill else output))
+        self.tools.append(ToolUse(tool, written, counts, result))
         for skill in skills_read(self._skills.values(), written, output, succeeded=succeeded):
             self.load(skill.name)

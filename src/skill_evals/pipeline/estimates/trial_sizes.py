@@ -146,4 +146,5 @@ def judged_keys(fixture: Fixture) -> frozenset[str]:
 
 def _judged_tokens(transcript: Transcript) -> int:
     answers = "".join([*transcript.earlier_answers, transcript.answer])
-    return estimate_tokens(answers) + sum(estimate_tokens(text or "") for text in transcript.files.values())
+    calls = "".join(use.arguments + use.result for use in transcript.tools if use.result)
+    return estimate_tokens(answers + calls) + sum(estimate_tokens(text or "") for text in transcript.files.values())
