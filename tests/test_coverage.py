@@ -47,6 +47,14 @@ def estimate(repo, *flags):
 
 
 @pytest.mark.parametrize("flags", [(), ("--deterministic",)])
+def test_an_exception_is_protected_though_it_is_not_missed_without_its_rule(repo, flags):
+    rule = f"## Exception\nSAY {GOOD}\n\n## Rule\nSAY {BAD}\n\n## Otherwise\nSAY {GOOD}\n"
+    repo.skill(body=rule + "".join(f"\n## Idle {number}\nNothing.\n" for number in range(5)))
+    repo.suite(fixtures=[fixture("alpha")])
+    assert statuses(repo, *flags)["Exception"] == "protected"
+
+
+@pytest.mark.parametrize("flags", [(), ("--deterministic",)])
 def test_it_finds_the_checks_that_each_section_holds_up(sectioned, model, flags):
     found = sections(sectioned, *flags)
     assert {name: section["status"] for name, section in found.items()} == FOUND

@@ -1,6 +1,8 @@
 """The coverage method, against made-up checks whose needs are known."""
 
 import random
+from functools import partial
+from itertools import permutations
 
 import pytest
 
@@ -47,6 +49,19 @@ def test_a_rule_that_is_stated_twice_leaves_both_sections_undecided(deterministi
     found, _ = survey(8, lambda removed: not {1, 6} <= removed, deterministic=deterministic)
     assert having("undecided", found) == {1, 6}
     assert (found[1].partners, found[6].partners) == ({6}, {1})
+
+
+@both_models
+@pytest.mark.parametrize("sections", [2, 5, 8])
+def test_an_exception_is_protected_wherever_its_rule_lies(sections, deterministic):
+    for rule, exception in permutations(range(sections), 2):
+        passes = partial(_follows_the_exception, rule, exception)
+        found, _ = survey(sections, passes, deterministic=deterministic)
+        assert having("protected", found) == {exception}
+
+
+def _follows_the_exception(rule, exception, removed):
+    return exception not in removed or rule in removed
 
 
 @both_models

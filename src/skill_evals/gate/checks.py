@@ -4,10 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skill_evals.core.result import Outcome
+from skill_evals.core.transcript import majority
 from skill_evals.gate import streaks
-from skill_evals.gate.evidence import Case, Evidence, Request, Rules, Series, wanted
+from skill_evals.gate.evidence import Case, Evidence, Observed, Request, Rules, Series, wanted
 from skill_evals.gate.pairs import Bets
 from skill_evals.gate.questions import More, Question, Ruling, questions_of, unharmed
+
+# A check is given up once this many of its fresh trials, and most of them, left it undecided.
+_UNDECIDED_TRIALS = 6
+# More than any rule needs on one side of one fixture. It ends the gate whatever the trials hold.
+MOST_FRESH_TRIALS = 400
 
 
 @dataclass(frozen=True)
@@ -47,10 +53,20 @@ def _requests(
             if ruling not in ("known_failure", "not_evaluated"):
                 needs[key] = max(needs.get(key, 0), broad_pairs)
     sides, seen = _sides(case, rules), evidence[case.name]
+    needs = {key: trials for key, trials in needs.items() if not _stays_undecided(key, seen, sides)}
     if not needs or not seen.stuck.isdisjoint(sides):
         return []
-    total = len(seen.series(sides[0])) + max(needs.values())
+    total = min(len(seen.series(sides[0])) + max(needs.values()), MOST_FRESH_TRIALS)
     return wanted(evidence, case.name, sides, total, frozenset(needs))
+
+
+def _stays_undecided(check: str, seen: Observed, sides: Sequence[Series]) -> bool:
+    for side in sides:
+        results = [trial.checks[check] for trial in seen.trials[side] if check in trial.checks]
+        undecided = results.count(None)
+        if undecided >= _UNDECIDED_TRIALS and majority(undecided, len(results)):
+            return True
+    return False
 
 
 def _sides(case: Case, rules: Rules) -> tuple[Series, ...]:

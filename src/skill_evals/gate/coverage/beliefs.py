@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
 from math import prod
 
 from skill_evals.gate.coverage.evidence import WHOLE, Sections
@@ -16,6 +16,8 @@ _FALLS = {(0.96, 0.07): 0.7, (0.8, 0.1): 0.15, (0.55, 0.04): 0.08, (0.96, 0.45):
 _NEEDS_ONE, _NEEDS_EITHER, _HARMED = 0.7, 0.04, 0.08
 # The odds that a check which needs some sections needs one more.
 _NEEDS_MORE = 0.3
+# The odds that a check needs a section only while some other is in place, as an exception to a rule.
+_NEEDS_BESIDE = 0.1
 # Only the likeliest few explanations of each size are extended by another section.
 _EXTENDED = 5
 _NEGLIGIBLE = 1e-4
@@ -26,11 +28,15 @@ Sample = tuple[Sections, bool]
 
 @dataclass(frozen=True)
 class Explanation:
-    """One account of a check: it fails without any of `needed` or all of `joint`, or passes only without `harmful`."""
+    """One account of a check: it fails without any of `needed` or all of `joint`, or passes only without `harmful`.
+
+    It does not miss what is `needed` while `rule` is removed too.
+    """
 
     needed: Sections = WHOLE
     joint: Sections = WHOLE
     harmful: Sections = WHOLE
+    rule: Sections = WHOLE
 
 
 def reach(removed: int, count: int) -> float:
@@ -48,6 +54,7 @@ def beliefs(count: int, samples: Sequence[Sample]) -> dict[Explanation, float]:
     for first, second in combinations(range(count), 2):
         if_joint = table.if_broken(table.removing[first] & table.removing[second])
         weights[Explanation(joint=frozenset({first, second}))] = _NEEDS_EITHER * 2 / count**2 * if_joint
+    weights.update(_exceptions(count, samples, table))
     weights.update(_needs(count, table, unaffected))
     total = sum(weights.values())
     return {explanation: weight / total for explanation, weight in weights.items()}
@@ -93,6 +100,16 @@ def _needs(count: int, table: _Table, total: float) -> Iterator[tuple[Explanatio
         likeliest = sorted(weights, key=weights.__getitem__, reverse=True)[:_EXTENDED]
         parents = {needed: broken[needed] for needed in likeliest}
         prior *= _NEEDS_MORE * (size + 1) / count
+
+
+def _exceptions(count: int, samples: Sequence[Sample], table: _Table) -> Iterator[tuple[Explanation, float]]:
+    """Each section without which alone the check has failed, as the exception to each other, with their weights."""
+    suspects = {min(removed) for removed, passed in samples if len(removed) == 1 and not passed}
+    for exception, rule in product(sorted(suspects), range(count)):
+        if rule != exception:
+            if_broken = table.if_broken(table.removing[exception] & ~table.removing[rule])
+            explanation = Explanation(needed=frozenset({exception}), rule=frozenset({rule}))
+            yield explanation, _NEEDS_BESIDE / count**2 * if_broken
 
 
 def _if_harmful(section: int, count: int, samples: Sequence[Sample]) -> float:

@@ -1,7 +1,7 @@
 """One check on a deterministic model, where a single trial settles a removal.
 
-A section is named only by a trial that removed it alone. It is cleared in a group, when removing the group changes
-nothing.
+A section is named only by a trial that removed it alone. It is cleared in groups whose removal changes nothing, and
+that have no other section in common.
 """
 
 from collections.abc import Mapping
@@ -10,6 +10,7 @@ from itertools import combinations
 from math import comb
 
 from skill_evals.gate.coverage.evidence import WHOLE, Outcomes, Reading, Sections
+from skill_evals.gate.coverage.masking import possible_masks, unmasking_removal
 
 # With this few sections, groups save no trials.
 _FEW = 4
@@ -34,14 +35,18 @@ def _read_passing(everything: Sections, seen: _Seen) -> Reading:
     needed = _alone(everything, seen, outcome=False)
     unreadable = _alone(everything, seen, outcome=None)
     # A group that passes without a needed section hides effects, so it clears nothing.
-    cleared = WHOLE.union(*(removed for removed, passed in seen.items() if passed and not removed & needed))
+    passing = [removed for removed, passed in seen.items() if passed and not removed & needed]
+    cleared = WHOLE.union(*passing)
+    masks = possible_masks(everything - needed - unreadable, passing)
     untried = everything - needed - unreadable - cleared
     if untried:
         wanted = _narrowed(untried, needed | unreadable, seen, usual=True)
         if wanted is None:
             size = _group_size(len(everything), len(needed | unreadable))
             wanted = _new_part(sorted(untried)[:size], seen)
-        return Reading(needed=needed, open=everything - needed - cleared, wanted=wanted)
+        return Reading(needed=needed, open=untried.union(unreadable, masks), wanted=wanted)
+    if masks:
+        return Reading(needed=needed, open=unreadable.union(masks), wanted=unmasking_removal(masks, seen))
 
     # No other section is needed alone. Some may still stand in for each other, so they are all removed at once.
     spare = cleared - unreadable

@@ -12,6 +12,7 @@ from zlib import crc32
 
 from skill_evals.gate.coverage.beliefs import Explanation, Sample, beliefs, reach
 from skill_evals.gate.coverage.evidence import WHOLE, Outcomes, Reading, Sections
+from skill_evals.gate.coverage.masking import possible_masks, unmasking_removal
 
 # A cause is named at this probability, once the trials that removed just it lean its way by this many.
 _SURE, _LEAD = 0.99, 2
@@ -68,8 +69,26 @@ def _read(count: int, samples: tuple[Sample, ...], *, last: bool) -> Reading:
         unsettled = frozenset(section for section, doubt in doubts.items() if doubt > _DOUBT / count)
         if not last:
             wanted = _next_removal(count, samples, believed, doubted, needed.union(*joint))
+    if not harmful and (masks := _masks(count, samples, needed.union(*joint))):
+        unsettled = unsettled.union(masks)
+        # These removals settle most other doubts too, so they go first while no failure is unexplained.
+        is_calm = all(passed or removed & needed for removed, passed in samples)
+        if not last and (wanted is None or is_calm):
+            wanted = unmasking_removal(masks, {removed for removed, _ in samples})
     losses = _missable_losses(count, samples, needed, joint)
     return Reading(needed, harmful, joint, unsettled, losses, wanted)
+
+
+def _masks(count: int, samples: Sequence[Sample], named: Sections) -> dict[int, Sections]:
+    """What may hide the need for each section that is not named. A check that fails anyway needs none."""
+    if _fails_when_whole(samples):
+        return {}
+    return possible_masks(frozenset(range(count)) - named, (removed for removed, passed in samples if passed))
+
+
+def _fails_when_whole(samples: Sequence[Sample]) -> bool:
+    whole = [passed for removed, passed in samples if removed == WHOLE]
+    return 2 * sum(whole) <= len(whole)
 
 
 def _causes(believed: Mapping[Explanation, float]) -> dict[Explanation, float]:
@@ -131,9 +150,8 @@ def _next_removal(
         if doubted[likeliest] >= _LIKELY:
             return WHOLE if controls < 2 * lead else alone
 
-    whole = [passed for removed, passed in samples if removed == WHOLE]
-    is_failing = 2 * sum(whole) <= len(whole)
-    if is_failing and len(whole) < _WHOLE_FAILURES:
+    is_failing = _fails_when_whole(samples)
+    if is_failing and sum(removed == WHOLE for removed, _ in samples) < _WHOLE_FAILURES:
         return WHOLE
     # A check that fails with the whole skill can show only harm.
     doubts = _by_section({cause: chance for cause, chance in doubted.items() if cause.harmful or not is_failing})
