@@ -148,20 +148,25 @@ def test_skillgrade_and_promptfoo_are_named_as_not_read(empty):
     assert "skillgrade, which is not read" in text and "promptfoo, which is not read" in text
 
 
-@pytest.mark.parametrize(
-    ("scenario", "suite"),
-    [
-        ({"description": "Notes"}, "notes"),
-        ({"description": "Tagging a release"}, "release"),
-        ({"skill": "release"}, "release"),
-    ],
-)
-@pytest.mark.parametrize(
+each_tile = pytest.mark.parametrize(
     "tile", [{"tile.json": {"skills": {"notes": {}, "release": {}}}}, {".tessl-plugin/plugin.json": {"name": "docs"}}]
 )
-def test_a_scenario_of_a_tile_goes_to_the_skill_that_it_is_most_like(empty, tile, scenario, suite):
-    install(empty, TESSL | tile | {"evals/summary/scenario.json": scenario})
-    empty.write("skills/release/SKILL.md", "---\nname: release\ndescription: Tagging releases.\n---\nPush tags.\n")
+RELEASE = {"skills/release/SKILL.md": "---\nname: release\ndescription: Tagging releases.\n---\nPush tagz.\n"}
+
+
+@each_tile
+def test_a_scenario_of_a_tile_goes_to_the_skill_that_it_names(empty, tile):
+    install(empty, TESSL | tile | RELEASE | {"evals/summary/scenario.json": {"skill": "release"}})
     linted = empty.cli("lint", "--format", "json", expect=0).out
-    assert [each["name"] for each in json.loads(linted)["suites"]] == [suite]
-    assert (f"is counted for {suite}" in linted) == ("skill" not in scenario)
+    assert [each["name"] for each in json.loads(linted)["suites"]] == ["release"]
+
+
+@each_tile
+def test_no_verdict_rests_on_a_scenario_that_is_only_like_a_skill(empty, model, tile):
+    install(empty, TESSL | tile | RELEASE | {"evals/summary/scenario.json": {"description": "Tagging a release"}})
+    empty.suite("notes", [{"name": "quiet", "prompt": "Hello", "assertions": [{"type": "triggered", "value": False}]}])
+    empty.start_branch()
+    empty.write("skills/release/SKILL.md", empty.read("skills/release/SKILL.md").replace("tagz", "tags"))
+    empty.cli("check", expect=0)
+    assert not model.requests
+    assert 'add `"skill": "NAME"` to the `scenario.json`' in " ".join(empty.cli("lint", expect=0).out.split())

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.layout import Layout
+from skill_evals.core import limits
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import digest
 from skill_evals.models.chat import CachePoint, Chat, Message, Tool
@@ -82,7 +83,9 @@ def loaded_skill(skill: Skill, layout: Layout | None = None) -> str:
     if skill.names_its_files or layout.root:
         text = _FOLDER.format(folder=layout.told_folder) + text
     if files:
-        text += _BUNDLE.format(files="\n".join(files))
+        # A linked folder may hold thousands of files. Those that are not listed can be read all the same.
+        listed = list(files)[: len(skill.files) + limits.LINKED_FILES]
+        text += _BUNDLE.format(files="\n".join(listed))
     return text
 
 

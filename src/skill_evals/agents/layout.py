@@ -121,7 +121,7 @@ class Layout:
         def relink(written: str) -> str:
             if written not in places:
                 return written
-            path = self.path(places[written])
+            path = self._destination(places[written])
             if variable := FOLDER_VARIABLE.match(written):
                 leads_to = self.folder + written[variable.end() :]
             else:
@@ -131,6 +131,15 @@ class Layout:
             return posixpath.join(self.root, path)
 
         return relink
+
+    def _destination(self, place: str) -> str:
+        """The path of a linked file or folder. A folder has moved if all its files have."""
+        path = self.path(place)
+        inside = [each for each in self.skill.links.files if each.startswith(f"{place}/")]
+        if not inside or any(self.path(each).startswith(f"{path}/") for each in inside):
+            return path
+        depth = inside[0].removeprefix(place).count("/")
+        return self.path(inside[0]).rsplit("/", depth)[0]
 
     def _is_withheld(self, source: str) -> bool:
         """Whether the file is the subject's, in a trial that must hold no trace of it."""

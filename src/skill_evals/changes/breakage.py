@@ -54,6 +54,7 @@ def lost_files(old: Repository, new: Repository) -> Iterator[Problem]:
     """
     yield from _lost_config(old, new)
     yield from _lost_skills(old, new)
+    yield from _unbound_cases(old, new)
     explained = {problem.file for problem in new.problems if problem.severity == "error"}
     for problem in _lost_subjects(old, new):
         if problem.file not in explained:
@@ -68,7 +69,10 @@ def _lost_subjects(old: Repository, new: Repository) -> Iterator[Problem]:
     """Why a tested skill that is still there can no longer be read."""
     read = {skill.file for skill in new.all_skills}
     for skill in dict.fromkeys(suite.skill for suite in old.suites):
-        if not skill.is_skill or skill.file in read or not _content(new.tree, skill.file):
+        if not skill.is_skill or skill.file in read:
+            continue
+        yield from (problem for problem in new.problems if _is_misspelling(problem.file, skill.file))
+        if not _content(new.tree, skill.file):
             continue
         try:
             read_skill(new.tree, skill.folder, set(), Problems())
@@ -89,6 +93,20 @@ def _lost_skills(old: Repository, new: Repository) -> Iterator[Problem]:
     """Why a tested skill outside the usual folders can no longer be read. The loader only warns of that."""
     for suite in old.suites:
         yield from new.broken_outliers.get(suite.skill.folder, ())
+
+
+def _is_misspelling(file: str, right: str) -> bool:
+    return file != right and file.lower() == right.lower()
+
+
+def _unbound_cases(old: Repository, new: Repository) -> Iterator[Problem]:
+    """An error for each untouched file of cases that loses a skill which is still there, as to a second one near it."""
+    reasons = {each.file: each.reason for each in new.passed_over}
+    for suite in old.suites:
+        for file in sorted(reasons.keys() & {each.file for each in suite.case_files}):
+            is_there = any(each.name == suite.skill.name or each.body == suite.skill.body for each in new.all_skills)
+            if is_there and _content(new.tree, file) == _content(old.tree, file):
+                yield Problem(file, 1, f"after this change its cases no longer test {suite.skill.name}", reasons[file])
 
 
 def _giving_cases(repository: Repository) -> set[str]:

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from urllib.parse import unquote
 
 from skill_evals.core import limits
@@ -13,7 +14,9 @@ from skill_evals.core.links import FOLDER_VARIABLE, PLUGIN_VARIABLE, mentions
 from skill_evals.core.suite import BundledFile, LinkedFile, Links, RefusedLink, Skill
 from skill_evals.core.text import line_at
 from skill_evals.files.encoding import readable
+from skill_evals.files.paths import is_within
 from skill_evals.files.tree import FileTree, join
+from skill_evals.files.trees import walk
 from skill_evals.suites.discovery.named_files import IMPORTED_FILES
 
 _MARKDOWN = (".md", ".mdx", ".markdown")
@@ -50,6 +53,8 @@ class _Search:
         self._files: dict[str, LinkedFile] = {}
         self._places: dict[str, dict[str, str]] = {}
         self._refused: list[RefusedLink] = []
+        # How many files were reached only through other linked files.
+        self._distant = 0
         self._unread = deque((place, file) for place, file in skill.files.items() if place.endswith(_MARKDOWN))
 
     def run(self) -> Links:
@@ -70,20 +75,33 @@ class _Search:
             if found is None:
                 continue
             place, target = found
-            if why := self._add(place, target):
+            is_folder = self._tree.kind(target) == "folder"
+            if is_folder and not self._leads_into(place, target, document):
+                continue
+            why = self._add_folder(place, target) if is_folder else self._add_named(place, target, document)
+            if why:
                 line = line_at(text, mention.offset)
                 self._refused.append(RefusedLink(source, line, mention.path, why))
-            elif place in self._files or mention.path.startswith("$"):
+            elif is_folder or place in self._files or mention.path.startswith("$"):
                 self._places.setdefault(document, {})[mention.path] = place
 
     def _find(self, path: str, document: str, source: str) -> tuple[str, str] | None:
-        """The place and the real path of the file that a document names, if the repository has it."""
-        for place, candidate in self._candidates(path, document, source):
+        """The place and the real path of the file, or else the folder, that a document names."""
+        for kind, (place, candidate) in product(("file", "folder"), self._candidates(path, document, source)):
             # A path that leaves the repository raises.
             with suppress(InputError):
-                if self._tree.kind(candidate) == "file":
+                if self._tree.kind(candidate) == kind:
                     return posixpath.normpath(place), self._tree.resolve(candidate)
         return None
+
+    def _leads_into(self, place: str, folder: str, document: str) -> bool:
+        """Whether a link to a folder gives the skill its files. A README's links would give it the whole repository."""
+        if not place.startswith("../") or not folder or is_within(self._home, folder):
+            return False
+        if document not in self._files:
+            return True
+        beside = posixpath.dirname(self._files[document].source)
+        return bool(beside) and is_within(folder, beside)
 
     def _candidates(self, path: str, document: str, source: str) -> Iterator[tuple[str, str]]:
         if variable := FOLDER_VARIABLE.match(path):
@@ -111,23 +129,43 @@ class _Search:
             folder = posixpath.dirname(folder)
         return folder
 
-    def _add(self, place: str, target: str) -> str:
-        """Counts a file as the skill's. Returns why it cannot be, or ""."""
+    def _add_named(self, place: str, target: str, document: str) -> str:
+        """Counts a file that a document names as the skill's. Returns why it cannot be, or ""."""
         if place in self._files or not place.startswith("../"):
             return ""
-        if why := self._objection(target):
+        if why := objection(self._tree, self._evals, target):
             return why
+        if document in self._files:
+            if self._distant >= limits.LINKED_FILES:
+                return f"the skill's linked files link more than the limit of {limits.LINKED_FILES} others"
+            self._distant += 1
+        self._add(place, target)
+        return ""
+
+    def _add_folder(self, place: str, folder: str) -> str:
+        """Counts the files in a folder as the skill's. Returns why they cannot be, or ""."""
+        try:
+            inside = sorted(walk(self._tree, folder, self._is_left_out))
+        except InputError as error:
+            return error.problems[0].message
+        for inner in inside:
+            if join(place, inner) not in self._files:
+                self._add(join(place, inner), self._tree.resolve(join(folder, inner)))
+        return ""
+
+    def _is_left_out(self, path: str) -> bool:
+        """Whether a folder's entry stays from the agent. Nobody named it, so a hidden one such as `.env` does."""
+        try:
+            target = self._tree.resolve(path)
+            is_refused = self._tree.kind(target) == "file" and objection(self._tree, self._evals, target)
+        except InputError:
+            return True
+        return bool(is_refused) or posixpath.basename(path).startswith(".")
+
+    def _add(self, place: str, target: str) -> None:
         read = partial(self._tree.read, target, limits.BUNDLED_FILE_BYTES)
         file = BundledFile(read, executable=self._tree.is_executable(target))
         self._files[place] = LinkedFile(target, file)
         is_own = target.startswith(f"{self._home}/")
         if target.endswith(_MARKDOWN) and not is_own:
             self._unread.append((place, file))
-        return ""
-
-    def _objection(self, target: str) -> str:
-        if why := objection(self._tree, self._evals, target):
-            return why
-        if len(self._files) >= limits.LINKED_FILES:
-            return f"the skill links more than the limit of {limits.LINKED_FILES} files"
-        return ""

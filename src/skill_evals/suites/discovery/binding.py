@@ -70,7 +70,7 @@ class Binder:
             return ""
         if names:
             return f"it tests {quoted(names[0])}, and no skill here has that name"
-        return "it names no skill; name one in it, or move it to that skill's `evals` folder"
+        return f"it names no skill; {source.format.how_to_name_a_skill}, or move it to that skill's `evals` folder"
 
     def _named(self, names: Iterable[str], file: str) -> Skill | None:
         """The skill that the first fitting name or path means. Of several with one name, it is the nearest."""

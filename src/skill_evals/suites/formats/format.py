@@ -62,6 +62,7 @@ class Format:
             the file itself they are never given to the agent as part of a skill.
         skills_of_cases: The skills that each case names, for a format in which one file may test several.
         is_about_a_skill: Whether a file that names no skill surely tests one, and so the only one near it.
+        how_to_name_a_skill: The fix for a file that no skill can be found for.
     """
 
     name: str
@@ -72,3 +73,4 @@ class Format:
     parts: Callable[[Document], Iterable[str]] = _nothing
     skills_of_cases: Callable[[Document], Iterable[list[str]]] = lambda _document: ()
     is_about_a_skill: Callable[[Document], bool] = lambda _document: True
+    how_to_name_a_skill: str = "name one in it"

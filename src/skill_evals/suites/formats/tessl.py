@@ -2,10 +2,8 @@
 
 import posixpath
 from contextlib import suppress
-from functools import lru_cache
 
 from skill_evals.core.errors import InputError, bad_input
-from skill_evals.core.likeness import TextIndex
 from skill_evals.core.suite import Assertion
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.paths import folders_above
@@ -33,9 +31,6 @@ def _read(document: Document, cases: Cases) -> None:
         if not case.prompt.strip():
             raise bad_input(document.file, root.line, "its `task.md` is missing or empty", "write the task there")
         _add_files(case, cases, document.folder)
-        if len(_skill_names(document)) > 1:
-            message = f"the scenario tests a tile of several skills, and is counted for {cases.skill.name}"
-            cases.problems.warn(document.file, root.line, message, 'add `"skill": "NAME"` to `scenario.json`')
         for item in reading.items(reading.required(root, "checklist", "`criteria.json`")):
             with case.check():
                 _add_criterion(case, item)
@@ -80,25 +75,18 @@ def _json_keys(document: Document, file: str) -> dict[str, Node]:
     return {}
 
 
-def _tile_skills(document: Document) -> dict[str, str]:
-    """The skills that the nearest `tile.json` or Tessl plugin lists, each with its SKILL.md."""
+def _tile_skills(document: Document) -> list[str]:
+    """The names of the skills that the nearest `tile.json` or Tessl plugin lists."""
     for folder in folders_above(document.folder):
         skills = _json_keys(document, join(folder, "tile.json")).get("skills")
         if skills and isinstance(skills.value, dict):
-            return {name: _listed_file(folder, entry) for name, entry in skills.value.items()}
+            return list(skills.value)
         manifest = join(folder, ".tessl-plugin/plugin.json")
         if document.tree.kind(manifest):
             paths = reading.items(_json_keys(document, manifest).get("skills")) or [Node("skills", manifest, 1)]
-            found = [
-                each for path in paths for each in _skills_at(document.tree, reading.repository_path(folder, path))
-            ]
-            return {posixpath.basename(each): join(each, "SKILL.md") for each in found}
-    return {}
-
-
-def _listed_file(tile: str, entry: Node) -> str:
-    path = entry.value.get("path") if isinstance(entry.value, dict) else None
-    return reading.repository_path(tile, path) if path else ""
+            places = [reading.repository_path(folder, path) for path in paths]
+            return [posixpath.basename(each) for place in places for each in _skills_at(document.tree, place)]
+    return []
 
 
 def _skills_at(tree: FileTree, path: str) -> list[str]:
@@ -109,25 +97,22 @@ def _skills_at(tree: FileTree, path: str) -> list[str]:
 
 
 def _skill_names(document: Document) -> list[str]:
-    """The skill that the scenario names, or else its tile's, the likest to its checklist first."""
+    """The skill that the scenario or its path names, or else its tile's only one."""
     scenario = _json_keys(document, join(document.folder, "scenario.json"))
     if name := text_of(scenario.get("skill")) or text_of(document.keys.get("skill")):
         return [name]
     skills = _tile_skills(document)
     if in_path := [name for name in skills if name in document.folder.split("/")]:
         return in_path[-1:]
-    texts = tuple(f"{name} {_words(document.tree, file)}" for name, file in skills.items())
-    about = [posixpath.basename(document.folder), text_of(scenario.get("description"))]
-    scores = _index(texts).scores(" ".join([*about, _words(document.tree, document.file)]))
-    ranking = sorted(enumerate(skills), key=lambda placed: -scores.get(placed[0], 0))
-    return [name for _, name in ranking]
+    return skills if len(skills) == 1 else []
 
 
-def _words(tree: FileTree, file: str) -> str:
-    return tree.read(file).decode(errors="replace") if tree.kind(file) == "file" else ""
-
-
-# A tile's scenarios are read one after the other.
-_index = lru_cache(maxsize=1)(TextIndex)
-
-TESSL = Format("Tessl", ("criteria.json",), _recognises, _read, _skill_names, reading.own_folder)
+TESSL = Format(
+    "Tessl",
+    ("criteria.json",),
+    _recognises,
+    _read,
+    _skill_names,
+    reading.own_folder,
+    how_to_name_a_skill='add `"skill": "NAME"` to the `scenario.json` beside it',
+)
