@@ -92,7 +92,7 @@ def test_a_neighbours_broken_report_stops_only_the_neighbour(pr):
     assert "Not run: `other`" in pr.cli("run", expect=2).err
 
 
-FOREIGN = ["model: gpt\ndataset: a.jsonl\nmetrics: [f1]\n", "suites: !include more.yaml\n", "- task: a\n  scorer: b\n"]
+FOREIGN = ["llm: gpt\ndataset: a.jsonl\nmetrics: [f1]\n", "suites: !include more.yaml\n", "- task: a\n  scorer: b\n"]
 
 
 @pytest.mark.parametrize("text", FOREIGN)
@@ -110,9 +110,17 @@ def test_our_own_config_with_a_mistake_is_still_an_error(repo):
     assert "did you mean `model`" in repo.cli("lint", expect=2).out
 
 
+@pytest.mark.parametrize("file", ["evals/config.yml", "evals/config.yaml"])
+@pytest.mark.parametrize("key", ["min_delta", "min delta", "min_detla"])
+def test_a_config_with_one_of_our_keys_is_ours(repo, file, key):
+    (repo.root / "evals/config.yml").unlink()
+    repo.write(file, f"{key}: 80%\nteam: docs\nowner: kim\n")
+    assert 'unknown key "team"' in repo.cli("run", "--provider", "openai", "--model", "m1", expect=2).err
+
+
 def test_a_change_cannot_disown_the_config(pr):
     pr.config(apples=1, pears=2, plums=3)
-    assert "would be dropped" in pr.cli("check", "--provider", "openai", "--model", "m1", expect=2).err
+    assert 'unknown key "apples"' in pr.cli("check", "--provider", "openai", "--model", "m1", expect=2).err
 
 
 def find(repo, cases):

@@ -1,17 +1,17 @@
 """Reads settings from flags, variables and YAML, and weighs them against each other."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from skill_evals.core.errors import Problems
 from skill_evals.core.spending import Price
-from skill_evals.core.text import quoted
+from skill_evals.core.text import closest, quoted
 from skill_evals.files.documents import read_document
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, canonical
 from skill_evals.files.tree import FileTree
-from skill_evals.settings.foreign import foreign_keys
 from skill_evals.settings.prices import read_prices
 from skill_evals.settings.table import CONFIG_SETTINGS, SETTINGS, SUITE_SETTINGS
 from skill_evals.settings.value_types import FOLDER, FOLDERS, is_inside
@@ -21,6 +21,9 @@ CONFIG_FILES = ("evals/config.yml", "evals/config.yaml")
 # Parsed values, by the name of their setting.
 Values = Mapping[str, Any]
 _NEVER_IN_FILES = {"api_key", *SETTINGS} - set(CONFIG_SETTINGS)
+_OUR_KEYS = (*SETTINGS, "api_key", "profiles", "prices")
+# By line, since another tool may write YAML that we refuse, such as tags or templates.
+_TOP_KEY = re.compile(r"^(?:- +)?[\"']?([A-Za-z_][\w. -]*)[\"']?[ \t]*:", re.MULTILINE)
 
 
 def parse_setting(name: str, text: str, file: str, line: int, problems: Problems) -> dict[str, object]:
@@ -135,7 +138,9 @@ def read_config(tree: FileTree, problems: Problems) -> Config:
             # Messages tell where to write a setting, and that must not be the other tool's file.
             return Config(CONFIG_FILES[1])
         if len(files) > 1:
-            problems.error(files[1], 1, f"{files[0]} exists too", "keep one of them")
+            problems.error(
+                files[1], 1, f"{files[0]} exists too", "keep one of them, or rename the one that is another tool's"
+            )
         if files:
             root = read_document(tree, files[0], problems)
             values, others = read_section(root, "the config", CONFIG_SETTINGS, ("profiles", "prices"), problems)
@@ -145,13 +150,17 @@ def read_config(tree: FileTree, problems: Problems) -> Config:
 
 
 def _is_foreign(tree: FileTree, file: str, problems: Problems) -> bool:
-    """Whether the file is another tool's config, which then gets a note."""
-    keys = foreign_keys(decode_text(tree.read(file), file), has_our_name=file == CONFIG_FILES[0])
-    if keys:
-        other = next(name for name in CONFIG_FILES if name != file)
-        message = f"this looks like another tool's config, with keys such as {quoted(keys[0])}, so it is left alone"
-        problems.warn(file, 1, message, f"none is needed; settings for skill-evals go in {other}")
-    return bool(keys)
+    """Whether the file is another tool's config, which then gets a note. One key like ours makes it ours."""
+    keys = _TOP_KEY.findall(decode_text(tree.read(file), file))
+    if any(closest(canonical(key), _OUR_KEYS, cutoff=0.8) for key in keys):
+        return False
+    # Under the name that our docs give, a lone key is more likely a wrong guess at a setting.
+    if not keys or (len(keys) == 1 and file == CONFIG_FILES[0]):
+        return False
+    other = next(name for name in CONFIG_FILES if name != file)
+    message = f"this looks like another tool's config, with keys such as {quoted(keys[0])}, so it is left alone"
+    problems.warn(file, 1, message, f"none is needed; settings for skill-evals go in {other}")
+    return True
 
 
 def _read_profiles(section: Node | None, problems: Problems) -> dict[str, Values]:
