@@ -81,6 +81,12 @@ def test_each_programs_log_gives_a_draft_whose_mocks_answer_as_the_log_did(empty
         "> Ship this commit\n\n⏺ Which?\n\n> Against main\n\n⏺ Done.",
         "User: Ship this commit\nAI: Like this?\n```\nUser: no\n```\nuser: root\nUser: Against main",
         f"```text\n{CHAT}```\n",
+        "User: Ship this commit\nGemini: Which?\nUser: Against main\nGemini 2.5 Pro: Done.",
+        "User: Ship this commit\nJarvis: Which?\nUser: Against main\nJarvis: Done.",
+        "[10:01] User: Ship this commit\n[10:02] Assistant: Which?\n[2026-01-02 10:03:04] User: Against main",
+        "**You** (10:01 AM)\nShip this commit\nGPT-4o [10:02]: Which?\nYou (10:03): Against main",
+        "\x1b[1;32mUser:\x1b[0m Ship this commit\n\x1b[34mAI\x1b[0m: Which?\nUser: Against \x1b[1mmain\x1b[0m",
+        "> Ship this commit\n\n⏺ Which?\n\n\x1b[2m> Against main\x1b(B\x1b[m\n",
         CHAT.replace("\n", "\r\n").encode("utf-16"),
     ],
 )
