@@ -99,7 +99,8 @@ def test_a_value_stays_the_text_that_was_typed(repo, model, typed):
         ("fixtures: []\n", 1, "no fixture"),
         ("", 1, "no fixture"),
         ("fixtures:\n  - name: a\n    prompt: b\n", 2, "no assertions"),
-        (CLEAN.encode() + b"# \xe9\n", 9, "mixes text encodings"),
+        (CLEAN.encode("utf-16") + b"#", 9, "save it as UTF-8"),
+        (CLEAN.replace("commit “d’été”", "commit to #main"), 3, "as a comment"),
     ],
     ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
 )
@@ -169,6 +170,39 @@ def test_a_report_that_could_be_misread_is_refused(repo, keys, said):
     assert said in repo.cli("check", expect=2).err
 
 
-def test_curly_quotes_around_a_value_get_a_warning(repo):
-    repo.write(FILE, CLEAN.replace("déjà", "“déjà”"))
-    assert f"{FILE}:6: warning: curly quotes" in repo.cli("lint", expect=0).out
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("{type: not_contains, value: “sorry”}", "write `'sorry'`"),
+        ("{type: not_contains, value: „sorry“}", "write `'sorry'`"),
+        ("{type: not_matches, pattern: ‘sorry’}", "write `'sorry'`"),
+        ("{type: not_matches, pattern: /sorry/i}", "write `'(?i)sorry'`"),
+        ("{type: not_matches, pattern: '/sorry|regret/'}", "write `'sorry|regret'`"),
+        ("{type: matches, pattern: '/^feat/gm'}", "write `'(?m)^feat'`"),
+        ("{type: not_contains, value: /sorry/i}", "looks like a pattern"),
+        ("type: contains\n        value: post it to #general", 'as a comment: "#general"'),
+        ("{type: json_schema, schema: {items: {requried: [a]}}}", "did you mean `required`"),
+        ("{type: json_schema, schema: {properties: {a: {format: email}}}}", 'keyword "format" checks nothing'),
+        ("{type: script, run: 'python $SKILL_EVALS_SUITE/gone.py'}", 'the script names "gone.py"'),
+    ],
+)
+def test_a_check_that_would_look_for_something_else_is_refused_with_its_spelling(repo, typed, said):
+    repo.write(FILE, one(typed))
+    assert said in repo.cli("run", "--allow-scripts", expect=2).err
+
+
+@pytest.mark.parametrize(
+    ("typed", "status"),
+    [
+        ("{type: not_matches, pattern: '(?i)sorry'}", "fail"),
+        ("{type: contains, value: '“Sorry”'}", "pass"),
+        ("{type: not_matches, pattern: '[/]tmp/'}", "fail"),
+        ("{type: matches, pattern: /tmp/}", "pass"),
+        ("{type: not_matches, pattern: /usr/bin/su}", "pass"),
+    ],
+)
+def test_the_spellings_that_the_errors_show_mean_what_they_say(repo, typed, status):
+    repo.skill(body="SAY “Sorry” in /tmp/a")
+    repo.write(FILE, one(typed))
+    repo.cli("run", "--mode", "with")
+    assert repo.statuses() == {"a": status}

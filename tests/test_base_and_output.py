@@ -138,12 +138,12 @@ def test_a_killed_run_leaves_no_verdict(pr):
 
 
 def test_a_suite_that_may_be_misread_warns_whenever_it_is_gated(repo):
-    repo.suite(fixtures=[fixture("alpha", description="Привет")], min_delta="off")
+    repo.suite(fixtures=[fixture("alpha", description="Привет, это проверка")], min_delta="off")
     repo.write("evals/committer/fixtures.yml", repo.read("evals/committer/fixtures.yml").encode("cp1251"))
     repo.record_baseline()
     repo.skill(body=f"Tidied.\nSAY {GOOD}")
     repo.cli("check", expect=0)
-    assert "Windows-1252" in repo.comment
+    assert "Привет" in repo.comment
 
 
 def test_history_works_in_a_skills_folder_and_as_json(pr):

@@ -148,10 +148,41 @@ def test_trigger_sets_under_the_names_of_skills_go_to_those_skills(bare):
     assert names(bare) == {"committer": ["committer", "no-committer"], "reviewer": ["reviewer", "no-reviewer"]}
 
 
-def test_patterns_are_checked_and_an_unknown_demand_gets_a_warning(bare):
+def test_patterns_are_checked_and_an_unknown_demand_is_named(bare):
     fixture = read_case(bare, expected_patterns=["--bare"], expected_tone="dry")
     assert [(each.type, each.value) for each in fixture.assertions] == [("matches", "--bare")]
     assert '"expected_tone" is named like a check' in bare.cli("lint", expect=0).out
+
+
+@pytest.mark.parametrize(
+    ("key", "written", "criterion"),
+    [
+        ("process_assertions", "Runs the tests first", "Runs the tests first"),
+        ("qualityCriteria", {"text": "Runs the tests first"}, "Runs the tests first"),
+        ("expected_steps", "Runs the tests first", "Expected steps: Runs the tests first"),
+        ("forbidden_actions", "Pushes with force", "The answer does not do this: Pushes with force"),
+        ("negative_assertions", "Pushes with force", "The answer does not do this: Pushes with force"),
+        ("negative_assertions", "Does not push", "Does not push"),
+        ("should_not_mention", "Jira", "The answer does not mention this: Jira"),
+    ],
+)
+def test_a_list_under_a_key_that_is_named_like_a_check_is_judged(bare, model, key, written, criterion):
+    remarks = {"notes": ["This one is hard"], "trap": "Tempts a force push", "assertion_notes": "Kim wrote these"}
+    case = {"prompt": "commit it", "should_trigger": True, key: [written], **remarks}
+    bare.write(f"{SKILL}/evals/evals.json", [case])
+    bare.cli("run", "--mode", "with")
+    assert [each.value for each in load(bare).suites[0].fixtures[0].assertions] == [True, criterion]
+    assert criterion in model.requests[-1].text
+    assert bare.first_trial()["status"] == "fail"
+
+
+@pytest.mark.parametrize(
+    ("keys", "said"),
+    [({"forbidden_patterns": ["/sorry/i"]}, "(?i)sorry"), ({"should_activate": "maybe"}, "write `true` or `false`")],
+)
+def test_an_imported_check_that_would_be_misread_is_named(bare, keys, said):
+    bare.write(f"{SKILL}/evals/evals.json", [CASE | keys])
+    assert said in bare.cli("lint").out
 
 
 def test_an_input_also_lies_where_the_prompt_says(bare):

@@ -86,11 +86,7 @@ def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
-        ("type: contains\n    value: post it to #general", 'drops the text from ` #` on, as a comment: "#general"'),
-        ("type: matches\n    pattern: Closes #[0-9]+", "drops the text from ` #` on"),
-        ("{type: not_matches, pattern: /feat/i}", "the slashes around this pattern"),
-        ("{type: json_schema, schema: {items: {requried: [a]}}}", 'keyword "requried" checks nothing'),
-        ("{type: json_schema, schema: {properties: {a: {format: email}}}}", 'keyword "format" checks nothing'),
+        ("{type: json_schema, schema: {nullable: true}}", 'keyword "nullable" checks nothing'),
         ("{type: file_contains, path: a.txt, value: old}", "cannot fail"),
         ("{type: file_contains, path: a.txt, value: new}", "cannot pass"),
         ("type: contains\n    value: feat # a comment", None),

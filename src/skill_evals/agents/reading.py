@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from skill_evals.agents.agent import Task
 from skill_evals.core.suite import Skill
+from skill_evals.files.encoding import as_text
 
 # A shorter line, such as `## Usage`, could come from anywhere.
 _TELLING_CHARACTERS = 16
@@ -52,10 +53,7 @@ def _texts_shown(skill: Skill, arguments: str, output: str) -> list[str]:
     was_read = any(skills_read([skill], arguments, output, succeeded=True))
     if not was_read and f"skills/{skill.name}" not in call:
         return []
-    texts = [
-        skill.text,
-        *(file.read().decode(errors="replace") for place, file in skill.files.items() if place in call),
-    ]
+    texts = [skill.text, *(as_text(file.read()) for place, file in skill.files.items() if place in call)]
     if was_read or any(len(line) >= _TELLING_CHARACTERS and line in output for line in _lines_of(texts)):
         return texts
     return []

@@ -18,10 +18,11 @@ from skill_evals.core.globs import path_fits
 from skill_evals.core.scripts import Script
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import normalize
-from skill_evals.files.encoding import text_of_output
+from skill_evals.files.encoding import as_text, text_of_output
 from skill_evals.files.git import Git, GitError
 from skill_evals.suites.skill_file import AGENT_SUFFIX, AGENTS_FOLDER
 
+_DIFF_HEADER = re.compile(rb"^(diff --git .*\n(?:(?!@@).*\n)*)", re.MULTILINE)
 # Fixed, so that commit ids cannot differ between the modes.
 _GIT_IDENTITY = {
     f"GIT_{role}_{key}": value
@@ -192,9 +193,11 @@ class Workspace:
             return file.read(limit + 1)
 
     def staged_diff(self) -> str:
-        return self._git.configured(("core.quotePath", "false")).ask(
-            "diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv"
-        )
+        git = self._git.configured(("core.quotePath", "false"))
+        diff = git.ask("diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv")
+        # Each file's hunks are in that file's encoding, and the paths between them are in UTF-8.
+        parts = _DIFF_HEADER.split(diff.encode("utf-8", "surrogateescape"))
+        return "".join(map(as_text, parts))
 
     def changes(self) -> dict[str, str | None]:
         """The text of each file that the agent wrote; None for one that it deleted."""

@@ -7,7 +7,7 @@ from typing import Protocol
 from skill_evals.changes.spans import Span, changed_spans
 from skill_evals.core.causes import Bytes, FileChange, Hunk, RawLines
 from skill_evals.core.text import git_lines, is_binary, normalize, with_lf
-from skill_evals.files.encoding import readable
+from skill_evals.files.encoding import encoding_of, readable
 
 _CONTEXT_LINES = 3
 # A larger file is data. It is reverted as a whole, and its text is kept out of the result.
@@ -27,11 +27,12 @@ def file_edit(path: str, base: bytes | None, head: bytes | None, *, executable: 
     """None stands for a version in which the file does not exist."""
     if base is None or head is None or not (_is_text(base) and _is_text(head)):
         return _WholeFile(path, base, head, executable=executable)
-    encoding = _encoding(head)
-    if encoding is not None and encoding == _encoding(base):
-        return _Lines(path, base, head, patchable=True)
+    old, new = base.removeprefix(codecs.BOM_UTF8), head.removeprefix(codecs.BOM_UTF8)
+    encoding = encoding_of(old if new.isascii() else new)
+    if _has_lines_in(encoding, old) and _has_lines_in(encoding, new):
+        return _Lines(path, base, head, encoding, patchable=True)
     # The lines of one version cannot be put among the bytes of the other.
-    return _Lines(path, _as_utf8(base), _as_utf8(head), patchable=False)
+    return _Lines(path, _as_utf8(base), _as_utf8(head), "utf-8", patchable=False)
 
 
 class _WholeFile:
@@ -56,8 +57,8 @@ class _WholeFile:
 class _Lines:
     """A text file that both versions have."""
 
-    def __init__(self, path: str, base: bytes, head: bytes, *, patchable: bool) -> None:
-        self._encoding = _encoding(head) or "utf-8"
+    def __init__(self, path: str, base: bytes, head: bytes, encoding: str, *, patchable: bool) -> None:
+        self._encoding = encoding
         self._base, self._head = git_lines(_saved_like(head, base)), git_lines(head)
         spans = changed_spans(self._texts(self._base), self._texts(self._head))
         hunks = [(span, self._hunk(path, span, patchable=patchable)) for span in spans]
@@ -102,12 +103,11 @@ def _is_text(data: bytes) -> bool:
     return len(data) <= _LARGEST_TEXT and readable(data) is not None
 
 
-def _encoding(data: bytes) -> str | None:
-    """None for one whose lines do not end in the byte LF."""
+def _has_lines_in(encoding: str, data: bytes) -> bool:
+    """Whether the lines end in the byte LF, and give the file's text when they are read in this encoding."""
     if is_binary(data):
-        return None
-    is_utf8 = data.decode("utf-8", "ignore").encode() == data
-    return "utf-8" if is_utf8 else "cp1252"
+        return False
+    return normalize(data.decode(encoding, "replace")) == readable(data)
 
 
 def _as_utf8(data: bytes) -> bytes:

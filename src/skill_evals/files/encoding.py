@@ -1,36 +1,46 @@
 """Turns a file's bytes into text, in whichever encoding an editor saved it."""
 
-import codecs
-import math
+from skill_evals.core.errors import Misreading, Problems, bad_input
+from skill_evals.core.text import line_at, normalize, quoted
 
-from skill_evals.core.errors import InputError, Misreading, Problems, bad_input
-from skill_evals.core.text import is_binary, line_at, normalize, quoted
-
-_WIDE_ENCODINGS = ["utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 _FIX = "save it as UTF-8"
 
 
+def encoding_of(data: bytes) -> str:
+    """The name of the encoding that the bytes are most likely in."""
+    import chardet
+
+    # Among all the encodings that it knows, it takes the apostrophe of Windows-1252 for a letter of an old Mac's.
+    found = chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1)
+    # It names none for binary data, among which it counts ASCII with a terminal's colour codes.
+    return found["encoding"] or "utf-8"
+
+
+def as_text(data: bytes) -> str:
+    """The bytes as text, with line ends as they are and U+FFFD for what cannot be read."""
+    return data.decode(encoding_of(data), "replace").lstrip("\ufeff")
+
+
 def decode_text(data: bytes, file: str, problems: Problems | None = None) -> str:
-    """The normalized text of a file. One that is not Unicode is read as Windows-1252, with a warning in `problems`."""
-    # Our formats all begin with ASCII, so UTF-16 without a byte-order mark shows in its first bytes.
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or data[:4].count(0) >= 2:
-        text = _decode_among(_WIDE_ENCODINGS, data, file, 1)
-    else:
-        text = _decode_narrow(data, file, problems or Problems())
+    """The normalized text of a file. One that is not Unicode gets a warning in `problems`."""
+    encoding = encoding_of(data)
+    try:
+        text = normalize(data.decode(encoding).lstrip("\ufeff"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise bad_input(file, line, f"the line is not {encoding} text, as the file seems to be", _FIX) from None
     if "\0" in text:
         line = line_at(text, text.index("\0"))
         raise bad_input(file, line, "the file holds a NUL byte, so it is not text", "save it as UTF-8 text")
-    return normalize(text.lstrip("\ufeff"))
+    if problems is not None and not text.isascii() and not encoding.lower().startswith("utf"):
+        problems.extend([_misreading(text, encoding, file)])
+    return text
 
 
 def readable(data: bytes) -> str | None:
-    """The text of a file that may be anything, as well as it can be read, or None if the file is binary."""
-    try:
-        return decode_text(data, "")
-    except InputError:
-        if is_binary(data):
-            return None
-        return normalize(data.decode("utf-8", "replace"))
+    """The normalized text of a file that may be anything, or None if the file is binary."""
+    text = as_text(data)
+    return None if "\0" in text else normalize(text)
 
 
 def text_of_output(data: bytes) -> str | None:
@@ -40,26 +50,10 @@ def text_of_output(data: bytes) -> str | None:
     return readable(data)
 
 
-def _decode_narrow(data: bytes, file: str, problems: Problems) -> str:
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-    # Valid multi-byte UTF-8 beside the bad byte means a mixed file, which Windows-1252 would garble.
-    if not data.decode("utf-8", "ignore").isascii():
-        raise bad_input(file, line, "the file mixes text encodings", _FIX)
-    text = _decode_among(["cp1252"], data, file, line)
-    as_read = quoted(text.split("\n")[line - 1].strip(), 60)
-    message = f"the file is not Unicode, so it was read as Windows-1252, which gives {as_read}"
-    problems.extend([Misreading(file, line, message, _FIX, "warning")])
-    return text
-
-
-def _decode_among(encodings: list[str], data: bytes, file: str, line: int) -> str:
-    from charset_normalizer import from_bytes
-
-    # Left to choose among all encodings, the library takes French for Polish. With a threshold, it refuses odd text.
-    best = from_bytes(data, cp_isolation=encodings, threshold=math.inf, preemptive_behaviour=False).best()
-    if best is None:
-        raise bad_input(file, line, "the file's encoding is unknown", _FIX)
-    return str(best)
+def _misreading(text: str, encoding: str, file: str) -> Misreading:
+    """The warning that shows the first line which a wrong guess would garble."""
+    number, line = next((number, line) for number, line in enumerate(text.split("\n"), 1) if not line.isascii())
+    first_doubt = next(index for index, sign in enumerate(line) if not sign.isascii())
+    as_read = quoted(line[max(first_doubt - 40, 0) :].strip(), 80)
+    message = f"the file is not Unicode, so it was read as {encoding}, which gives {as_read}"
+    return Misreading(file, number, message, _FIX, "warning")

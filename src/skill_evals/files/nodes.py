@@ -12,6 +12,7 @@ from skill_evals.core.text import closest, quoted, suggest
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_DROPPED_FIX = "put the text in quotes, or a space after a comment's `#`"
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(?P<fraction>\.[0-9]+)?(?P<exponent>[eE][-+]?[0-9]{1,2})?")
 
 
@@ -60,17 +61,24 @@ class Node:
             raise self.error(f"{what} is empty", "write a value; quote it if it begins with `#`")
         return self.text(what)
 
+    def require_whole(self) -> None:
+        """Raise InputError if YAML took the end of this value for a comment."""
+        if self.dropped:
+            raise self.error(self._dropped_message, _DROPPED_FIX)
+
     def check_whole(self, problems: Problems, *, only_warn: bool = False) -> None:
         """Report the end of this value if YAML took it for a comment."""
         if not self.dropped:
             return
-        message = f"YAML drops the text from ` #` on, as a comment: {quoted(self.dropped, 40)}"
-        fix = "put the text in quotes, or a space after a comment's `#`"
         # No comment begins with a number.
         if self.dropped[1].isdigit() and not only_warn:
-            problems.error(self.file, self.line, message, fix)
+            problems.error(self.file, self.line, self._dropped_message, _DROPPED_FIX)
         else:
-            problems.warn(self.file, self.line, message, fix)
+            problems.warn(self.file, self.line, self._dropped_message, _DROPPED_FIX)
+
+    @property
+    def _dropped_message(self) -> str:
+        return f"YAML drops the text from ` #` on, as a comment: {quoted(self.dropped, 40)}"
 
     def check_pattern(self, pattern: str) -> None:
         try:

@@ -4,8 +4,10 @@ import csv
 import io
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 
 from skill_evals.core import limits
 from skill_evals.core.errors import bad_input
@@ -14,11 +16,28 @@ from skill_evals.files.documents import refuse_conflict
 from skill_evals.files.json_reader import JsonReader
 from skill_evals.files.nodes import Node, canonical, put_entry
 
+Kind = Literal["text", "flag", "list", "lines"]
+
 _DELIMITERS = ",;\t|"
 # A title and blank rows may stand above the header.
 _HEADER_LINES = 20
-_ITEM_SEPARATOR = re.compile(r"[|\n]")
-_FLAGS = {"1": "true", "y": "true", "0": "false", "n": "false"}
+# A spreadsheet saves a truth value in the language of its user.
+_TRUE = "1 1.0 y wahr vrai verdadero verdadeiro vero waar sant sand sann tosi prawda pravda igaz doğru истина істина"
+_FALSE = "0 0.0 n falsch faux falso onwaar falskt falsk usann epätosi fałsz nepravda hamis yanliş ложь хибність"
+_FLAGS = dict.fromkeys(_TRUE.split(), "true") | dict.fromkeys(_FALSE.split(), "false")
+
+
+@dataclass(frozen=True)
+class Columns:
+    """How to read the columns of a CSV file.
+
+    Attributes:
+        header_has: The header is the first row with one of these columns.
+        read_as: What the cells of a column hold. `lines` are split at line breaks, and a `list` at `|` too.
+    """
+
+    header_has: tuple[str, ...]
+    read_as: Callable[[str], Kind]
 
 
 @lru_cache(maxsize=8)
@@ -37,20 +56,16 @@ def parse_json_lines(text: str, file: str) -> Node:
 
 
 @lru_cache(maxsize=8)
-def parse_csv(text: str, file: str, header_has: tuple[str, ...], lists: tuple[str, ...]) -> Node:
-    """A list with a map for each row.
-
-    The header is the first row with one of the columns `header_has`, and without one the list is empty.
-    The columns `lists` are split at `|`.
-    """
+def parse_csv(text: str, file: str, known: Columns) -> Node:
+    """A list with a map for each row. Without a header, the list is empty."""
     refuse_conflict(text, file)
     lines = text.split("\n")
     for index, written in enumerate(lines[:_HEADER_LINES]):
         for delimiter in _DELIMITERS:
             columns = [canonical(cell.strip(' "')) for cell in written.split(delimiter)]
-            if len(columns) > 1 and set(columns) & set(header_has):
+            if len(columns) > 1 and set(columns) & set(known.header_has):
                 rows = _rows("\n".join(lines[index + 1 :]), file, delimiter, index + 2)
-                return Node([_row(cells, columns, lists) for cells in rows if not _is_header(cells, columns)], file, 1)
+                return Node([_row(cells, columns, known) for cells in rows if not _is_header(cells, columns)], file, 1)
     return Node([], file, 1)
 
 
@@ -73,7 +88,7 @@ def _is_header(cells: list[Node], columns: list[str]) -> bool:
     return all(canonical(str(cell.value)) == column for cell, column in zip(cells, columns, strict=False))
 
 
-def _row(cells: list[Node], columns: list[str], lists: Collection[str]) -> Node:
+def _row(cells: list[Node], columns: list[str], known: Columns) -> Node:
     file, line = cells[0].file, cells[0].line
     for extra in cells[len(columns) :]:
         if extra.value:
@@ -82,15 +97,15 @@ def _row(cells: list[Node], columns: list[str], lists: Collection[str]) -> Node:
     entries: dict[str, Node] = {}
     for column, cell in zip(columns, cells, strict=False):
         if column:
-            put_entry(entries, Node(column, file, line), _typed(column, cell, lists))
+            put_entry(entries, Node(column, file, line), _typed(cell, known.read_as(column)))
     return Node(entries, file, line)
 
 
-def _typed(column: str, cell: Node, lists: Collection[str]) -> Node:
+def _typed(cell: Node, kind: Kind) -> Node:
     text = str(cell.value)
-    if column in lists:
-        items = [Node(item.strip(), cell.file, cell.line) for item in _ITEM_SEPARATOR.split(text) if item.strip()]
-        return Node(items, cell.file, cell.line)
-    if column.startswith("should_"):
+    if kind == "text":
+        return cell
+    if kind == "flag":
         return Node(_FLAGS.get(text.lower(), text), cell.file, cell.line)
-    return cell
+    items = re.split(r"[|\n]", text) if kind == "list" else text.split("\n")
+    return Node([Node(item.strip(), cell.file, cell.line) for item in items if item.strip()], cell.file, cell.line)

@@ -9,6 +9,7 @@ from skill_evals.core.causes import Hunk
 from skill_evals.core.result import FixtureResult
 from skill_evals.core.text import one_line, plural, shorten
 from skill_evals.core.transcript import Transcript
+from skill_evals.files.encoding import as_text
 from skill_evals.reports.conversations import answer_to_show
 from skill_evals.reports.findings import findings
 
@@ -96,7 +97,7 @@ def hunk_diff(hunk: Hunk, most_lines: int) -> str:
 
 
 def _context(data: bytes) -> list[str]:
-    lines = data.decode("utf-8-sig", "replace").splitlines()
+    lines = as_text(data).splitlines()
     return [f"  {shorten(line, _WIDTH - 2)}" for line in lines if line.strip()]
 
 

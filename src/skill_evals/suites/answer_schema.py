@@ -44,22 +44,21 @@ def read_schema(node: Node, problems: Problems, *, validates: bool = True) -> st
         raise node.error(f"invalid JSON Schema: {one_line(error.message)}", "follow draft 2020-12")
     if validates:
         _keep_in_bounds(schema, node, sparing=set(_HOLD_DATA) - set(_steps_of_references(schema)))
-        _warn_of_idle_keywords(schema, Draft202012Validator.VALIDATORS, node, problems)
+        _check_keywords(schema, Draft202012Validator.VALIDATORS, node, problems)
     return json.dumps(schema, sort_keys=True, ensure_ascii=False)
 
 
-def _warn_of_idle_keywords(schema: object, validated: Iterable[str], node: Node, problems: Problems) -> None:
+def _check_keywords(schema: object, validated: Iterable[str], node: Node, problems: Problems) -> None:
     known = {*validated, *_HOLD_ONE, *_HOLD_A_MAP, *_HARMLESS} - _INSTEAD.keys()
     for keyword in _keywords(schema):
         if keyword in known:
             continue
+        message = f"the schema's keyword {quoted(keyword)} checks nothing"
         if keyword in _INSTEAD:
-            fix = _INSTEAD[keyword]
-        elif near := closest(keyword, known):
-            fix = f"did you mean `{near}`?"
-        else:
-            fix = "follow draft 2020-12"
-        problems.warn(node.file, node.line, f"the schema's keyword {quoted(keyword)} checks nothing", fix)
+            raise node.error(message, f"{_INSTEAD[keyword]}, or remove it")
+        if near := closest(keyword, known, cutoff=0.8):
+            raise node.error(message, f"did you mean `{near}`?")
+        problems.warn(node.file, node.line, message, "follow draft 2020-12")
 
 
 def _keywords(schema: object) -> Iterator[str]:

@@ -15,6 +15,9 @@ from skill_evals.suites.turns import read_turn_number
 
 # The keys that an assertion of any type may have.
 CHECK_KEYS = ("name", "known_failure")
+_CURLY_QUOTED = re.compile(r"""[“”„‘’‚«»](?P<text>.*)[“”‘’«»"']""", re.DOTALL)
+# A pattern as JavaScript writes it. A slash inside that is not escaped makes it a path, unless it has an anchor.
+_SLASHED = re.compile(r"/(?P<body>\^.*|.*\$|(?:\\.|\[[^\]]*\]|[^/\\\[])+)/(?P<flags>[gimsux]{0,4})")
 
 
 def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Assertion:
@@ -30,7 +33,7 @@ def read_assertion(node: Node, types: AssertionTypes, problems: Problems) -> Ass
             raise node.error(f"`{given[0]}` and `{given[1]}` mean the same here", "keep one of them")
         if given:
             typed = fields[given[0]]
-            _warn_of_typing(typed, key, problems)
+            _refuse_mistyped(typed, key, name)
             values[key.field] = _value(typed, key, f"`{given[0]}` of `{name}`", problems)
         elif key.required:
             raise node.error(f"the `{name}` assertion has no `{key.spellings[0]}`", f"add `{key.spellings[0]}:`")
@@ -73,15 +76,41 @@ def _type_name(node: Node, types: AssertionTypes) -> str:
     return name
 
 
-def _warn_of_typing(node: Node, key: Key, problems: Problems) -> None:
+def _refuse_mistyped(node: Node, key: Key, check_type: str) -> None:
+    """Raise InputError for a value that is not what its author sees. The check would look for something else."""
     if key.kind in ("text", "pattern", "path"):
-        node.check_whole(problems)
-    if node.plain and re.fullmatch("[“‘].*[”’]", str(node.value)):
-        message = "curly quotes are not YAML's quotes, so they are part of this value"
-        problems.warn(node.file, node.line, message, "use straight quotes")
-    if key.kind == "pattern" and re.fullmatch(r"/(\^.*/[gimsu]*|.*\$/[gimsu]*|[^/]+/[gimsu]{1,3})", str(node.value)):
-        message = "the slashes around this pattern are part of it"
-        problems.warn(node.file, node.line, message, "remove them; `ignore_case` and `multiline` are keys of their own")
+        node.require_whole()
+        refuse_curly_quotes(node)
+    if key.kind == "pattern":
+        _refuse_slashes(node, check_type)
+    elif key.kind == "text" and node.plain and re.fullmatch("/[^/]+/i", str(node.value)):
+        fix = "use `matches` or `not_matches` for a pattern, or put the text in single quotes"
+        raise node.error(f"`{check_type}` looks for text, and {quoted(str(node.value))} looks like a pattern", fix)
+
+
+def refuse_curly_quotes(node: Node) -> None:
+    """Raise InputError for a value between typographic quotes, which YAML keeps as part of it."""
+    if node.plain and (match := _CURLY_QUOTED.fullmatch(str(node.value))):
+        fix = f"write {_in_yaml(match['text'].strip())}, or {_in_yaml(match[0])} to look for the curly quotes too"
+        raise node.error("curly quotes are not YAML's quotes, so they would be part of this value", fix)
+
+
+def _refuse_slashes(node: Node, check_type: str) -> None:
+    match = _SLASHED.fullmatch(str(node.value))
+    if match is None:
+        return
+    body, flags = match["body"], match["flags"]
+    # `/tmp/` may be a path. Where it must be found, a wrong reading fails and so shows itself.
+    if not flags and "not" not in check_type and not body.startswith("^") and not body.endswith("$"):
+        return
+    inline = "".join(sorted(set(flags) & set("imsx")))
+    meant = f"(?{inline}){body}" if inline else body
+    fix = f"write {_in_yaml(meant)}, or {_in_yaml('[/]' + match[0][1:])} to look for the slashes too"
+    raise node.error("the slashes around this pattern would be part of it", fix)
+
+
+def _in_yaml(text: str) -> str:
+    return "`'" + one_line(text).replace("'", "''") + "'`"
 
 
 def _scope(node: Node) -> str:
@@ -124,13 +153,21 @@ def _step(node: Node, problems: Problems) -> Step:
     tool = fields["tool"].filled_text("`tool`").strip()
     if "arguments" not in fields:
         return Step(tool)
-    fields["arguments"].check_whole(problems)
+    fields["arguments"].require_whole()
+    refuse_curly_quotes(fields["arguments"])
     return Step(tool, text_to_find(fields["arguments"], "`arguments`"))
 
 
 def text_to_find(node: Node, what: str) -> str:
     """A text that is not empty. White space alone is a fair thing to look for, as in "no blank line"."""
     return node.text(what) or node.filled_text(what)
+
+
+def read_typed_pattern(node: Node, what: str, check_type: str) -> str:
+    """The pattern of a file that no tool defines, in which quotes or slashes around it are a mistake."""
+    refuse_curly_quotes(node)
+    _refuse_slashes(node, check_type)
+    return read_pattern(node, what)
 
 
 def read_pattern(node: Node, what: str) -> str:

@@ -107,8 +107,11 @@ def check_count(nodes: Sequence[Node]) -> None:
 
 def _read_fixture(node: Node, tree: FileTree, types: AssertionTypes, problems: Problems) -> Fixture:
     fields = node.fields("a fixture", FIXTURE_KEYS, problems)
-    for key in sorted(fields.keys() & {"name", "prompt", "known_failure"}):
+    for key in sorted(fields.keys() & {"name", "known_failure"}):
         fields[key].check_whole(problems)
+    if "prompt" in fields:
+        with problems.collect():
+            fields["prompt"].require_whole()
     assertions = []
     listed = fields["assertions"].items("`assertions`") if "assertions" in fields else []
     for item in listed:

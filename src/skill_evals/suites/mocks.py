@@ -107,7 +107,8 @@ def _read_result(fields: Mapping[str, Node], problems: Problems) -> MockedResult
 
 
 def _pattern(node: Node, problems: Problems) -> str:
-    node.check_whole(problems)
+    with problems.collect():
+        node.require_whole()
     # A block scalar ends in a line break, which no matched text holds.
     return read_pattern(node, "`match`").rstrip("\r\n")
 
@@ -121,7 +122,8 @@ def _name(node: Node, what: str) -> str:
 
 def _answer(node: Node, what: str, problems: Problems) -> str:
     """A text as it was typed. A list or a map is given as JSON."""
-    node.check_whole(problems)
+    with problems.collect():
+        node.require_whole()
     text = node.value if isinstance(node.value, str) else json.dumps(node.data(), ensure_ascii=False)
     if len(text) > limits.TOOL_RESULT_CHARACTERS:
         message = f"{what} is longer than the limit of {limits.TOOL_RESULT_CHARACTERS:,} characters"

@@ -52,7 +52,7 @@ def check_commands(fixture: Fixture, problems: Problems) -> None:
             # It may also be a folder, or the first word of a quoted name.
             if path != "." and not any(f"{each}/".startswith((f"{path}/", f"{path} ")) for each in has):
                 message = f"the script names {quoted(path)}, which is not among the files that it can use"
-                problems.warn(fixture.file, script.line, message, "put it beside the suite, and do not git-ignore it")
+                problems.error(fixture.file, script.line, message, "put it beside the suite, and do not git-ignore it")
         if fixture.setup and script is not fixture.setup:
             continue
         for word in script.run.split()[:2]:

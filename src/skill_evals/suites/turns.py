@@ -32,7 +32,8 @@ def _message(node: Node, what: str, problems: Problems) -> str:
     if isinstance(node.value, dict):
         fix = "list only what the user says, with no role, and quote a message that holds `: `"
         raise node.error(f"{what} must be text, not a map", fix)
-    node.check_whole(problems)
+    with problems.collect():
+        node.require_whole()
     return node.filled_text(what).strip()
 
 

@@ -5,17 +5,22 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, canonical, text_of
-from skill_evals.files.rows import parse_csv, parse_json_lines
+from skill_evals.files.rows import Columns, Kind, parse_csv, parse_json_lines
 from skill_evals.suites.formats.cases import Cases
-from skill_evals.suites.formats.entries import entries, listed, present, warn_of_typos
+from skill_evals.suites.formats.entries import entries, listed, misspelt, present
 from skill_evals.suites.formats.format import Document, Format
 from skill_evals.suites.formats.written_cases import (
     CHECK_KEYS,
     EXPECTED_KEYS,
+    PATTERN_KEYS,
     PROMPT_KEYS,
+    TRIGGER_KEYS,
     TURN_KEYS,
     Entry,
+    has_check_key,
+    is_named_as_a_check,
     read_entries,
 )
 
@@ -34,12 +39,12 @@ _RESULT_KEYS = {"passed", "pass", "evidence", "trigger_rate", "triggered", "did_
 _RESULT_LISTS = {"results", "runs", "history"}
 # A file is parsed only if one of these words is in it. They are in lower case, and without `_`, `-` and spaces.
 _MARKS = re.compile(
-    rb"should(not)?(trigger|activate)|expect|assertions|groundtruth|must(not|contain)|criteria|rubric|"
-    rb"checks|forbiddenbehavio|antipatterns|triggers?(evals|tests|cases)"
+    rb"should(not)?(trigger|activate|contain|include|mention)|expect|assertion|groundtruth|"
+    rb"must(not|contain|include|mention)|criteria|rubric|checks|checklist|forbidden|antipatterns|"
+    rb"triggers?(evals|tests|cases)"
 )
 _NAMED_FOR_CASES = re.compile("eval|trigger|test|case|scenario")
 _STRUCTURE = re.compile(r"should_.*|skills|(.*_)?(evals|cases|tests|queries|triggers|scenarios)")
-_CSV_LISTS = (*CHECK_KEYS, "files")
 _Parse = Callable[[Document], Node]
 
 
@@ -99,7 +104,7 @@ def _has_checks(entry: Entry) -> bool:
     keys = present(entry.node).keys()
     if not entry.prompt and keys.isdisjoint(TURN_KEYS):
         return False
-    return entry.is_about_routing or not keys.isdisjoint(CHECK_KEYS)
+    return entry.is_about_routing or has_check_key(entry.node)
 
 
 def _has_expected_text(entry: Entry) -> bool:
@@ -146,8 +151,17 @@ def _read(parse: _Parse, document: Document, cases: Cases) -> None:
     if not found and not isinstance(root.value, list) and not root.mapping("the file").keys() & _USUAL_LISTS.keys():
         raise root.error("the file holds no cases that can be read", 'write a list, or `{"evals": [...]}`')
     if all(entry.node is not root for entry in found):
-        warn_of_typos(root, _USUAL_LISTS, cases.problems)
+        for key, meant in misspelt(root, _USUAL_LISTS).items():
+            _refuse_misspelt_list(entries(root)[key], key, meant, found, cases)
     read_entries(found, cases)
+
+
+def _refuse_misspelt_list(node: Node, key: str, meant: str, found: list[Entry], cases: Cases) -> None:
+    """Name a list of cases as not run, unless its cases were known by their content."""
+    is_read = any(entry.node is item for item in node.one_or_many()[:1] for entry in found)
+    if not is_read and cases.takes(()):
+        with cases.case(key, node):
+            raise node.error(f"the key {quoted(key)} is not read", f"did you mean `{meant}`?")
 
 
 def _format(name: str, file_names: tuple[str, ...], parse: _Parse) -> Format:
@@ -162,8 +176,18 @@ def _format(name: str, file_names: tuple[str, ...], parse: _Parse) -> Format:
     )
 
 
+def _column_kind(column: str) -> Kind:
+    if column in (*TRIGGER_KEYS, "should_not_trigger"):
+        return "flag"
+    # In a pattern, `|` means "or".
+    if column in PATTERN_KEYS:
+        return "lines"
+    is_list = column in (*CHECK_KEYS, "files", "input_files") or is_named_as_a_check(column)
+    return "list" if is_list else "text"
+
+
 def _csv_root(document: Document) -> Node:
-    return parse_csv(document.text, document.file, (*PROMPT_KEYS, "should_trigger"), _CSV_LISTS)
+    return parse_csv(document.text, document.file, Columns((*PROMPT_KEYS, "should_trigger"), _column_kind))
 
 
 EVALS_JSON = _format("evals.json", ("*.json", "*.yaml", "*.yml"), lambda document: document.root)

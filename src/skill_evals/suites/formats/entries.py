@@ -3,8 +3,7 @@
 from collections.abc import Collection
 from functools import lru_cache
 
-from skill_evals.core.errors import Problems
-from skill_evals.core.text import closest, quoted
+from skill_evals.core.text import closest
 from skill_evals.files.nodes import Node, canonical
 
 _standard_spelling = lru_cache(maxsize=4096)(canonical)
@@ -32,16 +31,11 @@ def listed(keys: dict[str, Node], *names: str) -> list[Node]:
     return [item for name in names if name in keys for item in keys[name].one_or_many()]
 
 
-def warn_of_typos(node: Node, known: Collection[str], problems: Problems) -> set[str]:
-    """Warn of each key that stands in for a missing one, and return those keys."""
+def misspelt(node: Node, known: Collection[str]) -> dict[str, str]:
+    """Each key that stands in for a missing one, with the key that is meant."""
     keys = present(node)
-    typos = set()
-    for key in sorted(keys.keys() - set(known)):
-        if near := _meant(key, tuple(name for name in known if name not in keys)):
-            message = f"the key {quoted(key)} is not read"
-            problems.warn(node.file, keys[key].key_line, message, f"did you mean `{near}`?")
-            typos.add(key)
-    return typos
+    missing = tuple(name for name in known if name not in keys)
+    return {key: meant for key in keys if key not in known and (meant := _meant(key, missing))}
 
 
 @lru_cache(maxsize=1024)

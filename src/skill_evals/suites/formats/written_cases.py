@@ -5,18 +5,18 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.errors import InputError
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, canonical, parse_boolean, text_of
 from skill_evals.files.tree import join
-from skill_evals.suites.assertions import read_pattern
+from skill_evals.suites.assertions import read_typed_pattern, refuse_curly_quotes
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.fixtures import check_count
 from skill_evals.suites.formats import checks, reading
 from skill_evals.suites.formats.cases import Case, Cases, case_name
-from skill_evals.suites.formats.entries import entries, first, holds_sentences, listed, present, warn_of_typos
-from skill_evals.suites.formats.written_checks import read_check, read_file_state, read_prohibition
+from skill_evals.suites.formats.entries import entries, first, holds_sentences, listed, misspelt, present
+from skill_evals.suites.formats.written_checks import read_check, read_file_state, read_prohibition, read_sentence
 from skill_evals.suites.known_failures import read_reason
 
 PROMPT_KEYS = ("prompt", "question", "task", "query", "text", "user_prompt", "user_message", "input", "request")
@@ -35,21 +35,27 @@ _FURTHER_CHECK_KEYS = (
 )
 _FURTHER_PROHIBITION_KEYS = ("forbidden_behaviors", "forbidden_behaviours", "forbidden_behavior", "anti_patterns")
 _PHRASE_KEYS = {"must_contain": "contains", "must_not_contain": "not_contains"}
-_PATTERN_KEYS = {"expected_patterns": "matches", "forbidden_patterns": "not_matches"}
-_NAMED_AS_A_CHECK = re.compile("expect|must|forbid|should_(not_)?(contain|include|mention)")
+PATTERN_KEYS = {"expected_patterns": "matches", "forbidden_patterns": "not_matches"}
+# Authors make up keys, such as `process_assertions` and `expected_steps`. These tell a check from a remark.
+_LIST_OF_CHECKS = re.compile(r"(^|_)(assertions?|expectations?|checks?|checklist|criteria|criterion|rubrics?)$")
+_DEMAND = re.compile(r"(expect(s|ed)?|unexpected|must|should|forbid(den)?|prohibited|disallowed)(_|$)")
+_REMARK = re.compile(r"(^|_)(notes?|comments?|reasons?|rationale|why|baseline|without_skill)(_|$)")
+_FORBIDS = re.compile(r"(^|_)(not?|never|anti|avoid|unexpected|forbid(den)?|prohibited|disallowed|fail(ure)?)(_|$)")
+_MENTION = re.compile(r"_(contains?|includes?|mentions?|keywords|phrases|terms)$")
+_NEGATED = re.compile(r"\b(not?|never|avoids?|without)\b|n['’]t\b", re.IGNORECASE)
 _FILE_STATE_KEY = "expected_repo_state"
 CHECK_KEYS = (
     *_MAIN_CHECK_KEYS,
     *_FURTHER_CHECK_KEYS,
     *_FURTHER_PROHIBITION_KEYS,
     *_PHRASE_KEYS,
-    *_PATTERN_KEYS,
+    *PATTERN_KEYS,
     "must_not",
     _FILE_STATE_KEY,
 )
-_TRIGGER_KEYS = ("should_trigger", "should_activate", "expected_trigger", "expect_trigger")
+TRIGGER_KEYS = ("should_trigger", "should_activate", "expected_trigger", "expect_trigger")
 _ACTIVATION_KEYS = ("skills_expected_to_activate", "expected_skills")
-_ROUTING_KEYS = (*_TRIGGER_KEYS, *_ACTIVATION_KEYS, "should_not_trigger", "expected_skill")
+_ROUTING_KEYS = (*TRIGGER_KEYS, *_ACTIVATION_KEYS, "should_not_trigger", "expected_skill")
 _TRIGGER_WORDS = {"trigger": True, "no_trigger": False, "not_trigger": False}
 _FILE_KEYS = ("files", "input_files")
 TURN_KEYS = ("turns", "messages", "conversation")
@@ -114,33 +120,84 @@ def read_entries(found: list[Entry], cases: Cases) -> None:
             continue
         label = text_of(first(present(entry.node), *_LABEL_KEYS))
         with cases.case(case_name(label, text_of(entry.prompt), number), entry.node) as case:
-            unread = _unread_keys(entry, cases.problems) | unread
+            unread = _remarks(entry) | unread
             _read_case(entry, case, cases)
     for key, node in unread.items():
-        content = "holds sentences" if holds_sentences(node) else "is named like a check"
-        message = f"the key {quoted(key)} {content}, and is not read"
+        message = f"the key {quoted(key)} holds sentences, and is not read"
         fix = "move what the agent needs to `prompt`, and what it must do to `assertions`"
         cases.problems.warn(node.file, node.key_line, message, fix)
 
 
-def _unread_keys(entry: Entry, problems: Problems) -> dict[str, Node]:
-    """The keys whose sentences or demands are not read. One that begins with `_` is a comment."""
+def is_named_as_a_check(key: str) -> bool:
+    """Whether a key that no dialect defines has the name of a check. One that begins with `_` is a comment."""
+    if key in _KNOWN_KEYS or key.startswith("_") or _REMARK.search(key):
+        return False
+    return bool(_LIST_OF_CHECKS.search(key) or _DEMAND.match(key))
+
+
+def has_check_key(case: Node) -> bool:
+    """Whether a map holds checks. A bare `expected` is not enough, since data sets and unit tests have one."""
+    for key, node in present(case).items():
+        if key in CHECK_KEYS:
+            return True
+        if is_named_as_a_check(key) and isinstance(node.value, list) and _LIST_OF_CHECKS.search(key):
+            return True
+    return False
+
+
+def _other_keys(entry: Entry) -> dict[str, Node]:
+    """The keys of a case that no dialect defines."""
     keys = present(entry.node)
-    known_here = [key for key in keys if key in _KNOWN_KEYS and key not in _KEYS_OFTEN_MISTYPED]
-    typos = warn_of_typos(entry.node, (*_KEYS_OFTEN_MISTYPED, *known_here), problems)
-    unread = {}
+    others = {}
     for key, node in keys.items():
         is_read = (
             key in _KNOWN_KEYS
             or node is (entry.prompt or first(keys, *TURN_KEYS))
             or (key == "context" and _context(keys))
+            or _trigger_word({key: node}) is not None
         )
-        if is_read or key in typos or key.startswith("_"):
-            continue
-        is_demand = _NAMED_AS_A_CHECK.match(key) and _trigger_word({key: node}) is None
-        if is_demand or holds_sentences(node):
-            unread[key] = node
-    return unread
+        if not is_read and not key.startswith("_"):
+            others[key] = node
+    return others
+
+
+def _typos(case: Node) -> dict[str, str]:
+    known_here = [key for key in present(case) if key in _KNOWN_KEYS and key not in _KEYS_OFTEN_MISTYPED]
+    return misspelt(case, (*_KEYS_OFTEN_MISTYPED, *known_here))
+
+
+def _remarks(entry: Entry) -> dict[str, Node]:
+    """The keys that hold sentences and are taken for remarks."""
+    others = _other_keys(entry)
+    remarks = [key for key, node in others.items() if holds_sentences(node) and not is_named_as_a_check(key)]
+    return {key: others[key] for key in remarks if key not in _typos(entry.node)}
+
+
+def _add_other_checks(entry: Entry, case: Case, cases: Cases) -> None:
+    """Judge what stands under a key that is named like a check. Where that cannot be done, the check is named."""
+    for key, node in _other_keys(entry).items():
+        if is_named_as_a_check(key) and (holds_sentences(node) or _MENTION.search(key)):
+            for item in node.one_or_many():
+                with case.check():
+                    case.add(_other_check(key, item, cases.own_names))
+        elif meant := _typos(entry.node).get(key):
+            case.leave_out(node, f"the key {quoted(key)} is not read", f"did you mean `{meant}`?")
+        elif is_named_as_a_check(key):
+            reason = f"the key {quoted(key)} is named like a check, and holds no sentence to judge"
+            case.leave_out(node, reason, f"write it as a sentence in `assertions`, or rename it to `_{key}`")
+
+
+def _other_check(key: str, item: Node, skill_names: Collection[str]) -> Assertion:
+    forbids = _FORBIDS.search(key)
+    if _MENTION.search(key):
+        verb = "does not mention" if forbids else "mentions"
+        return Assertion("judge", f"The answer {verb} this: {read_sentence(item)}", line=item.line)
+    # Authors write a negative check either way: "Pushes with force", or "Does not push with force".
+    if forbids or ("negative" in key and not _NEGATED.search(read_sentence(item))):
+        return read_prohibition(item, skill_names)
+    if _LIST_OF_CHECKS.search(key):
+        return read_check(item, skill_names)
+    return Assertion("judge", f"{key.replace('_', ' ').capitalize()}: {read_sentence(item)}", line=item.line)
 
 
 def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
@@ -154,6 +211,7 @@ def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
     _check_skill(entry, cases)
     _add_routing(entry, case, cases)
     _add_checks(keys, case, cases)
+    _add_other_checks(entry, case, cases)
     if not case.assertions and not case.left_out:
         raise node.error("it has nothing to check", "add `assertions`, `expected_output` or `should_trigger`")
     for item in listed(keys, *_FILE_KEYS):
@@ -210,7 +268,9 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
     def add(read: Callable[[Node, Collection[str]], Assertion], *names: str) -> None:
         for item in listed(keys, *names):
             with case.check():
-                warn_of_typos(item, ("known_failure",), cases.problems)
+                for key in misspelt(item, ("known_failure",)):
+                    message = f"the key {quoted(key)} is not read"
+                    cases.problems.warn(item.file, item.line, message, "did you mean `known_failure`?")
                 reason = read_reason(present(item).get("known_failure"), cases.problems)
                 case.add(replace(read(item, cases.own_names), known_failure=reason))
 
@@ -227,11 +287,12 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
     for key, kind in _PHRASE_KEYS.items():
         for item in listed(keys, key):
             with case.check():
+                refuse_curly_quotes(item)
                 case.add(Assertion(kind, item.filled_text(f"an entry of `{key}`"), line=item.line))
-    for key, kind in _PATTERN_KEYS.items():
+    for key, kind in PATTERN_KEYS.items():
         for item in listed(keys, key):
             with case.check():
-                case.add(Assertion(kind, read_pattern(item, f"an entry of `{key}`"), line=item.line))
+                case.add(Assertion(kind, read_typed_pattern(item, f"an entry of `{key}`", kind), line=item.line))
 
 
 def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:
@@ -239,6 +300,9 @@ def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:
     fires = _fires(entry, cases)
     if fires is not None:
         case.add(Assertion("triggered", fires, line=entry.node.line))
+    elif flag := first(keys, *TRIGGER_KEYS, "should_not_trigger"):
+        with case.check():
+            flag.boolean("whether the skill should load")
     if fires is False:
         _warn_of_unknown_skill(entry.node, cases)
     for item in listed(keys, *_ACTIVATION_KEYS):
@@ -275,7 +339,7 @@ def _fires(entry: Entry, cases: Cases) -> bool | None:
         return True
     if (stays_out := parse_boolean(text_of(keys.get("should_not_trigger")))) is not None:
         return not stays_out
-    if flag := first(keys, *_TRIGGER_KEYS):
+    if flag := first(keys, *TRIGGER_KEYS):
         return parse_boolean(text_of(flag))
     return _trigger_word(keys)
 

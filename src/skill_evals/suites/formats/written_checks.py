@@ -6,7 +6,7 @@ from collections.abc import Collection
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, canonical, text_of
-from skill_evals.suites.assertions import read_pattern
+from skill_evals.suites.assertions import read_pattern, read_typed_pattern, refuse_curly_quotes
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats.entries import first, holds_sentences, present
 from skill_evals.suites.formats.prose_checks import skill_load
@@ -80,7 +80,7 @@ def _mechanical(node: Node, kind: str) -> Assertion | None:
     keys = present(node)
     pattern = first(keys, "pattern", "value")
     if kind in _PATTERN_TYPES and "pattern" in keys:
-        return Assertion(_PATTERN_TYPES[kind], read_pattern(keys["pattern"], "`pattern`"), line=node.line)
+        return Assertion(_PATTERN_TYPES[kind], read_typed_pattern(keys["pattern"], "`pattern`", kind), line=node.line)
     if kind in _GREP_TYPES and pattern:
         value = read_pattern(pattern, "`pattern`")
         return Assertion(_GREP_TYPES[kind], value, ignore_case=True, multiline=True, line=node.line)
@@ -91,6 +91,7 @@ def _mechanical(node: Node, kind: str) -> Assertion | None:
     if not phrase and len(text_of(keys.get("text")).split()) == 1:
         phrase = keys["text"]
     if kind in _PHRASE_TYPES and phrase:
+        refuse_curly_quotes(phrase)
         return Assertion(kind.removesuffix("_phrase"), phrase.text("`phrase`"), line=node.line)
     return None
 
@@ -105,7 +106,7 @@ def _without_sentence(node: Node, kind: str) -> Assertion:
     keys = present(node)
     value = first(keys, "pattern", "value", "path", "prompt")
     if value and kind in _REGEX_TYPES:
-        return Assertion(_REGEX_TYPES[kind], read_pattern(value, "`pattern`"), line=node.line)
+        return Assertion(_REGEX_TYPES[kind], read_typed_pattern(value, "`pattern`", kind), line=node.line)
     if value and kind in _JUDGED_TYPES:
         return Assertion("judge", value.filled_text("a check").strip(), line=node.line)
     if value and kind == "file_exists" and "pattern" not in keys:
