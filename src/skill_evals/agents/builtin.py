@@ -7,6 +7,7 @@ from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
 from skill_evals.agents.dialogue import Dialogue
 from skill_evals.agents.endings import with_files
+from skill_evals.agents.granted_tools import withheld_tools
 from skill_evals.agents.instructions import persona_text
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.mocking.host import hosting
@@ -93,7 +94,9 @@ class BuiltinAgent:
         def system_with(loaded: Sequence[Skill]) -> str:
             return _system_prompt(task, loaded, lambda skill: Layout.of(skill, task).body())
 
-        transcript = PromptRouting(self._model, task, workspace, system_with).run(expected)
+        # Here the files are part of the prompt, which stands in for reading them.
+        is_blind = {harness.READ_FILE.name, harness.SHELL.name} <= withheld_tools(task.persona, ())
+        transcript = PromptRouting(self._model, task, None if is_blind else workspace, system_with).run(expected)
         return with_files(transcript, workspace) if transcript and workspace else transcript
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
+from skill_evals.agents.granted_tools import withheld_tools
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.reading import kept_result, skills_read
@@ -41,7 +42,8 @@ class Toolbox:
         self.turns_over = 0
         self.used: list[ToolUse] = []
         self.unmatched: list[ToolUse] = []
-        self._mocked = {tool.name: tool for tool in self._task.mocks.tools}
+        self._withheld = withheld_tools(self._task.persona, self._task.mocks.tools)
+        self._mocked = {tool.name: tool for tool in self._task.mocks.tools if tool.name not in self._withheld}
         self._skills = {skill.name: skill for skill in (*skills, *preloaded)}
         self._tools: dict[str, tuple[Tool, Callable[..., str]]] = {}
         if skills:
@@ -67,7 +69,8 @@ class Toolbox:
         return own + mocked
 
     def _offer(self, tool: Tool, action: Callable[..., str]) -> None:
-        self._tools[tool.name] = (tool, action)
+        if tool.name not in self._withheld:
+            self._tools[tool.name] = (tool, action)
 
     def offer_reading(self, workspace: Workspace) -> None:
         self._readable = workspace

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from skill_evals.agents import harness
+from skill_evals.agents.granted_tools import withheld_tools
 from skill_evals.core import limits
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.links import FOLDER_VARIABLE
@@ -121,6 +123,8 @@ class Conditions:
         shaped_by = digest(self.identity, fixture.digest, loaded, self.persona and self.persona.digest)
         if particulars := self._particulars(fixture, [name for name, known in loaded.items() if known]):
             shaped_by = digest(shaped_by, particulars)
+        if withheld := self._missed_tools(fixture, transcript):
+            shaped_by = digest(shaped_by, withheld)
         # A breakdown stands only under the limit that caused it. `max_tokens` is part of the identity.
         if transcript.breakdown == "turn_limit":
             return digest(shaped_by, self.max_turns)
@@ -141,6 +145,19 @@ class Conditions:
         if any(self.presentation.tells_folder(self.skill_set.by_name[name]) for name in loaded):
             particulars.append("folder told")
         return particulars
+
+    def _missed_tools(self, fixture: Fixture, transcript: Transcript) -> list[str]:
+        """The tools that a custom agent's `tools:` takes from this trial. Answers stored by 1.1.0 had them all."""
+        withheld = withheld_tools(self.persona, fixture.mocks.tools)
+        if not (withheld and self.presentation.is_ours):
+            return []
+        at_hand = {tool.name for tool in fixture.mocks.tools}
+        at_hand |= {use.name for use in transcript.tools if use.succeeded}
+        if fixture.files or fixture.staged or fixture.setup:
+            at_hand.add(harness.READ_FILE.name)
+        if fixture.mocks.commands or self.presentation.has_our_shell:
+            at_hand.add(harness.SHELL.name)
+        return sorted(withheld & at_hand)
 
     def still_gives(self, fixture: Fixture, sample: Sample) -> bool:
         """Whether this answer stands, provided that the same skills load."""
