@@ -1,9 +1,11 @@
 """`routing-checks`: the bound on the prompts that a changed catalog routes again."""
 
 import pytest
+import yaml
 
 from skill_evals.core.likeness import TextIndex
-from tests.repo import FIRES, GOOD, NAMES, SILENT, fixture
+from tests.repo import FIRES, GOOD, KEY, NAMES, ROOT, SILENT, fixture
+from tests.runner import Job
 
 TOPICS = ("bake", "commit", "deploy", "paint", "weld")
 
@@ -113,3 +115,17 @@ def test_likeness_weighs_rare_words_in_any_form(description, likest):
     prompts = ["the the the cake", "Commit the change", "fill the form", "请把这份文档翻译成英文", ""]
     scores = TextIndex(prompts).scores(description)
     assert max(scores, key=scores.get) == likest
+
+
+def test_the_refresh_workflow_is_red_on_what_was_left_before_it_records_anything(many, model, github):
+    many.skill("thief", word="weld for foxtrot", body="SAY stolen")
+    many.config(routing_checks=0)
+    many.git("checkout", "-q", "main")
+    many.commit()
+    before = many.commit()
+    many.commit()
+    steps = yaml.safe_load((ROOT / "examples/workflows/refresh.yml").read_text())["jobs"]["refresh"]["steps"]
+    first = next(step["with"] for step in steps if "/skill-evals@" in step.get("uses", ""))
+    job = Job(many, model, github)
+    job.run("push", {"before": before}, "main", 1, **first | {"provider": "openai", "api-key": KEY})
+    assert {skill["name"]: skill["regressions"] for skill in job.workspace.summary["skills"]}["weld"] == ["foxtrot"]

@@ -8,7 +8,7 @@ on:
   workflow_dispatch:
     inputs:
       fresh:
-        description: Reuse no answer, as after drift
+        description: Reuse no answer and accept what fails now, as after drift
         type: boolean
 permissions: {}
 concurrency: skill-evals-refresh
@@ -23,6 +23,20 @@ jobs:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
+      - uses: actions/cache@27d5ce7f107fe9357f9df03efb73ab90386fccae # v5.0.5
+        with:
+          path: .skill-evals/cache
+          key: skill-evals-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: skill-evals-
+      # A loss that reached this branch, such as one past a bound on `routing-checks`, must not become the baseline.
+      - name: Hold the skills to their committed reports
+        if: ${{ !inputs.fresh }}
+        uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
+        with:
+          base: HEAD
+          min-delta: "off"
+          provider: anthropic # the config's provider, and the only one that gets the key
+          api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
       # Or every push would pay for its answers again, and undo a refresh after drift.
       - name: Start from the pending pull request's reports
         id: pending
@@ -41,6 +55,7 @@ jobs:
         with:
           task: run
           fresh: ${{ inputs.fresh || false }}
+          provider: anthropic # the config's provider, and the only one that gets the key
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
       - name: Open, update or close the pull request
         env:
