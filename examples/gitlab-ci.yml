@@ -5,6 +5,7 @@ skill-evals:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
   variables:
     GIT_DEPTH: "0"
+    SKILL_EVALS_PROVIDER: anthropic # the config's provider, and the only one that gets the key
   cache:
     key: skill-evals-$CI_COMMIT_REF_SLUG
     paths: [.skill-evals/cache]

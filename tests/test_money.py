@@ -86,7 +86,7 @@ def test_spending_is_kept_by_suite_model_and_role_and_a_replayed_red_is_free(emp
 
 def test_cache_reads_have_their_own_rate(pr, model):
     pr.config(provider="anthropic", prices={"m1": {"input": 10, "output": 100, "cached_input": 1}})
-    pr.cli("check", expect=0)
+    pr.cli("check", "--provider", "anthropic", expect=0)
     assert result_of(pr).cost == pytest.approx(len(model.take()) * (60 * 10 + 40 * 1 + 10 * 100) / 1e6)
 
 

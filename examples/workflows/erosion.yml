@@ -20,6 +20,7 @@ jobs:
           persist-credentials: false
       - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
         with:
+          provider: anthropic # the config's provider, and the only one that gets the key
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
           base: skills-approved
           thorough: true

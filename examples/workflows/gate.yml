@@ -4,7 +4,7 @@ name: skill-evals
 on:
   pull_request: # no `paths:`, or the required check would stay pending
   merge_group:
-  schedule: # finds drift, and checks the routing that `routing-checks` left out
+  schedule: # asks the model afresh, to find drift
     - cron: "17 5 * * 1"
 permissions: {}
 concurrency:
@@ -28,6 +28,7 @@ jobs:
           restore-keys: skill-evals-
       - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
         with:
+          provider: anthropic # the config's provider, and the only one that gets the key
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
       # actions/cache alone would save nothing after a red gate.
       - if: always()

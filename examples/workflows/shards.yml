@@ -3,7 +3,7 @@ name: skill-evals
 on:
   pull_request:
   merge_group:
-  schedule: # finds drift, and checks the routing that `routing-checks` left out
+  schedule: # asks the model afresh, to find drift
     - cron: "17 5 * * 1"
 permissions: {}
 concurrency:
@@ -27,6 +27,7 @@ jobs:
           persist-credentials: false
       - uses: org/skill-evals@v1 # zizmor: ignore[unpinned-uses]
         with:
+          provider: anthropic # the only one that gets the key; leave it out if the profiles differ in theirs
           api-key: ${{ secrets.SKILL_EVALS_API_KEY }}
           shard: ${{ matrix.shard }}/4
           profile: ${{ matrix.profile }}

@@ -19,6 +19,7 @@ from skill_evals.files.trees import CommitTree, FolderTree
 from skill_evals.files.writing import Writer
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.models.prices import Prices
+from skill_evals.pipeline.key_guard import check_key_destinations
 from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.machine import Machine
 from skill_evals.settings.reading import parse_setting, read_config, read_variables
@@ -174,7 +175,7 @@ class Project:
         return name
 
     def connect(self, base: Base | None = None, *, attended: bool = False) -> tuple[Agents, Engine]:
-        """The agents and the engine of one run, with a new count of calls. A gate passes `base`, for its prices.
+        """The agents and the engine of one run, with a new count of calls. A gate passes its `base`.
 
         Only an `attended` run may wait for a person.
         """
@@ -190,8 +191,16 @@ class Project:
             redact=self.host.redact,
             person=self.host.person if attended else None,
         )
+        if trusted := base or self._base_of_pull_request():
+            check_key_destinations(self.head, trusted, agents)
         caller = Caller(agents, meter, self.host.redact)
         return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console)
+
+    def _base_of_pull_request(self) -> Base | None:
+        """On a pull request, the files are as untrusted for `run` and `coverage` as for the gate."""
+        if self.event.pull_request and (tree := self.base_tree()):
+            return Base(self.loader.load(tree), tree.commit)
+        return None
 
     @cached_property
     def _cache(self) -> Cache | None:
