@@ -183,3 +183,11 @@ def test_the_action_names_the_stopped_suite_and_fails_once_its_skill_is_edited(j
     assert "Not run" in github.comments[0]["body"] and "`other`" in github.comments[0]["body"]
     pr.skill("other", word="other", body="New.")
     job.pull_request(expect=2)
+
+
+def test_a_change_that_leaves_none_of_our_keys_has_loosened_the_rules(repo):
+    repo.config(min_delta="80%")
+    repo.record_baseline()
+    repo.write("evals/config.yml", {"apples": 1, "pears": 2})
+    repo.cli("check", "--provider", "openai", "--model", "m1")
+    assert "min_delta" in " ".join(repo.summary["loosened"])

@@ -52,7 +52,6 @@ def lost_files(old: Repository, new: Repository) -> Iterator[Problem]:
 
     Evals are known by their content, so without this a stray comma would pass for the removal of a suite.
     """
-    yield from _lost_config(old, new)
     yield from _lost_skills(old, new)
     yield from _unbound_cases(old, new)
     explained = {problem.file for problem in new.problems if problem.severity == "error"}
@@ -78,15 +77,6 @@ def _lost_subjects(old: Repository, new: Repository) -> Iterator[Problem]:
             read_skill(new.tree, skill.folder, set(), Problems())
         except InputError as error:
             yield from error.problems
-
-
-def _lost_config(old: Repository, new: Repository) -> Iterator[Problem]:
-    if not old.config.values or new.config.values:
-        return
-    for problem in new.problems:
-        if problem.file == old.config.file and problem.severity == "warning":
-            message = "after this change the config looks like another tool's, so its settings would be dropped"
-            yield Problem(problem.file, 1, message, "remove the keys that are not settings of skill-evals")
 
 
 def _lost_skills(old: Repository, new: Repository) -> Iterator[Problem]:
