@@ -12,7 +12,7 @@ from tests.repo import GOOD, fixture
 
 STAND_IN = """\
 #!/bin/sh
-case "$1" in sandbox | skill) exit 0 ;; esac
+case "$1" in sandbox | skill | --version) exit 0 ;; esac
 cat > /dev/null
 echo started >> "{starts}"
 [ -f "{recording}/usage.json" ] && cp "{recording}/usage.json" "$HOME"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Agent, Task
@@ -20,7 +21,7 @@ from skill_evals.core.errors import HaltError, MissingKeyError
 from skill_evals.core.meter import Meter
 from skill_evals.core.secrets import Redactor
 from skill_evals.core.text import content_digest, digest, is_binary
-from skill_evals.core.transcript import Transcript
+from skill_evals.core.transcript import Responder, Transcript
 from skill_evals.models.chat import ChatModel
 from skill_evals.models.extras import Extras
 from skill_evals.models.retrying import Retrier
@@ -32,6 +33,8 @@ from skill_evals.settings.values import Settings
 
 if TYPE_CHECKING:
     import requests
+
+_SERVER_HASH_LENGTH = 12
 
 
 class Agents:
@@ -62,11 +65,12 @@ class Agents:
         self._throttles: dict[str, Throttle] = {}
         self._extras: dict[tuple[str, str, str], Extras] = {}
         self._prefixes: dict[tuple[str, str, str], Prefixes] = {}
+        self._versions: dict[str, str] = {}
         self._session: requests.Session | None = None
         self._lock = threading.Lock()
 
     def identity(self, settings: Settings) -> str:
-        """A digest of all that shapes an answer but the task and the address, which a fork could not know."""
+        """A digest of all that shapes an answer but the task and the responder, which a fork could not know."""
         provider = PROVIDERS[settings.provider]
         program = []
         if provider.runs_own_script:
@@ -74,6 +78,30 @@ class Agents:
         loop = harness.DIGEST if provider.builtin_loop else ""
         permissions = (settings.allow_write, settings.allow_shell)
         return digest(settings.provider, settings.model, _model_options(settings), loop, program, permissions)
+
+    def responder(self, settings: Settings, judging: Settings | None = None) -> Responder:
+        """The server and the program's version that would answer, as far as this run can know them."""
+        provider = PROVIDERS[settings.provider]
+        if provider.asks_a_person or provider.embedded_model:
+            return Responder()
+        try:
+            variable = self.credential(settings, judging).variable
+        except HaltError:
+            if not settings.base_url:
+                # The address may be withheld along with the key.
+                return Responder()
+            variable = ""
+        server = _server(variable if variable in provider.cloud_switches else _url(settings))
+        return Responder(server, "" if provider.builtin_loop else self._version(settings.provider))
+
+    def _version(self, provider: str) -> str:
+        # Imported here, since the installer loads the HTTP library.
+        from skill_evals.agents.clis.version import program_version
+
+        if provider not in self._versions:
+            path = self._environ.get("PATH", "")
+            self._versions[provider] = program_version(provider, path, self._processes, may_install=self._installs)
+        return self._versions[provider]
 
     def _argument(self, word: str) -> str:
         """What a word of the command counts as. A script counts by its text, so an edit makes its answers stale."""
@@ -170,6 +198,13 @@ def _implementation(settings: Settings) -> Any:
 
 def _url(settings: Settings) -> str:
     return settings.base_url or PROVIDERS[settings.provider].default_url
+
+
+def _server(address: str) -> str:
+    """A hash of the address. It leaves out a login and a query, which may hold a key, and the optional `/v1`."""
+    url = urlsplit(address)
+    host = url.netloc.rpartition("@")[2].lower()
+    return digest(host, url.path.rstrip("/").removesuffix("/v1"))[:_SERVER_HASH_LENGTH]
 
 
 def _model_options(settings: Settings) -> dict[str, object]:

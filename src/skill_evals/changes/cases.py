@@ -121,7 +121,7 @@ def build_case(
         has_answers=bool(detail and detail.trials),
         answers_are_current=change.is_on_record(fixture),
         recorded_as_pass=detail is not None and detail.status == "pass",
-        only_the_record_is_left=base_is_lost and _is_outdated(change, fixture),
+        only_the_record_is_left=(base_is_lost and _is_outdated(change, fixture)) or _moves_provider(change),
         passed_before_rewording=detail is None and _passed_as_it_was(change, fixture),
         pass_speaks_for_base=_pass_speaks_for_base(change, fixture),
     )
@@ -159,11 +159,17 @@ def _passed_as_it_was(change: Change, fixture: Fixture) -> bool:
 
 
 def _is_outdated(change: Change, fixture: Fixture) -> bool:
-    """Whether this very model made the record, but for other skills than today's."""
+    """Whether this very model made the record, but for other skills than today's or at another address."""
     head, report = change.head, change.baseline.report()
     if report is None or (report.provider, report.model) != (head.settings.provider, head.settings.model):
         return False
-    return not change.baseline.describes(fixture, head.conditions[WITH])
+    return head.moved or not change.baseline.describes(fixture, head.conditions[WITH])
+
+
+def _moves_provider(change: Change) -> bool:
+    """Whether the change leaves the provider that made the record. The base cannot be run on that one."""
+    report, then = change.baseline.report(), change.old.settings.provider if change.old else ""
+    return report is not None and report.provider == then and then not in ("", change.head.settings.provider)
 
 
 def _pass_speaks_for_base(change: Change, fixture: Fixture) -> bool:

@@ -14,6 +14,8 @@ from skill_evals.settings.table import CALLERS_OWN_SETTINGS, REPEATABLE_SETTINGS
 from skill_evals.settings.values import Settings
 
 _DECIDING = REPEATABLE_SETTINGS + CALLERS_OWN_SETTINGS
+# These choose who answers. Today's key goes only to today's server, so the base is never given the old ones.
+_ADDRESSES = ("base_url", "judge_base_url", "headers", "pass_env")
 # The settings whose change can loosen the rules, in the order that a report lists them.
 _GUARDED = sorted(
     (setting for setting in SETTINGS.values() if setting.loosened_by is not LoosenedBy.NOTHING),
@@ -39,6 +41,10 @@ class WorkflowChange:
     base_given: Values = field(default_factory=dict)
     # Something changed that the base side cannot be given.
     unrepeatable: bool = False
+    # The step sends its calls elsewhere.
+    moves_address: bool = False
+    # Its job changed in any way, which may bring another server or another version of an agent program.
+    edits_job: bool = False
     # The settings that both versions spell out alike, and those that both compute alike.
     spelled_out: frozenset[str] = frozenset()
     computed: frozenset[str] = frozenset()
@@ -61,12 +67,15 @@ def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunCo
         return WorkflowChange(context.given, loosened=loosened)
     old, new = running
     changed = _changed(old, new)
+    moved = [name for name in _ADDRESSES if old.typed(name).meaning != new.typed(name).meaning]
     repeated = [name for name in changed if name in REPEATABLE_SETTINGS and not old.typed(name).reads]
     alike = {name for name, value in new.settings.items() if name not in changed and not value.differs_by_run}
     computed = frozenset(name for name in alike if new.settings[name].reads)
     return WorkflowChange(
         base_given=_given_at_base(context.given, old, repeated),
-        unrepeatable=repeated != changed,
+        unrepeatable=repeated != changed or bool(moved),
+        moves_address=bool(moved),
+        edits_job=any(before.surroundings != after.surroundings for before, after in possible),
         spelled_out=frozenset(alike - computed),
         computed=computed,
         loosened=loosened,
@@ -123,7 +132,8 @@ def _fits_run(name: str, written: WorkflowValue, context: RunContext) -> bool:
 def _unlikeliness(old: Step, new: Step, context: RunContext) -> tuple[object, ...]:
     """A sort key that puts first the step most likely to have started this run."""
     unexplained = [name for name in _DECIDING if name in context.given and name not in new.settings]
-    return new.folder != context.folder, len(unexplained), len(_changed(old, new))
+    elsewhere = [name for name in _ADDRESSES if name in new.settings and not _fits_run(name, new.typed(name), context)]
+    return new.folder != context.folder, len(unexplained), len(elsewhere), len(_changed(old, new))
 
 
 def _lax(old: Step, new: Step) -> Iterator[Fact]:

@@ -58,6 +58,8 @@ class Step:
     events: frozenset[str]
     folder: str
     settings: Mapping[str, WorkflowValue]
+    # A digest of the whole job, whose other steps may install the agent program or start the server.
+    surroundings: str
 
     @property
     def place(self) -> tuple[str, str, int]:
@@ -96,7 +98,8 @@ class Workflows:
             gate_steps = [step for step in _items(job, "steps") if _runs_the_gate(step)]
             for number, step in enumerate(gate_steps):
                 folder = text_of(_entries(step, "with").get("path")).strip("./")
-                yield Step(workflow.file, job_name, number, events, folder, self._settings_of(workflow, job, step))
+                settings = self._settings_of(workflow, job, step)
+                yield Step(workflow.file, job_name, number, events, folder, settings, digest(job.data()))
 
     def _settings_of(self, workflow: Node, job: Node, step: Node) -> dict[str, WorkflowValue]:
         variables = _entries(workflow, "env") | _entries(job, "env") | _entries(step, "env")

@@ -115,6 +115,19 @@ class Transcript:
 
 
 @dataclass(frozen=True)
+class Responder:
+    """What answers besides the model: a hash of the server's address, and an agent program's version."""
+
+    server: str = ""
+    version: str = ""
+
+    def agrees_with(self, other: "Responder") -> bool:
+        """Whether they are the same in all that both know. An empty part is not known."""
+        parts = ((self.server, other.server), (self.version, other.version))
+        return all(ours == theirs for ours, theirs in parts if ours and theirs)
+
+
+@dataclass(frozen=True)
 class Sample:
     """One answer as it is stored. It holds no verdict, so that edited assertions can grade it again."""
 
@@ -123,6 +136,10 @@ class Sample:
     judgements: Mapping[str, Judgement] = field(default_factory=dict)
     # It stands in for an answer of which a report keeps only the results, as the transcript's `findings`.
     tallied: bool = False
+    responder: Responder = Responder()
+    # Who gave the `judgements`, and the model that its replies named.
+    judge: Responder = Responder()
+    judge_model: str = ""
 
 
 @dataclass(frozen=True)

@@ -50,6 +50,9 @@ class Engine:
             for job, trial in zip(jobs, self.perform(jobs), strict=True):
                 job.run.record(job, trial)
             runs = list(asked)
+            while jobs := [job for run in runs for job in run.outdated_jobs()]:
+                for job, trial in zip(jobs, self.perform(jobs), strict=True):
+                    job.run.record_again(job, trial)
 
     def perform(self, jobs: Sequence[PlannedTrial], labels: Sequence[Fact] = ()) -> list[Trial]:
         """The trials of one round, in the order of their jobs. `labels` name them in the progress, if given."""

@@ -7,6 +7,7 @@ from skill_evals.core.result import Result
 from skill_evals.core.suite import MODES, WITH, Fixture, Mode
 from skill_evals.core.text import digest
 from skill_evals.core.transcript import Trial
+from skill_evals.gate.delta import measure
 from skill_evals.gate.evidence import Decision, Request
 from skill_evals.gate.recording import answers_to_keep, next_recording_step, scores
 from skill_evals.grading.grade import is_model_judged
@@ -16,7 +17,7 @@ from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.recording_plan import earlier_tallies
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.store.baseline import missed_the_subject
-from skill_evals.store.record import TALLY_LENGTH, tallies_of
+from skill_evals.store.record import TALLY_LENGTH, tallies_of, telling_trials
 from skill_evals.store.repeats import split_repeats
 from skill_evals.store.report import Detail, Fingerprint, Report
 
@@ -31,10 +32,32 @@ def start_recording(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> list
     return runs
 
 
-def record_suites(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> tuple[Result, list[SuiteRun]]:
+def record_suites(
+    plan: Plan, engine: Engine, modes: tuple[Mode, ...], *, narrowed: bool = True
+) -> tuple[Result, list[SuiteRun]]:
     runs = start_recording(plan, engine, modes)
+    for run in runs:
+        # Whoever names a fixture with `--fresh` wants to answer it once more.
+        run.answers.resumes_fresh = not narrowed
     engine.drive(runs, recording_step)
-    return engine.result(plan, {run: _scores(run) for run in runs}), runs
+    return engine.result(plan, {shown: _scores(shown) for shown in map(_as_shown, runs)}), runs
+
+
+def _as_shown(run: SuiteRun) -> SuiteRun:
+    """The run with each fixture's telling trials first, so that the totals agree with the fixtures' statuses."""
+    delta = measure(run.plan.rules, run.evidence)
+    if delta is None:
+        return run
+    shown, rounds = run.restarted(), delta.with_skill.total // delta.fixtures
+    for name, seen in run.evidence.items():
+        for mode in MODES:
+            trials = seen.trials[mode]
+            graded = [trial for trial in trials if trial.status != "error"]
+            telling = [graded[index] for index in telling_trials(seen.series(mode), rounds)]
+            others = [trial for trial in trials if not any(trial is each for each in telling)]
+            for trial in telling + others:
+                shown.evidence[name].add(mode, trial)
+    return shown
 
 
 def recording_step(run: SuiteRun) -> list[Request]:
@@ -61,7 +84,7 @@ def _trials_to_replay(run: SuiteRun, fixture: Fixture, mode: Mode) -> int:
     """Under another catalog the kept answers go first. If they load the same skills, the tallied trials stand too."""
     baseline, head, seen = run.plan.baseline, run.plan.head, run.evidence[fixture.name]
     conditions, done = head.conditions[mode], seen.trials[mode]
-    standing = baseline.standing(fixture, conditions, head.judge_identity)
+    standing = run.on_record(fixture, mode)
     if len(done) >= len(standing):
         return 0
     if baseline.describes(fixture, conditions):

@@ -1,6 +1,6 @@
 """Keeps a red red: the same change gets the same verdict, and a later one is tested first where it was red."""
 
-from dataclasses import replace
+from dataclasses import astuple, replace
 
 from skill_evals.core.result import SkillResult
 from skill_evals.core.suite import WITH
@@ -80,6 +80,7 @@ def _head_fingerprint(plan: PlannedSuite) -> str:
     known = [(case.base, case.may_drift, repr(case.checks)) for case in plan.rules.cases]
     return digest(
         [head.identity, head.judge_identity, head.suite.skill.digest, baseline and baseline.file],
+        [astuple(head.arms[WITH].responder), astuple(head.arms[WITH].judge_responder), head.moved],
         skills,
         fixtures,
         settings,

@@ -1,12 +1,14 @@
 """One suite while it runs: turns the gate's requests into trials, and trials into evidence."""
 
+from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import partial
 
+from skill_evals.agents.agent import Task
 from skill_evals.changes.scope import Reach
-from skill_evals.core.suite import WITH, WITHOUT, Fixture
-from skill_evals.core.transcript import Trial
+from skill_evals.core.suite import MODES, WITH, WITHOUT, Fixture, Mode
+from skill_evals.core.transcript import Sample, Transcript, Trial
 from skill_evals.gate.evidence import SERIES, Observed, Request, Series
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.store.cache import Cache
@@ -18,6 +20,7 @@ from skill_evals.trials.reused import ReusedAnswers
 from skill_evals.trials.routing import RoutingAnswers
 from skill_evals.trials.runner import JudgeAccess, TrialRunner
 from skill_evals.trials.source import AnswerSource, Work
+from skill_evals.trials.standing import Standing, Succession
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,17 @@ class SuiteRun:
         self.reused = self.fresh = 0
         self._fixtures = {fixture.name: fixture for fixture in plan.fixtures}
         self._base_answers = BaseAnswers(caller, plan.head.settings.model)
-        self._lanes = _lanes(plan, cache, caller, self._base_answers)
+        self._cache = None if plan.authors_reports else cache
+        self._standing = Standing(self._succession(plan.head.identity), self._succession(self._judge_key))
+        self.answers = ReusedAnswers(LiveAnswers(caller), plan.baseline, cache, self._standing)
+        self._lanes = _lanes(plan, caller, self.answers, self._base_answers, self._standing)
+
+    @property
+    def _judge_key(self) -> str:
+        return f"judge {self.plan.head.judge_identity}"
+
+    def _succession(self, key: str) -> Succession:
+        return Succession(self._cache.retired(self.plan.suite.name, key)) if self._cache else Succession()
 
     @property
     def trials(self) -> dict[tuple[str, Series], list[Trial]]:
@@ -110,6 +123,11 @@ class SuiteRun:
     def record(self, job: PlannedTrial, trial: Trial) -> None:
         """Adds a trial to the evidence. Jobs are recorded in their order, so the evidence never depends on timing."""
         self.evidence[job.fixture.name].add(job.series, trial)
+        self._count(job, trial)
+
+    def _count(self, job: PlannedTrial, trial: Trial) -> None:
+        if trial.origin == "called" and job.series != "base":
+            self._standing.models.hear(trial.transcript.model)
         if trial.status == "error":
             return
         if trial.origin != "called":
@@ -117,20 +135,89 @@ class SuiteRun:
         if job.is_paid:
             self.fresh += 1
 
+    def on_record(self, fixture: Fixture, mode: Mode) -> list[Sample]:
+        """The baseline's answers that still stand, and after them its tallied trials that do."""
+        entries = self._standing.in_report(self.plan.baseline, self.plan.head.arms[mode], fixture)
+        return [entry.sample for entry in entries.values()]
 
-def _lanes(plan: PlannedSuite, cache: Cache | None, caller: Caller, base_answers: BaseAnswers) -> dict[Series, Lane]:
+    def outdated_jobs(self) -> list[PlannedTrial]:
+        """The trials to take again, since their answer or verdicts came from a model that no longer replies."""
+        models, judges = self._standing.models, self._standing.judges
+        changed = self._review(models, self.plan.head.identity, lambda sample: sample.transcript.model)
+        changed |= self._review(judges, self._judge_key, lambda sample: sample.judge_model)
+        if not changed:
+            return []
+        self.answers.forget_outdated()
+        return [job for fixture in self.plan.fixtures for mode in MODES for job in self._outdated(fixture, mode)]
+
+    def _review(self, succession: Succession, key: str, model_of: Callable[[Sample], str]) -> bool:
+        used: dict[Mode, set[str]] = {}
+        on_record: set[str] = set()
+        for mode in MODES:
+            trials = [trial for seen in self.evidence.values() for trial in seen.trials[mode]]
+            used[mode] = {model_of(trial.sample) for trial in trials if trial.sample} - {""}
+            if succession.heard and (report := self.plan.baseline.report(mode)):
+                on_record.update(model_of(sample) for detail in report.details for sample in detail.samples)
+        changed = succession.review(used[WITH], used[WITHOUT], on_record - {""})
+        if changed and succession.heard and self._cache:
+            # Or the next run, which may make no call, would go back to the baseline's answers.
+            self._cache.put_retired(self.plan.suite.name, key, succession.retired)
+        return changed
+
+    def _outdated(self, fixture: Fixture, mode: Mode) -> list[PlannedTrial]:
+        seen, lane = self.evidence[fixture.name], self._lanes[mode]
+        samples = {slot: trial.sample for slot, trial in enumerate(seen.trials[mode]) if trial.sample}
+        slots = {slot for slot, sample in samples.items() if self._standing.is_outdated(sample)}
+        if not slots:
+            return []
+        if mode in seen.stuck and not any(trial.status == "error" for trial in seen.trials[mode]):
+            # A mode that was not asked for is shown only while it costs nothing.
+            self.reused -= len(seen.trials[mode])
+            _set_trials(seen, mode, [])
+            return []
+        slots.update(slot for slot, sample in samples.items() if sample.tallied)
+        work = partial(lane.runner.source.work, lane.arm, fixture)
+        return [PlannedTrial(self, fixture, mode, slot, work(slot)) for slot in sorted(slots)]
+
+    def record_again(self, job: PlannedTrial, trial: Trial) -> None:
+        """Puts the trial of an outdated job in the place of the earlier one."""
+        seen = self.evidence[job.fixture.name]
+        trials = list(seen.trials[job.series])
+        earlier, trials[job.number] = trials[job.number], trial
+        _set_trials(seen, job.series, trials)
+        if earlier.origin != "called" and earlier.status != "error":
+            self.reused -= 1
+        self._count(job, trial)
+
+
+def _set_trials(seen: Observed, series: Series, trials: Sequence[Trial]) -> None:
+    seen.trials[series].clear()
+    seen.series(series).clear()
+    for trial in trials:
+        seen.add(series, trial)
+
+
+def _lanes(
+    plan: PlannedSuite, caller: Caller, answers: ReusedAnswers, base_answers: BaseAnswers, standing: Standing
+) -> dict[Series, Lane]:
     head, base = plan.head, plan.base or plan.head
+
+    def ask_judge(task: Task) -> Transcript:
+        reply = caller.answer(head.judge, task, judging=head.settings)
+        standing.judges.hear(reply.model)
+        return reply
+
     stored: AnswerSource
     if plan.authors_reports:
         runner = partial(TrialRunner, judge=JudgeAccess(head.judge_identity), caller=caller)
-        prober, stored = None, RecordedAnswers(plan.baseline, plan.authors_reports)
+        prober, stored = None, RecordedAnswers(plan.baseline, plan.authors_reports, standing)
         # The author's repeats follow the trials that made a fixture a suspect. The base cannot be run.
         head_lane = Lane(head.arms[WITH], runner(stored), plan.rules.trials)
         base_lane = Lane(base.arms[WITH], runner(RecordedAnswers.none(head.settings)))
     else:
-        judge = JudgeAccess(head.judge_identity, partial(caller.answer, head.judge, judging=head.settings))
+        judge = JudgeAccess(head.judge_identity, ask_judge)
         runner = partial(TrialRunner, judge=judge, caller=caller)
-        prober = stored = ReusedAnswers(LiveAnswers(caller), plan.baseline, cache)
+        prober = stored = answers
         # A stored answer in a pair would blame the model's drift on the change.
         head_lane = Lane(head.arms[WITH], runner(LiveAnswers(caller)))
         base_lane = Lane(base.arms[WITH], runner(base_answers))

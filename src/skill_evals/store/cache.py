@@ -23,12 +23,14 @@ _SUITE_BYTES = 32 * limits.MIB
 class Entry:
     """A stored answer, with the fingerprint of the catalog that it was routed from.
 
-    `slot` is its number among the fixture's trials, so that no answer can count twice.
+    `slot` is its number among the fixture's trials, so that no answer can count twice. `replaces` marks the
+    report's answers that a person gave this one in place of, until a report holds it.
     """
 
     slot: int
     routing: str
     sample: Sample
+    replaces: str = ""
 
 
 class Cache:
@@ -55,8 +57,21 @@ class Cache:
             # A kill can tear the last line. It is only a lost answer.
             with suppress(ValueError, TypeError, RecursionError):
                 _, slot, routing, data = json.loads(line)
-                entries.append(Entry(int(slot), str(routing), decode_sample(data)))
+                entries.append(Entry(int(slot), str(routing), decode_sample(data), str(data.get("replaces", ""))))
         return entries
+
+    def retired(self, suite: str, identity: str) -> frozenset[str]:
+        """The models that no longer replied when this agent or judge was last called."""
+        with self._lock:
+            lines = self._lines_of(suite).get(_retired_key(identity).encode(), [])
+        for line in reversed(lines):
+            with suppress(ValueError, TypeError, RecursionError):
+                _, names = json.loads(line)
+                return frozenset(map(str, names))
+        return frozenset()
+
+    def put_retired(self, suite: str, identity: str, names: frozenset[str]) -> None:
+        self._put(suite, _retired_key(identity), [sorted(names)])
 
     def _lines_of(self, suite: str) -> dict[bytes, list[bytes]]:
         """The suite's lines by their key, which is each line's first string. They are parsed only when asked for."""
@@ -69,7 +84,13 @@ class Cache:
         return self._lines[suite]
 
     def put(self, suite: str, key: str, entry: Entry) -> None:
-        line = ("\n" + json.dumps([key, entry.slot, entry.routing, encode_sample(entry.sample)])).encode()
+        data = encode_sample(entry.sample)
+        if entry.replaces:
+            data["replaces"] = entry.replaces
+        self._put(suite, key, [entry.slot, entry.routing, data])
+
+    def _put(self, suite: str, key: str, values: list[object]) -> None:
+        line = ("\n" + json.dumps([key, *values])).encode()
         with self._lock:
             self._lines_of(suite).setdefault(key.encode(), []).append(line)
         try:
@@ -102,3 +123,7 @@ class Cache:
                 newer_half = old.read().decode("ascii", "replace")
             self._writer.write(file, newer_half)
         return file
+
+
+def _retired_key(identity: str) -> str:
+    return digest("retired models", identity)

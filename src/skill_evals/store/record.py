@@ -1,7 +1,9 @@
 """What a report says of one check, and the tally of its recent trials."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
+from math import ceil
 
 from skill_evals.core.result import Score
 from skill_evals.core.transcript import Trial
@@ -36,3 +38,17 @@ def tallies_of(trials: Iterable[Trial], earlier: Mapping[str, str] | None = None
             if passed is not None:
                 tallies[key] = tallies.get(key, "") + (PASS if passed else FAIL)
     return {key: tally[-TALLY_LENGTH:] for key, tally in tallies.items() if tally}
+
+
+def telling_trials(passes: Sequence[bool], rounds: int) -> list[int]:
+    """The indexes of `rounds` trials that pass as often as all of them do. One round gets the majority's result.
+
+    A delta counts the same number of trials of every fixture, and repeats may have overturned the first ones.
+    """
+    if len(passes) <= rounds:
+        return list(range(len(passes)))
+    # A tie rounds down, as it fails a majority.
+    wanted = ceil(Fraction(sum(passes) * rounds, len(passes)) - Fraction(1, 2))
+    passed = [index for index, each in enumerate(passes) if each]
+    failed = [index for index, each in enumerate(passes) if not each]
+    return sorted(passed[:wanted] + failed[: rounds - wanted])

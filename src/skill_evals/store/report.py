@@ -9,6 +9,7 @@ from skill_evals.core.codec import decode, encode
 from skill_evals.core.result import Delta, Score
 from skill_evals.core.suite import Mode
 from skill_evals.core.transcript import Sample, Status, Tokens, Transcript, Trial
+from skill_evals.store.record import telling_trials
 from skill_evals.store.repeats import Repeats
 
 FORMAT = 1
@@ -103,7 +104,14 @@ def report_delta(with_skill: Report, without_skill: Report) -> Delta | None:
         return Delta(with_skill.score, without_skill.score, with_skill.total)
     with_passes, without_passes = _passes(with_skill), _passes(without_skill)
     shared = with_passes.keys() & without_passes.keys()
-    return Delta.between([with_passes[name] for name in shared], [without_passes[name] for name in shared])
+    rounds = min((len(mode[name]) for mode in (with_passes, without_passes) for name in shared), default=0)
+
+    def counted(passes: list[bool]) -> list[bool]:
+        return [passes[index] for index in telling_trials(passes, rounds)]
+
+    return Delta.between(
+        [counted(with_passes[name]) for name in shared], [counted(without_passes[name]) for name in shared]
+    )
 
 
 def _passes(report: Report) -> dict[str, list[bool]]:

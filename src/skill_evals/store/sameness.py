@@ -1,7 +1,8 @@
-"""Whether a new report would add anything to the one on disk."""
+"""Whether a new report would add anything to the one on disk, or take anything from it."""
 
 from dataclasses import replace
 
+from skill_evals.store.record import PASS
 from skill_evals.store.report import Detail, Report
 
 
@@ -28,3 +29,16 @@ def _has_same_trials(old: Detail, new: Detail) -> bool:
         new = replace(new, reason=old.reason)
     fingerprint = replace(new.fingerprint, routing=old.fingerprint.routing)
     return old == replace(new, fingerprint=fingerprint, counted=old.counted)
+
+
+def loses_a_pass(old: Report, new: Report) -> bool:
+    """Whether a fixture or a check passes in the old report, and not in the new one."""
+    return new.passed < old.passed or not _passing(old) <= _passing(new)
+
+
+def _passing(report: Report) -> set[tuple[str, str]]:
+    """Each check whose last trial passed, by fixture and key. An empty key stands for the whole fixture."""
+    passing = {(detail.fixture, "") for detail in report.details if detail.status == "pass"}
+    for detail in report.details:
+        passing.update((detail.fixture, key) for key, tally in detail.tally.items() if tally.endswith(PASS))
+    return passing

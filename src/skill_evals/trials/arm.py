@@ -9,6 +9,7 @@ from skill_evals.agents.providers import Agents
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.scripts import ScriptPlan
 from skill_evals.core.suite import MODES, WITH, Fixture, Mode, Skill, Suite
+from skill_evals.core.transcript import Responder
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.settings.providers import judge_settings, provider_of, turn_limit
 from skill_evals.settings.values import Settings
@@ -27,6 +28,14 @@ class Arm:
     conditions: Conditions
     # The identity of the suite's judge. Tallied results stand only under the judge that gave them.
     judge: str = ""
+    responder: Responder = Responder()
+    judge_responder: Responder = Responder()
+    # The change sends the calls elsewhere, so nothing that was stored before it speaks for it.
+    moved: bool = False
+
+    @property
+    def reuses(self) -> bool:
+        return not (self.settings.fresh or self.moved)
 
     @property
     def subject(self) -> Skill:
@@ -70,6 +79,8 @@ class Version:
     settings: Settings
     skill_set: SkillSet
     agents: Agents
+    # The change gives the gate's step another address.
+    moved: bool = False
 
     def variant(self, subject: Skill) -> "Version":
         """This version with another text of its subject."""
@@ -107,7 +118,16 @@ class Version:
 
     @cached_property
     def arms(self) -> dict[Mode, Arm]:
-        return {mode: Arm(self.suite.name, self.settings, self.conditions[mode], self.judge_identity) for mode in MODES}
+        arm = Arm(
+            suite=self.suite.name,
+            settings=self.settings,
+            conditions=self.conditions[WITH],
+            judge=self.judge_identity,
+            responder=self.agents.responder(self.settings),
+            judge_responder=self.agents.responder(self.judge, self.settings) if self.judge_identity else Responder(),
+            moved=self.moved,
+        )
+        return {mode: replace(arm, conditions=self.conditions[mode]) for mode in MODES}
 
 
 def _presentation(settings: Settings) -> Presentation:

@@ -35,7 +35,7 @@ class LiveAnswers:
 
     def _sample(self, arm: Arm, fixture: Fixture, written: Transcript) -> Sample:
         kept = self._caller.conceal(written, fixture, arm.conditions.skill_set.by_name)
-        return Sample(kept, arm.conditions.answer(fixture, kept))
+        return Sample(kept, arm.conditions.answer(fixture, kept), responder=arm.responder)
 
     def keep(self, arm: Arm, fixture: Fixture, slot: int, sample: Sample) -> None:
         pass

@@ -63,7 +63,7 @@ class RoutingAnswers:
         if sample := prober.live.probe(arm, fixture, expected):
             prober.keep(arm, fixture, slot, sample)
             return Answer(sample)
-        stopped = Sample(Transcript(skills_loaded=tuple(sorted(expected or ()))), NO_ANSWER)
+        stopped = Sample(Transcript(skills_loaded=tuple(sorted(expected or ()))), NO_ANSWER, responder=arm.responder)
         prober.put_in_cache(arm, fixture, Entry(slot, arm.conditions.routing, stopped))
         return Answer(stopped)
 
