@@ -53,11 +53,11 @@ def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, l
     if mocks.tools:
         draft["tools"] = mocks.tools
     draft["assertions"] = assertions
-    append_fixtures(project, file, [draft], comment=_comment(steps, scrub), heading=heading)
+    (name,) = append_fixtures(project, file, [draft], comment=_comment(steps, scrub), heading=heading)
 
     tell = project.host.console.tell
     sizes = f"{plural(len(turns), 'turn')} and {plural(len(mocks.commands) + len(mocks.tools), 'mock')}"
-    tell(Fact.of(Code.DRAFT_ADDED, name=draft["name"], file=file, sizes=sizes))
+    tell(Fact.of(Code.DRAFT_ADDED, name=name, file=file, sizes=sizes))
     if later_turns:
         tell(Fact.of(Code.TURNS_LEFT_OUT, limit=limits.USER_TURNS, count=later_turns))
     if left_out := [*mocks.left_out, *(step.tool for step in steps if isinstance(step, Used))]:
