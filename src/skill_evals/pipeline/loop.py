@@ -21,6 +21,9 @@ from skill_evals.store.cache import Cache
 from skill_evals.trials.caller import Caller
 from skill_evals.trials.workers import run_all
 
+# Its multiples spread evenly, so the weeks' fresh runs reach every suite soon, however few fit under the cap.
+_GOLDEN_RATIO = 1.618034
+
 
 @dataclass(frozen=True)
 class Engine:
@@ -30,6 +33,7 @@ class Engine:
     cache: Cache | None
     concurrency: int
     progress: Listener
+    week: int = 0
 
     def start(self, plan: Plan) -> list[SuiteRun]:
         return [SuiteRun(suite, self.cache, self.caller) for suite in plan.suites]
@@ -40,7 +44,7 @@ class Engine:
         All suites advance together, so that small rounds still fill the workers. Under a cap, those that matter most
         are finished before the others spend anything.
         """
-        for group in by_priority(runs) if self.caller.meter.is_capped else [runs]:
+        for group in by_priority(runs, self.week) if self.caller.meter.is_capped else [runs]:
             self._drive_together(group, step)
 
     def _drive_together(self, runs: Sequence[SuiteRun], step: Callable[[SuiteRun], list[Request]]) -> None:
@@ -120,6 +124,8 @@ def _label(job: PlannedTrial) -> Fact:
 def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
     """Gates every suite of the plan. One that is red in the cache already keeps that verdict, and is only searched."""
     memories = red_memories(plan, engine.cache)
+    for memory in memories.values():
+        memory.forget_drift()
     skills = {name: replace(red, flags=plan.flags) for name, memory in memories.items() if (red := memory.replayed())}
     to_run = tuple(memory.watching() for name, memory in memories.items() if name not in skills)
     runs = engine.start(replace(plan, suites=to_run))
@@ -148,12 +154,17 @@ def first_jobs(run: SuiteRun) -> list[PlannedTrial]:
     return [job for request in first_round(run.plan.rules, run.evidence) for job in run.jobs(request)]
 
 
-def by_priority(runs: Sequence[SuiteRun]) -> list[list[SuiteRun]]:
+def by_priority(runs: Sequence[SuiteRun], week: int) -> list[list[SuiteRun]]:
     """The suites in groups, in the order in which a budget is spent on them."""
     groups: dict[int, list[SuiteRun]] = {}
     for run in runs:
-        groups.setdefault(_priority(run), []).append(run)
-    return [groups[priority] for priority in sorted(groups)]
+        if run.plan.scope.why is not Code.FRESH_RUN:
+            groups.setdefault(_priority(run), []).append(run)
+    unedited = [run for run in runs if run.plan.scope.why is Code.FRESH_RUN]
+    # Each is finished before the next begins, or a cap could run out before any drift is confirmed.
+    first = int(week * _GOLDEN_RATIO % 1 * len(unedited))
+    in_turn = [[run] for run in (*unedited[first:], *unedited[:first])]
+    return [*(groups[priority] for priority in sorted(groups)), *in_turn]
 
 
 def _priority(run: SuiteRun) -> int:

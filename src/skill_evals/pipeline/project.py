@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from functools import cached_property
 from pathlib import Path
 
@@ -194,7 +195,8 @@ class Project:
         if trusted := base or self._base_of_pull_request():
             check_key_destinations(self.head, trusted, agents)
         caller = Caller(agents, meter, self.host.redact)
-        return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console)
+        week = date.fromisoformat(self.host.today).toordinal() // 7
+        return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console, week)
 
     def _base_of_pull_request(self) -> Base | None:
         """On a pull request, the files are as untrusted for `run` and `coverage` as for the gate."""

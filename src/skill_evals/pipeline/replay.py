@@ -9,7 +9,7 @@ from skill_evals.gate.evidence import Case
 from skill_evals.pipeline.plan import Plan, PlannedSuite
 from skill_evals.settings.table import DECIDING_SETTINGS
 from skill_evals.store.cache import Cache
-from skill_evals.store.verdicts import Red, SearchRecord, Verdicts
+from skill_evals.store.verdicts import Red, SearchRecord
 
 
 class RedMemory:
@@ -18,11 +18,13 @@ class RedMemory:
     A run with no key gets none, since its reports give the same verdict every time.
     """
 
-    def __init__(self, plan: PlannedSuite, verdicts: Verdicts | None) -> None:
+    def __init__(self, plan: PlannedSuite, cache: Cache | None) -> None:
         self._plan = plan
-        self._verdicts = None if plan.authors_reports else verdicts
+        self._cache = None if plan.authors_reports else cache
+        self._verdicts = self._cache.verdicts if self._cache else None
         self._key = _base_fingerprint(plan)
-        self._red = self._verdicts.get(self._key) if self._verdicts else None
+        self._cached = self._verdicts.get(self._key) if self._verdicts else None
+        self._red = self._cached if self._cached and stays_red(self._cached.result) else None
         self.search = self._red.search if self._red else SearchRecord()
 
     def replayed(self) -> SkillResult | None:
@@ -30,6 +32,12 @@ class RedMemory:
         if self._red and not self._plan.head.settings.fresh and self._red.head == _head_fingerprint(self._plan):
             return replace(self._red.result, replayed=True)
         return None
+
+    def forget_drift(self) -> None:
+        """Drops an earlier red that was drift, with its answers, which would fail a server that has recovered."""
+        if self._cache and self._cached and not stays_red(self._cached.result):
+            self._cache.forget(self._plan.suite.name)
+            self._cache.verdicts.forget(self._key)
 
     def watching(self) -> PlannedSuite:
         """The plan, with the checks that were red marked as suspects."""
@@ -58,8 +66,16 @@ class RedMemory:
 
 def red_memories(plan: Plan, cache: Cache | None) -> dict[str, RedMemory]:
     """The memory of each suite, by its name."""
-    verdicts = cache.verdicts if cache else None
-    return {suite.suite.name: RedMemory(suite, verdicts) for suite in plan.suites}
+    return {suite.suite.name: RedMemory(suite, cache) for suite in plan.suites}
+
+
+def stays_red(result: SkillResult) -> bool:
+    """Whether it is a red of the change's own. One that the model's drift may explain is tested again."""
+    if result.verdict != "fail":
+        return False
+    if result.having("regressed") or result.broad_loss:
+        return True
+    return not result.having("drifted") and not any(fixture.committed for fixture in result.having("failing"))
 
 
 def _marked(case: Case, red: set[tuple[str, str]]) -> Case:

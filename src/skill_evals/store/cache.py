@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from skill_evals.core import limits
-from skill_evals.core.errors import WriteError
+from skill_evals.core.errors import InputError, WriteError
 from skill_evals.core.text import digest
 from skill_evals.core.transcript import Sample
 from skill_evals.files.writing import Writer
@@ -72,6 +72,13 @@ class Cache:
 
     def put_retired(self, suite: str, identity: str, names: frozenset[str]) -> None:
         self._put(suite, _retired_key(identity), [sorted(names)])
+
+    def forget(self, suite: str) -> None:
+        """Drops all the suite's answers."""
+        with self._lock, suppress(InputError):
+            self._lines[suite] = {}
+            self._files.pop(suite, None)
+            self._writer.remove(self._file(suite))
 
     def _lines_of(self, suite: str) -> dict[bytes, list[bytes]]:
         """The suite's lines by their key, which is each line's first string. They are parsed only when asked for."""
