@@ -27,6 +27,8 @@ SECRETS = {
     '{"user": "kim", "password": "hunter2x", "api_key": "k9k9k9k9"}': "k9k9",
     "curl -s -u kim:opensesame https://example.com": "opensesame",
     "psql postgres://kim:s3cr3t!pw@db/app": "s3cr3t",
+    "DB_PASS=$up3r(s3cret": "up3r",
+    "password:    /x9Kq+77zz": "x9Kq",
     "login --password n0tf0ry0u": "n0tf0ry0u",
 }
 HARMLESS = """feat: reset the password
@@ -113,6 +115,13 @@ def test_a_password_is_also_removed_where_it_has_no_label(repo, model):
     repo.suite(fixtures=[fixture("a", {"type": "judge", "criterion": "It says please"}, commands=commands)])
     repo.cli("run", "--mode", "with", expect=0)
     assert "hunter2x" not in kept_text(repo)
+
+
+def test_a_password_that_is_a_word_is_removed_only_where_it_is_one(repo, model):
+    model.brain = saying("feat: start postgres with POSTGRES_PASSWORD=postgres")
+    repo.suite(fixtures=[fixture("a", STARTS)])
+    repo.cli("run", "--mode", "with", expect=0)
+    assert repo.first_trial()["answer"] == "feat: start postgres with POSTGRES_PASSWORD=***"
 
 
 def test_a_red_comment_holds_no_token_of_the_answer_or_the_hunk(pr):

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 
+MASK = "***"
+
 _PLUGINS = {
     "artifactory": "ArtifactoryDetector",
     "aws": "AWSKeyDetector",
@@ -44,23 +46,46 @@ _ESCAPED_SPACE = re.compile(r"\\[nrt]|\\u001b\[[0-9;]*m|\x1b\[[0-9;]*m")
 _REST_OF_TOKEN = re.compile(r"[\w-]*")
 _KEY_BLOCK = re.compile(r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----((?:(?!-----)[^\"`<>]){0,20000})(-----END )?")
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{20,}=*")
+# A variable, a template, a path or a word that stands in for the secret.
 _PLACEHOLDER = re.compile(
-    r"[$<{%*(\[/~.]|(?:your|my)[_-]|example|change_?me|xxx|(?:pass(?:word)?|secret|token|true|false|null|none)$",
-    re.IGNORECASE,
+    r"\$[{(]|\$[A-Za-z_]+$|\$[A-Z0-9_]+$|[<{]|%\(|%\w+%?$|[*.…]+$|[(\[][A-Za-z _-]*(?:[()\[\]]|$)"
+    r"|[~.]*/[a-z._-]+(?:/|$)"
+    r"|(?i:your[_-]|example|change_?me|xxx|(?:pass(?:word)?|secret|token|true|false|null|none)$)"
 )
+_CODE = re.compile(r"[A-Za-z_][\w.]*[(\[](?:$|.*[)\]]$)")
 _SHORTEST_VALUE = 6
+_LONGEST_WORD = 11
+_CONTEXT_CHARACTERS = 4
 
 
-def find_secrets(text: str, *, wary: bool = False) -> set[str]:
-    """The secrets in a text. With `wary`, a plain word counts too if it follows a label such as `password:`."""
-    found = set(_private_keys(text))
+def find_secrets(text: str, *, wary: bool = False) -> dict[str, str]:
+    """What to replace, and with what. With `wary`, a plain word counts too after a label such as `password:`."""
+    found = dict.fromkeys(_private_keys(text), MASK)
     text = _ESCAPED_SPACE.sub("\n", text)
     for word in set(_LONG_WORD.findall(text)):
-        found.update(_tokens(word))
-    values = ["".join(groups) for groups in _CREDENTIAL.findall(text)]
+        found |= dict.fromkeys(_tokens(word), MASK)
+    matches = list(_CREDENTIAL.finditer(text))
     if _LABEL_HINT.search(text.lower()):
-        values += _labelled_values(text, wary=wary)
-    return found | {value for value in values if not _PLACEHOLDER.match(value)}
+        matches += [match for match in _labelled_pattern().finditer(text) if _is_secret(match, wary=wary)]
+    for match in matches:
+        found |= _masking(match)
+    return found
+
+
+def _masking(match: re.Match[str]) -> dict[str, str]:
+    """Masks the value in a match's last group. One that is also a word, as `postgres` is, is masked only there."""
+    assert match.lastindex is not None
+    value = match[match.lastindex]
+    if _PLACEHOLDER.match(value):
+        return {}
+    if len(value) > _LONGEST_WORD or _looks_random(value):
+        return {value: MASK}
+    before = match.string[match.start() : match.start(match.lastindex)][-_CONTEXT_CHARACTERS:]
+    return {before + value: before + MASK}
+
+
+def _looks_random(value: str) -> bool:
+    return len(value) >= _SHORTEST_VALUE and any(map(str.isdigit, value)) and any(map(str.isalpha, value))
 
 
 def _private_keys(text: str) -> Iterator[str]:
@@ -82,14 +107,13 @@ def _tokens(word: str) -> Iterator[str]:
                 yield token
 
 
-def _labelled_values(text: str, *, wary: bool) -> Iterator[str]:
-    for match in _labelled_pattern().finditer(text):
-        value = (match["quoted"] or match["bare"]).rstrip(".")
-        is_variable = match["label"].isupper() and match["sign"] == "="
-        is_random = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
-        is_code = bool(match["bare"]) and re.match(r"[A-Za-z_][\w.]*[(\[]", value) is not None
-        if len(value) >= _SHORTEST_VALUE and not is_code and (wary or is_variable or is_random):
-            yield value
+def _is_secret(labelled: re.Match[str], *, wary: bool) -> bool:
+    if _CODE.match(labelled["bare"] or ""):
+        return False
+    if labelled["label"].isupper() and labelled["sign"] == "=":
+        return True
+    value = labelled["quoted"] or labelled["bare"]
+    return _looks_random(value) or (wary and len(value) >= _SHORTEST_VALUE)
 
 
 @cache
@@ -107,7 +131,7 @@ def _labelled_pattern() -> re.Pattern[str]:
 
     labels = "|".join([*DENYLIST, *_OTHER_LABELS]).replace("_?", "[_-]?")
     return re.compile(
-        rf"(?P<flag>--)?(?P<label>{labels})[\\\"']{{0,2}}(?P<sign> ?(?:=>|:=|[=:]) ?|(?(flag) |(?!)))"
-        r"(?:\\?[\"'](?P<quoted>[^\n\\\"'`]{1,500})\\?[\"']|[\\\"']{0,2}(?P<bare>[^\s\\\"'`,;]{1,2000}))",
+        rf"(?P<flag>--)?(?P<label>{labels})[\\\"']{{0,2}}(?P<sign> {{0,20}}(?:=>|:=|[=:]) {{0,20}}|(?(flag) |(?!)))"
+        r"(?:\\?[\"'](?P<quoted>[^\n\\\"'`]{1,500})\\?[\"']|[\\\"']{0,2}(?P<bare>[^\s\\\"'`,;]{1,2000}(?<!\.)))",
         re.IGNORECASE,
     )

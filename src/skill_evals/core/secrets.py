@@ -4,7 +4,7 @@ import re
 import threading
 from collections.abc import Iterable, Mapping
 
-from skill_evals.core.secret_scanner import find_secrets
+from skill_evals.core.secret_scanner import MASK, find_secrets
 
 # Placeholders such as "dummy" or "ollama" are ordinary words, and hiding them would corrupt answers.
 _SHORTEST_SECRET = 8
@@ -41,7 +41,8 @@ class Redactor:
     """Replaces every known secret in a text with `***`."""
 
     def __init__(self, secrets: Iterable[str] = ()) -> None:
-        self._secrets: list[str] = []
+        # Each text to replace, with what takes its place.
+        self._secrets: dict[str, str] = {}
         # The secrets that grant access, unlike the value of a header such as `X-Project`.
         self._keys: set[str] = set()
         self._lock = threading.Lock()
@@ -50,7 +51,7 @@ class Redactor:
     def add(self, secrets: Iterable[str], *, are_keys: bool = True) -> None:
         real = {secret.strip() for secret in secrets if len(secret.strip()) >= _SHORTEST_SECRET}
         with self._lock:
-            self._secrets = _longest_first({*self._secrets, *real})
+            self._secrets = _longest_first(self._secrets | dict.fromkeys(real, MASK))
             if are_keys:
                 self._keys = self._keys | real
 
@@ -63,9 +64,11 @@ class Redactor:
 
     def after_scanning(self, texts: Iterable[str], *, wary: bool = False) -> "Redactor":
         """A redactor that also knows what the scanner finds in these texts, and so removes it from any other."""
-        found = {secret for text in texts for secret in find_secrets(text, wary=wary)}
+        found: dict[str, str] = {}
+        for text in texts:
+            found |= find_secrets(text, wary=wary)
         redactor = Redactor()
-        redactor._secrets = _longest_first({*self._secrets, *found})
+        redactor._secrets = _longest_first(found | self._secrets)
         return redactor
 
     def scan(self, text: str) -> str:
@@ -73,17 +76,14 @@ class Redactor:
         return self.after_scanning([text])(text)
 
     def __call__(self, text: str) -> str:
-        for secret in self._secrets:
-            if len(secret) < _SHORTEST_SECRET:
-                text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", "***", text)
-            else:
-                text = _without_start(text.replace(secret, "***"), secret)
+        for secret, masked in self._secrets.items():
+            text = _without_start(text.replace(secret, masked), secret)
         return text
 
 
-def _longest_first(secrets: set[str]) -> list[str]:
+def _longest_first(secrets: dict[str, str]) -> dict[str, str]:
     """One secret may hold another."""
-    return sorted(secrets, key=lambda secret: (-len(secret), secret))
+    return {secret: secrets[secret] for secret in sorted(secrets, key=lambda secret: (-len(secret), secret))}
 
 
 def _without_start(text: str, secret: str) -> str:
@@ -92,4 +92,4 @@ def _without_start(text: str, secret: str) -> str:
     if "…" not in text or start not in text:
         return text
     shortened = re.compile(rf"{re.escape(start)}[^…\s]{{0,{len(secret)}}}(?=…)")
-    return shortened.sub(lambda match: "***" if secret.startswith(match[0]) else match[0], text)
+    return shortened.sub(lambda match: MASK if secret.startswith(match[0]) else match[0], text)

@@ -54,7 +54,7 @@ class TrialRunner:
             sample.judgements,
             self.judge.ask,
             original=original,
-            redact=self.caller.redactor_for(original) if original else self.caller.redact,
+            redact=self.caller.redactor_for(original) if original else self.caller.redact.scan,
             list_failures=self.caller.list_failures,
         )
         try:
