@@ -8,7 +8,7 @@ import pytest
 
 from tests.e2e.agents import PROGRAMS, repository
 from tests.e2e.record_streams import FIXTURE, MAX_TURNS, STREAMS
-from tests.repo import GOOD, fixture
+from tests.repo import FIRES, GOOD, fixture
 
 STAND_IN = """\
 #!/bin/sh
@@ -141,6 +141,25 @@ def test_a_catalog_that_lacks_the_skill_spoils_a_trial_with_it(replay, provider)
     program.repo.skill("unlisted")
     program.repo.suite("unlisted", [FIXTURE])
     assert "dropped the skill unlisted from its catalog" in program.run("unlisted", expect=3).text
+
+
+@pytest.mark.parametrize("deterministic", [False, True])
+@pytest.mark.parametrize(("answer", "passed"), [("never said", 0), (GOOD, 1)])
+def test_a_change_that_repairs_a_dropped_skill_takes_few_calls(replay, deterministic, answer, passed):
+    program = replay("claude-code", "skill-loaded")
+    repo = program.repo
+    fixtures = [fixture("alpha", FIRES, {"type": "contains", "value": answer})]
+    repo.suite(fixtures=fixtures, min_delta="off", deterministic=deterministic)
+    # The stand-in lists the skill only in the mode with it, and only once it is repaired.
+    stand_in = program.stdout.parent.parent / "bin/claude"
+    dropping = f'grep -qs SAY .claude/skills/committer/SKILL.md || exec sed s/committer/other/g "{program.stdout}"\n'
+    stand_in.write_text(stand_in.read_text().replace('cat "', f'{dropping}cat "'))
+    repo.skill(body="Broken.")
+    repo.start_branch()
+    repo.skill()
+    repo.cli("check", "--max-calls", 40, expect=0)
+    assert repo.gate_report()["passed"] == passed
+    assert program.starts <= 12
 
 
 @each_program

@@ -47,7 +47,9 @@ class TrialRunner:
         answer = self.source.answer(arm, fixture, slot)
         sample = answer.sample
         if answer.status:
-            return Trial(answer.status, sample, origin=answer.origin)
+            # A trial that fails as a whole fails each check, or its pair would decide none of them.
+            checks = {check.key: False for check in fixture.assertions if answer.status == "fail"}
+            return Trial(answer.status, sample, checks=checks, origin=answer.origin)
         original = self.caller.original(sample.transcript)
         judge = RememberingJudge(
             self.judge.identity,
