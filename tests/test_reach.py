@@ -37,6 +37,40 @@ def test_no_suite_of_a_shared_file_seems_removed_or_changed(shared_triggers):
     assert shared_triggers.summary["skills"] == []
 
 
+@pytest.fixture(params=["evals/committer", f"{COPY}/evals", "src/committer/evals"])
+def copied(empty, request):
+    """A skill in `src`, its installed copy, and cases in one of three places."""
+    empty.config()
+    empty.skill()
+    empty.skill(folder="src")
+    empty.write(f"{request.param}/evals.json", CASES)
+    empty.record_baseline()
+    return empty
+
+
+@pytest.mark.parametrize("folder", ["src/committer", COPY])
+def test_emptying_one_of_two_identical_copies_is_not_green(copied, folder):
+    copied.write(f"{folder}/SKILL.md", "")
+    ran = copied.cli("check")
+    assert ran.code in (1, 2)
+    assert ran.code == 1 or f"{folder}/SKILL.md:1" in ran.err
+
+
+def test_a_harmless_edit_to_both_copies_is_green(copied):
+    for folder in ("src", ".agents/skills"):
+        copied.skill(body=f"Be brief.\nSAY {GOOD}", folder=folder)
+    copied.cli("check", expect=0)
+
+
+def test_a_copy_may_part_once_a_suite_names_it(repo):
+    repo.skill(folder="src")
+    repo.record_baseline()
+    repo.skill(body=f"Be brief.\nSAY {GOOD}", folder="src")
+    assert "skill: ./src/committer" in repo.cli("check", expect=2).err
+    repo.suite("source", skill="./src/committer")
+    repo.cli("check", expect=0)
+
+
 def test_cases_do_not_slip_out_of_the_gate_when_a_second_skill_comes(empty):
     empty.config()
     empty.skill()

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
+from skill_evals.changes.copies import parted_copies
 from skill_evals.core.errors import InputError, Problem, Problems
 from skill_evals.core.instruction_files import instruction_kind
 from skill_evals.core.text import content_digest
@@ -54,6 +55,7 @@ def lost_files(old: Repository, new: Repository) -> Iterator[Problem]:
     """
     yield from _lost_skills(old, new)
     yield from _unbound_cases(old, new)
+    yield from parted_copies(old, new)
     explained = {problem.file for problem in new.problems if problem.severity == "error"}
     for problem in _lost_subjects(old, new):
         if problem.file not in explained:

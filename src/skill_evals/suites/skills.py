@@ -16,6 +16,14 @@ DISABLED_PREFIX = "_disabled-"
 
 
 @dataclass(frozen=True)
+class Copy(PassedOver):
+    """A skill in `folder` that is the same as the `original`, which is read in its place."""
+
+    folder: str
+    original: Skill
+
+
+@dataclass(frozen=True)
 class FoundSkills:
     """The skills of a repository.
 
@@ -129,7 +137,8 @@ class _Collection:
         self._by_real_path[real] = original or skill
         if original:
             self._copies.setdefault(original, []).append(skill)
-            self.pass_over(folder, f"it is a copy of {original.file}, which is read")
+            reason = f"it is a copy of {original.file}, which is read"
+            self._passed_over.append(Copy(skill.file, reason, folder, original))
         else:
             self._by_name[skill.name] = [*named, skill]
             self._problems.extend(warnings)

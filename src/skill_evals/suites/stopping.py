@@ -118,7 +118,7 @@ def _unloaded(repository: Repository, problem: Problem) -> Stop:
     if file.startswith("evals/") and file.count("/") > 1:
         name = file.split("/")[1]
         folder = join("evals", name)
-        return replace(stop, name=name, paths=frozenset([folder]), subjects=frozenset(_subject_names(tree, folder)))
+        return replace(stop, name=name, paths=frozenset([folder]), subjects=frozenset(subject_names(tree, folder)))
     if skill := _skill_holding(repository, file):
         paths = frozenset([file, join("evals", skill.name)])
         return replace(stop, name=repository.label(skill), paths=paths, subjects=frozenset([skill.file, skill.name]))
@@ -142,11 +142,11 @@ def _unreadable_skill(tree: FileTree, file: str) -> str:
 def _suites_naming(tree: FileTree, names: set[str]) -> Iterator[str]:
     with suppress(InputError):
         for entry in tree.names("evals"):
-            if not names.isdisjoint(_subject_names(tree, join("evals", entry))):
+            if not names.isdisjoint(subject_names(tree, join("evals", entry))):
                 yield join("evals", entry)
 
 
-def _subject_names(tree: FileTree, folder: str) -> Iterator[str]:
+def subject_names(tree: FileTree, folder: str) -> Iterator[str]:
     """What a suite may test. Its file may not parse, so `skill:` is looked for line by line."""
     yield normalize(_last_part(folder))
     for name in FIXTURE_FILES:
