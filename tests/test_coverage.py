@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.doubles.model import obedient
-from tests.doubles.wire import Call
+from tests.doubles.wire import Call, Say
 from tests.repo import BAD, FIRES, GOOD, SILENT, STARTS, fixture
 
 SKILL = ".agents/skills/committer/SKILL.md"
@@ -208,3 +208,10 @@ def test_the_estimate_falls_as_the_cache_fills(sectioned):
         sectioned.cli("coverage", "--max-calls", 12, expect=3)
         expected.append(estimate(sectioned)["calls"]["expected"])
     assert expected[0] > expected[1] > expected[2] > 0
+
+
+def test_answers_that_an_earlier_model_left_in_the_cache_are_not_compared_with_the_new_ones(sectioned, model):
+    sectioned.cli("run", expect=0)
+    model.names = lambda asked: f"{asked}-0202"
+    model.brain = lambda seen: Say(BAD) if seen.results and "bravo" in seen.prompt else obedient(seen)
+    assert statuses(sectioned, "--deterministic") == FOUND | {"Bravo": "no_effect_seen"}

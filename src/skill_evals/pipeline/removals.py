@@ -16,6 +16,7 @@ from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.suite_run import PlannedTrial, SuiteRun
 from skill_evals.store.baseline import Baseline
 from skill_evals.suites.sections import without_sections
+from skill_evals.trials.standing import Standing
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class RemovalRun:
         self._transcripts: list[Transcript] = []
         self._engine = engine
         self._variants: dict[Sections, SuiteRun] = {}
+        self._standing: Standing | None = None
 
     @property
     def trials(self) -> int:
@@ -62,8 +64,16 @@ class RemovalRun:
 
     def next_trials(self) -> list[RemovalTrial]:
         """The next round, which is empty once the method asks for no more."""
+        reviews = [variant.review_models() for variant in self.variants]
+        if any(reviews):
+            self._start_over()
         removals = next_removals(self.survey, self.evidence, self.errors)
         return [trial for removal in removals for trial in self.trials_for(removal)]
+
+    def _start_over(self) -> None:
+        """The old model's answers would put its differences down to a section. The new one's are in the cache."""
+        self.evidence = {name: {} for name in self.fixtures}
+        self._transcripts, self._variants = [], {}
 
     def trials_for(self, removal: Removal) -> list[RemovalTrial]:
         jobs = self._variant(removal.removed).jobs(Request(removal.fixture, WITH, removal.total))
@@ -85,5 +95,6 @@ class RemovalRun:
             # Against a report's old answers, the model's drift would be put down to whichever section was removed.
             no_reports = Baseline(None, head.settings, {})
             plan = replace(self.plan, head=head.variant(subject), baseline=no_reports)
-            self._variants[removed] = SuiteRun(plan, self._engine.cache, self._engine.caller)
+            self._variants[removed] = SuiteRun(plan, self._engine.cache, self._engine.caller, self._standing)
+            self._standing = self._variants[removed].standing
         return self._variants[removed]

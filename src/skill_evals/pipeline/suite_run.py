@@ -52,7 +52,9 @@ class PlannedTrial:
 class SuiteRun:
     """The trials of one suite so far, and the evidence that the gate sees of them."""
 
-    def __init__(self, plan: PlannedSuite, cache: Cache | None, caller: Caller) -> None:
+    def __init__(
+        self, plan: PlannedSuite, cache: Cache | None, caller: Caller, standing: Standing | None = None
+    ) -> None:
         self.plan = plan
         self.evidence = {fixture.name: Observed() for fixture in plan.fixtures}
         # How many graded trials had a stored answer, and how many took a call.
@@ -60,9 +62,9 @@ class SuiteRun:
         self._fixtures = {fixture.name: fixture for fixture in plan.fixtures}
         self._base_answers = BaseAnswers(caller, plan.head.settings.model)
         self._cache = None if plan.authors_reports else cache
-        self._standing = Standing(self._succession(plan.head.identity), self._succession(self._judge_key))
-        self.answers = ReusedAnswers(LiveAnswers(caller), plan.baseline, cache, self._standing)
-        self._lanes = _lanes(plan, caller, self.answers, self._base_answers, self._standing)
+        self.standing = standing or Standing(self._succession(plan.head.identity), self._succession(self._judge_key))
+        self.answers = ReusedAnswers(LiveAnswers(caller), plan.baseline, cache, self.standing)
+        self._lanes = _lanes(plan, caller, self.answers, self._base_answers, self.standing)
 
     @property
     def _judge_key(self) -> str:
@@ -127,7 +129,7 @@ class SuiteRun:
 
     def _count(self, job: PlannedTrial, trial: Trial) -> None:
         if trial.origin == "called" and job.series != "base":
-            self._standing.models.hear(trial.transcript.model)
+            self.standing.models.hear(trial.transcript.model)
         if trial.status == "error":
             return
         if trial.origin != "called":
@@ -137,18 +139,21 @@ class SuiteRun:
 
     def on_record(self, fixture: Fixture, mode: Mode) -> list[Sample]:
         """The baseline's answers that still stand, and after them its tallied trials that do."""
-        entries = self._standing.in_report(self.plan.baseline, self.plan.head.arms[mode], fixture)
+        entries = self.standing.in_report(self.plan.baseline, self.plan.head.arms[mode], fixture)
         return [entry.sample for entry in entries.values()]
 
     def outdated_jobs(self) -> list[PlannedTrial]:
         """The trials to take again, since their answer or verdicts came from a model that no longer replies."""
-        models, judges = self._standing.models, self._standing.judges
-        changed = self._review(models, self.plan.head.identity, lambda sample: sample.transcript.model)
-        changed |= self._review(judges, self._judge_key, lambda sample: sample.judge_model)
-        if not changed:
+        if not self.review_models():
             return []
         self.answers.forget_outdated()
         return [job for fixture in self.plan.fixtures for mode in MODES for job in self._outdated(fixture, mode)]
+
+    def review_models(self) -> bool:
+        """Compares the models of the stored answers and verdicts with the replies'. Returns whether that was news."""
+        agents = self._review(self.standing.models, self.plan.head.identity, lambda sample: sample.transcript.model)
+        judges = self._review(self.standing.judges, self._judge_key, lambda sample: sample.judge_model)
+        return agents or judges
 
     def _review(self, succession: Succession, key: str, model_of: Callable[[Sample], str]) -> bool:
         used: dict[Mode, set[str]] = {}
@@ -167,7 +172,7 @@ class SuiteRun:
     def _outdated(self, fixture: Fixture, mode: Mode) -> list[PlannedTrial]:
         seen, lane = self.evidence[fixture.name], self._lanes[mode]
         samples = {slot: trial.sample for slot, trial in enumerate(seen.trials[mode]) if trial.sample}
-        slots = {slot for slot, sample in samples.items() if self._standing.is_outdated(sample)}
+        slots = {slot for slot, sample in samples.items() if self.standing.is_outdated(sample)}
         if not slots:
             return []
         if mode in seen.stuck and not any(trial.status == "error" for trial in seen.trials[mode]):

@@ -8,7 +8,7 @@ from skill_evals.core.errors import HaltError, TrialError
 from skill_evals.core.suite import Fixture
 from skill_evals.core.transcript import Transcript, Trial
 from skill_evals.grading.grade import grade
-from skill_evals.grading.judge import RememberingJudge
+from skill_evals.grading.judge import Ask, RememberingJudge
 from skill_evals.trials.arm import Arm
 from skill_evals.trials.caller import Caller
 from skill_evals.trials.source import AnswerSource
@@ -51,10 +51,11 @@ class TrialRunner:
             checks = {check.key: False for check in fixture.assertions if answer.status == "fail"}
             return Trial(answer.status, sample, checks=checks, origin=answer.origin)
         original = self.caller.original(sample.transcript)
+        replies: list[Transcript] = []
         judge = RememberingJudge(
             self.judge.identity,
             sample.judgements,
-            self.judge.ask,
+            _noting(self.judge.ask, replies),
             original=original,
             redact=self.caller.redactor_for(original) if original else self.caller.redact.scan,
             list_failures=self.caller.list_failures,
@@ -62,7 +63,21 @@ class TrialRunner:
         try:
             trial = grade(fixture, arm.mode, arm.subject.name, sample.transcript, judge)
         finally:
+            if replies:
+                sample = replace(sample, judge=arm.judge_responder, judge_model=replies[-1].model)
             # Verdicts that were paid for are kept even when the run halts before the next one.
             if judge.used.keys() - sample.judgements.keys():
                 self.source.keep(arm, fixture, slot, replace(sample, judgements={**sample.judgements, **judge.used}))
         return replace(trial, sample=replace(sample, judgements=judge.used), origin=answer.origin)
+
+
+def _noting(ask: Ask | None, replies: list[Transcript]) -> Ask | None:
+    """An `ask` that also adds each reply to `replies`."""
+    if ask is None:
+        return None
+
+    def noting(task: Task) -> Transcript:
+        replies.append(ask(task))
+        return replies[-1]
+
+    return noting
