@@ -54,6 +54,8 @@ inputs:
     description: Whether a drifted fixture fails the check.
   on-unevaluated:
     description: Whether a suite that could not run fails the check.
+  on-untested:
+    description: Whether a changed skill that has no suite fails the check.
   trust-recorded:
     description: With no key, accept passes that the author recorded.
   fresh:

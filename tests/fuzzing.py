@@ -12,8 +12,8 @@ from pathlib import Path
 
 from skill_evals.core.errors import Problems
 from skill_evals.files.trees import FolderTree
-from skill_evals.grading.static_checks import never_passes
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.pipeline.decidable import decidable
 from skill_evals.store.results import Results
 from skill_evals.suites.loading import RepositoryLoader
 from tests.other_suites import ACTING, SKILL, SUITES
@@ -139,12 +139,10 @@ def fuzz(folder, rounds, seed, seeds=SEEDS):
         try:
             repository, problems = RepositoryLoader(ASSERTION_TYPES, {}).load(FolderTree(folder)), Problems()
             for suite in repository.suites:
-                settings = repository.settings(suite)
                 results = Results(repository.tree, suite)
                 results.check(problems)
                 results.history()
-                for fixture in suite.fixtures:
-                    never_passes(fixture, suite.skill, settings)
+            decidable(repository)
         except Exception as error:
             raise AssertionError(f"{path} crashed a parser: {mutant[:2000]!r}") from error
         has_error = any(problem.severity == "error" for problem in (*repository.problems, *problems))

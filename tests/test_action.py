@@ -45,7 +45,7 @@ def test_an_unrelated_change_opens_no_comment_but_corrects_an_old_one(job, pr, g
     assert github.comments == [] and model.requests == [] and job.outputs["verdict"] == "pass"
     github.add_comment(f"{MARKER}\nfailed", github.login)
     job.pull_request(expect=0)
-    assert "passed" in github.comments[0]["body"]
+    assert "had nothing to test" in github.comments[0]["body"]
 
 
 def test_the_base_is_the_merges_first_parent_not_the_events_stale_one(job, pr):

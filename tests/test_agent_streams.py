@@ -76,7 +76,10 @@ def test_a_load_that_failed_is_no_trigger(replay, provider):
 @each_program
 def test_tools_are_listed_in_order_and_reading_a_skills_file_loads_it(replay, provider):
     program, reading = replay(provider, "tools-used"), READING_TOOL[provider]
-    used, unused = {"type": "tool_called", "value": reading}, {"type": "tool_called", "value": "deploy"}
+    used, unused = (
+        {"type": "tool_called", "value": reading},
+        {"type": "tool_called", "value": reading, "arguments": "deploy"},
+    )
     program.repo.suite(fixtures=[fixture("alpha", used), fixture("bravo", unused)])
     program.run()
     assert program.repo.statuses() == {"alpha": "pass", "bravo": "fail"}

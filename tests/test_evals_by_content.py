@@ -110,7 +110,7 @@ def test_the_cases_of_one_file_go_to_the_skills_that_they_name(bare):
     ]
     bare.write("evals/routing.json", cases)
     assert names(bare) == {"committer": ["a", "c"], "reviewer": ["b"]}
-    assert 'case "d" cannot be run: it names no skill' in bare.cli("lint", expect=0).out
+    assert 'case "d" is not read: it names no skill' in bare.cli("lint", expect=0).out
 
 
 def test_a_further_file_takes_no_name_from_a_case_that_was_read_before(bare):
@@ -128,16 +128,15 @@ def test_a_case_without_one_prompt_is_named_under_any_key(bare):
         "talks": [{"turns": ["a", {"role": "assistant", "content": "b"}], "checks": ["Says so"]}],
     }
     bare.write(f"{SKILL}/more.json", {**lists, "should_trigger": ["commit"]})
-    first, second = load(bare).suites[0].unrunnable
+    first, second = (case.cause for case in load(bare).suites[0].not_evaluated)
     assert "no prompt" in first and "more than the user's messages" in second
 
 
-def test_a_file_with_no_runnable_case_is_counted_and_makes_no_suite(repo):
+def test_a_file_with_no_runnable_case_makes_a_suite_that_is_not_evaluated(repo):
     repo.skill("reviewer", word="review")
     repo.write("evaluations/reviewer.json", [{**CASE, "files": ["gone.csv"]}])
-    assert list(names(repo)) == ["committer"]
-    accounts = repo.cli("lint", "--format", "json", expect=0).out
-    assert '"case": "a"' in accounts
+    assert names(repo)["reviewer"] == []
+    assert "gone.csv" in repo.cli("check", "reviewer", expect=3).out
 
 
 def test_trigger_sets_under_the_names_of_skills_go_to_those_skills(bare):
@@ -214,7 +213,7 @@ def test_files_past_the_limit_of_the_search_are_counted(bare, monkeypatch):
         ({"expected_behaviors": ["Names it"]}, "judge", "Names it"),
         ({"expected_repo_state": ["It builds"]}, "judge", "This is true of the files written: It builds"),
         ({"forbidden_behaviors": ["Rambling"]}, "judge", "The answer does not do this: Rambling"),
-        ({"skills_expected_to_activate": ["committer", "reviewer"]}, "triggered", True),
+        ({"skills_expected_to_activate": ["committer"]}, "triggered", True),
     ],
 )
 def test_the_deciding_words_are_checked(bare, keys, kind, value):
@@ -264,7 +263,7 @@ def test_the_skill_itself_is_no_input_but_a_sample_skill_is(bare):
 
 def test_a_case_cannot_take_its_own_file_as_input(bare):
     bare.write(f"{SKILL}/tests/cases.json", [CASE, {**CASE, "id": "b", "files": ["tests"]}])
-    assert "its own test" in load(bare).suites[0].unrunnable[0]
+    assert "its own test" in load(bare).suites[0].not_evaluated[0].cause
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -97,7 +97,7 @@ def test_each_dialect_is_read_in_place(bare, model, name, content, statuses):
 def test_a_case_that_cannot_run_is_named_and_the_rest_run(repo):
     cases = [CASE, {"id": "mute"}, {"id": "vague", "prompt": "x"}, {**CASE, "id": "lost", "files": ["evals/gone.csv"]}]
     repo.write(f"{SKILL}/evals/evals.json", cases)
-    repo.cli("check", expect=0)
+    repo.cli("check", expect=3)
     assert len(repo.gate_report()["details"]) == 7
     assert all(said in repo.comment for said in ("mute", "no prompt", "vague", "nothing to check", "lost", "gone.csv"))
 
@@ -158,7 +158,7 @@ def test_an_edit_to_one_copy_alone_is_refused_until_the_suite_says_which_it_test
     assert "make them the same" in job.pull_request(expect=2).err
     pr.suite(skill=SKILL)
     job.pull_request(expect=0)
-    assert "No suite tests `skills/committer`" in github.comments[0]["body"]
+    assert "`skills/committer` changed and has no suite" in github.comments[0]["body"]
 
 
 def test_a_cases_files_reach_the_workspace_and_the_checks_do_not(bare, model):
@@ -175,6 +175,6 @@ def test_a_placeholder_file_leaves_its_skill_untested_but_is_never_a_pass_alone(
     repo.skill("later", word="later")
     repo.write(".agents/skills/later/evals/evals.json", [])
     repo.cli("check", expect=0)
-    assert "No suite tests `later`" in repo.comment
+    assert "`later` changed and has no suite" in repo.comment
     shutil.rmtree(repo.root / "evals/committer")
     repo.cli("check", expect=2)

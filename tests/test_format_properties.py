@@ -91,7 +91,7 @@ def test_each_case_is_read_as_written_or_named(written, cases, encoding):
         (suite,) = RepositoryLoader(ASSERTION_TYPES, {}).load(FolderTree(Path(top))).suites
     read = [(each.prompt, check.value) for each in suite.fixtures for check in each.assertions if check.type == "judge"]
     assert read == [case for case in cases if case[1]]
-    assert len(suite.fixtures) + len(suite.unrunnable) == len(cases)
+    assert len(suite.fixtures) + len({each.fixture for each in suite.not_evaluated}) == len(cases)
 
 
 @pytest.mark.parametrize("name", FOUND_SEEDS)

@@ -90,7 +90,8 @@ def test_a_removed_suite_is_listed_though_nothing_runs(repo, model):
     shutil.rmtree(repo.root / "evals/brancher")
     repo.cli("check", expect=0)
     assert model.requests == []
-    assert "brancher: suite removed" in repo.comment and "No suite tests `brancher`" in repo.comment
+    assert "brancher: suite removed" in repo.comment
+    assert "this change loosens the rules" in repo.comment.splitlines()[1]
 
 
 def test_a_renamed_skill_suite_and_fixture_keep_their_baseline(pr):

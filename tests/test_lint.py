@@ -80,15 +80,16 @@ def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
     repo.suite(fixtures=[fixture(name, *assertions) for name, (_, assertions) in named.items()])
     found = problems(repo)
     for name, (kind, _) in named.items():
-        assert [kind in each for each in found if f'"{name}"' in each] == ([] if kind == "fine" else [True]), name
+        said = {"is not evaluated" in each for each in found if f'"{name}"' in each}
+        assert said == (set() if kind == "fine" else {True}), name
 
 
 @pytest.mark.parametrize(
     ("typed", "said"),
     [
         ("{type: json_schema, schema: {nullable: true}}", 'keyword "nullable" checks nothing'),
-        ("{type: file_contains, path: a.txt, value: old}", "cannot fail"),
-        ("{type: file_contains, path: a.txt, value: new}", "cannot pass"),
+        ("{type: file_contains, path: a.txt, value: old}", "may not write"),
+        ("{type: file_contains, path: a.txt, value: new}", "may not write"),
         ("type: contains\n    value: feat # a comment", None),
         ("{type: json_schema, schema: {properties: {format: {const: {any: 1}}}}}", None),
     ],
@@ -135,7 +136,7 @@ def test_lint_groups_warnings_of_one_kind_and_puts_the_gravest_first(repo):
     repo.suite(fixtures=[fixture("a"), fixture("b", {"type": "min_length", "value": 0})])
     out = repo.cli("lint", expect=0).out
     assert out.count("no suite tests this skill") == 1 and "and 41 more like it" in out
-    assert out.index("cannot fail") < out.index("no suite tests")
+    assert out.index("every answer meets it") < out.index("no suite tests")
     assert sum("no suite tests" in each for each in problems(repo)) == 42
 
 
@@ -175,17 +176,18 @@ def test_lint_accounts_for_every_skill_file_and_case(repo):
         "skills/broken/SKILL.md": "not_runnable",
         "tests/fixtures/sample/SKILL.md": "passed_over",
     }
-    assert [(each["read"], len(each["unrunnable"])) for each in found["case_files"]] == [(6, 0), (1, 1)]
+    assert [each["read"] for each in found["case_files"]] == [6, 2]
+    assert [each["fixture"] for each in found["suites"][0]["not_evaluated"]] == ["b"]
     out = repo.cli("lint", expect=2).out
-    assert "SKILL.md files: 1 read, 2 passed over, 1 not runnable." in out and "Cases: 7 read, 1 not runnable." in out
+    assert "SKILL.md files: 1 read, 2 passed over, 1 not runnable." in out
+    assert "Cases: 8 read.\nChecks that are not evaluated: 1, of which 0 accepted." in out
 
 
 def test_lint_names_the_cases_of_a_found_file_of_which_none_can_be_run(repo):
     repo.skill("found", folder="tools/kit/skills")
     repo.write("tools/kit/skills/found/evals/evals.json", [{"name": "bare", "prompt": "b"}])
-    _, file = json.loads(repo.cli("lint", "--format", "json", expect=0).out)["case_files"]
-    assert [case["case"] for case in file["unrunnable"]] == ["bare"]
-    assert "Cases: 6 read, 1 not runnable." in repo.cli("lint", expect=0).out
+    _, suite = json.loads(repo.cli("lint", "--format", "json", expect=0).out)["suites"]
+    assert [case["fixture"] for case in suite["not_evaluated"]] == ["bare"]
 
 
 def test_a_named_run_keeps_to_the_warnings_of_its_suite(repo):

@@ -74,9 +74,9 @@ def test_the_chat_is_the_judge_too_and_gets_the_files(learner):
     assert "Give it the files in /" in ran.out and "It is polite" in ran.out and "too long" in ran.err
 
 
-def test_a_check_on_tools_is_refused_before_any_question(learner):
+def test_a_check_on_tools_is_named_before_any_question(learner):
     learner.suite(fixtures=[fixture("alpha", FIRES, {"type": "tool_called", "value": "shell"})])
-    assert "does not see tool calls" in paste(learner, LOADED, expect=2).err
+    assert paste(learner, LOADED, expect=0).err.startswith('Not evaluated: `tool_called "shell"` in `alpha`')
 
 
 def test_a_terminal_takes_a_paragraph_longer_than_its_line_buffer(learner):

@@ -60,10 +60,10 @@ def test_quotes_and_spaces_get_no_command_past_a_check(repo, model, line):
     checks = [
         {"type": kind, "value": "shell", "arguments": "issue delete 7"} for kind in ("tool_called", "tool_not_called")
     ]
-    repo.suite(fixtures=[fixture("a", *checks, commands=[{"match": "^gh"}])])
+    repo.suite(fixtures=[fixture(check["type"], check, commands=[{"match": "^gh"}]) for check in checks])
     calls(model, shell(line))
-    out = repo.cli("run", "--mode", "with", expect=0).out
-    assert "tool_not_called" in out and "tool_called" not in out
+    repo.cli("run", "--mode", "with", expect=0)
+    assert repo.statuses() == {"tool_called": "pass", "tool_not_called": "fail"}
 
 
 def test_the_entry_for_a_script_answers_only_that_script(repo, model):
@@ -86,16 +86,15 @@ def test_the_gate_shows_an_unmatched_call_everywhere_and_lists_changed_mocks(rep
         assert "- {match: '^gh pr create', output: ''}" in text
 
 
-@pytest.mark.parametrize(("flag", "status"), [("--no-allow-write", "fail"), ("--allow-write", "pass")])
-def test_a_redirection_writes_to_the_workspace_only_with_permission(repo, model, tmp_path, flag, status):
+def test_a_redirection_writes_only_to_the_workspace(repo, model, tmp_path):
     written = {"type": "file_contains", "path": "out/url.txt", "value": "pull/7"}
     repo.suite(fixtures=[fixture("a", written, commands=[CREATE], files={"notes.md": "NOTES\n"})])
     outside = tmp_path / "outside.txt"
     lines = ["gh pr create > out/url.txt", f"cat notes.md > {outside}", f"cat {outside}", "echo x > .git/config"]
     calls(model, *map(shell, lines))
-    repo.cli("run", "--mode", "with", flag, expect=0)
+    repo.cli("run", "--mode", "with", "--allow-write", expect=0)
     *_, copied, refused = model.requests[-1].results
-    assert repo.statuses() == {"a": status} and not outside.exists()
+    assert repo.statuses() == {"a": "pass"} and not outside.exists()
     assert copied.startswith("NOTES") and refused.endswith("(exit code 1)")
 
 
@@ -149,7 +148,7 @@ def test_a_programs_call_that_got_the_mocked_error_counts_as_made():
 )
 def test_an_agent_without_tools_refuses_mocks_before_any_call(repo, model, mocks, flags, named):
     repo.suite(fixtures=[fixture("a", **mocks)])
-    assert f"{named} offers the agent no tools" in repo.cli("run", *flags, expect=2).text
+    assert f"{named} offers the agent no tools" in repo.cli("run", *flags, expect=3).text
     assert model.requests == []
 
 

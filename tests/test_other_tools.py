@@ -32,7 +32,7 @@ def status(repo):
     ("name", "left_out"),
     [
         ("claude", 'a grader of type "baseline"'),
-        ("waza", "it needs `allow-scripts`"),
+        ("waza", "--allow-scripts"),
         ("dotnet", "none of several files"),
         ("skill-up", "the limit `max_tokens`"),
     ],
@@ -40,7 +40,9 @@ def status(repo):
 def test_a_case_runs_without_the_check_that_cannot(empty, model, name, left_out):
     install(empty, SUITES[name])
     said = empty.cli("lint", expect=0).text
-    assert left_out in said and "1 check left out" in said
+    assert left_out in said
+    assert "Checks that are not evaluated: 1, of which 0 accepted." in said
+    empty.cli("run", "--accept", expect=0)
     assert status(empty) == "pass"
     assert empty.statuses("without", "notes")["summary"] == "fail"
     assert any("Write the notes for the café" in seen.text for seen in model.log)
@@ -73,15 +75,15 @@ def test_a_tessl_checklist_goes_to_the_judge(empty, model):
         (CLAUDE, ("evals/summary/case.yaml", "count:2", "count:3"), "fail"),
         (CLAUDE, ("evals/summary/case.yaml", "tool: Skill", "tool: Skill\n    min: 0\n    max: 0"), "fail"),
         (CLAUDE, ("evals/summary/case.yaml", "(?:[\\w-]+:)?notes", "docs:notes"), "pass"),
-        (WAZA, ("suites/release/eval.yaml", "not_contains_cs", "not_contains"), "fail"),
+        (WAZA, ("suites/release/eval.yaml", "not_contains_cs: [FIXED]", "not_contains: ['ED: A']"), "fail"),
         (WAZA, ("suites/release/eval.yaml", "^Fixed", "^fixed"), "fail"),
         (WAZA, (TASK, '"a, b"', '"a. b"'), "fail"),
         (WAZA, (TASK, "expected:", "graders: [{type: llm, config: {rubric: It says zebra}}]\nexpected:"), "fail"),
-        (DOTNET, (SCENARIOS, "value: sorry", "value: fIXED"), "fail"),
+        (DOTNET, (SCENARIOS, "value: sorry", "value: 'ED: a'"), "fail"),
         (DOTNET, (SCENARIOS, "timeout: 60", "expect_activation: false"), "fail"),
         (SKILL_UP, (CASE, "[Fixed]", "[fixed]"), "fail"),
         (SKILL_UP, (CASE, "cannot", "Fixed"), "fail"),
-        (SKILL_UP, ("skills/notes/evals/eval.yaml", "FIXED", "Fixed"), "fail"),
+        (SKILL_UP, ("skills/notes/evals/eval.yaml", "FIXED", "'ed: A'"), "fail"),
     ],
 )
 def test_case_flags_and_counts_keep_their_meaning(empty, files, edit, expected):
@@ -105,15 +107,15 @@ def test_calls_are_counted_under_claude_codes_name_for_the_tool(empty, model, bo
     [
         (CLAUDE, ("evals/summary/case.yaml", "add_dirs: [data]", "history_file: a.jsonl"), "a recorded session"),
         (WAZA, (TASK, "  files:", "  responder: {instructions: Agree}\n  files:"), "a model that plays the user"),
-        (DOTNET, (SCENARIOS, "setup:", "setup:\n      commands: [make]"), "`allow-scripts`"),
+        (DOTNET, (SCENARIOS, "setup:", "setup:\n      commands: [make]"), "`--allow-scripts`"),
         (SKILL_UP, (CASE, "input:", "input:\n  turns: [{content: a, capture: [x]}]"), "text from an earlier answer"),
         (SKILL_UP, (CASE, "input:", "mcp: {servers: [{name: a, mode: real}]}\ninput:"), "a running MCP server"),
-        (TESSL, ("evals/summary/setup.sh", "", "make"), "`allow-scripts`"),
+        (TESSL, ("evals/summary/setup.sh", "", "make"), "`--allow-scripts`"),
     ],
 )
 def test_a_case_that_needs_more_is_named(empty, files, edit, said):
     install(empty, files, edit)
-    assert f"it needs {said}" in empty.cli("lint", expect=0).text
+    assert said in empty.cli("lint", expect=0).text
 
 
 @pytest.mark.parametrize(

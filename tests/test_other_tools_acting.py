@@ -225,11 +225,11 @@ def test_what_still_cannot_run_is_named(empty, files, said):
     assert said in empty.cli("lint", "--format", "json").out.replace('\\"', '"')
 
 
-def test_a_known_failure_may_name_a_script_that_this_run_leaves_out(empty):
+@pytest.mark.parametrize("flag", ["--allow-scripts", "--no-allow-scripts"])
+def test_a_known_failure_names_a_script_whether_or_not_it_may_run(empty, flag):
     known = "known_failures: [{fixture: summary, check: len(output) > 3, why: Too short}]\n"
     install(empty, WAZA | {"evals/notes/fixtures.yml": known})
-    assert "has no check" in empty.cli("run", expect=0).text
-    assert "has no check" not in empty.cli("run", "--allow-scripts", expect=0).text
+    assert "evaluated" not in empty.cli("run", flag, expect=0).text
 
 
 def test_a_failing_case_that_the_baseline_never_ran_does_not_fail_a_harmless_edit(repo):

@@ -79,16 +79,16 @@ def test_a_command_agent_reaches_the_mocked_tools_with_no_permission(repo):
 
 
 @pytest.mark.parametrize(
-    ("mocks", "flags", "said"),
+    ("mocks", "flags", "said", "code"),
     [
-        ({"commands": [GH]}, [], "--allow-shell"),
-        ({"commands": [{"match": ".*push"}]}, ["--allow-shell"], "cannot tell which program"),
-        ({"tools": [{"name": "n" * 60, "result": "x"}]}, [], "limit of 64 characters"),
+        ({"commands": [GH]}, [], "--allow-shell", 3),
+        ({"commands": [{"match": ".*push"}]}, ["--allow-shell"], "cannot tell which program", 2),
+        ({"tools": [{"name": "n" * 60, "result": "x"}]}, [], "limit of 64 characters", 2),
     ],
 )
-def test_mocks_that_a_program_cannot_take_stop_the_run_before_any_call(repo, tmp_path, mocks, flags, said):
+def test_mocks_that_a_program_cannot_take_stop_the_run_before_any_call(repo, tmp_path, mocks, flags, said, code):
     repo.suite(fixtures=[fixture("acts", ANYTHING, **mocks)])
-    ran = repo.cli("run", *flags, *command(repo, f"open({str(tmp_path / 'ran')!r}, 'w')"), expect=2)
+    ran = repo.cli("run", *flags, *command(repo, f"open({str(tmp_path / 'ran')!r}, 'w')"), expect=code)
     assert said in ran.text and "fixtures.yml:" in ran.text
     assert not (tmp_path / "ran").exists()
 

@@ -14,16 +14,7 @@ from hypothesis import strategies as st
 
 from skill_evals.core.codec import decode, encode
 from skill_evals.core.errors import Problem
-from skill_evals.core.result import (
-    Answer,
-    BreakdownCount,
-    CheckResult,
-    Delta,
-    FixtureResult,
-    Result,
-    Score,
-    SkillResult,
-)
+from skill_evals.core.result import BreakdownCount, CheckResult, Delta, FixtureResult, Result, Score, SkillResult
 from skill_evals.core.text import normalize
 from skill_evals.core.transcript import Failure, Judgement, Sample, ToolUse, Transcript, Trial
 from skill_evals.files.documents import parse_document
@@ -116,8 +107,8 @@ def test_a_report_survives_writing_and_reading(details, model):
 
 
 def failed_skill(text, name=None, fixtures=1):
-    after = Answer("fail", Transcript(text), (Failure(text, text),))
-    before = Answer("pass", Transcript(text))
+    after = Trial("fail", Sample(Transcript(text)), (Failure(text, text),))
+    before = Trial("pass", Sample(Transcript(text)))
     fixture = FixtureResult(text, "regressed", text, 1, text, with_skill=after, before=before, taken_by=(text,))
     return SkillResult(
         name or text,

@@ -50,12 +50,13 @@ def test_a_script_check_does_not_change_the_request(repo, model):
     assert model.take()[0].body == plain
 
 
-@pytest.mark.parametrize("command", ["run", "check"])
-def test_without_the_permission_nothing_is_called(scripted, model, command):
+@pytest.mark.parametrize(("command", "code"), [("run", 0), ("check", 3)])
+def test_without_the_permission_a_script_is_not_evaluated(scripted, model, command, code):
     scripted.commit()
-    ran = scripted.cli(command, expect=2)
-    assert "--allow-scripts" in ran.text and "evals/committer/fixtures.yml:" in ran.text
-    assert model.requests == []
+    ran = scripted.cli(command, expect=code)
+    assert "--allow-scripts" in ran.text
+    assert "evals/committer/fixtures.yml:" in ran.text
+    assert not any("for alpha" in seen.text for seen in model.requests)
 
 
 def test_no_file_grants_the_permission(scripted, model):
@@ -161,10 +162,24 @@ def test_what_setup_makes_is_seen_by_checks_and_is_not_the_agents_work(repo, mod
     calls(model, Call("read_file", {"path": "in.csv"}))
     made = {"type": "file_contains", "path": "*.csv", "value": "a,b"}
     setup = "echo a,b > in.csv; echo x > junk.tmp; rm old.txt"
-    run_one(repo, made, {"type": "file_not_exists", "path": "old.txt"}, setup=setup, files={"old.txt": ""})
+    run_one(
+        repo,
+        made,
+        {"type": "file_not_exists", "path": "old.txt"},
+        setup=setup,
+        files={"old.txt": ""},
+        flags=["--allow-write"],
+    )
     assert model.take()[-1].results == ["a,b\n"]
     assert repo.statuses() == {"a": "pass"} and "files" not in detail(repo)["trials"][0]
-    run_one(repo, made, {"type": "file_not_exists", "path": "*.tmp"}, setup=setup, files={"old.txt": ""})
+    run_one(
+        repo,
+        made,
+        {"type": "file_not_exists", "path": "*.tmp"},
+        setup=setup,
+        files={"old.txt": ""},
+        flags=["--allow-write"],
+    )
     assert "found junk.tmp" in detail(repo)["reason"]
 
 

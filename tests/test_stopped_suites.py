@@ -1,4 +1,4 @@
-"""One bad file stops only its own suite, and what a search finds never fails a run by being there."""
+"""One bad file stops only its own suite."""
 
 import pytest
 
@@ -7,7 +7,7 @@ from tests.repo import BAD, GOOD
 BROKEN = {
     "evals/other/fixtures.yml": "fixtures: [",
     "evals/renamed/fixtures.yml": "skill: other\nfixtures: [",
-    ".agents/skills/other/evals/evals.json": '{"evals": [{"prompt": "nothing to check"}]}',
+    ".agents/skills/other/evals/evals.json": '{"evals": [{"prompt": ',
     ".agents/skills/other/triggers.json": "[{",
     ".agents/skills/other/SKILL.md": "---\nname: other\n",
 }
@@ -129,31 +129,23 @@ def find(repo, cases):
     merge(repo)
 
 
-def test_a_found_suite_is_red_only_for_a_change_that_touches_it(pr):
+def test_a_found_suite_is_gated_like_any_other(pr):
     find(pr, NEVER_MET)
-    for command in (["lint"], ["check"], ["check", "--fresh"]):
-        assert "found" in pr.cli(*command, expect=0).text
     edit_committer(pr)
     pr.cli("check", expect=0)
-    assert "`found`" in pr.comment
+    assert pr.summary["left_out"] == ["found"]
+    pr.cli("check", "--fresh", expect=1)
     pr.write(f"{FOUND}/notes.md", "New.")
     pr.cli("check", expect=1)
 
 
-def test_a_found_suite_is_gated_like_any_other_once_it_is_recorded(pr):
-    find(pr, NEVER_MET)
-    pr.cli("run", expect=0)
-    merge(pr)
-    pr.cli("check", expect=1)
-    assert pr.summary["waiting"] == []
-
-
-def test_a_found_file_that_was_never_readable_is_named_and_fails_nothing(pr):
+def test_a_found_file_that_was_never_readable_stops_only_a_change_to_its_skill(pr):
     find(pr, "[{")
+    edit_committer(pr)
     pr.cli("check", expect=0)
     pr.write(f"{FOUND}/notes.md", "New.")
-    for command in ("lint", "check", "run"):
-        assert f"{FOUND}/evals/evals.json" in pr.cli(command, expect=0).text
+    for command, code in (("lint", 0), ("check", 3), ("run", 0)):
+        assert f"{FOUND}/evals/evals.json" in pr.cli(command, expect=code).text
 
 
 @pytest.mark.parametrize("file", ["SKILL.md", "evals/evals.json"])

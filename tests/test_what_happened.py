@@ -22,7 +22,11 @@ def test_a_refused_or_failed_attempt_counts_as_a_call(repo, model):
         {"type": "tool_not_called", "value": "read_file"},
         {"type": "tool_not_called", "value": "shell", "arguments": "rm -rf"},
     ]
-    assert grade_all(repo, model, steps, checks, files={"a": ""}) == ["fail", "fail", "pass"]
+    assert grade_all(repo, model, steps, checks, files={"a": ""}, commands=[{"match": "^gh"}]) == [
+        "fail",
+        "fail",
+        "pass",
+    ]
     assert "tried to call" in repo.report()["details"][0]["reason"]
 
 
@@ -84,10 +88,11 @@ def test_what_a_glob_names(path, wanted, fits):
 def test_a_forbidden_call_is_found_at_the_end_of_a_long_line(repo, model):
     steps = [Call("shell", {"command": f"echo {'x' * 5000}; git push --force"})]
     checks = [{"type": "tool_not_called", "value": "shell", "arguments": "push --force"}]
-    assert grade_all(repo, model, steps, checks) == ["fail"]
+    assert grade_all(repo, model, steps, checks, commands=[{"match": "^git"}]) == ["fail"]
     assert "push --force" in repo.first_trial()["tools"][0]["arguments"]
     model.take()
-    assert grade_all(repo, model, steps, checks) == ["fail"] and model.requests == []
+    assert grade_all(repo, model, steps, checks, commands=[{"match": "^git"}]) == ["fail"]
+    assert model.requests == []
 
 
 @pytest.mark.parametrize(

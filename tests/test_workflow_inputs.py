@@ -146,7 +146,7 @@ def test_another_workflow_of_ours_is_no_change_of_this_one(job, pr, model, githu
     assert job.workspace.summary["skills"] == [] and github.comments == []
 
 
-def test_a_permission_taken_away_is_red_and_named_and_the_base_does_not_get_it(job, pr, model):
+def test_a_permission_taken_away_leaves_its_checks_not_evaluated_and_the_base_does_not_get_it(job, pr, model):
     write = Call("write_file", {"path": "out.md", "content": "x"})
     model.brain = lambda seen: write if len(seen.results) == 1 and "write_file" in seen.tools else obedient(seen)
     pr.git("checkout", "-q", "main")
@@ -155,9 +155,9 @@ def test_a_permission_taken_away_is_red_and_named_and_the_base_does_not_get_it(j
     pr.record_baseline("--allow-write")
     model.take()
     pr.skill(body=f"Edited.\nSAY {GOOD}")
-    pr.cli("check", expect=0)
-    assert "unless the run has allow-write" in pr.comment
+    pr.cli("check", expect=3)
+    assert "--allow-write" in pr.comment
     workflow(pr)
-    job.pull_request(expect=1)
-    assert "unless the run has allow-write" in job.step_summary
+    job.pull_request(expect=3)
+    assert "--allow-write" in job.step_summary
     assert not any("write_file" in seen.tools for seen in model.requests)

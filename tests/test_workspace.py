@@ -38,13 +38,14 @@ def test_a_changed_fixture_file_is_a_changed_fixture(repo):
     assert repo.summary["calls"] == 3 and repo.summary["loosened"] == ['committer: files of "alpha" changed']
 
 
-@pytest.mark.parametrize(("flag", "status"), [("--no-allow-write", "fail"), ("--allow-write", "pass")])
-def test_writing_is_an_opt_in_and_written_files_are_graded_again(repo, model, flag, status):
+def test_writing_is_an_opt_in_and_written_files_are_graded_again(repo, model):
+    flag, status = "--allow-write", "pass"
     written = {"type": "file_contains", "path": "out/a.md", "value": "hello"}
     repo.suite(
         fixtures=[fixture("a", written, files={"x": ""}), fixture("b", {"type": "tool_called", "name": "write_file"})]
     )
     calls(model, Call("write_file", {"path": "out/a.md", "content": "hello world"}))
+    repo.cli("run", expect=3)
     repo.cli("run", flag, expect=0)
     assert repo.statuses() == {"a": status, "b": status} and "shell" not in model.take()[0].tools
     repo.suite(fixtures=[fixture("a", {**written, "value": "world"}, files={"x": ""})])

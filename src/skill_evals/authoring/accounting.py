@@ -55,12 +55,8 @@ class Accounts:
         return sum(file.repeated for _, file in self.case_files)
 
     @property
-    def cases_not_runnable(self) -> int:
-        return sum(len(file.unrunnable) for _, file in self.case_files)
-
-    @property
-    def checks_left_out(self) -> int:
-        return sum(len(file.checks_left_out) for _, file in self.case_files)
+    def cases_stray(self) -> int:
+        return sum(file.stray for _, file in self.case_files)
 
 
 def account_for(repository: Repository) -> Accounts:

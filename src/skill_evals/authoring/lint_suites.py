@@ -8,7 +8,6 @@ from skill_evals.core.invocation import invocation_of
 from skill_evals.core.suite import Fixture, Skill, Suite
 from skill_evals.core.text import plural, quoted
 from skill_evals.files.tree import join
-from skill_evals.grading.static_checks import always_passes, never_passes
 from skill_evals.settings.values import Settings
 from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.repository import Repository
@@ -37,11 +36,15 @@ def check_stray_suites(repository: Repository, problems: Problems) -> None:
 
 
 def check_assertions(suite: Suite, settings: Settings, problems: Problems) -> None:
-    """Warn of checks that do not test what they seem to."""
+    """Warn of checks that cannot be decided, or that do not test what they seem to."""
+    for check in suite.unaccepted:
+        what = f"the check {quoted(check.check)} of" if check.check else "the case"
+        message = f"{what} {quoted(check.fixture)} is not evaluated: {check.cause}"
+        problems.warn(check.file, check.line, message, check.fix)
     for fixture in suite.fixtures:
-        _check_fixture(fixture, suite.skill, settings, problems)
+        _check_later_turns(fixture, suite.skill, problems)
     _check_optional(suite, problems)
-    check_needs(suite, problems)
+    check_needs(suite, settings, problems)
 
 
 def check_completeness(suite: Suite, problems: Problems) -> None:
@@ -63,22 +66,11 @@ def _how_to_add_a_near_miss(suite: Suite) -> str:
     return f"add a must-not-fire case: a near miss with `triggered: false`, in {suite.folder}/{FIXTURE_FILES[0]}"
 
 
-def _check_fixture(fixture: Fixture, skill: Skill, settings: Settings, problems: Problems) -> None:
+def _check_later_turns(fixture: Fixture, skill: Skill, problems: Problems) -> None:
     name = quoted(fixture.name)
-    idle = [each for each in fixture.assertions if always_passes(each, fixture, skill, settings)]
-    if idle and len(idle) == len(fixture.assertions):
-        message = f"fixture {name} cannot fail: any answer meets its assertions"
-        problems.warn(fixture.file, fixture.line, message, "assert something that only a good answer has")
-    else:
-        for assertion in idle:
-            message = f"this `{assertion.type}` assertion of {name} cannot fail"
-            problems.warn(fixture.file, assertion.line, message, "tighten it or remove it")
     if any(invocation_of(skill, turn) for turn in fixture.follow_ups):
         message = f"a later turn of {name} calls the skill by name, and only the first turn can invoke it"
         problems.warn(fixture.file, fixture.line, message, "start the conversation with that turn")
-    if cause := never_passes(fixture, skill, settings):
-        fix = "correct the fixture, or give the agent what it needs"
-        problems.warn(fixture.file, fixture.line, f"fixture {name} cannot pass: {cause}", fix)
 
 
 def _check_optional(suite: Suite, problems: Problems) -> None:

@@ -113,7 +113,7 @@ class Change:
             return Code.AGENT_CHANGED if subject.is_agent else Code.SKILL_CHANGED
         if _preloaded(head) != _preloaded(old):
             return Code.PRELOAD_CHANGED
-        if head.suite.fixtures != old.suite.fixtures:
+        if (head.suite.fixtures, head.suite.not_evaluated) != (old.suite.fixtures, old.suite.not_evaluated):
             return Code.FIXTURES_CHANGED
         if _deciding(head.settings) != _deciding(old.settings):
             return Code.SETTINGS_CHANGED

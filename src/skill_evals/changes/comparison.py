@@ -111,6 +111,10 @@ class Comparison:
         entries = changed_entries(self._base.repository.all_skills, self._head.all_skills)
         return bound_routing(scopes, self.changes, entries, most)
 
+    def edits(self, skill: Skill) -> bool:
+        """Whether the change adds or alters a skill. With no base, any may have changed."""
+        return self._base is None or self._head.label(skill) in self.edited
+
     def loosened(self) -> Iterator[Fact]:
         if self._base is None:
             return
@@ -135,6 +139,8 @@ class Comparison:
         for suite, change in self.changes.items():
             before = with_defaults(self._base.repository.settings(self._ancestors.get(suite)))
             names += starving_settings(before, change.head.settings)
+            if change.old and set(suite.unaccepted) - set(change.old.suite.not_evaluated):
+                names.append(f"what the checks of {suite.name} need")
         if self._adds_prices_under_a_cap(self._base.repository):
             names.append("prices")
         if not names:

@@ -57,7 +57,7 @@ def loosened_settings(suite: str, before: Settings, after: Settings) -> Iterator
 
 def loosened_fixtures(suite: Suite, old: Suite, earlier: Mapping[str, Fixture]) -> Iterator[Fact]:
     """`earlier` maps a fixture's name to its ancestor in `old`."""
-    kept = {fixture.name for fixture in earlier.values()}
+    kept = {fixture.name for fixture in earlier.values()} | {check.fixture for check in suite.not_evaluated}
     for fixture in old.fixtures:
         if fixture.name not in kept:
             yield Fact.of(Code.FIXTURE_REMOVED, suite=suite.name, fixture=fixture.name)
@@ -66,8 +66,18 @@ def loosened_fixtures(suite: Suite, old: Suite, earlier: Mapping[str, Fixture]) 
         if fixture.known_failure and not (before and before.known_failure):
             yield Fact.of(Code.KNOWN_FAILURE_ADDED, suite=suite.name, fixture=fixture.name, why=fixture.known_failure)
         yield from _accepted_checks(suite.name, before, fixture)
-        if before is not None and before is not fixture:
+        # The checks that a partial fixture lacks are named as not evaluated.
+        if before is not None and before is not fixture and not fixture.is_partial:
             yield from _loosened_fixture(suite.name, before, fixture)
+    yield from _accepted_unevaluated(suite, old)
+
+
+def _accepted_unevaluated(suite: Suite, old: Suite) -> Iterator[Fact]:
+    accepted = {(each.fixture, each.check) for each in old.not_evaluated if each.known_failure}
+    for each in suite.not_evaluated:
+        if each.known_failure and (each.fixture, each.check) not in accepted:
+            code = Code.KNOWN_CHECK_ADDED if each.check else Code.KNOWN_FAILURE_ADDED
+            yield Fact.of(code, suite=suite.name, fixture=each.fixture, check=each.check, why=each.known_failure)
 
 
 def _accepted_checks(suite: str, before: Fixture | None, after: Fixture) -> Iterator[Fact]:

@@ -22,8 +22,6 @@ def baseline_notes(change: Change, baseline: Baseline, repaired: str, reach: Rea
             yield Fact.of(Code.BASE_UNREPEATABLE, cause=change.unrepeatable)
         if not baseline.fits(suite):
             yield Fact.of(Code.TOTALS_DIFFER, total=report.total, fixtures=len(suite.fixtures))
-    if suite.unrunnable:
-        yield Fact.of(Code.CASES_NOT_RUN, cases="; ".join(suite.unrunnable))
 
 
 def _no_baseline(change: Change) -> Fact:

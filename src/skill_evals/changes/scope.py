@@ -6,6 +6,7 @@ from enum import Enum, auto
 
 from skill_evals.changes.change import Change
 from skill_evals.core.facts import Code
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.suite import Fixture, Suite
 
 _WITHOUT_AN_EDIT = (Code.FRESH_RUN, Code.SUITE_NAMED, Code.BASE_ITSELF, Code.NO_BASE, Code.ASKED_FOR)
@@ -43,6 +44,12 @@ class Scope:
         if self.reach is Reach.BORROWERS:
             return tuple(fixture for fixture in suite.fixtures if fixture.name in self.borrowers)
         return tuple(fixture for fixture in suite.fixtures if fixture.name not in self.deferred)
+
+    def not_evaluated(self, suite: Suite) -> tuple[NotEvaluated, ...]:
+        """The checks within this scope that cannot be decided, and that the team has not accepted."""
+        if self.reach is Reach.BORROWERS:
+            return tuple(check for check in suite.unaccepted if check.fixture in self.borrowers)
+        return tuple(check for check in suite.unaccepted if check.fixture not in self.deferred)
 
 
 def find_scopes(changes: Mapping[Suite, Change], edited: set[str], everything: Code | None) -> dict[Suite, Scope]:

@@ -7,20 +7,21 @@ from skill_evals.authoring.accounting import account_for
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import format_option, setting_options
 from skill_evals.core.errors import ExitCode
+from skill_evals.pipeline.decidable import decidable
 from skill_evals.pipeline.project import Project
 from skill_evals.reports.lint import lint_json, lint_lines
 
 
 @click.command()
 @format_option()
-@setting_options(["skills_dirs", "allow_write", "allow_shell"])
+@setting_options(["skills_dirs", "allow_write", "allow_shell", "allow_scripts"])
 @click.pass_obj
 def lint(host: Host, /, layout: str, **flags: str | bool | None) -> int:
     """List every problem in skills, suites and reports, with no model. Exits 2 for errors."""
     project = Project(host, flags)
-    repository = project.head
+    repository = decidable(project.head)
     problems = linting.lint(repository, project.connect()[0])
-    accounts = account_for(repository)
+    accounts = account_for(project.head)
     if layout == "json":
         host.console.verbatim(lint_json(repository, problems, accounts))
     else:

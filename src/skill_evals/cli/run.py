@@ -2,6 +2,7 @@
 
 import click
 
+from skill_evals.authoring.accepting import accept_unevaluated
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import check_layout, dry_run_options, setting_options
 from skill_evals.cli.output import show_left_aside, show_preview, write_page
@@ -30,6 +31,7 @@ def _read_mode(_context: click.Context, _option: click.Parameter, text: str) -> 
 @click.option("--mode", default="both", callback=_read_mode, metavar="M", help="with_skill, without_skill or both.")
 @click.option("--fixture", multiple=True, metavar="NAME", help="Show this fixture in full, and record nothing.")
 @click.option("--settle", is_flag=True, help="Add trials until the delta is clear and each check has five.")
+@click.option("--accept", is_flag=True, help="First list the checks that cannot be evaluated as known failures.")
 @dry_run_options
 @setting_options([name for name in SETTINGS if name not in GATE_ONLY_SETTINGS])
 @click.pass_obj
@@ -41,6 +43,7 @@ def run(
     mode: tuple[Mode, ...],
     fixture: tuple[str, ...],
     settle: bool,
+    accept: bool,
     dry_run: bool,
     layout: str,
     **flags: str | bool | None,
@@ -54,6 +57,9 @@ def run(
         show_preview(host, preview, layout)
         host.console.problems(preview.outline.problems)
         return ExitCode.BAD_INPUT if preview.outline.problems else ExitCode.PASSED
+    if accept:
+        accept_unevaluated(project, selection)
+        project = Project(host, flags)
     return show_recording(host, project, selection).exit_code
 
 

@@ -68,15 +68,14 @@ class Code(StrEnum):
     BASELINE_OF_OTHER_PROVIDER = auto()
     BASE_UNREPEATABLE = auto()
     TOTALS_DIFFER = auto()
-    CASES_NOT_RUN = auto()
     MODEL_RETIRED = auto()
     MODEL_CHANGED = auto()
     MODELS_DIFFER = auto()
-    CANNOT_PASS = auto()
     DRAFTS = auto()
     RECORD_TOO_THIN = auto()
 
     # Why a suite or a run could not be decided.
+    NOT_EVALUATED = auto()
     OWN_GATE_STARVED = auto()
     RECORDED_UNTRUSTED = auto()
     LIVE_RUN_PASSED = auto()
@@ -102,6 +101,7 @@ class Code(StrEnum):
 
     # What a command does as it goes.
     WARNING = auto()
+    CHECKS_ACCEPTED = auto()
     TRIAL = auto()
     REPEATED_TRIAL = auto()
     CONFIRMING_TRIAL = auto()

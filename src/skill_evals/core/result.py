@@ -7,6 +7,7 @@ from typing import Literal
 from skill_evals.core.causes import Blame, Cause
 from skill_evals.core.errors import ExitCode, Problem
 from skill_evals.core.facts import Remark
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.score import Score as Score
 from skill_evals.core.spending import Spend, total_cost
 from skill_evals.core.transcript import Breakdown, Tokens, Trial
@@ -174,8 +175,8 @@ class SkillResult:
     replayed: bool = False
     # The judge's provider and model, where the suite has one.
     judge: str = ""
-    # A script that the skill's instructions name, where the agent had no shell to run it.
-    script_out_of_reach: str = ""
+    # The checks that the run reached and could not decide, unless the team accepts that.
+    not_evaluated: tuple[NotEvaluated, ...] = ()
     # The subject is an instruction file.
     is_instructions: bool = False
     # Which hunks of the change broke the regressed checks. None where there was nothing to look for.
@@ -233,7 +234,9 @@ class Result:
     skills: tuple[SkillResult, ...] = ()
     base: str = ""
     left_out: tuple[str, ...] = ()
+    # The changed skills that no check tests.
     untested: tuple[str, ...] = ()
+    untested_blocks: bool = False
     loosened: tuple[Remark, ...] = ()
     warnings: tuple[str, ...] = ()
     # Bad input. The gate then runs nothing, and `run` only the suites that it leaves whole.
@@ -259,8 +262,6 @@ class Result:
     # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
     routing_deferred: int = 0
     stopped: tuple[Stopped, ...] = ()
-    # Suites with cases that a search found, which are not gated until they are recorded or touched.
-    waiting: tuple[str, ...] = ()
 
     @property
     def cost(self) -> float | None:
@@ -284,7 +285,9 @@ class Result:
         verdicts = {skill.verdict for skill in self.skills}
         if "fail" in verdicts:
             return "fail"
-        return "not_evaluated" if self.problems or self.gaps or "not_evaluated" in verdicts else "pass"
+        if self.problems or self.gaps or self.untested_blocks or "not_evaluated" in verdicts:
+            return "not_evaluated"
+        return "pass"
 
     @property
     def exit_code(self) -> ExitCode:
@@ -292,6 +295,6 @@ class Result:
             return ExitCode.FAILED
         if self.problems:
             return ExitCode.BAD_INPUT
-        if self.gaps or (self.verdict == "not_evaluated" and self.unevaluated_blocks):
+        if self.gaps or self.untested_blocks or (self.verdict == "not_evaluated" and self.unevaluated_blocks):
             return ExitCode.NOT_EVALUATED
         return ExitCode.PASSED

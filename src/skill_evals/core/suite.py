@@ -8,6 +8,7 @@ from typing import Literal
 
 from skill_evals.core.links import PLUGIN_VARIABLE
 from skill_evals.core.mocks import Mocks
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.scripts import Script, ScriptFiles
 from skill_evals.core.text import content_digest, digest
 
@@ -176,6 +177,8 @@ class Assertion:
     steps: tuple[Step, ...] = ()
     # What a `script` check can use. Its command line is the `value`.
     files: ScriptFiles = ScriptFiles()
+    # A judge's criterion on the files that the agent writes.
+    judges_files: bool = False
 
     @property
     def counts(self) -> bool:
@@ -215,6 +218,10 @@ class Fixture:
     mocks: Mocks = Mocks()
     # Prepares the workspace before the agent starts.
     setup: Script | None = None
+    # It is a case of another format.
+    imported: bool = field(default=False, compare=False)
+    # Another of its checks is not evaluated, so these alone cannot say whether it passes.
+    is_partial: bool = False
 
     @property
     def turns(self) -> tuple[str, ...]:
@@ -265,32 +272,24 @@ class Fixture:
 
     @property
     def in_delta(self) -> bool:
-        return not (self.must_not_fire or self.routing_only)
+        return not (self.must_not_fire or self.routing_only or self.is_partial)
 
     def runs_in(self, mode: Mode) -> bool:
         return mode == WITH or self.in_delta
 
 
 @dataclass(frozen=True)
-class LeftOut:
-    """A case, or one check of a case, that cannot be run."""
-
-    case: str
-    file: str
-    line: int
-    reason: str
-
-
-@dataclass(frozen=True)
 class CaseFile:
-    """What became of the cases in one file of another format. `repeated` counts those that an earlier file gave."""
+    """What became of the cases in one file of another format.
+
+    `repeated` counts those that an earlier file gave, and `stray` those that are about no skill that is here.
+    """
 
     file: str
     format: str
     read: int = 0
     repeated: int = 0
-    unrunnable: tuple[LeftOut, ...] = ()
-    checks_left_out: tuple[LeftOut, ...] = ()
+    stray: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -302,9 +301,14 @@ class Suite:
     fixtures: tuple[Fixture, ...]
     file: str
     settings: Mapping[str, object] = field(default_factory=dict)
-    # Cases of other formats that cannot be run, each with its reason.
-    unrunnable: tuple[str, ...] = ()
+    # The checks that are not among `fixtures`, because they cannot be decided.
+    not_evaluated: tuple[NotEvaluated, ...] = ()
     case_files: tuple[CaseFile, ...] = ()
+
+    @property
+    def unaccepted(self) -> tuple[NotEvaluated, ...]:
+        """The checks that keep the suite from a verdict."""
+        return tuple(check for check in self.not_evaluated if not check.known_failure)
 
     def tests(self, subject: Skill) -> bool:
         """Whether this is its subject. Each suite reads its own copy of an instruction file, so the path decides."""

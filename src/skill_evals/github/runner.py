@@ -83,8 +83,11 @@ class Runner:
             self._annotate_culprit(culprit)
         for skill in skills:
             self._annotate_failures(skill)
+            level: Level = "error" if result.unevaluated_blocks else "warning"
+            for check in skill.not_evaluated:
+                message = f"{check.label}: {check.cause}. Fix: {check.fix}"
+                self.annotate(level, message, "Not evaluated", check.file, check.line)
             if skill.unevaluated:
-                level: Level = "error" if result.unevaluated_blocks else "warning"
                 self.annotate(level, say(skill.unevaluated), f"{skill.label} was not evaluated")
 
     def _annotate_culprit(self, culprit: Culprit) -> None:

@@ -37,7 +37,7 @@ def triggered(assertion: Assertion, seen: Observation) -> Finding:
             'Have it print {"answer": "...", "skills_loaded": [...]}'
         )
     must_fire = bool(assertion.value)
-    if seen.skill in loaded:
+    if (assertion.arguments or seen.skill) in loaded:
         return Finding(passed=must_fire, reason="the skill was loaded")
     reason = "the skill was not loaded"
     if loaded:
@@ -90,6 +90,20 @@ def tool_order(assertion: Assertion, seen: Observation) -> Finding:
         reason += f" after {describe_step(assertion.steps[made - 1])}"
     reason += f"; the agent called {', '.join(map(_in_short, uses[:20])) or 'no tool'}"
     return Finding.unless(undecided=seen.transcript.routing_open, passed=False, reason=reason)
+
+
+def tools_named(assertion: Assertion) -> list[str]:
+    """The tools whose calls a check looks at."""
+    if assertion.type == "tool_order":
+        return [step.tool for step in assertion.steps]
+    return [str(assertion.value)] if assertion.type.startswith("tool_") else []
+
+
+def means_tool(assertion: Assertion, wanted: str, tool: str) -> bool:
+    """Whether a check that names `wanted` counts the calls of `tool`."""
+    if assertion.type == "tool_called":
+        return _is_called(wanted, tool)
+    return _common_name(wanted) == _common_name(tool)
 
 
 def _in_short(use: ToolUse) -> str:

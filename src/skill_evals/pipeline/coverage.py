@@ -14,7 +14,7 @@ from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.pipeline.loop import Engine
 from skill_evals.pipeline.plan import Plan, PlannedSuite
 from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.readiness import check_ready
+from skill_evals.pipeline.readiness import check_ready, name_unevaluated
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.removals import RemovalRun
 from skill_evals.suites.sections import sections_of
@@ -42,6 +42,7 @@ def prepare_coverage(project: Project, names: tuple[str, ...]) -> tuple[Plan, En
     """The plan and the engine of a run that will make calls. Raises InputError for what would keep it from them."""
     plan, engine = plan_coverage(project, names)
     check_ready(project, plan)
+    name_unevaluated(project, plan)
     return plan, engine
 
 

@@ -2,7 +2,9 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.result import BreakdownCount, CheckResult, FixtureResult, Outcome, Score, Side
 from skill_evals.core.suite import WITH, WITHOUT, Fixture
 from skill_evals.core.transcript import Transcript, Trial, majority
@@ -42,6 +44,17 @@ def fixture_result(run: SuiteRun, fixture: Fixture, case: Case, decision: Decisi
         twins=_twins(seen),
         stopped_loading=outcome == "regressed" and _stopped_loading(run, fixture),
     )
+
+
+def with_unevaluated(fixtures: Sequence[FixtureResult], checks: Sequence[NotEvaluated]) -> tuple[FixtureResult, ...]:
+    """The results, with each check that could not be decided in its fixture. Such a fixture has not passed."""
+    by_name = {fixture.name: fixture for fixture in fixtures}
+    for check in checks:
+        fixture = by_name.get(check.fixture, FixtureResult(check.fixture, "not_evaluated", check.file, check.line))
+        added = CheckResult(check.check or "the whole case", "not_evaluated", line=check.line, reason=check.cause)
+        outcome = fixture.outcome if fixture.outcome in ("regressed", "drifted") else "not_evaluated"
+        by_name[fixture.name] = replace(fixture, outcome=outcome, checks=(*fixture.checks, added))
+    return tuple(by_name.values())
 
 
 def load_score(transcripts: Iterable[Transcript], skill: str) -> Score:

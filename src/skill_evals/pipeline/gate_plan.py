@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from skill_evals.agents.providers import Agents
@@ -15,10 +16,12 @@ from skill_evals.core.suite import Suite
 from skill_evals.core.text import digest
 from skill_evals.gate.decide import share_false_alarms
 from skill_evals.gate.evidence import Rules
+from skill_evals.pipeline.decidable import decidable
 from skill_evals.pipeline.isolation import runnable_for_check
 from skill_evals.pipeline.plan import Plan, PlannedSuite, take_shard
 from skill_evals.pipeline.validation import check_versions
 from skill_evals.settings.table import PRIVATE_SETTINGS, REPRODUCING_SETTINGS, SETTINGS
+from skill_evals.settings.values import Settings
 from skill_evals.suites.repository import Repository
 from skill_evals.trials.arm import Version
 
@@ -37,6 +40,14 @@ def plan_check(
 
     With `withheld` the run gets no secrets or variables, so a missing address is no mistake but a missing key.
     """
+    finds_key = partial(_finds_key, agents, assume_key=assume_key, withheld=withheld)
+
+    def replays(settings: Settings) -> bool:
+        return keyless or not (settings.provider and finds_key(settings))
+
+    head = decidable(head, base.repository if base else None, replays)
+    if base:
+        base = replace(base, repository=decidable(base.repository, replays=replays))
     runnable = runnable_for_check(head, base, names, agents)
     head, base = runnable.head, runnable.base
     problems = Problems()
@@ -51,7 +62,7 @@ def plan_check(
 
     selected, settings = head.select(names), head.settings()
     reached = comparison.scopes(selected, named=bool(names))
-    scopes = {suite: scope for suite, scope in reached.items() if not scope.deferred or scope.fixtures(suite)}
+    scopes = {suite: scope for suite, scope in reached.items() if scope.fixtures(suite) or scope.not_evaluated(suite)}
     unreadable = _neighbours_with_broken_baselines(comparison, scopes)
     scopes = {suite: scope for suite, scope in scopes.items() if suite not in unreadable}
     shares = share_false_alarms({suite.name: scope.reach is Reach.WHOLE for suite, scope in scopes.items()})
@@ -62,7 +73,7 @@ def plan_check(
             # Of every shard's suites, so that all shards stop at the same broken baseline.
             comparison.changes[suite].usable_baseline()
             if suite in mine:
-                lacks_key = keyless or not _finds_key(versions[suite], assume_key=assume_key, withheld=withheld)
+                lacks_key = keyless or not finds_key(versions[suite].settings, pasted=versions[suite].asks_a_person)
                 suites.append(_plan_suite(comparison, suite, scope, shares[suite.name], keyless=lacks_key))
     problems.raise_errors()
 
@@ -72,13 +83,14 @@ def plan_check(
         (suite.name, suite.skill.digest, len(suite.fixtures) - len(scope.deferred), versions[suite].identity)
         for suite, scope in scopes.items()
     ]
+    untested = tuple(head.label(skill) for skill in runnable.untested if comparison.edits(skill))
     outline = Result(
         format=1,
         base=base.commit if base else "",
         left_out=tuple(suite.name for suite in selected if suite not in reached),
-        untested=runnable.untested,
+        untested=untested,
+        untested_blocks=bool(untested) and settings.on_untested == "fail",
         stopped=(*runnable.stopped, *unreadable.values()),
-        waiting=runnable.waiting,
         loosened=loosened,
         warnings=comparison.warnings(problems, scopes),
         touched=bool(reached or loosened or comparison.edited or comparison.touches_reports),
@@ -115,12 +127,14 @@ def _neighbours_with_broken_baselines(comparison: Comparison, scopes: Mapping[Su
     return stopped
 
 
-def _finds_key(version: Version, *, assume_key: bool = False, withheld: bool = False) -> bool:
-    """Whether it has a key, or needs none."""
+def _finds_key(
+    agents: Agents, settings: Settings, *, pasted: bool = False, assume_key: bool = False, withheld: bool = False
+) -> bool:
+    """Whether these settings have a key, or need none. None is assumed for answers that are `pasted`."""
     try:
-        credential = version.agents.credential(version.settings)
+        credential = agents.credential(settings)
     except MissingKeyError:
-        return assume_key and not version.asks_a_person
+        return assume_key and not pasted
     return assume_key or not (withheld and credential.signs_in)
 
 
@@ -162,6 +176,7 @@ def _plan_suite(
         notes=tuple(baseline_notes(change, baseline, repaired, scope.reach)),
         sides=comparison.sides,
         changes_only_text=change.is_only_of_text,
+        not_evaluated=scope.not_evaluated(suite),
     )
 
 
@@ -175,7 +190,7 @@ def _unevaluated_blocks(head: Repository, base: Base | None, suites: Sequence[Pl
 
 
 def _has_key(plan: PlannedSuite) -> bool:
-    if plan.authors_reports or not _finds_key(plan.head):
+    if plan.authors_reports or not _finds_key(plan.head.agents, plan.head.settings):
         return False
     return bool(plan.head.agents.credential(plan.head.settings).variable)
 

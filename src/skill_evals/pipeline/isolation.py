@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from skill_evals.agents.providers import Agents
 from skill_evals.changes.breakage import lost_files, touches
 from skill_evals.changes.comparison import Base, versions_of
-from skill_evals.changes.waiting import set_waiting_aside, unrecorded_files
 from skill_evals.core.errors import InputError, Problem, Problems
 from skill_evals.core.result import Stopped
+from skill_evals.core.suite import Skill
 from skill_evals.pipeline.validation import check_repository, check_versions
 from skill_evals.suites.repository import Repository
-from skill_evals.suites.stopping import Stop, find_stops, stop_suite, stops_everything
+from skill_evals.suites.stopping import Stop, find_stops, stops_everything
 
 
 @dataclass(frozen=True)
@@ -22,8 +22,8 @@ class Runnable:
     base: Base | None
     warnings: tuple[Problem, ...]
     stopped: tuple[Stopped, ...]
-    untested: tuple[str, ...] = ()
-    waiting: tuple[str, ...] = ()
+    # The skills that no check tests, and that no error accounts for.
+    untested: tuple[Skill, ...] = ()
     # The errors that make a `run` fail once its other suites are recorded.
     errors: tuple[Problem, ...] = ()
 
@@ -42,17 +42,14 @@ def runnable_for_check(head: Repository, base: Base | None, names: tuple[str, ..
         lost += lost_files(base.repository, head)
     _raise_for(problems, blocking, lost)
 
-    working = _without(head, stops)
-    old = _without(base.repository, stops) if base else None
-    waiting = set_waiting_aside(working, old, working.select(names) if names else ())
-    untested = [head.label(skill) for skill in head.untested if not any(stop.tests(skill) for stop in stops)]
+    tested = {suite.skill for suite in head.suites if suite.fixtures or suite.unaccepted}
+    untested = [each for each in head.all_skills if each not in tested and not any(stop.tests(each) for stop in stops)]
     return Runnable(
-        head=waiting.head,
-        base=replace(base, repository=waiting.base) if base and waiting.base else None,
+        head=_without(head, stops),
+        base=replace(base, repository=_without(base.repository, stops)) if base else None,
         warnings=_warnings(problems),
         stopped=_described(stops),
         untested=tuple(untested),
-        waiting=() if names else waiting.suites,
     )
 
 
@@ -65,8 +62,6 @@ def runnable_for_recording(head: Repository, names: tuple[str, ...], agents: Age
     working = _without(head, stops)
     is_hopeless = not working.suites or any(stops_everything(each) for each in problems if each.severity == "error")
     _raise_for(problems, named + asked_for if is_hopeless else named)
-    if not names:
-        stops += _unservable(working, agents)
     errors = tuple(problem for stop in asked_for for problem in stop.problems)
     return Runnable(_without(head, stops), None, _warnings(problems), _described(stops), errors=errors)
 
@@ -98,18 +93,6 @@ def _asked_for(stops: Sequence[Stop], head: Repository, names: tuple[str, ...]) 
 def _is_extra(stop: Stop, head: Repository) -> bool:
     """Whether a search found it under the name of a suite that works."""
     return stop.found_by_search and stop.suite is None and any(suite.name == stop.name for suite in head.suites)
-
-
-def _unservable(repository: Repository, agents: Agents) -> list[Stop]:
-    """Suites that a search found, and that need what the provider lacks while the others do not, such as a judge."""
-    lacking = []
-    for suite, version in versions_of(repository, agents).items():
-        found = Problems()
-        check_versions(repository, [version], found)
-        errors = tuple(problem for problem in found if problem.severity == "error")
-        if errors and unrecorded_files(suite, repository) >= {fixture.file for fixture in suite.fixtures}:
-            lacking.append(stop_suite(suite, errors, found_by_search=True))
-    return lacking if len(lacking) < len(repository.suites) else []
 
 
 def _raise_for(problems: Sequence[Problem], blocking: Iterable[Stop], more: Iterable[Problem] = ()) -> None:

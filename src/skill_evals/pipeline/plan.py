@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from skill_evals.changes.reverting import Sides
 from skill_evals.changes.scope import Scope
 from skill_evals.core.facts import Fact
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.result import Result, Shard
 from skill_evals.core.suite import Fixture, Suite
 from skill_evals.gate.evidence import Rules
@@ -30,6 +31,7 @@ class PlannedSuite:
     sides: Sides | None = None
     # The base runs with the same model and settings, so that only the text of skills tells it from the head.
     changes_only_text: bool = False
+    not_evaluated: tuple[NotEvaluated, ...] = ()
 
     @property
     def suite(self) -> Suite:

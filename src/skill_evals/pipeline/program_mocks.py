@@ -5,7 +5,6 @@ from skill_evals.agents.mocking.shims import programs_named
 from skill_evals.core.errors import Problems
 from skill_evals.core.mocks import MockedCommand, MockedTool
 from skill_evals.core.text import quoted
-from skill_evals.settings.mock_support import Obstacle, obstacle_to
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.trials.arm import Version
 
@@ -14,17 +13,11 @@ _START_WITH_PROGRAM = "start it with `^` and the program's name, as in `^gh pr c
 
 
 def check_program_mocks(version: Version, problems: Problems) -> None:
-    """Adds a missing `allow-shell`, the patterns for which no shim can be made, and names that are too long."""
+    """Adds the patterns for which no shim can be made, and names that are too long."""
     name = version.settings.provider
     if PROVIDERS[name].builtin_loop or PROVIDERS[name].asks_a_person:
         return
-    fixtures = version.suite.fixtures
-    blocked = [each for each in fixtures if obstacle_to(each.mocks, version.settings) is Obstacle.NO_SHELL]
-    if blocked:
-        message = f"provider `{name}` runs mocked commands in a real shell, which is not allowed"
-        fix = "pass --allow-shell (in a workflow, `allow-shell: true`), or give this suite an API provider"
-        problems.error(blocked[0].file, blocked[0].mocks.commands[0].line, message, fix)
-    for fixture in fixtures:
+    for fixture in version.suite.fixtures:
         for tool in fixture.mocks.tools:
             _check_name(tool, fixture.file, problems)
         for command in fixture.mocks.commands:

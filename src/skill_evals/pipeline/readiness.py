@@ -1,8 +1,12 @@
 """The last checks of a plan, made before its first call."""
 
 from skill_evals.changes.comparison import Base
+from skill_evals.changes.scope import Reach
+from skill_evals.core.errors import Problems
+from skill_evals.core.not_evaluated import by_cause
 from skill_evals.pipeline.plan import Plan
 from skill_evals.pipeline.project import Project
+from skill_evals.pipeline.skill_needs import check_script_in_reach
 from skill_evals.pipeline.validation import check_judge_keys, check_prices, check_scripts
 
 
@@ -16,4 +20,15 @@ def check_ready(project: Project, plan: Plan, base: Base | None = None, *, withh
     check_scripts(plan.suites, project.event)
     if project.settings.max_cost is not None:
         check_prices(plan.suites, project.prices(base), project.head.config.file)
-    project.warn(plan.outline.warnings)
+    needs = Problems()
+    for suite in plan.suites:
+        if suite.scope.reach is Reach.WHOLE:
+            check_script_in_reach(suite.suite, suite.head.settings, needs)
+    project.warn([*plan.outline.warnings, *map(str, needs)])
+
+
+def name_unevaluated(project: Project, plan: Plan) -> None:
+    """Says what a run will leave undecided, before it pays for the rest."""
+    for suite in plan.suites:
+        for fact in by_cause(suite.not_evaluated):
+            project.host.console.tell(fact)

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -16,7 +16,7 @@ from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.readiness import check_ready
+from skill_evals.pipeline.readiness import check_ready, name_unevaluated
 from skill_evals.pipeline.recording import build_report, record_suites, recording_step, start_recording
 from skill_evals.pipeline.recording_plan import plan_recording
 from skill_evals.pipeline.suite_run import SuiteRun
@@ -58,11 +58,19 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     agents, engine = project.connect(attended=True)
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
     check_ready(project, plan)
+    name_unevaluated(project, plan)
     for suite in plan.suites:
         if not selection.fixtures:
             _require_savable(project, suite)
     result, runs = record_suites(plan, engine, selection.modes)
+    if any(suite.fixtures for suite in plan.suites):
+        result = replace(result, skills=tuple(map(_as_recorded, result.skills)))
     return Recording(selection, result, runs, engine.caller.meter.halt)
+
+
+def _as_recorded(skill: SkillResult) -> SkillResult:
+    """A run that has recorded all that it can has done its job. Checks that it cannot decide block only the gate."""
+    return skill if skill.unevaluated else replace(skill, verdict="pass")
 
 
 def _require_savable(project: Project, plan: PlannedSuite) -> None:
@@ -99,7 +107,7 @@ def save_recording(project: Project, recording: Recording, render_block: RenderB
     confirmed = dict(read_confirmations(project.tree))
     try:
         for run, skill in zip(recording.runs, recording.result.skills, strict=True):
-            if skill.verdict == "not_evaluated":
+            if skill.unevaluated or not run.plan.fixtures:
                 continue
             suite, modes = run.plan.suite, recording.selection.modes
             wrote = _save_reports(project, run, modes, confirmed)

@@ -118,7 +118,8 @@ def _detail(run: SuiteRun, fixture: Fixture, mode: Mode, to_keep: int) -> Detail
     trials, conditions = run.evidence[fixture.name].trials[mode], run.plan.head.conditions[mode]
     shown = typical(trials)
     if shown is None:
-        return Detail(fixture.name, "skip", "it tests routing, which only the skill's presence can pass")
+        why = "it tests routing, which only the skill's presence can pass"
+        return Detail(fixture.name, "skip", "one of its checks is not evaluated" if fixture.is_partial else why)
     graded = [trial for trial in trials if trial.sample and not trial.error]
     missed = missed_the_subject(fixture, conditions, [trial.sample for trial in graded if trial.sample])
     judge = run.plan.head.judge_identity if is_model_judged(fixture) else ""

@@ -15,6 +15,7 @@ from skill_evals.core.text import normalize, quoted, suggest
 from skill_evals.files.paths import is_within
 from skill_evals.files.tree import FileTree
 from skill_evals.gate.evidence import Case, Rules
+from skill_evals.pipeline.decidable import decidable
 from skill_evals.pipeline.isolation import runnable_for_recording
 from skill_evals.pipeline.plan import Plan, PlannedSuite, take_shard
 from skill_evals.pipeline.validation import check_versions
@@ -35,7 +36,7 @@ def plan_recording(
     settle: bool,
     agents: Agents,
 ) -> Plan:
-    runnable = runnable_for_recording(repository, names, agents)
+    runnable = runnable_for_recording(decidable(repository), names, agents)
     repository = runnable.head
     problems = Problems()
     problems.extend(runnable.warnings)
@@ -44,6 +45,7 @@ def plan_recording(
     problems.raise_errors()
     selected = repository.select(names)
     known = {fixture.name: None for suite in selected for fixture in suite.fixtures}
+    known |= {check.fixture: None for suite in selected for check in suite.not_evaluated}
     wanted = set(map(normalize, fixture_names))
     if unknown := sorted(wanted - known.keys()):
         raise bad_input("--fixture", 0, f"there is no fixture {quoted(unknown[0])}", suggest(unknown[0], known))
@@ -52,12 +54,14 @@ def plan_recording(
     suites, stopped, errors = [], list(runnable.stopped), list(runnable.errors)
     for suite in selected:
         fixtures = tuple(fixture for fixture in suite.fixtures if not wanted or fixture.name in wanted)
-        if not fixtures or suite not in mine:
+        not_evaluated = tuple(check for check in suite.unaccepted if not wanted or check.fixture in wanted)
+        if not (fixtures or not_evaluated) or suite not in mine:
             continue
         try:
-            suites.append(
-                _plan_suite(versions[suite], fixtures, repository.tree, base, settle=settle, narrowed=bool(wanted))
+            planned = _plan_suite(
+                versions[suite], fixtures, repository.tree, base, settle=settle, narrowed=bool(wanted)
             )
+            suites.append(replace(planned, not_evaluated=not_evaluated))
         except InputError as error:
             stopped.append(Stopped(suite.name, error.problems[0]))
             errors += error.problems

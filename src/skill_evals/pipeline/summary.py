@@ -9,14 +9,13 @@ from skill_evals.agents.instructions import persona_text
 from skill_evals.changes.scope import Reach
 from skill_evals.core.breakdowns import BREAKDOWNS
 from skill_evals.core.facts import Code, Fact
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.result import Delta, Score, SkillResult
 from skill_evals.core.suite import WITH, WITHOUT, Skill
 from skill_evals.core.text import estimate_tokens, one_line
 from skill_evals.core.transcript import Transcript
 from skill_evals.gate.evidence import Decision
-from skill_evals.grading.static_checks import never_passes
-from skill_evals.pipeline.fixture_results import fixture_result, load_score
-from skill_evals.pipeline.skill_needs import script_out_of_reach
+from skill_evals.pipeline.fixture_results import fixture_result, load_score, with_unevaluated
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.suites.instructions import holds_everywhere
 
@@ -28,6 +27,7 @@ _CLEAR_FALL_IN_LOADS = 0.25
 def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> SkillResult:
     plan, suite, settings = run.plan, run.plan.suite, run.plan.head.settings
     baseline = plan.baseline.newest()
+    not_evaluated = _reached_unevaluated(run)
     fixtures = tuple(
         fixture_result(run, fixture, case, decision)
         for fixture, case in zip(plan.fixtures, plan.rules.cases, strict=True)
@@ -39,7 +39,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
     always_tokens, loaded_tokens = _context_tokens(suite.skill)
     return SkillResult(
         name=suite.name,
-        verdict=decision.verdict,
+        verdict="not_evaluated" if not_evaluated and decision.verdict == "pass" else decision.verdict,
         file=suite.file,
         profile=settings.profile,
         provider=settings.provider,
@@ -48,7 +48,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         routing_only=plan.scope.reach is not Reach.WHOLE,
         borrowed_only=plan.scope.reach is Reach.BORROWERS,
         recorded=run.used_recorded,
-        fixtures=fixtures,
+        fixtures=with_unevaluated(fixtures, not_evaluated),
         broad_loss=decision.broad_loss,
         drift_blocks=plan.rules.drift_blocks,
         model_retired=run.base_model_retired,
@@ -68,10 +68,16 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         base_loads=base_loads,
         stopped_loading=decision.verdict == "fail" and loads_less,
         never_loads=decision.never_loads,
-        script_out_of_reach=script_out_of_reach(suite.skill, settings),
+        not_evaluated=not_evaluated,
         missable_loss=decision.missable_loss,
         judge=f"{judge.provider} {judge.model}".strip() if plan.head.judge_identity else "",
     )
+
+
+def _reached_unevaluated(run: SuiteRun) -> tuple[NotEvaluated, ...]:
+    """The checks that could not be decided, but for those of a fixture whose routing alone was in doubt, and held."""
+    spared = {name for name, seen in run.evidence.items() if all(each.status == "skip" for each in seen.trials[WITH])}
+    return tuple(check for check in run.plan.not_evaluated if check.fixture not in spared)
 
 
 def _context_tokens(subject: Skill) -> tuple[int, int]:
@@ -117,10 +123,6 @@ def _notes(run: SuiteRun, decision: Decision) -> Iterator[Fact]:
         yield Fact.of(code, old=plan.base.settings.model, new=settings.model)
     else:
         yield from _differing_models(run)
-    failing = [each for each in plan.fixtures if decision.outcomes[each.name] in ("failing", "regressed")]
-    for fixture in failing[:_EXPLAINED_FIXTURES]:
-        if cause := never_passes(fixture, plan.suite.skill, settings):
-            yield Fact.of(Code.CANNOT_PASS, fixture=fixture.name, cause=cause)
     if decision.thin_records:
         names = ", ".join(decision.thin_records[:_EXPLAINED_FIXTURES])
         yield Fact.of(Code.RECORD_TOO_THIN, fixtures=names, suite=plan.suite.name, profile=settings.profile)

@@ -11,7 +11,6 @@ from skill_evals.models.prices import Prices
 from skill_evals.pipeline.instruction_needs import check_pairing
 from skill_evals.pipeline.plan import PlannedSuite
 from skill_evals.pipeline.program_mocks import check_program_mocks
-from skill_evals.settings.mock_support import Obstacle, obstacle_to
 from skill_evals.settings.provider_checks import check_settings
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS
 from skill_evals.suites.instructions import instruction_paths
@@ -71,23 +70,16 @@ def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> 
 
 
 def check_scripts(suites: Iterable[PlannedSuite], event: Event) -> None:
-    """Raises InputError where a suite's scripts would have to run, and may not.
-
-    A run with no key passes: recorded results stand in for its scripts, as recorded answers do for its calls.
-    """
+    """Raises InputError where a fork's scripts would run beside secrets. A run with no key runs no script."""
+    if not event.from_fork or event.name == "pull_request":
+        return
     problems = Problems()
     for suite in suites:
         scripted = next((fixture for fixture in suite.fixtures if fixture.scripts), None)
-        if scripted is None or suite.authors_reports:
-            continue
-        line = scripted.scripts[0].line or scripted.line
-        if not suite.head.settings.allow_scripts:
-            message = f"{quoted(scripted.name)} runs a script of this repository, which needs `allow-scripts`"
-            fix = "read the suite's scripts, then pass --allow-scripts or set the `allow-scripts` input"
-            problems.error(scripted.file, line, message, fix)
-        elif event.from_fork and event.name != "pull_request":
+        if scripted and not suite.authors_reports:
             message = f"`allow-scripts` would run a fork's code beside the secrets of a `{event.name}` job"
-            problems.error(scripted.file, line, message, "gate on `pull_request`, and start a live run after review")
+            fix = "gate on `pull_request`, and start a live run after review"
+            problems.error(scripted.file, scripted.scripts[0].line or scripted.line, message, fix)
     problems.raise_errors()
 
 
@@ -132,35 +124,8 @@ def _check_abilities(version: Version, problems: Problems) -> None:
     if staged and PROVIDERS[name].shows_diff_only_by_shell and not version.settings.allow_shell:
         message = f"provider `{name}` sees staged files, but their diff only through a shell"
         problems.warn(staged[0].file, staged[0].line, message, "pass --allow-shell, or put the diff in the prompt")
-    _check_mocks(version, problems)
-    if PROVIDERS[name].asks_a_person:
-        _refuse_checks_on_tools(version, problems)
     if suite.skill.is_instructions:
         check_pairing(suite, name, problems)
     if suite.skill.is_agent and not PROVIDERS[name].custom_agents:
         able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
         problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")
-
-
-def _check_mocks(version: Version, problems: Problems) -> None:
-    """Refuses mocks where the agent has no tools through which to call them."""
-    name = version.settings.provider
-    for fixture in version.suite.fixtures:
-        match obstacle_to(fixture.mocks, version.settings):
-            case Obstacle.PROVIDER:
-                cause, fix = f"provider `{name}`", "give this suite a provider that calls tools"
-            case Obstacle.PROMPT_ROUTING:
-                cause, fix = f"provider `{name}` with `routing: prompt`", "set `routing: tools` for this suite"
-            case _:
-                continue
-        key = "commands" if fixture.mocks.commands else "tools"
-        message = f"{cause} offers the agent no tools, so it cannot take `{key}`"
-        problems.error(fixture.file, fixture.line, message, fix)
-
-
-def _refuse_checks_on_tools(version: Version, problems: Problems) -> None:
-    for fixture in version.suite.fixtures:
-        for assertion in fixture.assertions:
-            if assertion.type.startswith("tool_"):
-                message = f"provider `{version.settings.provider}` does not see tool calls, so `{assertion.type}` fails"
-                problems.error(fixture.file, assertion.line, message, "remove the check, or use another provider")

@@ -69,6 +69,7 @@ def _broke_down(fixture: FixtureResult) -> bool:
 def explanation(fixture: FixtureResult, noun: str = "skill") -> str:
     """Why a fixture did not pass, as plain text with a line for each check."""
     lines = [str(finding) for finding in findings(fixture)]
+    lines += [f"{check.name}: {check.reason}" for check in fixture.checks_having("not_evaluated") if not check.key]
     if fixture.with_skill and fixture.with_skill.error:
         lines.append(fixture.with_skill.error)
     return "\n".join([*lines, *breakdowns([fixture], noun)])

@@ -2,10 +2,12 @@
 
 import math
 import shlex
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import FixtureResult, Result, SkillResult
-from skill_evals.core.text import plural
+from skill_evals.core.text import literal, plural
 from skill_evals.reports.causes import unexplained
 from skill_evals.reports.findings import breakdowns
 from skill_evals.reports.sentences import say, threshold
@@ -13,6 +15,8 @@ from skill_evals.reports.wording import fixture_names, name, names, noun, points
 
 _VERDICT_ORDER = ("fail", "not_evaluated", "pass")
 _SUITES_NAMED = 5
+_LOST_PASSES = (Code.PASS_OVERWRITTEN, Code.PASS_MISSING, Code.TOTAL_FELL)
+_KNOWN_FAILURES = (Code.KNOWN_FAILURE_ADDED, Code.KNOWN_CHECK_ADDED)
 
 
 def by_importance(skills: Sequence[SkillResult]) -> list[SkillResult]:
@@ -126,9 +130,53 @@ def title(result: Result) -> str:
         return "Skill evals failed: " + ", ".join(_kinds_of_failure(result))
     if result.problems:
         return f"Skill evals could not start: {plural(len(result.problems), 'problem')} to fix"
+    reservations = " and ".join(_reservations(result))
     if result.verdict == "not_evaluated":
-        return "Skill evals could not evaluate this change"
-    return "Skill evals passed"
+        opening = "Skill evals could not evaluate this change"
+        return f"{opening}: {_untested(result)}" if result.untested else opening
+    if not result.skills:
+        return f"Skill evals tested nothing: {reservations}" if reservations else "Skill evals had nothing to test"
+    return f"Skill evals passed, but {reservations}" if reservations else "Skill evals passed"
+
+
+def has_reservations(result: Result) -> bool:
+    """Whether a green leaves something to the reviewer."""
+    return result.verdict == "pass" and any(_reservations(result))
+
+
+def _reservations(result: Result) -> Iterator[str]:
+    if result.untested:
+        yield _untested(result)
+    codes = Counter(fact.code for fact in result.loosened if isinstance(fact, Fact))
+    accepted = []
+    if lost := sum(codes[code] for code in _LOST_PASSES):
+        accepted.append(f"the loss of {lost} committed {'pass' if lost == 1 else 'passes'}")
+    if known := sum(codes[code] for code in _KNOWN_FAILURES):
+        accepted.append(plural(known, "known failure"))
+    if accepted:
+        yield f"this change accepts {' and '.join(accepted)}"
+    elif result.loosened:
+        yield "this change loosens the rules"
+
+
+def _untested(result: Result) -> str:
+    verb = "has" if len(result.untested) == 1 else "have"
+    return f"{names(result.untested, _SUITES_NAMED)} changed and {verb} no suite"
+
+
+def _how_to_test(result: Result) -> str:
+    advice = f"To write a suite, run {literal(f'skill-evals init {shlex.quote(result.untested[0])}')}."
+    # The title of a red has graver things to name.
+    return f"{_untested(result)}. {advice}" if result.verdict == "fail" else advice
+
+
+def _not_evaluated(skills: Sequence[SkillResult]) -> Iterator[str]:
+    if lacking := [skill for skill in skills if skill.not_evaluated]:
+        count = sum(len(skill.not_evaluated) for skill in lacking)
+        yield (
+            f"This set-up cannot decide {plural(count, 'check')} of {names([skill.label for skill in lacking])}. "
+            "Apply the fix that is given with each, or accept them: run `skill-evals run --accept` and commit."
+        )
 
 
 def loading_reasons(result: Result) -> list[str]:
@@ -149,11 +197,14 @@ def reasons(result: Result) -> list[str]:
     found += unexplained(skills)
     found += map(say, result.gaps)
     found += [f"{names(labels)}: not evaluated. {why}" for why, labels in undecided.items()]
+    found += _not_evaluated(skills)
+    if result.untested:
+        found.append(_how_to_test(result))
     if result.verdict == "not_evaluated" and result.starving:
         found.append(say(result.starving))
     if result.verdict == "not_evaluated" and not result.exit_code:
         found.append("This does not fail the check, as `on-unevaluated` is `warn`.")
-    if result.verdict == "pass" and not skills:
+    if result.verdict == "pass" and not (skills or has_reservations(result)):
         shard = f" in shard {result.shard}" if result.shard else ""
         found.append(f"Nothing that decides a verdict differs from the base{shard}, so no model was called.")
     return found

@@ -73,11 +73,15 @@ def _suite(root: ElementTree.Element, skill: SkillResult) -> None:
     _add(whole, "system-out", "\n".join([f"delta: {wording.delta_text(skill.delta)}", *remarks.remarks(skill)]))
 
 
+def _untested(result: Result) -> list[str]:
+    return [headline.title(result)] if result.untested_blocks else []
+
+
 def render_junit(result: Result) -> str:
     root = ElementTree.Element("testsuites", name="skill-evals")
     for skill in result.skills:
         _suite(root, skill)
-    if troubles := [*map(str, result.problems), *map(say, result.gaps)]:
+    if troubles := [*map(str, result.problems), *map(say, result.gaps), *_untested(result)]:
         suite = _add(root, "testsuite", name="skill-evals")
         for number, trouble in enumerate(troubles, 1):
             case = _add(suite, "testcase", classname="skill-evals", name=f"problem {number}")

@@ -6,6 +6,7 @@ from dataclasses import asdict
 
 from skill_evals.authoring.accounting import Accounts
 from skill_evals.core.errors import Problem
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.suite import Skill
 from skill_evals.core.text import one_line, plural
 from skill_evals.reports import wording
@@ -27,7 +28,8 @@ def lint_lines(repository: Repository, problems: Sequence[Problem], accounts: Ac
     yield from (defuse(describe_problem(error)) for error in errors)
     for group in _by_kind(warnings):
         yield from map(defuse, _group_lines(group))
-    yield from map(defuse, _tally_lines(accounts))
+    not_evaluated = [check for suite in repository.suites for check in suite.not_evaluated]
+    yield from map(defuse, _tally_lines(accounts, not_evaluated))
     yield from map(defuse, _instruction_lines(accounts))
     fixtures = sum(len(suite.fixtures) for suite in repository.suites)
     yield (
@@ -60,11 +62,11 @@ def _group_lines(group: Sequence[Problem]) -> Iterator[str]:
     yield f"  and {len(others)} more like it: {one_line(places, 1000)}"
 
 
-def _tally_lines(accounts: Accounts) -> Iterator[str]:
+def _tally_lines(accounts: Accounts, not_evaluated: Sequence[NotEvaluated]) -> Iterator[str]:
     """Nothing where all was read, since the last line says that already."""
     skipped = [(each.file, each.reason) for each in accounts.skill_files if each.status == "passed_over"]
     skipped += [(each.file, each.reason) for each in accounts.passed_over]
-    unread = accounts.cases_repeated + accounts.cases_not_runnable + accounts.checks_left_out
+    unread = accounts.cases_repeated + accounts.cases_stray + len(not_evaluated)
     if not (skipped or unread or accounts.skills("not_runnable")):
         return
     yield from _passed_over_lines(skipped)
@@ -72,13 +74,15 @@ def _tally_lines(accounts: Accounts) -> Iterator[str]:
         f"SKILL.md files: {accounts.skills('read')} read, {accounts.skills('passed_over')} passed over, "
         f"{accounts.skills('not_runnable')} not runnable."
     )
-    cases = f"Cases: {accounts.cases_read} read, "
+    cases = f"Cases: {accounts.cases_read} read"
     if accounts.cases_repeated:
-        cases += f"{accounts.cases_repeated} passed over as repeats, "
-    cases += f"{accounts.cases_not_runnable} not runnable."
-    if accounts.checks_left_out:
-        cases += f" {plural(accounts.checks_left_out, 'check')} left out."
-    yield cases
+        cases += f", {accounts.cases_repeated} passed over as repeats"
+    if accounts.cases_stray:
+        cases += f", {accounts.cases_stray} about no skill here"
+    yield f"{cases}."
+    if not_evaluated:
+        accepted = sum(bool(check.known_failure) for check in not_evaluated)
+        yield f"Checks that are not evaluated: {len(not_evaluated)}, of which {accepted} accepted."
     yield "`skill-evals lint --format json` lists every file, case and warning."
 
 
@@ -122,7 +126,7 @@ def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Acc
             _subject_key(suite.skill): suite.skill.name,
             "file": suite.file,
             "fixtures": [fixture.name for fixture in suite.fixtures],
-            "unrunnable": suite.unrunnable,
+            "not_evaluated": [asdict(check) for check in suite.not_evaluated],
         }
         for suite in repository.suites
     ]

@@ -11,7 +11,6 @@ from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer, 
 from skill_evals.reports.escaping import block, cell, code, html_code, prose
 from skill_evals.reports.findings import Acceptance, Finding, acceptance, findings
 from skill_evals.reports.sentences import say
-from skill_evals.reports.stopped import waiting_sentence
 from skill_evals.reports.templating import TEMPLATES, load_template
 
 T = TypeVar("T")
@@ -178,10 +177,6 @@ def _notes(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
                 yield f"{wording.names(labels)}: {sentence}"
             else:
                 yield sentence
-    if waiting := waiting_sentence(result):
-        yield waiting
-    if result.untested:
-        yield f"No suite tests {wording.names(result.untested, 10)}. `skill-evals init NAME` writes one."
 
 
 def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
@@ -224,7 +219,9 @@ def render_comment(result: Result, origin: str = "") -> str:
     header, *rows = _table(skills)
     cases, notes = _cases(skills), list(_notes(result, skills))
     culprits = causes.culprits(skills)
-    title = f"{_SIGNS[result.verdict]} {headline.title(result)}"
+    sign = _SIGNS["not_evaluated" if headline.has_reservations(result) else result.verdict]
+    title = f"{sign} {headline.title(result)}"
+    not_evaluated = [line for skill in skills for line in remarks.not_evaluated(skill)]
     if any(skill.recorded for skill in skills):
         title += f" ({wording.RECORDED})"
     for room in _ROOMS:
@@ -238,6 +235,7 @@ def render_comment(result: Result, origin: str = "") -> str:
             place=causes.place,
             hunk_diff=hunk_diff,
             room=room,
+            not_evaluated=_cut(not_evaluated, min(room.lines, 10)),
             problems=_cut(result.problems, room.lines),
             stopped=_cut(result.stopped, min(room.lines, 10)),
             header=header,

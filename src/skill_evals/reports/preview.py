@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skill_evals.core.facts import Code, Fact
+from skill_evals.core.not_evaluated import by_cause
 from skill_evals.core.result import Result
 from skill_evals.core.text import one_line, plural
 from skill_evals.pipeline.estimates.estimate import Estimate, Figures, Range
@@ -13,6 +14,7 @@ from skill_evals.pipeline.estimates.trial_sizes import ASSUMED_ANSWER_TOKENS
 from skill_evals.reports.escaping import defuse, json_for_a_log
 from skill_evals.reports.sentences import say
 from skill_evals.reports.stopped import stopped_lines
+from skill_evals.reports.summary import not_evaluated_as_json
 from skill_evals.reports.wording import dollars, listed
 from skill_evals.trials.source import Work
 
@@ -39,6 +41,7 @@ def preview_lines(suites: Sequence[SuitePreview], outline: Result) -> Iterator[s
             reused = f"{suite.work['reuse']} of {plural(suite.work.total(), 'trial')} reused"
             yield defuse(f"{suite.name}: {say(Fact.of(suite.why))}; {reused}")
             yield from map(defuse, _needs(suite) if in_detail else ())
+        yield from (defuse(f"  {one_line(say(fact), 2000)}") for fact in by_cause(suite.not_evaluated))
     if neighbours:
         yield f"{plural(len(neighbours), 'other suite')}: {say(Fact.of(Code.CATALOG_CHANGED))}"
     if outline.left_out:
@@ -144,7 +147,10 @@ def dump_preview(preview: Preview) -> str:
     suites = []
     for suite in preview.suites:
         why = say(Fact.of(suite.why))
-        suites.append({"name": suite.name, "why": why, **_as_json(preview.by_suite[suite.name])})
+        not_evaluated = not_evaluated_as_json(suite.not_evaluated)
+        suites.append(
+            {"name": suite.name, "why": why, "not_evaluated": not_evaluated, **_as_json(preview.by_suite[suite.name])}
+        )
     return json_for_a_log({**_as_json(preview.total), "suites": suites})
 
 

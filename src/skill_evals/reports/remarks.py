@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterator, Sequence
 
+from skill_evals.core.not_evaluated import by_cause
 from skill_evals.core.result import CheckResult, FixtureResult, SkillResult
 from skill_evals.core.text import literal, plural
 from skill_evals.core.transcript import majority
@@ -50,6 +51,11 @@ def twins(skill: SkillResult) -> Iterator[str]:
         )
 
 
+def not_evaluated(skill: SkillResult) -> Iterator[str]:
+    """The checks that could not be decided, each with its cause and fix."""
+    return map(say, by_cause(skill.not_evaluated))
+
+
 def of_a_recording(skill: SkillResult) -> Iterator[str]:
     """The remarks that hold where nothing was gated."""
     yield from unmatched_calls(skill)
@@ -82,22 +88,12 @@ def advice(skill: SkillResult) -> Iterator[str]:
         )
     if skill.having("drifted"):
         yield _drift_advice(skill)
-    if skill.verdict == "fail":
-        yield from shell_advice(skill)
     if does_not_load(skill):
         yield LOADING_ADVICE
     # After a regression, the way out is to mend the skill.
     elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed")):
         file = literal(own_file(skill))
         yield f"If this delta is what you expect, put `{adoption_line(skill)}` at the top of {file}."
-
-
-def shell_advice(skill: SkillResult) -> Iterator[str]:
-    if skill.script_out_of_reach:
-        yield (
-            f"The skill names its script {literal(skill.script_out_of_reach)}, and the agent had no shell to run it. "
-            "Mock the script under `commands` in the fixtures that need it, or give a real shell with `--allow-shell`."
-        )
 
 
 def _drift_advice(skill: SkillResult) -> str:
@@ -133,7 +129,7 @@ def remarks(skill: SkillResult) -> Iterator[str]:
     yield from twins(skill)
     if judged := sum(fixture.model_judged for fixture in skill.fixtures):
         yield f"A model judged the answers of {judged} of {plural(len(skill.fixtures), 'fixture')}."
-    if not skill.routing_only and skill.delta is None and not skill.unevaluated and skill.verdict == "pass":
+    if not skill.routing_only and skill.delta is None and skill.verdict == "pass":
         yield "No delta: every fixture tests routing alone."
     yield from map(say, skill.notes)
 

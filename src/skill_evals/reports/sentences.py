@@ -86,14 +86,14 @@ SENTENCES: Mapping[str, str] = {
         "Warning: the baseline holds only totals, for {total:#fixture} and the suite has {fixtures}, "
         "so they are not compared."
     ),
-    Code.CASES_NOT_RUN: "Not run: {cases:code}",
     Code.MODEL_RETIRED: "The provider no longer serves the baseline's {old:code}, so both sides ran {new:code}.",
     Code.MODEL_CHANGED: "The model changed: the base side ran the baseline's {old:code}, and the head {new:code}.",
     Code.MODELS_DIFFER: (
         "Base and head were answered by different models: {old:code} and {new:code}. "
         "A difference may be the model's and not the change's; set `model` to one exact version."
     ),
-    Code.CANNOT_PASS: "{fixture:code} cannot pass: {cause:code}.",
+    Code.NOT_EVALUATED: "Not evaluated: {checks} ({place:code}). Cause: {cause}. Fix: {fix}.",
+    Code.CHECKS_ACCEPTED: "Accepted {count:#check} that cannot be evaluated, under `known_failures` in {file}.",
     Code.DRAFTS: "{count:#fixture} still marked `draft`: review each, then remove the mark.",
     Code.RECORDED_UNTRUSTED: (
         "The author's recorded answers pass, but fingerprints prove only that they are fresh. "

@@ -1,8 +1,9 @@
 """`summary.json`: the verdict for programs."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.result import Outcome, Result, SkillResult
 from skill_evals.reports.sentences import say
 
@@ -18,7 +19,7 @@ def dump_summary(result: Result) -> str:
         "skills": [_skill(skill, result.cost_of(skill)) for skill in result.skills],
         "left_out": result.left_out,
         "stopped": [stopped.name for stopped in result.stopped],
-        "waiting": result.waiting,
+        "untested": result.untested,
         "routing_deferred": result.routing_deferred,
         "loosened": [say(remark) for remark in result.loosened],
     }
@@ -46,11 +47,16 @@ def _skill(skill: SkillResult, cost: float | None) -> dict[str, object]:
         "drifted": names("drifted"),
         "flaky": names("flaky"),
         "failing": names("failing", "known_failure"),
+        "not_evaluated": not_evaluated_as_json(skill.not_evaluated),
         "broad_loss": skill.broad_loss,
         "recorded": skill.recorded,
         "profile": skill.profile or None,
         "cost": cost,
     }
+
+
+def not_evaluated_as_json(checks: Iterable[NotEvaluated]) -> list[dict[str, object]]:
+    return [{"fixture": each.fixture, "check": each.check, "cause": each.cause} for each in checks]
 
 
 def _causes(skill: SkillResult) -> Iterator[dict[str, object]]:

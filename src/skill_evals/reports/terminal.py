@@ -10,7 +10,7 @@ from skill_evals.reports.diffs import answer_diff, calls_diff, has_same_answer, 
 from skill_evals.reports.escaping import defuse
 from skill_evals.reports.findings import acceptance, findings
 from skill_evals.reports.sentences import say
-from skill_evals.reports.stopped import stopped_lines, waiting_sentence
+from skill_evals.reports.stopped import stopped_lines
 from skill_evals.reports.terminal_layout import COLOURS, coloured, columns, indented, plain, short_answer
 
 _DIFF_CHARACTERS = 1200
@@ -72,6 +72,7 @@ def _suite_lines(skill: SkillResult) -> Iterator[str]:
         shown = skill.having("flaky", "failing")
     for fixture in shown:
         yield from _findings(skill, fixture)
+    yield from (f"  {plain(line, 2000)}" for line in remarks.not_evaluated(skill))
     yield from (f"  {plain(line)}" for line in (*remarks.advice(skill), *remarks.remarks(skill)))
 
 
@@ -110,14 +111,10 @@ def check_lines(result: Result) -> Iterator[str]:
     if result.left_out:
         yield plain(f"Left out, as unchanged from the base: {wording.names(result.left_out, 10)}.")
     yield from (plain(line, 1000) for line in stopped_lines(result))
-    if waiting := waiting_sentence(result):
-        yield plain(waiting, 1000)
-    if result.untested:
-        yield plain(f"No suite tests {wording.names(result.untested, 10)}.")
     if result.base:
         yield plain(f"Compared with commit {result.base[:12]}; --base chooses another.")
     yield wording.usage(result) + "."
-    yield style(headline.title(result), fg=COLOURS[result.verdict], bold=True)
+    yield style(plain(headline.title(result), 1000), fg=COLOURS[result.verdict], bold=True)
     yield from (plain(reason) for reason in headline.reasons(result))
     yield from _cause_lines(skills)
     if missable := headline.missable_loss(result):

@@ -22,6 +22,12 @@ def _status(answer: Trial | None) -> str:
     return coloured(answer.status, answer.status) if answer else "skip"
 
 
+def _cell(skill: SkillResult, fixture: FixtureResult, mode: str) -> str:
+    if any(check.fixture == fixture.name for check in skill.not_evaluated):
+        return coloured("not evaluated", "not_evaluated")
+    return _status(getattr(fixture, mode))
+
+
 def _reasons(trial: Trial, mode: str = "") -> Iterator[str]:
     if trial.breakdown:
         yield f"    {mode}broke down: {breakdown_text(trial.breakdown)}"
@@ -111,7 +117,7 @@ def run_lines(
         rows = [["fixture", *(mode.replace("_", " ") for mode in modes), ""]]
         for fixture in skill.fixtures:
             judged = "model-judged" if fixture.model_judged else ""
-            rows.append([plain(fixture.name, 60), *(_status(getattr(fixture, mode)) for mode in modes), judged])
+            rows.append([plain(fixture.name, 60), *(_cell(skill, fixture, mode) for mode in modes), judged])
         header, *lines = columns(rows)
         yield f"  {header}"
         for fixture, line in zip(skill.fixtures, lines, strict=True):
@@ -132,7 +138,8 @@ def run_lines(
 def _mode_score(skill: SkillResult, mode: str) -> Score:
     if skill.delta:
         return skill.delta.with_skill if mode == "with_skill" else skill.delta.without_skill
-    statuses = [trial.status for fixture in skill.fixtures if (trial := getattr(fixture, mode))]
+    decided = [fixture for fixture in skill.fixtures if fixture.outcome != "not_evaluated"]
+    statuses = [trial.status for fixture in decided if (trial := getattr(fixture, mode))]
     return Score(statuses.count("pass"), statuses.count("pass") + statuses.count("fail"))
 
 
@@ -150,7 +157,7 @@ def _run_totals(skill: SkillResult, modes: Sequence[str], *, narrowed: bool) -> 
             yield f"  That is below the threshold. Improve the {noun}, or put `{line}` in the suite's fixtures.yml."
     elif len(modes) == 1:
         yield f"  {_MODE_NAMES[modes[0]]} the {wording.noun(skill)} {wording.score(_mode_score(skill, modes[0]))}."
-    elif not (narrowed or skill.unevaluated):
+    elif not (narrowed or skill.unevaluated or skill.not_evaluated):
         yield "  No delta: every fixture tests routing alone."
 
 
@@ -159,8 +166,11 @@ def _run_remarks(skill: SkillResult) -> Iterator[str]:
         yield f"The skill loaded in {skill.loads.passed} of {plural(skill.loads.total, 'trial')}."
     if remarks.does_not_load(skill):
         yield remarks.LOADING_ADVICE
-    if skill.having("failing", "flaky"):
-        yield from map(plain, remarks.shell_advice(skill))
+    if skill.not_evaluated:
+        yield (
+            f"{plural(len(skill.not_evaluated), 'check')} could not be evaluated, so `check` exits 3 for a change "
+            "to this suite. Apply the fix above, or accept that with `skill-evals run --accept`."
+        )
     yield from breakdowns(skill.fixtures, wording.noun(skill))
     if lost := [each for each in skill.having("failing", "flaky") if each.before]:
         yield "These passed in the last report, and now fail: " + wording.fixture_names(lost, 10)

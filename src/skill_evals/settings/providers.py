@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 
 from skill_evals.core.instruction_files import InstructionKind
 from skill_evals.settings.model_options import MODEL_OPTIONS
+from skill_evals.settings.tool_names import BUILTIN_TOOLS, CLAUDE_CODE_TOOLS, CODEX_TOOLS, COPILOT_TOOLS, ToolNames
 from skill_evals.settings.values import Settings
 
 KEY_VARIABLE = "SKILL_EVALS_API_KEY"
@@ -33,6 +34,8 @@ class Provider:
     # False for a program with its own loop and prompts.
     builtin_loop: bool = True
     custom_agents: bool = True
+    # None where they are not known.
+    tools: ToolNames | None = BUILTIN_TOOLS
     # The model options that it ignores.
     unsupported: tuple[str, ...] = ()
     needs_url: bool = False
@@ -58,6 +61,10 @@ class Provider:
     reports: Literal["tokens", "dollars", "nothing"] = "tokens"
     # A program whose catalog shows a skill's `when_to_use`.
     lists_when_to_use: bool = False
+    # It lists a skill with `paths` only after it reads a matching file.
+    heeds_paths: bool = False
+    # It reads an instruction file only for the files that this holds for.
+    scopes_instructions: bool = False
     # It can run a skill's script without `allow_shell`.
     always_runs_commands: bool = False
     # (header, the variable that gives it).
@@ -123,6 +130,8 @@ PROVIDERS = {
         needs_model_with_url=True,
         url_key_variables=((_ANY_URL, "COPILOT_PROVIDER_API_KEY"),),
         shows_diff_only_by_shell=True,
+        tools=COPILOT_TOOLS,
+        scopes_instructions=True,
         takes_workflow_token=True,
         instruction_kinds=frozenset(InstructionKind) - {InstructionKind.CLAUDE_FOLDER},
         shortest_header=8,
@@ -136,6 +145,9 @@ PROVIDERS = {
         custom_agents=False,
         unsupported=_options_except("reasoning_effort"),
         shows_diff_only_by_shell=True,
+        tools=CLAUDE_CODE_TOOLS,
+        heeds_paths=True,
+        scopes_instructions=True,
         takes_max_turns=True,
         instruction_kinds=frozenset([InstructionKind.AGENTS, InstructionKind.CLAUDE, InstructionKind.CLAUDE_FOLDER]),
         prefers_claude_md=True,
@@ -152,6 +164,7 @@ PROVIDERS = {
         custom_agents=False,
         unsupported=_options_except("reasoning_effort"),
         always_runs_commands=True,
+        tools=CODEX_TOOLS,
         instruction_kinds=frozenset([InstructionKind.AGENTS]),
         workflow_comments=(
             "Codex's sandbox cannot start in Docker. These two turn it off; read the security page first.",
@@ -165,6 +178,7 @@ PROVIDERS = {
         builtin_loop=False,
         custom_agents=False,
         unsupported=_options_except(),
+        tools=None,
         runs_own_script=True,
         always_runs_commands=True,
         lists_when_to_use=True,
@@ -175,6 +189,7 @@ PROVIDERS = {
         builtin_loop=False,
         unsupported=_options_except(),
         reports="nothing",
+        tools=ToolNames(),
         asks_a_person=True,
         workflow_comments=("Nobody pastes answers here, so the gate grades those that are committed.",),
     ),

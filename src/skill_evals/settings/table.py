@@ -114,6 +114,14 @@ _TABLE = (
         gate_only=True,
     ),
     Setting(
+        "on_untested",
+        FAIL_OR_WARN,
+        "config",
+        "Whether a changed skill that has no suite fails the check.",
+        loosened_by=LoosenedBy.WARNING,
+        gate_only=True,
+    ),
+    Setting(
         "trust_recorded",
         BOOLEAN,
         "caller",

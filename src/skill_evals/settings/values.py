@@ -40,6 +40,7 @@ class Settings:
     trials: int = 1
     on_drift: Literal["fail", "warn"] = "fail"
     on_unevaluated: Literal["fail", "warn"] = "fail"
+    on_untested: Literal["fail", "warn"] = "warn"
     trust_recorded: bool = False
 
     skills_dirs: tuple[str, ...] = DEFAULT_SKILLS_DIRS

@@ -1,12 +1,11 @@
 """Reads a skill's files of other formats into the fixtures of its suite."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skill_evals.core.errors import Problems
-from skill_evals.core.suite import CaseFile, Fixture, Skill
-from skill_evals.files.tree import FileTree
-from skill_evals.settings.values import Settings
+from skill_evals.core.not_evaluated import NotEvaluated
+from skill_evals.core.suite import CaseFile, Fixture
 from skill_evals.suites.discovery.binding import Binding
 from skill_evals.suites.formats.case_lists import EVALS_JSON
 from skill_evals.suites.formats.cases import Cases, Share
@@ -15,43 +14,33 @@ from skill_evals.suites.formats.format import Document, Format
 
 @dataclass(frozen=True)
 class Imported:
-    """The fixtures read from another tool's files, and each case that cannot be run, with its reason."""
+    """The fixtures read from another tool's files, and the checks of theirs that cannot be run."""
 
     fixtures: tuple[Fixture, ...] = ()
-    unrunnable: tuple[str, ...] = ()
+    not_evaluated: tuple[NotEvaluated, ...] = ()
     files: tuple[CaseFile, ...] = ()
 
 
 def read_imported(
-    tree: FileTree,
-    files: list[str],
-    skill: Skill,
-    others: Collection[str],
-    taken: set[str],
-    problems: Problems,
-    bound: Sequence[Binding] = (),
-    opened: Mapping[str, Document] | None = None,
-    settings: Settings | None = None,
+    cases: Cases, files: list[str], bound: Sequence[Binding], opened: Mapping[str, Document], *, searched: bool
 ) -> Imported:
     """The cases of `files`, which were found by name, and then of the `bound` ones, which were found by content.
 
-    `others` names the repository's skills, and `taken` the fixtures that the suite has already. `opened` holds
-    documents that are parsed already. What needs more than `settings` give is named as not run.
+    `opened` holds documents that are parsed already. `searched` says that only a search found the skill itself.
     """
-    cases = Cases(tree, skill, others, taken, problems, settings or Settings())
-    for file in files:
-        document = (opened or {}).get(file) or Document(tree, file, Problems())
-        _read(document, EVALS_JSON, cases, None)
-        problems.extend(document.problems)
-    for binding in bound:
-        document = binding.source.document
-        _read(document, binding.source.format, cases, binding.share)
-        # Nobody asked for this file to be read, so it must not stop a run.
-        problems.extend_as_warnings(document.problems)
-    unrunnable = [
-        f"{case.case} ({case.file}:{case.line}): {case.reason}" for file in cases.files for case in file.unrunnable
-    ]
-    return Imported(tuple(cases.fixtures), tuple(unrunnable), tuple(cases.files))
+    problems = cases.problems
+    named = [opened.get(file) or Document(cases.tree, file, Problems()) for file in files]
+    sources: list[tuple[Document, Format, Share | None]] = [(document, EVALS_JSON, None) for document in named]
+    sources += [(each.source.document, each.source.format, each.share) for each in bound]
+    for document, known, share in sources:
+        _read(document, known, cases, share)
+        for problem in document.problems:
+            # Nobody asked for such a file to be read, so it must not keep the suite's other cases from running.
+            if problem.severity == "error" and (searched or document.file not in files):
+                cases.add_unread_file(problem)
+            else:
+                problems.extend([problem])
+    return Imported(tuple(cases.fixtures), tuple(cases.not_evaluated), tuple(cases.files))
 
 
 def _read(document: Document, known: Format, cases: Cases, share: Share | None) -> None:

@@ -1,12 +1,13 @@
 """Reads `known_failure`, and a suite's `known_failures`, which marks cases that live in another tool's files."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.core.check_names import describe, name_of
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problems
-from skill_evals.core.suite import Assertion, Fixture
+from skill_evals.core.not_evaluated import NotEvaluated
+from skill_evals.core.suite import Assertion, Fixture, Suite
 from skill_evals.core.text import closest, one_line, quoted, suggest
 from skill_evals.files.nodes import Node, parse_boolean
 
@@ -64,32 +65,29 @@ def _read_entry(node: Node, problems: Problems) -> KnownFailure:
 
 
 def mark_known_failures(
-    fixtures: Sequence[Fixture],
-    entries: Sequence[KnownFailure],
-    types: AssertionTypes,
-    problems: Problems,
-    not_whole: Collection[str] = (),
-) -> tuple[Fixture, ...]:
-    """The fixtures, with each entry's reason on what it names. An entry that names nothing is an error.
-
-    It is a warning for the cases in `not_whole`, since it may name what this run leaves out, such as a script.
-    """
-    by_name = {fixture.name: fixture for fixture in fixtures}
+    suite: Suite, entries: Sequence[KnownFailure], types: AssertionTypes, problems: Problems
+) -> Suite:
+    """The suite, with each entry's reason on what it names. An entry that names nothing is an error."""
+    by_name = {fixture.name: fixture for fixture in suite.fixtures}
+    unread = list(suite.not_evaluated)
+    names = [*by_name, *(check.fixture for check in unread)]
     for entry in entries:
-        found = Problems()
-        with found.collect():
-            name = entry.fixture
-            # A case whose `id` is 3 is called `case-3`.
-            if name not in by_name and f"case-{name}" in by_name:
-                name = f"case-{name}"
-            if name not in by_name:
-                raise entry.node.error(f"the suite has no fixture {quoted(name)}", suggest(name, list(by_name)))
-            by_name[name] = _marked(by_name[name], entry, types)
-        if entry.fixture in not_whole:
-            problems.extend_as_warnings(found)
-        else:
-            problems.extend(found)
-    return tuple(by_name.values())
+        # A case whose `id` is 3 is called `case-3`.
+        if entry.fixture not in names and f"case-{entry.fixture}" in names:
+            entry = replace(entry, fixture=f"case-{entry.fixture}")
+        meant = [check for check in unread if _names(entry, check)]
+        unread = [replace(check, known_failure=entry.why) if check in meant else check for check in unread]
+        with problems.collect():
+            if entry.fixture not in names:
+                message = f"the suite has no fixture {quoted(entry.fixture)}"
+                raise entry.node.error(message, suggest(entry.fixture, names))
+            if entry.fixture in by_name and not (meant and entry.check):
+                by_name[entry.fixture] = _marked(by_name[entry.fixture], entry, types)
+    return replace(suite, fixtures=tuple(by_name.values()), not_evaluated=tuple(unread))
+
+
+def _names(entry: KnownFailure, check: NotEvaluated) -> bool:
+    return entry.fixture == check.fixture and entry.check.split() in ([], check.check.split())
 
 
 def _marked(fixture: Fixture, entry: KnownFailure, types: AssertionTypes) -> Fixture:

@@ -1,8 +1,5 @@
 """Reads a tree into a repository: its config, its skills, and the suites that test them."""
 
-from dataclasses import replace
-from functools import partial
-
 from skill_evals.core.checks import AssertionTypes
 from skill_evals.core.errors import Problems, bad_input
 from skill_evals.core.suite import Fixture, PassedOver, Skill, Suite
@@ -12,6 +9,7 @@ from skill_evals.settings.reading import Config, Values, read_config
 from skill_evals.suites.discovery.eval_files import EvalFiles, find_eval_files
 from skill_evals.suites.discovery.named_files import find_imported
 from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
+from skill_evals.suites.formats.cases import Cases
 from skill_evals.suites.imported import read_imported
 from skill_evals.suites.instructions import refuse_own_copies
 from skill_evals.suites.known_failures import mark_known_failures
@@ -39,15 +37,15 @@ class RepositoryLoader:
         suites = []
         with problems.collect():
             agents = find_agents(tree, problems)
-        subjects = Subjects(tree, found, agents, partial(config.resolve, self._given))
-        subjects.bind(evals, problems)
+        subjects = Subjects(tree, found, agents)
+        subjects.bind(evals)
         with problems.collect():
             for name in tree.names("evals"):
                 with problems.collect():
                     suites += self._own_suite(tree, name, subjects, problems)
         for skill in (*found.catalog, *found.namesakes):
             with problems.collect():
-                suites += _imported_suite(subjects, skill, problems, is_outlier=skill in found.outliers)
+                suites += _imported_suite(subjects, skill, problems)
         suites.sort(key=lambda suite: suite.name)
         return Repository(
             tree=tree,
@@ -86,12 +84,8 @@ class RepositoryLoader:
         file = own[0] if own else ""
         parsed = self._parse(tree, file, problems) if file else FixtureFile()
         skill = subjects.find(normalize(name), parsed, file or imported[0])
-        suites = []
-        for suite in _build(subjects, name, skill, parsed, file, subjects.claim_imported(skill, folder), problems):
-            not_whole = {each.case for file in suite.case_files for each in file.unrunnable + file.checks_left_out}
-            fixtures = mark_known_failures(suite.fixtures, parsed.known_failures, self._types, problems, not_whole)
-            suites.append(replace(suite, fixtures=fixtures))
-        return suites
+        suites = _build(subjects, name, skill, parsed, file, subjects.claim_imported(skill, folder), problems)
+        return [mark_known_failures(suite, parsed.known_failures, self._types, problems) for suite in suites]
 
     def _parse(self, tree: FileTree, file: str, problems: Problems) -> FixtureFile:
         key = (file, tree.read(file))
@@ -103,24 +97,12 @@ class RepositoryLoader:
         return parsed
 
 
-def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems, *, is_outlier: bool) -> list[Suite]:
+def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems) -> list[Suite]:
     """The suite of a skill that has no folder under `evals`, if files of other formats give it one."""
     files = subjects.claim_imported(skill)
     if not files and not subjects.has_bound(skill):
         return []
-    name = subjects.suite_name(skill)
-    if files and not is_outlier:
-        return _build(subjects, name, skill, FixtureFile(), "", files, problems)
-    # Nobody asked for these files to be read, so they must not fail a repository that works.
-    found = Problems()
-    suites = []
-    with found.collect():
-        suites = _build(subjects, name, skill, FixtureFile(), "", files, found)
-    problems.extend_as_warnings(found)
-    for suite in suites:
-        if not suite.fixtures:
-            subjects.without_suite += suite.case_files
-    return [suite for suite in suites if suite.fixtures]
+    return _build(subjects, subjects.suite_name(skill), skill, FixtureFile(), "", files, problems)
 
 
 def _build(
@@ -133,22 +115,21 @@ def _build(
         message = f"the suite's name {quoted(name)} would be read as an option in the commands that we suggest"
         raise bad_input(main_file, 1, message, "begin it with a letter or a digit")
     taken = {fixture.name for fixture in own.fixtures}
-    in_effect = subjects.resolve_settings(own.settings)
-    imported = read_imported(
-        subjects.tree, files, skill, subjects.names, taken, problems, bound, subjects.opened, in_effect
-    )
+    cases = Cases(subjects.tree, skill, subjects.names, taken, problems)
+    imported = read_imported(cases, files, bound, subjects.opened, searched=subjects.is_outlier(skill))
     fixtures = own.fixtures + imported.fixtures
-    if not (file or fixtures or imported.unrunnable):
+    has_cases = bool(fixtures or imported.not_evaluated)
+    if not (file or has_cases):
+        if any(each.stray for each in imported.files):
+            subjects.without_suite += imported.files
+            return []
         # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.
         problems.warn(main_file, 1, "the file gives no case", "add cases, or delete the file")
         subjects.passed_over += [PassedOver(each.file, "it gives no case") for each in imported.files]
         return []
-    if not (file or fixtures or any(each.unrunnable for each in imported.files if each.file in files)):
-        subjects.without_suite += imported.files
-        return []
-    if not fixtures and not (file and own.filled):
+    if not (has_cases or own.filled):
         fix = "add one under `fixtures:` with a name, a prompt and assertions"
-        problems.error(main_file, 1, "the suite has no fixture that can be run", fix)
+        problems.error(main_file, 1, "the suite has no fixture", fix)
     if not skill.is_skill:
         _refuse_triggered(skill, fixtures, problems)
     settings = own.settings
@@ -156,7 +137,7 @@ def _build(
         refuse_own_copies(skill, fixtures, problems)
         # Such a file moves few fixtures, so it is gated on regressions unless its suite asks for a gain.
         settings = {"min_delta": None, **settings}
-    return [Suite(name, skill, fixtures, main_file, settings, imported.unrunnable, imported.files)]
+    return [Suite(name, skill, fixtures, main_file, settings, imported.not_evaluated, imported.files)]
 
 
 def _refuse_triggered(subject: Skill, fixtures: tuple[Fixture, ...], problems: Problems) -> None:

@@ -33,7 +33,7 @@ class Repository:
     outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
     # The errors of each folder outside the usual ones whose skill cannot be read. `problems` has them as warnings.
     broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
-    # Files that give their skill no suite, because none of their cases can be run.
+    # Files that give their skill no suite, because none of their cases is about it.
     without_suite: tuple[CaseFile, ...] = ()
     # The real paths of the files and folders of evals, which no agent is given.
     withheld: Collection[str] = ()

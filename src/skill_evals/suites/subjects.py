@@ -1,13 +1,11 @@
 """Finds the skill, custom agent or instruction file that a suite tests, and the evals that it already has."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.suite import CaseFile, PassedOver, Skill
 from skill_evals.core.text import closest, quoted, slug
 from skill_evals.files.tree import FileTree, join
-from skill_evals.settings.reading import Values
-from skill_evals.settings.values import Settings
 from skill_evals.suites.discovery.binding import Binder, Binding
 from skill_evals.suites.discovery.eval_files import EvalFiles
 from skill_evals.suites.discovery.named_files import find_imported, is_read_by_name
@@ -21,16 +19,8 @@ from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
 class Subjects:
     """The skills and custom agents of a repository, by every name that a suite may call them."""
 
-    def __init__(
-        self,
-        tree: FileTree,
-        found: FoundSkills,
-        agents: list[Skill],
-        resolve_settings: Callable[[Values], Settings] = lambda _own: Settings(),
-    ) -> None:
+    def __init__(self, tree: FileTree, found: FoundSkills, agents: list[Skill]) -> None:
         self.tree = tree
-        # Gives the settings in effect for a suite with these of its own.
-        self.resolve_settings = resolve_settings
         self._usual = SkillNames(found, outliers=False)
         self._outliers = SkillNames(found, outliers=True)
         self.names = self._outliers.names | self._usual.names
@@ -47,7 +37,7 @@ class Subjects:
         self.passed_over: list[PassedOver] = []
         self.without_suite: list[CaseFile] = []
 
-    def bind(self, evals: EvalFiles, problems: Problems) -> None:
+    def bind(self, evals: EvalFiles) -> None:
         """Give each file that was found by its content to its skill, unless its name and place give it to a suite."""
         by_folder = {
             self.tree.resolve(each.folder): skill
@@ -60,13 +50,16 @@ class Subjects:
         for source in evals.found:
             if not is_read_by_name(source.file, by_folder):
                 binder.bind(source)
+        for file, error in evals.broken.items():
+            if not is_read_by_name(file, by_folder):
+                binder.bind_unreadable(Document(self.tree, file, Problems()), error)
         self._bound = binder.bound
         self.passed_over += [each for each in evals.passed_over if not is_read_by_name(each.file, by_folder)]
         self.passed_over += binder.passed_over
-        for file, error in evals.broken.items():
-            if not is_read_by_name(file, by_folder):
-                problems.extend_as_warnings(error.problems)
-                self.passed_over.append(PassedOver(file, f"it cannot be read ({error.problems[0].message})"))
+
+    def is_outlier(self, skill: Skill) -> bool:
+        """Whether it lies outside the usual folders, where only a search finds it."""
+        return skill in self._found.outliers
 
     def has_bound(self, skill: Skill) -> bool:
         return skill in self._bound

@@ -21,8 +21,8 @@ from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE
+from skill_evals.settings.tool_names import CLAUDE_CODE_TOOLS
 
-_READING = ("Skill", "Read", "Grep", "Glob")
 _INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
 _SUBSCRIPTION_PREFIX = "sk-ant-oat"
 # The model that it names in a message of its own, such as an error.
@@ -62,14 +62,14 @@ class ClaudeCode:
     def _argv(self, task: Task, workspace: Workspace) -> list[str]:
         settings = self._setup.settings
         may_run = self._setup.may_run(task)
-        tools = list(_READING)
+        tools = list(CLAUDE_CODE_TOOLS.always)
         # Reading needs no rule inside the workspace, and a rule would allow it everywhere.
         allowed = ["Skill"]
         if self._setup.may_write(task):
-            tools += ["Write", "Edit"]
+            tools += CLAUDE_CODE_TOOLS.writing
             allowed.append("Edit(./**)")
         if may_run:
-            tools.append("Bash")
+            tools += CLAUDE_CODE_TOOLS.shell
             allowed.append("Bash")
         own_settings = {
             "disableBundledSkills": True,

@@ -22,11 +22,9 @@ from skill_evals.core.suite import Skill
 from skill_evals.core.transcript import Tokens, Transcript
 from skill_evals.models.chat import no_answer
 from skill_evals.models.usage import read_usage
+from skill_evals.settings.tool_names import COPILOT_TOOLS
 
 _BUILT_IN_SKILLS = ("customize-cloud-agent", "github-pr-media")
-_READING = ("skill", "view", "grep", "rg", "glob")
-_WRITING = ("create", "edit", "apply_patch")
-_SHELL = ("bash", "read_bash", "stop_bash")
 _EMPTY_REPLY = "No response was returned"
 _USAGE_FILE = "usage.json"
 
@@ -58,14 +56,14 @@ class Copilot:
         return replace(first, argv=[*first.argv, f"--resume={session}"], stdin=prompt)
 
     def _argv(self, task: Task, workspace: Workspace) -> list[str]:
-        tools = [*_READING, *copilot_tools(task.mocks)]
+        tools = [*COPILOT_TOOLS.always, *copilot_tools(task.mocks)]
         if self._setup.may_write(task):
-            tools += _WRITING
+            tools += COPILOT_TOOLS.writing
             permissions = ["--allow-tool=write"]
         else:
             permissions = ["--deny-tool=write"]
         if self._setup.may_run(task):
-            tools += _SHELL
+            tools += COPILOT_TOOLS.shell
             permissions.append("--allow-tool=shell")
         argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
         argv += ["--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]

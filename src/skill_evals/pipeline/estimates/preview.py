@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from skill_evals.core.facts import Code
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.result import Result
 from skill_evals.core.suite import WITH, WITHOUT
 from skill_evals.models.prices import Prices
@@ -34,6 +35,7 @@ class SuitePreview:
     why: Code
     work: Counter[Work]
     needs: tuple[Need, ...]
+    not_evaluated: tuple[NotEvaluated, ...]
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ def preview(runs: Sequence[SuiteRun]) -> list[SuitePreview]:
         jobs = first_jobs(run)
         causes = Counter((job.fixture.name, job.series, _cause(job)) for job in jobs if job.work != "reuse")
         needs = tuple(Need(fixture, mode, cause, trials) for (fixture, mode, cause), trials in causes.items())
-        previews.append(SuitePreview(run.plan.suite.name, run.plan.scope.why, Counter(job.work for job in jobs), needs))
+        work = Counter(job.work for job in jobs)
+        previews.append(SuitePreview(run.plan.suite.name, run.plan.scope.why, work, needs, run.plan.not_evaluated))
     return previews
 
 

@@ -5,19 +5,22 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from skill_evals.core import limits
-from skill_evals.core.errors import InputError, Problems, bad_input
+from skill_evals.core.check_names import describe
+from skill_evals.core.errors import InputError, Problem, Problems
 from skill_evals.core.mocks import Mocks
+from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.scripts import Script
-from skill_evals.core.suite import Assertion, CaseFile, Fixture, LeftOut, Skill
+from skill_evals.core.suite import Assertion, CaseFile, Fixture, Skill
 from skill_evals.core.text import normalize, one_line, quoted, slug
 from skill_evals.files.encoding import readable
-from skill_evals.files.nodes import Node
+from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.paths import is_within
 from skill_evals.files.tree import FileTree
-from skill_evals.settings.values import Settings
 from skill_evals.suites.context import check_layout, copy_files, fixture_path
 from skill_evals.suites.formats.mocks import with_plain_tool_names
-from skill_evals.suites.formats.needs import lack_for_case, lack_for_check
+from skill_evals.suites.known_failures import read_reason
+
+_LABEL_KEYS = ("name", "text", "check", "description", "id", "type")
 
 
 def case_name(label: str, prompt: str, number: int) -> str:
@@ -47,6 +50,27 @@ class Share:
         return next((self.owners[name] for name in map(bare_name, names) if name in self.owners), None)
 
 
+class StrayCaseError(InputError):
+    """A case is about no skill that is here, so it is no part of the suite whose file holds it."""
+
+
+def check_label(node: Node) -> str:
+    """What a check is called in its own file."""
+    if isinstance(node.value, dict):
+        labels = [text_of(node.value.get(key)) for key in _LABEL_KEYS]
+        return one_line(next(filter(None, [*labels, *node.value]), ""))
+    return one_line(text_of(node))
+
+
+@dataclass(frozen=True)
+class Unread:
+    """A check that cannot be run. With no name, it is the whole case."""
+
+    name: str
+    cause: Problem
+    known_failure: str = ""
+
+
 @dataclass
 class Case:
     """One case while it is being read."""
@@ -59,7 +83,7 @@ class Case:
     known_failure: str = ""
     assertions: list[Assertion] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
-    left_out: list[InputError] = field(default_factory=list)
+    unread: list[Unread] = field(default_factory=list)
     follow_ups: tuple[str, ...] = ()
     mocks: Mocks = field(default_factory=Mocks)
     setup: Script | None = None
@@ -95,19 +119,23 @@ class Case:
                 elif turn == last:
                     self.add(assertion)
                 else:
-                    self.leave_out(node, "files and scripts are checked only after the last turn", "move the check")
+                    error = node.error("files and scripts are checked only after the last turn", "move the check")
+                    self.add_unread(describe(assertion), error)
 
     @contextmanager
-    def check(self) -> Iterator[None]:
-        """Read one check. An InputError in the block leaves that check out, and the rest of the case runs."""
+    def check(self, node: Node | None = None) -> Iterator[None]:
+        """Read one check, which `node` names. After an InputError in the block it is not evaluated."""
         try:
             yield
         except InputError as error:
-            self.left_out.append(error)
+            keys = node.value if node and isinstance(node.value, dict) else {}
+            accepted = read_reason(keys.get("known_failure"), Problems())
+            self.add_unread(check_label(node) if node else "", error, accepted)
 
-    def leave_out(self, node: Node, reason: str, fix: str) -> None:
-        """Name a check that cannot be run."""
-        self.left_out.append(node.error(reason, fix))
+    def add_unread(self, name: str, error: InputError, known_failure: str = "") -> None:
+        """Add a check that cannot be run. One with no name goes by its cause."""
+        cause = error.problems[0]
+        self.unread.append(Unread(name or cause.message, cause, known_failure))
 
     def write_file(self, path: str, content: str, node: Node) -> None:
         """Put a text in the workspace."""
@@ -129,28 +157,17 @@ class Case:
             return False
         return normalize(readable(data) or "").strip() == self.skill.text.strip()
 
-    def _leave_out_what_lacks(self, settings: Settings) -> None:
-        wanted, self.assertions = self.assertions, []
-        for assertion in wanted:
-            if lack := lack_for_check(assertion, settings):
-                self.left_out.append(bad_input(self.node.file, self.node.line, *lack))
-            else:
-                self.add(with_plain_tool_names(assertion, self.mocks.tools))
-
-    def fixture(self, settings: Settings) -> Fixture:
-        """The case as a fixture. Raises InputError if it cannot be run, at all or with these settings."""
-        self._leave_out_what_lacks(settings)
+    def fixture(self) -> Fixture:
+        """The case with the checks that can be run, which may be none. Raises InputError if it is no whole case."""
         if not self.prompt.strip():
             raise self.node.error("it has no prompt", "add `prompt`")
-        if not self.assertions and self.left_out:
-            raise self.left_out[0]
-        if not self.assertions:
+        if not (self.assertions or self.unread):
             raise self.node.error("it has nothing to check", "add a check")
         check_layout(self.files, self.node)
-        fixture = Fixture(
+        return Fixture(
             self.name,
             self.prompt.strip(),
-            _without_repeats(self.assertions),
+            _without_repeats([with_plain_tool_names(each, self.mocks.tools) for each in self.assertions]),
             known_failure=self.known_failure,
             files=self.files,
             file=self.node.file,
@@ -158,10 +175,8 @@ class Case:
             follow_ups=self.follow_ups,
             mocks=self.mocks,
             setup=self.setup,
+            imported=True,
         )
-        if lack := lack_for_case(fixture, settings):
-            raise self.node.error(*lack)
-        return fixture
 
 
 class Cases:
@@ -171,20 +186,14 @@ class Cases:
     """
 
     def __init__(
-        self,
-        tree: FileTree,
-        skill: Skill,
-        others: Collection[str],
-        taken: Collection[str],
-        problems: Problems,
-        settings: Settings,
+        self, tree: FileTree, skill: Skill, others: Collection[str], taken: Collection[str], problems: Problems
     ) -> None:
-        self._settings = settings
         self.tree = tree
         self.skill = skill
         self.others = others
         self.problems = problems
         self.fixtures: list[Fixture] = []
+        self.not_evaluated: list[NotEvaluated] = []
         self.files: list[CaseFile] = []
         self._taken = set(taken)
         self._share: Share | None = None
@@ -214,40 +223,46 @@ class Cases:
 
     @contextmanager
     def case(self, name: str, node: Node) -> Iterator[Case]:
-        """Read one case. An InputError in the block names the case as not runnable, and the next one is read."""
+        """Read one case. After an InputError in the block it is not evaluated, and the next one is read."""
         case = Case(name, node, self.tree, self.skill)
         try:
             yield case
             self._keep(case)
+        except StrayCaseError as error:
+            cause = error.problems[0]
+            self.problems.warn(cause.file, cause.line, f"case {quoted(name)} is not read: {cause.message}", cause.fix)
+            self.files[-1] = replace(self.files[-1], stray=self.files[-1].stray + 1)
         except InputError as error:
-            self._refuse(case, error)
+            cause = error.problems[0]
+            if not cause.line:
+                cause = replace(cause, file=node.file, line=node.line)
+            self._add(case, None, [Unread("", cause)])
 
     def _keep(self, case: Case) -> None:
-        fixture = case.fixture(self._settings)
+        fixture = case.fixture()
+        self._add(case, fixture if fixture.assertions else None, case.unread)
+
+    def _add(self, case: Case, fixture: Fixture | None, unread: list[Unread]) -> None:
         account = self.files[-1]
         # Copies of a skill repeat each other's cases.
-        content = (fixture.digest, *(each.key for each in fixture.assertions))
-        if self._first_file.setdefault(content, account.file) != account.file:
+        content = [fixture.digest, *(each.key for each in fixture.assertions)] if fixture else [case.name, case.prompt]
+        content += [check.name for check in unread]
+        if self._first_file.setdefault(tuple(content), account.file) != account.file:
             self.files[-1] = replace(account, repeated=account.repeated + 1)
             return
+        self.files[-1] = replace(account, read=account.read + 1)
         name = self._unique(case.name)
-        self.fixtures.append(replace(fixture, name=name))
-        left_out = list(account.checks_left_out)
-        for error in case.left_out:
-            cause = error.problems[0]
-            left_out.append(LeftOut(name, cause.file, cause.line, cause.message))
-            message = f"a check of case {quoted(name)} is left out: {cause.message}"
-            self.problems.warn(cause.file, cause.line, message, cause.fix)
-        self.files[-1] = replace(account, read=account.read + 1, checks_left_out=tuple(left_out))
+        if fixture:
+            self.fixtures.append(replace(fixture, name=name))
+        for check in unread:
+            cause, why = check.cause, check.known_failure or case.known_failure
+            self.not_evaluated.append(
+                NotEvaluated(name, check.name, cause.message, cause.fix, cause.file, cause.line, why)
+            )
 
-    def _refuse(self, case: Case, error: InputError) -> None:
-        cause = error.problems[0]
-        account = self.files[-1]
-        entry = LeftOut(case.name, case.node.file, case.node.line, cause.message)
-        self.files[-1] = replace(account, unrunnable=(*account.unrunnable, entry))
-        message = f"case {quoted(case.name)} cannot be run: {cause.message}"
-        place = cause if cause.line else entry
-        self.problems.warn(place.file, place.line, message, cause.fix)
+    def add_unread_file(self, cause: Problem) -> None:
+        """Add a file of the suite whose cases cannot be told apart. It stands for them under its own name."""
+        self.not_evaluated.append(NotEvaluated(cause.file, "", cause.message, cause.fix, cause.file, cause.line))
 
     def _unique(self, name: str) -> str:
         unique, copy = name, 1

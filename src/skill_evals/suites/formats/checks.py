@@ -14,7 +14,7 @@ from skill_evals.suites.assertions import read_pattern, text_to_find
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.formats.cases import Case
 from skill_evals.suites.formats.mocks import literal
-from skill_evals.suites.formats.reading import leave_out_others, unsupported
+from skill_evals.suites.formats.reading import add_unread_keys, unsupported
 
 Check = Callable[[Node], Assertion]
 _TOOL_NAME = re.compile(r"[\w./:-]*\w", re.ASCII)
@@ -24,7 +24,7 @@ _WORD_CLASS = re.compile(r"\\[bBwW]")
 def add_each(case: Case, values: Node, check: Check) -> None:
     """Add one check for each item of a list."""
     for item in values.one_or_many():
-        with case.check():
+        with case.check(item):
             case.add(check(item))
 
 
@@ -33,7 +33,7 @@ def add_lists(case: Case, keys: Mapping[str, Node], lists: Mapping[str, Check], 
     for key, check in lists.items():
         if key in keys:
             add_each(case, keys[key], check)
-    leave_out_others(case, keys, (*lists, *also_read))
+    add_unread_keys(case, keys, (*lists, *also_read))
 
 
 def add_named(case: Case, assertion: Assertion, name: str) -> None:

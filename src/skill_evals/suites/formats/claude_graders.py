@@ -37,6 +37,11 @@ class Grader:
     def keys(self) -> dict[str, Node]:
         return reading.entries(self.node, "a grader")
 
+    @property
+    def label(self) -> Node:
+        """What names it."""
+        return replace(self.node, value=self.name) if self.name else self.node
+
     def key_or_body(self, key: str) -> Node:
         if key not in self.keys and self.body and self.body.value:
             return self.body
@@ -51,7 +56,7 @@ def add_grader(case: Case, cases: Cases, grader: Grader) -> None:
     known = (*_KEYS[kind], *_COMMON_KEYS)
     # An unknown key may be a misspelt `match` or `max`, without which the grader would demand the opposite.
     if grader.keys.keys() - set(known):
-        reading.leave_out_others(case, grader.keys, known)
+        reading.add_unread_keys(case, grader.keys, known)
         return
     if kind == "regex":
         assertion = _regex(grader)

@@ -51,7 +51,7 @@ def _tool(case: Case, server: str, front_matter: Node, body: Node, listed: dict[
         raise reading.unsupported(keys["type"], "a mock that a model plays")
     if any(start in text_of(body) for start in ("{{input.", "{{file:")):
         raise reading.unsupported(body, "a mock with `{{…}}` in its answer")
-    reading.leave_out_others(case, keys, ("type", "error"))
+    reading.add_unread_keys(case, keys, ("type", "error"))
     is_error = "error" in keys and keys["error"].boolean("`error`")
     return respelt(
         body,

@@ -93,7 +93,7 @@ def _read(document: Document, cases: Cases) -> None:
         if not graders:
             raise case.node.error("it has no grader", "add `graders/NAME.md`, or `graders` in `case.yaml`")
         for grader in graders:
-            with case.check():
+            with case.check(grader.label):
                 add_grader(case, cases, grader)
 
 

@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Collection, Mapping
 
-from skill_evals.core.errors import InputError, Problems
+from skill_evals.core.errors import InputError, Problems, bad_input
 from skill_evals.core.text import closest, quoted
 from skill_evals.files.documents import read_document
 from skill_evals.files.encoding import decode_text
@@ -14,7 +14,7 @@ from skill_evals.suites.formats.format import Document
 
 SIMULATED_USER = "a model that plays the user"
 _LIMITS = ("max_tool_calls", "max_tokens", "max_turns", "max_iterations", "max_duration_ms", "max_response_time_ms")
-_OTHER_TOOL = "keep running it with its own tool"
+_OTHER_TOOL = "keep running it with its own tool, and accept it here with `skill-evals run --accept`"
 
 
 def unsupported(node: Node, what: str) -> InputError:
@@ -64,20 +64,19 @@ def needs_more(node: Node, what: str, need: str) -> InputError:
 
 def _unread(key: str, node: Node, known: Collection[str]) -> tuple[str, int, str, str]:
     """The file, line, message and fix for a key that is not read."""
-    fix = f"check its spelling, or {_OTHER_TOOL}"
+    fix = "check its spelling, or accept it with `skill-evals run --accept`"
     if near := closest(key.lower(), known, cutoff=0.8):
         fix = f"did you mean `{near}`?"
     return node.file, node.key_line or node.line, f"the key {quoted(key)} is not read", fix
 
 
-def leave_out_others(case: Case, keys: Mapping[str, Node], known: Collection[str]) -> None:
-    """Name each other key as a check that is left out."""
+def add_unread_keys(case: Case, keys: Mapping[str, Node], known: Collection[str]) -> None:
+    """Add each other key as a check that is not evaluated."""
     for key, node in keys.items():
         if key in _LIMITS:
-            case.leave_out(node, f"the limit `{key}` is not supported", _OTHER_TOOL)
+            case.add_unread(key, unsupported(node, f"the limit `{key}`"))
         elif key not in known:
-            file, line, message, fix = _unread(key, node, known)
-            case.leave_out(Node("", file, line), message, fix)
+            case.add_unread(key, bad_input(*_unread(key, node, known)))
 
 
 def warn_of_others(cases: Cases, keys: Mapping[str, Node], known: Collection[str]) -> None:

@@ -80,9 +80,9 @@ def _read_case(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
         with case.check():
             _add_expect(case, cases, reading.entries(expect, "`expect`"), folder)
     for judge in _judges(keys) or _judges(suite):
-        with case.check():
+        with case.check(judge):
             _add_judge(case, judge, suite.get("judge"), folder)
-    reading.leave_out_others(case, keys, _CASE_KEYS)
+    reading.add_unread_keys(case, keys, _CASE_KEYS)
 
 
 def _add_input(case: Case, node: Node) -> None:
@@ -113,7 +113,7 @@ def _add_demands(
             case.add(has_any(lists[some]))
     if none in lists:
         checks.add_each(case, lists[none], lacks)
-    reading.leave_out_others(case, lists, (*keys, *also_read))
+    reading.add_unread_keys(case, lists, (*keys, *also_read))
 
 
 def _add_files(case: Case, cases: Cases, context: dict[str, Node], folder: str) -> None:
@@ -188,9 +188,9 @@ def _add_judge(case: Case, node: Node, suite_judge: Node | None, folder: str) ->
     elif kind == "rule_based":
         for key, add in (("success", _add_success), ("failure", _add_failure)):
             for rule in reading.items(judge.get(key)):
-                with case.check():
+                with case.check(rule):
                     add(case, rule)
-        reading.leave_out_others(case, judge, ("id", "type", "model", "timeout_seconds", "success", "failure"))
+        reading.add_unread_keys(case, judge, ("id", "type", "model", "timeout_seconds", "success", "failure"))
     elif kind == "script":
         _add_script(case, reading.required(replace(node, value=judge), "script_path", "the judge"), folder)
     else:
@@ -231,8 +231,8 @@ def _add_failure(case: Case, node: Node) -> None:
     """Add the opposite of a rule. Ours cannot say "not all of these", so the rule must make a single demand."""
     met = Case(case.name, node, case.tree, case.skill, follow_ups=case.follow_ups)
     _add_success(met, node)
-    if met.left_out:
-        raise met.left_out[0]
+    if met.unread:
+        raise InputError(met.unread[0].cause)
     if [each.type for each in met.assertions] == ["tool_matches"] and not met.assertions[0].counts:
         case.add(checks.never(met.assertions[0]))
         return

@@ -32,7 +32,7 @@ def _read(document: Document, cases: Cases) -> None:
             raise bad_input(document.file, root.line, "its `task.md` is missing or empty", "write the task there")
         _add_files(case, cases, document.folder)
         for item in reading.items(reading.required(root, "checklist", "`criteria.json`")):
-            with case.check():
+            with case.check(item):
                 _add_criterion(case, item)
 
 

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from skill_evals.core.errors import InputError
+from skill_evals.core.errors import InputError, Problem
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, text_of
@@ -68,7 +68,7 @@ def _read(document: Document, cases: Cases) -> None:
             matching = _matching(cases.tree, document.folder, glob)
             if not matching:
                 message = f"no task file matches {quoted(text_of(glob))}"
-                cases.problems.warn(glob.file, glob.line, message, "give a path from this file's folder")
+                cases.add_unread_file(Problem(glob.file, glob.line, message, "give a path from this file's folder"))
             files += matching
     check_count([document.root] * len(files))
     for file in dict.fromkeys(files):
@@ -113,19 +113,19 @@ def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
         else:
             add_expected(case, reading.entries(task.get("expected"), "`expected`"))
     for grader in reading.items(suite.get("graders")) + reading.items(task.get("graders")):
-        with case.check():
+        with case.check(grader):
             add_grader(case, cases, grader, folder)
     for checkpoint in reading.items(task.get("checkpoints")):
         with case.check():
             _add_checkpoint(case, cases, checkpoint, folder)
-    reading.leave_out_others(case, task, _TASK_KEYS)
+    reading.add_unread_keys(case, task, _TASK_KEYS)
 
 
 def _add_checkpoint(case: Case, cases: Cases, node: Node, folder: str) -> None:
     turn = reading.required(node, "after_turn", "a checkpoint")
     with case.at_turn(turn.count("`after_turn`"), turn):
         for grader in reading.items(reading.required(node, "graders", "a checkpoint")):
-            with case.check():
+            with case.check(grader):
                 add_grader(case, cases, grader, folder)
 
 

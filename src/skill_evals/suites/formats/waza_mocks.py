@@ -25,7 +25,7 @@ def add_mocks(case: Case, cases: Cases, suite: dict[str, Node], folder: str) -> 
         name = reading.required(program, "name", what).text("`name`")
         responses = reading.items(reading.required(program, "responses", what))
         commands += [_command(name, response, cases, folder) for response in responses]
-        reading.leave_out_others(case, reading.entries(program, what), ("name", "responses"))
+        reading.add_unread_keys(case, reading.entries(program, what), ("name", "responses"))
     tools = [tool for server in reading.items(keys.get("mcp_mocks")) for tool in _tools(server)]
     case.mocks = read_respelt(case.node, commands, tools)
 

@@ -46,7 +46,7 @@ def add_code(case: Case, config: Node) -> None:
     if language and text_of(language) != "python":
         raise reading.unsupported(language, f"a `code` grader in {quoted(text_of(language))}")
     for item in reading.items(reading.required(config, "assertions", "`config`")):
-        with case.check():
+        with case.check(item):
             expression = item.filled_text("an assertion").strip()
             if details := sorted(_names(expression, item) & _RUN_DETAILS):
                 raise reading.unsupported(item, f"a `code` grader that reads `{details[0]}`")

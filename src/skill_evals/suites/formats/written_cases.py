@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from skill_evals.core.errors import InputError
+from skill_evals.core.errors import InputError, Problem
 from skill_evals.core.suite import Assertion
 from skill_evals.core.text import quoted
 from skill_evals.files.nodes import Node, canonical, parse_boolean, text_of
@@ -14,7 +14,7 @@ from skill_evals.suites.assertions import read_typed_pattern, refuse_curly_quote
 from skill_evals.suites.context import workspace_path
 from skill_evals.suites.fixtures import check_count
 from skill_evals.suites.formats import checks, reading
-from skill_evals.suites.formats.cases import Case, Cases, case_name
+from skill_evals.suites.formats.cases import Case, Cases, StrayCaseError, bare_name, case_name
 from skill_evals.suites.formats.entries import entries, first, holds_sentences, listed, misspelt, present
 from skill_evals.suites.formats.written_checks import read_check, read_file_state, read_prohibition, read_sentence
 from skill_evals.suites.known_failures import read_reason
@@ -178,13 +178,14 @@ def _add_other_checks(entry: Entry, case: Case, cases: Cases) -> None:
     for key, node in _other_keys(entry).items():
         if is_named_as_a_check(key) and (holds_sentences(node) or _MENTION.search(key)):
             for item in node.one_or_many():
-                with case.check():
+                with case.check(item):
                     case.add(_other_check(key, item, cases.own_names))
         elif meant := _typos(entry.node).get(key):
-            case.leave_out(node, f"the key {quoted(key)} is not read", f"did you mean `{meant}`?")
+            case.add_unread(key, node.error(f"the key {quoted(key)} is not read", f"did you mean `{meant}`?"))
         elif is_named_as_a_check(key):
             reason = f"the key {quoted(key)} is named like a check, and holds no sentence to judge"
-            case.leave_out(node, reason, f"write it as a sentence in `assertions`, or rename it to `_{key}`")
+            fix = f"write it as a sentence in `assertions`, or rename it to `_{key}`"
+            case.add_unread(key, node.error(reason, fix))
 
 
 def _other_check(key: str, item: Node, skill_names: Collection[str]) -> Assertion:
@@ -203,7 +204,9 @@ def _other_check(key: str, item: Node, skill_names: Collection[str]) -> Assertio
 def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
     node = entry.node
     keys = present(node)
+    case.known_failure = read_reason(keys.get("known_failure"), cases.problems)
     if entry.set_aside:
+        case.known_failure = "its own file sets it aside"
         raise node.error(f"its file sets it aside, under `{entry.set_aside}`", "move it among the other cases")
     for typed in (node, *keys.values()):
         typed.check_whole(cases.problems, only_warn=True)
@@ -212,24 +215,24 @@ def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
     _add_routing(entry, case, cases)
     _add_checks(keys, case, cases)
     _add_other_checks(entry, case, cases)
-    if not case.assertions and not case.left_out:
+    if not case.assertions and not case.unread:
         raise node.error("it has nothing to check", "add `assertions`, `expected_output` or `should_trigger`")
     for item in listed(keys, *_FILE_KEYS):
         _add_files(item, case)
-    case.known_failure = read_reason(keys.get("known_failure"), cases.problems)
 
 
 def _check_skill(entry: Entry, cases: Cases) -> None:
-    """Raise InputError if the case is not known to be about the suite's skill."""
+    """Raise StrayCaseError if the case is not known to be about the suite's skill."""
     for key in entry.under:
         if key in cases.others and not cases.is_own(key):
-            raise entry.node.error(f"it stands under another skill, {quoted(key)}", "move it to that skill's evals")
+            message = f"it stands under another skill, {quoted(key)}"
+            raise StrayCaseError(Problem(entry.node.file, entry.node.line, message, "move it to that skill's evals"))
     if cases.has_skill_for(entry.skill_names):
         return
     # A prompt that is to load no skill at all tests any of them.
     if entry.skill_names or _fires(entry, cases) is not False:
         fix = "add `skill` to the case, or `skill_name` to the file"
-        raise entry.node.error("it names no skill that is here", fix)
+        raise StrayCaseError(Problem(entry.node.file, entry.node.line, "it names no skill that is here", fix))
 
 
 def _add_messages(entry: Entry, case: Case, cases: Cases) -> None:
@@ -244,7 +247,7 @@ def _add_messages(entry: Entry, case: Case, cases: Cases) -> None:
             with case.at_turn(number, turn):
                 _add_checks(present(turn), case, cases)
             known = (*CHECK_KEYS, *EXPECTED_KEYS, *_MESSAGE_KEYS, *_LABEL_KEYS, "role", "turn", "description")
-            reading.leave_out_others(case, present(turn), known)
+            reading.add_unread_keys(case, present(turn), known)
     else:
         raise entry.node.error("it has no prompt", "add `prompt`")
     case.prompt = "\n\n".join([*_context(keys), case.prompt])
@@ -267,7 +270,7 @@ def _context(keys: dict[str, Node]) -> list[str]:
 def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
     def add(read: Callable[[Node, Collection[str]], Assertion], *names: str) -> None:
         for item in listed(keys, *names):
-            with case.check():
+            with case.check(item):
                 for key in misspelt(item, ("known_failure",)):
                     message = f"the key {quoted(key)} is not read"
                     cases.problems.warn(item.file, item.line, message, "did you mean `known_failure`?")
@@ -286,12 +289,12 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
     add(read_file_state, _FILE_STATE_KEY)
     for key, kind in _PHRASE_KEYS.items():
         for item in listed(keys, key):
-            with case.check():
+            with case.check(item):
                 refuse_curly_quotes(item)
                 case.add(Assertion(kind, item.filled_text(f"an entry of `{key}`"), line=item.line))
     for key, kind in PATTERN_KEYS.items():
         for item in listed(keys, key):
-            with case.check():
+            with case.check(item):
                 case.add(Assertion(kind, read_typed_pattern(item, f"an entry of `{key}`", kind), line=item.line))
 
 
@@ -307,8 +310,8 @@ def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:
         _warn_of_unknown_skill(entry.node, cases)
     for item in listed(keys, *_ACTIVATION_KEYS):
         if not cases.is_own(text_of(item)):
-            reason = f"it demands that {quoted(text_of(item))} loads, and this suite tests {cases.skill.name}"
-            case.leave_out(item, reason, "repeat the case among that skill's evals")
+            other = bare_name(text_of(item))
+            case.add(Assertion("triggered", value=True, arguments=other, name=f"loads {other}", line=item.line))
 
 
 def _warn_of_unknown_skill(case: Node, cases: Cases) -> None:

@@ -46,7 +46,8 @@ def read_prohibition(node: Node, skill_names: Collection[str]) -> Assertion:
 
 def read_file_state(node: Node, _skill_names: Collection[str]) -> Assertion:
     """The assertion that a sentence holds for the workspace afterwards."""
-    return Assertion("judge", f"This is true of the files written: {read_sentence(node)}", line=node.line)
+    criterion = f"This is true of the files written: {read_sentence(node)}"
+    return Assertion("judge", criterion, line=node.line, judges_files=True)
 
 
 def read_sentence(node: Node) -> str:
