@@ -113,6 +113,16 @@ def test_a_reason_that_is_the_prompts_placeholder_is_no_verdict(repo, model):
     assert "verdict cannot be read" in repo.cli("run", expect=3).text
 
 
+def test_a_criterion_that_speaks_of_the_expected_output_is_judged_with_it(repo, model):
+    model.brain = acting(yes_if="the golden text")
+    case = {"id": "a", "prompt": "commit", "assertions": ["Agrees with the expected output"]}
+    repo.suite(fixtures=[fixture("b", STARTS)])
+    for expected, result in [("the golden text", "pass"), ("another text", "fail")]:
+        repo.write(f"{FOLDER}/evals/evals.json", {"evals": [{**case, "expected_output": expected}]})
+        repo.cli("run", "--mode", "with", expect=0)
+        assert repo.statuses()["a"] == result
+
+
 @pytest.mark.parametrize("criterion", ["Opened references/limits.md", "Consults the reference before it answers"])
 @pytest.mark.parametrize(
     "call",

@@ -179,6 +179,8 @@ class Assertion:
     files: ScriptFiles = ScriptFiles()
     # A judge's criterion on the files that the agent writes.
     judges_files: bool = False
+    # The expected output that a judge's criterion speaks of.
+    expected: str = field(default="", repr=False)
 
     @property
     def counts(self) -> bool:
@@ -197,6 +199,8 @@ class Assertion:
             added.append([astuple(step) for step in self.steps])
         if self.files.contents:
             added.append(self.files.digest)
+        if self.expected:
+            added.append({"expected": self.expected})
         return digest(content, *added)[:12]
 
 

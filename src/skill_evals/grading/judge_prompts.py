@@ -81,6 +81,8 @@ def evidence(check: Assertion, fixture: Fixture, transcript: Transcript) -> str:
         data["files_written"] = dict(sorted(files.items()))
     if given := _input_files(str(check.value), fixture, transcript):
         data["input_files"] = given
+    if check.expected:
+        data["expected_output"] = check.expected
     return json.dumps(data, ensure_ascii=False, indent=1)
 
 

@@ -21,6 +21,11 @@ from skill_evals.suites.known_failures import read_reason
 
 PROMPT_KEYS = ("prompt", "question", "task", "query", "text", "user_prompt", "user_message", "input", "request")
 EXPECTED_KEYS = ("expected_output", "ground_truth")
+_SPEAKS_OF_EXPECTED = re.compile(
+    r"expect|ground.truth|\bgold|(reference|model|ideal|sample|example|correct|desired|target) (answer|output|result"
+    r"|response|solution|text)|(with|to|matches) the reference|erwartet|attendu|esperad|ожидаем|预期|期望|期待|예상",
+    re.IGNORECASE,
+)
 _LABEL_KEYS = ("name", "eval_name", "id")
 # Where one of these checks the answer, the expected text is only a summary of them and is not judged.
 _MAIN_CHECK_KEYS = ("assertions", "expectations", "expected_behavior", "expected_behaviour")
@@ -275,7 +280,7 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
                     message = f"the key {quoted(key)} is not read"
                     cases.problems.warn(item.file, item.line, message, "did you mean `known_failure`?")
                 reason = read_reason(present(item).get("known_failure"), cases.problems)
-                case.add(replace(read(item, cases.own_names), known_failure=reason))
+                case.add(replace(_with_expected(read(item, cases.own_names), keys), known_failure=reason))
 
     earlier = len(case.assertions)
     add(read_check, *_MAIN_CHECK_KEYS)
@@ -296,6 +301,13 @@ def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
         for item in listed(keys, key):
             with case.check(item):
                 case.add(Assertion(kind, read_typed_pattern(item, f"an entry of `{key}`", kind), line=item.line))
+
+
+def _with_expected(check: Assertion, keys: dict[str, Node]) -> Assertion:
+    """Only a criterion that speaks of the expected output gets it, since it would sway the verdict on any other."""
+    if check.type == "judge" and _SPEAKS_OF_EXPECTED.search(str(check.value)):
+        return replace(check, expected=text_of(first(keys, *EXPECTED_KEYS)))
+    return check
 
 
 def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:
