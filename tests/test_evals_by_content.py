@@ -74,9 +74,6 @@ def test_a_file_is_found_and_bound_and_never_shown_to_the_agent(bare, model, fil
         (f"{SKILL}/assets/example-evals.json", [CASE], "gives the agent"),
         ("qa/evals.json", {"skill_name": "gone", "evals": [CASE]}, "no skill here has that name"),
         ("qa/evals.json", [CASE], "names no skill"),
-        (f"{SKILL}/trigger-evals.json", '[{"query": "a", "should_trigger": true}', "cannot be read"),
-        (f"{SKILL}/eval.csv", "prompt,should_trigger\ncommit, please,true\n", "more cells than the header"),
-        (f"{SKILL}/eval.csv", 'prompt,should_trigger\n"commit,true\nhi,false\n', "invalid CSV"),
     ],
 )
 def test_what_is_not_read_is_named_and_fails_nothing(repo, file, content, reason):
@@ -86,6 +83,21 @@ def test_what_is_not_read_is_named_and_fails_nothing(repo, file, content, reason
     assert names(repo) == before
     assert reason in {each.file: each.reason for each in load(repo).passed_over}[file]
     repo.cli("lint", expect=0)
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "cause"),
+    [
+        (f"{SKILL}/trigger-evals.json", '[{"query": "a", "should_trigger": true}', "invalid JSON"),
+        (f"{SKILL}/eval.csv", "prompt,should_trigger\ncommit, please,true\n", "more cells than the header"),
+        (f"{SKILL}/eval.csv", 'prompt,should_trigger\n"commit,true\nhi,false\n', "invalid CSV"),
+    ],
+)
+def test_a_skills_file_that_cannot_be_parsed_is_not_evaluated(repo, file, content, cause):
+    repo.write(file, content)
+    (unread,) = load(repo).suites[0].not_evaluated
+    assert unread.fixture == file
+    assert cause in unread.cause
 
 
 def test_a_sample_of_evals_stays_part_of_its_skill(bare):

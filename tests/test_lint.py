@@ -176,7 +176,7 @@ def test_lint_accounts_for_every_skill_file_and_case(repo):
         "skills/broken/SKILL.md": "not_runnable",
         "tests/fixtures/sample/SKILL.md": "passed_over",
     }
-    assert [each["read"] for each in found["case_files"]] == [6, 2]
+    assert [(each["read"], len(each["unrunnable"])) for each in found["case_files"]] == [(6, 0), (1, 1)]
     assert [each["fixture"] for each in found["suites"][0]["not_evaluated"]] == ["b"]
     out = repo.cli("lint", expect=2).out
     assert "SKILL.md files: 1 read, 2 passed over, 1 not runnable." in out

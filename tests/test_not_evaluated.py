@@ -222,7 +222,7 @@ def test_a_case_can_demand_that_another_skill_loads(empty):
 
 @pytest.mark.parametrize("file", ["tests/committer-evals.json", ".agents/skills/committer/tests/more-evals.json"])
 def test_a_file_of_its_cases_that_cannot_be_read_keeps_the_skill_from_green(repo, file):
-    repo.write(file, '[{"prompt": "commit it",')
+    repo.write(file, '[{"prompt": "commit it", "assertions": ["Is kind"],')
     repo.record_baseline()
     repo.skill(body=f"SAY {GOOD}\nBe brief.")
     repo.cli("check", expect=3)

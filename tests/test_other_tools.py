@@ -39,7 +39,7 @@ def status(repo):
 )
 def test_a_case_runs_without_the_check_that_cannot(empty, model, name, left_out):
     install(empty, SUITES[name])
-    said = empty.cli("lint", expect=0).text
+    said = empty.cli("lint", "--allow-write", expect=0).text
     assert left_out in said
     assert "Checks that are not evaluated: 1, of which 0 accepted." in said
     empty.cli("run", "--accept", expect=0)

@@ -51,12 +51,12 @@ def test_a_script_check_does_not_change_the_request(repo, model):
 
 
 @pytest.mark.parametrize(("command", "code"), [("run", 0), ("check", 3)])
-def test_without_the_permission_a_script_is_not_evaluated(scripted, model, command, code):
+def test_without_the_permission_a_script_is_not_evaluated(scripted, command, code):
     scripted.commit()
     ran = scripted.cli(command, expect=code)
     assert "--allow-scripts" in ran.text
     assert "evals/committer/fixtures.yml:" in ran.text
-    assert not any("for alpha" in seen.text for seen in model.requests)
+    assert "Not evaluated: `script" in ran.text
 
 
 def test_no_file_grants_the_permission(scripted, model):

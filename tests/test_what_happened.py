@@ -27,7 +27,7 @@ def test_a_refused_or_failed_attempt_counts_as_a_call(repo, model):
         "fail",
         "pass",
     ]
-    assert "tried to call" in repo.report()["details"][0]["reason"]
+    assert "tried to call" in repo.report()["details"][1]["reason"]
 
 
 def test_the_order_of_calls(repo, model):

@@ -48,7 +48,7 @@ class Accounts:
 
     @property
     def cases_read(self) -> int:
-        return sum(file.read for _, file in self.case_files)
+        return sum(len(file.cases) for _, file in self.case_files)
 
     @property
     def cases_repeated(self) -> int:
@@ -86,7 +86,7 @@ def _is_skill_file(path: str) -> bool:
 
 def _case_files(suite: Suite) -> Iterator[CaseFile]:
     if _name(suite.file) in FIXTURE_FILES:
-        yield CaseFile(suite.file, _OWN_FORMAT, read=sum(each.file == suite.file for each in suite.fixtures))
+        yield CaseFile(suite.file, _OWN_FORMAT, tuple(each.name for each in suite.fixtures if not each.imported))
     yield from suite.case_files
 
 

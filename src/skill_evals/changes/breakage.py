@@ -102,7 +102,7 @@ def _unbound_cases(old: Repository, new: Repository) -> Iterator[Problem]:
 
 
 def _giving_cases(repository: Repository) -> set[str]:
-    return {each.file for suite in repository.suites for each in suite.case_files if each.read or each.repeated}
+    return {each.file for suite in repository.suites for each in suite.case_files if each.cases or each.repeated}
 
 
 def _cause(repository: Repository, file: str) -> Problem | None:

@@ -291,7 +291,8 @@ class CaseFile:
 
     file: str
     format: str
-    read: int = 0
+    # The names that its cases have in the suite.
+    cases: tuple[str, ...] = ()
     repeated: int = 0
     stray: int = 0
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from skill_evals.authoring.accounting import Accounts
 from skill_evals.core.errors import Problem
 from skill_evals.core.not_evaluated import NotEvaluated
-from skill_evals.core.suite import Skill
+from skill_evals.core.suite import CaseFile, Skill, Suite
 from skill_evals.core.text import one_line, plural
 from skill_evals.reports import wording
 from skill_evals.reports.escaping import defuse, json_for_a_log
@@ -115,6 +115,30 @@ def _passed_over_lines(skipped: Sequence[tuple[str, str]]) -> Iterator[str]:
         yield one_line(f"{line}.", 500)
 
 
+def _case_file(file: CaseFile, suite: Suite | None) -> dict[str, object]:
+    """How many of a file's cases run, and what is not evaluated of the others and of those."""
+    cases = set(file.cases)
+    running = cases.intersection(fixture.name for fixture in suite.fixtures) if suite else set()
+    whole: dict[str, dict[str, object]] = {}
+    checks = []
+    for each in suite.not_evaluated if suite else ():
+        entry = {"case": each.fixture, "file": each.file, "line": each.line, "reason": each.cause}
+        if each.fixture in running:
+            checks.append(entry)
+        elif each.fixture in cases:
+            whole.setdefault(each.fixture, entry)
+    return {
+        "suite": suite.name if suite else "",
+        "file": file.file,
+        "format": file.format,
+        "read": len(running),
+        "repeated": file.repeated,
+        "stray": file.stray,
+        "unrunnable": list(whole.values()),
+        "checks_left_out": checks,
+    }
+
+
 def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Accounts) -> str:
     skills = [
         {"name": skill.name, "file": skill.file, "description": skill.description, "listed": skill.listed}
@@ -130,6 +154,7 @@ def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Acc
         }
         for suite in repository.suites
     ]
+    by_name = {suite.name: suite for suite in repository.suites}
     listed = [{key: getattr(problem, key) for key in _PROBLEM_KEYS} for problem in problems]
     return json_for_a_log(
         {
@@ -138,7 +163,7 @@ def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Acc
             "problems": listed,
             "skill_files": [asdict(each) for each in accounts.skill_files],
             "instruction_files": [asdict(each) for each in accounts.instruction_files],
-            "case_files": [{"suite": suite, **asdict(file)} for suite, file in accounts.case_files],
+            "case_files": [_case_file(file, by_name.get(suite)) for suite, file in accounts.case_files],
             "passed_over": [asdict(each) for each in accounts.passed_over],
         }
     )

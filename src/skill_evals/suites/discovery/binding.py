@@ -10,9 +10,9 @@ from skill_evals.core.suite import PassedOver, Skill
 from skill_evals.core.text import quoted
 from skill_evals.files.paths import folders_above
 from skill_evals.suites.discovery.eval_files import EvalFile
-from skill_evals.suites.formats.case_lists import EVALS_JSON
 from skill_evals.suites.formats.cases import Share, bare_name
 from skill_evals.suites.formats.format import Document
+from skill_evals.suites.formats.unread import unparsable
 
 _EVAL_WORD = r"(evals?|evaluations?|triggers?|tests?|cases|queries|scenarios)"
 _AFFIXES = re.compile(rf"^({_EVAL_WORD}[-_])+|([-_]{_EVAL_WORD})+$")
@@ -54,7 +54,7 @@ class Binder:
         """Give a file that cannot be parsed to the skill that its place points to, whose cases it may hold."""
         homes = (self._by_folder[folder] for folder in folders_above(document.file) if folder in self._by_folder)
         if skill := next(homes, None) or self._named(_names_in_path(document.file), document.file):
-            self.bound[skill].append(Binding(EvalFile(document, EVALS_JSON, None)))
+            self.bound[skill].append(Binding(EvalFile(document, unparsable(error), None)))
         else:
             self.passed_over.append(PassedOver(document.file, f"it cannot be read ({error.problems[0].message})"))
 

@@ -250,8 +250,8 @@ class Cases:
         if self._first_file.setdefault(tuple(content), account.file) != account.file:
             self.files[-1] = replace(account, repeated=account.repeated + 1)
             return
-        self.files[-1] = replace(account, read=account.read + 1)
         name = self._unique(case.name)
+        self.files[-1] = replace(account, cases=(*account.cases, name))
         if fixture:
             self.fixtures.append(replace(fixture, name=name))
         for check in unread:

@@ -1,6 +1,8 @@
-"""Other tools' suites that are only named as not read."""
+"""Files of evals that are only named as not read."""
 
+from skill_evals.core.errors import InputError
 from skill_evals.suites.formats import reading
+from skill_evals.suites.formats.cases import Cases
 from skill_evals.suites.formats.format import Document, Format
 
 
@@ -15,3 +17,12 @@ SKILLGRADE = Format("skillgrade", ("eval.yaml", "eval.yml"), _is_skillgrade)
 PROMPTFOO = Format(
     "promptfoo", ("promptfooconfig*.yaml", "promptfooconfig*.yml", "promptfooconfig*.json"), lambda _: True
 )
+
+
+def unparsable(error: InputError) -> Format:
+    """The format of a file that could not be parsed. Reading it gives that error."""
+
+    def read(_document: Document, _cases: Cases) -> None:
+        raise error
+
+    return Format("unknown", (), lambda _: False, read)
