@@ -22,7 +22,9 @@ def test_red_then_green_in_one_comment(job, pr, github):
     pr.break_fixture("bravo")
     ran = job.pull_request(expect=1)
     (comment,) = github.comments
-    assert comment["body"] == job.step_summary == job.workspace.comment and "1 regression" in comment["body"]
+    marker, _reds, shown = comment["body"].split("\n", 2)
+    assert f"{marker}\n{shown}" == job.step_summary == job.workspace.comment
+    assert "1 regression" in shown
     assert job.outputs == {
         "verdict": "fail",
         "regressions": "1",
@@ -185,7 +187,7 @@ def test_rate_limits_are_waited_out(job, pr, github):
 def test_a_long_rate_limit_is_not_taken_for_a_missing_permission(job, pr, github):
     github.scripted["GET"] = [
         Raw(403, {}, {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(time.time()) + 3000)})
-    ]
+    ] * 2
     pr.skill(body=EDITED)
     out = job.pull_request(expect=0).out
     assert "rate limit" in out and "permission" not in out

@@ -132,7 +132,7 @@ def test_a_run_that_proves_nothing_leaves_no_status(fork, github):
 
 
 def test_each_refusal_names_its_cure(fork, github):
-    github.scripted["GET"] = [FORBIDDEN]
+    github.scripted["GET"] = [FORBIDDEN] * 2
     assert "`statuses: read`" in fork.gate(expect=3).out
     github.scripted["POST"] = [FORBIDDEN]
     assert "`statuses: write`" in fork.live(expect=3, comment="false").out

@@ -75,7 +75,7 @@ def main():
         suite = checkout.only_skill
         assert ran.code == 1 and [cause["start_line"] for cause in suite["causes"]] == harmful, "it was not named"
         (comment,) = forge.comments
-        (ROOT / "docs/comment.md").write_text(comment["body"].rstrip() + "\n")
+        (ROOT / "docs/comment.md").write_text(re.sub(r"<!-- reds .*\n", "", comment["body"]).rstrip() + "\n")
         picture(comment["body"], folder)
 
 

@@ -5,21 +5,22 @@ from pathlib import Path
 import click
 
 from skill_evals.cli.check import show_check, show_stop
-from skill_evals.cli.comment import connect_github, post_saved
+from skill_evals.cli.comment import connect_github, post_result, post_saved
 from skill_evals.cli.host import Host
 from skill_evals.cli.live_run import accept_live_run, report_live_run
 from skill_evals.cli.merge import show_merge
 from skill_evals.cli.run import show_recording
 from skill_evals.core.errors import HaltError, InputError, Problems
-from skill_evals.core.result import Result
+from skill_evals.core.result import Result, SkillResult
 from skill_evals.github.client import GitHubError
-from skill_evals.github.comments import explain_refusal, is_superseded, post_comment
+from skill_evals.github.comments import explain_refusal, is_superseded, our_comments
 from skill_evals.github.inputs import Inputs, action_environment, read_inputs, read_token
+from skill_evals.github.kept_reds import read_reds
 from skill_evals.github.live_run import repeats_live_run
 from skill_evals.github.runner import Runner, read_input
 from skill_evals.pipeline.project import Project
 from skill_evals.pipeline.record import Selection
-from skill_evals.reports.markdown import render_comment
+from skill_evals.reports.markdown import MARKER, render_comment
 from skill_evals.settings.table import SETTINGS
 
 
@@ -44,6 +45,7 @@ def action(host: Host) -> int:
         elif inputs.task == "run":
             result = show_recording(host, project, Selection(inputs.skills, settle=True), token)
         else:
+            project.kept_reds = _kept_reds(host, inputs)
             result = show_check(host, project, inputs.skills, inputs.base, token, accept_live_run)
     except (InputError, HaltError) as error:
         result = show_stop(host, project, error)
@@ -51,6 +53,19 @@ def action(host: Host) -> int:
     if inputs.task == "live" and inputs.pull_request and not result.problems:
         return report_live_run(host, project, result, inputs.pull_request)
     return result.exit_code
+
+
+def _kept_reds(host: Host, inputs: Inputs) -> tuple[SkillResult, ...]:
+    """The reds in all our comments on the pull request, since a shard cannot know which one the merge wrote."""
+    number = inputs.pull_request or host.event.pull_request
+    if not (number and inputs.comment):
+        return ()
+    try:
+        comments = our_comments(connect_github(host, host.event), number, MARKER.removesuffix("-->"))
+    except GitHubError as error:
+        host.console.note(f"warning: the comment could not be read ({error}), so an earlier red is tested again")
+        return ()
+    return tuple(red for comment in comments for red in read_reds(comment["body"]))
 
 
 def _publish(host: Host, project: Project, result: Result, inputs: Inputs, workspace: Path) -> None:
@@ -71,6 +86,6 @@ def _publish(host: Host, project: Project, result: Result, inputs: Inputs, works
             if is_superseded(github := connect_github(host, event)):
                 host.console.note("The pull request has a newer commit, so the comment is left to that one's run.")
             else:
-                post_comment(github, number, body, create=result.touched)
+                post_result(host, github, number, result)
         except GitHubError as error:
             runner.warn(explain_refusal(error, from_fork=event.from_fork))

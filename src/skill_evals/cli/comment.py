@@ -13,10 +13,12 @@ from skill_evals.core.result import Result
 from skill_evals.github.client import GitHub, GitHubError
 from skill_evals.github.comments import explain_refusal, post_comment, pull_request_of_run
 from skill_evals.github.inputs import read_token
+from skill_evals.github.kept_reds import read_reds, reds_line
 from skill_evals.github.live_run import repeats_live_run
 from skill_evals.github.runner import Runner
 from skill_evals.models.endpoint import open_session
-from skill_evals.reports.markdown import render_comment
+from skill_evals.pipeline.replay import reds_after
+from skill_evals.reports.markdown import marker, render_comment
 from skill_evals.store.saved import load_result
 
 _ORIGIN = "Posted from the result that the pull request's own run saved; the check's status is what counts."
@@ -33,6 +35,19 @@ def comment(host: Host, folder: Path, pull_request: int | None) -> int:
 
 def connect_github(host: Host, event: Event) -> GitHub:
     return GitHub(event, read_token(host.environ), open_session(1, host.environ), host.sleep)
+
+
+def post_result(host: Host, github: GitHub, number: int, result: Result, *, origin: str = "") -> bool:
+    """Brings our comment up to date, with the reds that stand. A result of another `origin` has no say in those."""
+
+    def rewrite(old: str) -> str:
+        reds = reds_after(read_reds(old), () if origin else result.skills)
+        # The line is packed, so no later redaction could see into it.
+        hidden = reds_line(reds, host.redact.after_scanning([render_comment(result)]))
+        first, _, rest = host.redact.scan(render_comment(result, origin, reserved=len(hidden))).partition("\n")
+        return f"{first}\n{hidden}{rest}"
+
+    return post_comment(github, number, marker(result), rewrite, create=result.touched)
 
 
 def _with_safe_commands(result: Result) -> Result:
@@ -58,7 +73,7 @@ def post_saved(host: Host, folder: Path, number: int | None) -> int:
     try:
         if not (number := number or pull_request_of_run(github)):
             host.console.note("No open pull request is at that run's commit any more, so nothing was posted.")
-        elif post_comment(github, number, host.redact.scan(render_comment(result, _ORIGIN)), create=result.touched):
+        elif post_result(host, github, number, result, origin=_ORIGIN):
             host.console.note(f"The comment on pull request {number} is up to date.")
     except GitHubError as error:
         Runner(host.environ, host.console.verbatim).warn(explain_refusal(error, from_fork=False))

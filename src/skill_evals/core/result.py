@@ -128,6 +128,14 @@ class HistoryPoint:
 
 
 @dataclass(frozen=True)
+class Gated:
+    """Fingerprints of the base and the head that a verdict is about. Equal ones mean the same change."""
+
+    base: str = ""
+    head: str = ""
+
+
+@dataclass(frozen=True)
 class SkillResult:
     """One suite's verdict, and all that explains it."""
 
@@ -171,7 +179,7 @@ class SkillResult:
     never_loads: bool = False
     # For a green: the fall in the share of passing checks that it could have missed. None if nothing was compared.
     missable_loss: float | None = None
-    # A red verdict that was taken from the cache, as nothing has changed since it was found.
+    # A red verdict that was taken from the cache or the comment, as nothing has changed since it was found.
     replayed: bool = False
     # The judge's provider and model, where the suite has one.
     judge: str = ""
@@ -181,6 +189,7 @@ class SkillResult:
     is_instructions: bool = False
     # Which hunks of the change broke the regressed checks. None where there was nothing to look for.
     blame: Blame | None = None
+    gated: Gated = Gated()
 
     def having(self, *outcomes: Outcome) -> list[FixtureResult]:
         return [fixture for fixture in self.fixtures if fixture.outcome in outcomes]

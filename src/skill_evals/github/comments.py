@@ -1,5 +1,6 @@
 """Keeps one comment of ours on a pull request."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 from urllib.parse import urlencode
@@ -11,31 +12,35 @@ _NODES_PER_QUERY = 100
 Comment = dict[str, Any]
 
 
-def post_comment(github: GitHub, number: int, body: str, *, create: bool) -> bool:
-    """Post or update our comment, and return whether one now stands. The body's first line marks it as ours.
+def post_comment(github: GitHub, number: int, marker: str, rewrite: Callable[[str], str], *, create: bool) -> bool:
+    """Post or update our comment that starts with `marker`, and return whether one now stands.
 
-    Without `create`, only one that exists is brought up to date.
+    `rewrite` gives its text from the old one, or from "". Without `create`, only one that exists is brought up to date.
     """
     try:
-        return _update_or_create(github, number, body, create=create)
+        return _update_or_create(github, number, marker, rewrite, create=create)
     except GitHubError as error:
         # The comment was deleted meanwhile, or a broken POST left us unsure: look again first.
         if error.status == 404 or not error.is_refusal:
-            return _update_or_create(github, number, body, create=create)
+            return _update_or_create(github, number, marker, rewrite, create=create)
         raise
 
 
-def _update_or_create(github: GitHub, number: int, body: str, *, create: bool) -> bool:
-    url = f"{github.repository_url}/issues/{number}/comments"
-    marker = body.partition("\n")[0]
-    marked = [each for each in github.pages(f"{url}?per_page=100") if str(each.get("body")).startswith(marker)]
-    if ours := _written_by_us(github, marked):
+def _update_or_create(github: GitHub, number: int, marker: str, rewrite: Callable[[str], str], *, create: bool) -> bool:
+    if ours := our_comments(github, number, marker):
+        body = rewrite(ours[0]["body"])
         if ours[0]["body"] != body:
             github.call("PATCH", f"{github.repository_url}/issues/comments/{ours[0]['id']}", {"body": body})
         return True
     if create:
-        github.call("POST", url, {"body": body})
+        github.call("POST", f"{github.repository_url}/issues/{number}/comments", {"body": rewrite("")})
     return create
+
+
+def our_comments(github: GitHub, number: int, start: str) -> list[Comment]:
+    """The comments on a pull request that we wrote and that begin with `start`."""
+    comments = github.pages(f"{github.repository_url}/issues/{number}/comments?per_page=100")
+    return _written_by_us(github, [each for each in comments if str(each.get("body")).startswith(start)])
 
 
 def _written_by_us(github: GitHub, marked: list[Comment]) -> list[Comment]:

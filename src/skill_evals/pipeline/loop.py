@@ -34,6 +34,8 @@ class Engine:
     concurrency: int
     progress: Listener
     week: int = 0
+    # Reds that were kept elsewhere than in the cache.
+    kept_reds: Sequence[SkillResult] = ()
 
     def start(self, plan: Plan) -> list[SuiteRun]:
         return [SuiteRun(suite, self.cache, self.caller) for suite in plan.suites]
@@ -122,8 +124,8 @@ def _label(job: PlannedTrial) -> Fact:
 
 
 def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
-    """Gates every suite of the plan. One that is red in the cache already keeps that verdict, and is only searched."""
-    memories = red_memories(plan, engine.cache)
+    """Gates every suite of the plan. One that is known to be red keeps that verdict, and is only searched."""
+    memories = red_memories(plan, engine.cache, engine.kept_reds)
     for memory in memories.values():
         memory.forget_drift()
     skills = {name: replace(red, flags=plan.flags) for name, memory in memories.items() if (red := memory.replayed())}
@@ -136,15 +138,17 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
         if not isinstance(answer, Decision):
             return answer
         name = run.plan.suite.name
-        skills[name] = summarize(run, answer, plan.flags)
+        result = summarize(run, answer, plan.flags)
         # At once, so that cancelling the run does not lose a red that it has found.
-        memories[name].remember(skills[name], search_start(run, skills[name]))
+        skills[name] = memories[name].remember(result, search_start(run, result))
         return []
 
     engine.drive(runs, step)
     # Only now, so that a search can take no call from a suite that still lacks its verdict.
     for run in (*runs, *replays):
         name = run.plan.suite.name
+        if (kept := skills[name].blame) and kept.unexplained != "stopped":
+            continue
         if blame := find_causes(run, skills[name], memories[name], engine.perform, engine.caller.meter):
             skills[name] = replace(skills[name], blame=without_keys(blame, engine.caller.redact))
     return engine.result_of(plan, [skills[name] for name in memories], runs), runs

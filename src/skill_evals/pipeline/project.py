@@ -14,6 +14,7 @@ from skill_evals.core.errors import Problems, WriteError
 from skill_evals.core.event import Event
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.meter import Meter
+from skill_evals.core.result import SkillResult
 from skill_evals.core.secrets import secrets_among
 from skill_evals.files.git import Git
 from skill_evals.files.trees import CommitTree, FolderTree
@@ -83,6 +84,8 @@ class Project:
         self.git = Git(self.root, self.environ)
         self.writer = Writer(self.root)
         self._installs_agents = installs_agents
+        # The action finds these in its comment.
+        self.kept_reds: tuple[SkillResult, ...] = ()
         self._problems = Problems()
         self.given = read_variables(self.environ, self._problems)
         for name, value in flags.items():
@@ -196,7 +199,7 @@ class Project:
             check_key_destinations(self.head, trusted, agents)
         caller = Caller(agents, meter, self.host.redact)
         week = date.fromisoformat(self.host.today).toordinal() // 7
-        return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console, week)
+        return agents, Engine(caller, self._cache, self.settings.concurrency, self.host.console, week, self.kept_reds)
 
     def _base_of_pull_request(self) -> Base | None:
         """On a pull request, the files are as untrusted for `run` and `coverage` as for the gate."""

@@ -1,8 +1,10 @@
 """Keeps a red red: the same change gets the same verdict, and a later one is tested first where it was red."""
 
+from collections.abc import Sequence
 from dataclasses import astuple, replace
+from functools import cached_property
 
-from skill_evals.core.result import SkillResult
+from skill_evals.core.result import Gated, SkillResult
 from skill_evals.core.suite import WITH
 from skill_evals.core.text import digest
 from skill_evals.gate.evidence import Case
@@ -13,24 +15,31 @@ from skill_evals.store.verdicts import Red, SearchRecord
 
 
 class RedMemory:
-    """One suite's earlier red against the same base, if the cache holds one.
+    """One suite's earlier red against the same base, from the cache or from among `kept`.
 
     A run with no key gets none, since its reports give the same verdict every time.
     """
 
-    def __init__(self, plan: PlannedSuite, cache: Cache | None) -> None:
+    def __init__(self, plan: PlannedSuite, cache: Cache | None, kept: Sequence[SkillResult]) -> None:
         self._plan = plan
         self._cache = None if plan.authors_reports else cache
-        self._verdicts = self._cache.verdicts if self._cache else None
         self._key = _base_fingerprint(plan)
-        self._cached = self._verdicts.get(self._key) if self._verdicts else None
-        self._red = self._cached if self._cached and stays_red(self._cached.result) else None
+        self._cached = self._cache.verdicts.get(self._key) if self._cache else None
+        reds = [self._cached] if self._cached else []
+        if not plan.authors_reports:
+            reds += [Red(red.gated.head, red) for red in kept if red.gated.base == self._key]
+        reds = [red for red in reds if stays_red(red.result)]
+        self._red = min(reds, key=lambda red: red.head != self._gated.head, default=None)
         self.search = self._red.search if self._red else SearchRecord()
+
+    @cached_property
+    def _gated(self) -> Gated:
+        return Gated(self._key, _head_fingerprint(self._plan))
 
     def replayed(self) -> SkillResult | None:
         """The earlier result, if nothing has changed since and no fresh run was asked for."""
-        if self._red and not self._plan.head.settings.fresh and self._red.head == _head_fingerprint(self._plan):
-            return replace(self._red.result, replayed=True)
+        if self._red and not self._plan.head.settings.fresh and self._red.head == self._gated.head:
+            return replace(self._red.result, replayed=True, gated=self._gated)
         return None
 
     def forget_drift(self) -> None:
@@ -47,26 +56,27 @@ class RedMemory:
         cases = tuple(_marked(case, red) for case in self._plan.rules.cases)
         return replace(self._plan, rules=replace(self._plan.rules, cases=cases))
 
-    def remember(self, result: SkillResult, search: SearchRecord) -> None:
-        """Takes the gate's new result, and what a search for its cause would start from."""
+    def remember(self, result: SkillResult, search: SearchRecord) -> SkillResult:
+        """Takes the gate's new result, and what a search for its cause would start from. Returns it with `gated`."""
         self.search = search
-        if self._verdicts is None:
-            return
+        if self._plan.authors_reports:
+            return result
         if result.verdict == "fail":
-            self._red = Red(_head_fingerprint(self._plan), result, search)
-            self._verdicts.put(self._key, self._red)
-        elif result.verdict == "pass" and self._red and self._red.head == _head_fingerprint(self._plan):
-            self._verdicts.forget(self._key)
+            self._red = Red(self._gated.head, result)
+            self.remember_search(search)
+        elif result.verdict == "pass" and self._cache and self._cached and self._cached.head == self._gated.head:
+            self._cache.verdicts.forget(self._key)
+        return replace(result, gated=self._gated)
 
     def remember_search(self, search: SearchRecord) -> None:
         """Keeps the trials of the search with the red that was just remembered or replayed."""
-        if self._verdicts and self._red:
-            self._verdicts.put(self._key, replace(self._red, search=search))
+        if self._cache and self._red:
+            self._cache.verdicts.put(self._key, replace(self._red, search=search))
 
 
-def red_memories(plan: Plan, cache: Cache | None) -> dict[str, RedMemory]:
+def red_memories(plan: Plan, cache: Cache | None, kept: Sequence[SkillResult] = ()) -> dict[str, RedMemory]:
     """The memory of each suite, by its name."""
-    return {suite.suite.name: RedMemory(suite, cache) for suite in plan.suites}
+    return {suite.suite.name: RedMemory(suite, cache, kept) for suite in plan.suites}
 
 
 def stays_red(result: SkillResult) -> bool:
@@ -76,6 +86,12 @@ def stays_red(result: SkillResult) -> bool:
     if result.having("regressed") or result.broad_loss:
         return True
     return not result.having("drifted") and not any(fixture.committed for fixture in result.having("failing"))
+
+
+def reds_after(earlier: Sequence[SkillResult], results: Sequence[SkillResult]) -> list[SkillResult]:
+    """The reds that stand after these results, the newest first. Only a verdict on the same change replaces one."""
+    decided = {each.gated: each for each in results if each.gated.base and each.verdict != "not_evaluated"}
+    return [*filter(stays_red, decided.values()), *(red for red in earlier if red.gated not in decided)]
 
 
 def _marked(case: Case, red: set[tuple[str, str]]) -> Case:

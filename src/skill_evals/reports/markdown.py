@@ -210,8 +210,11 @@ def _footer(result: Result, skills: Sequence[SkillResult], origin: str) -> Itera
         yield origin
 
 
-def render_comment(result: Result, origin: str = "") -> str:
-    """The comment, in the most detail that fits. `origin` says where the result came from, if not from this job."""
+def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
+    """The comment, in the most detail that fits. `origin` says where the result came from, if not from this job.
+
+    It leaves room for `reserved` more characters.
+    """
     template = load_template(
         TEMPLATES / "comment.md.j2", code=code, html_code=html_code, block=block, prose=prose, cell=cell
     )
@@ -253,7 +256,7 @@ def render_comment(result: Result, origin: str = "") -> str:
             footer=list(_footer(result, skills, origin)),
         )
         # GitHub counts characters; UTF-16 units are never fewer.
-        if len(text.encode("utf-16-le")) // 2 <= COMMENT_LIMIT:
+        if len(text.encode("utf-16-le")) // 2 <= COMMENT_LIMIT - reserved:
             break
     return text
 
