@@ -95,3 +95,21 @@ def test_a_terminal_takes_a_paragraph_longer_than_its_line_buffer(learner):
                 pass
     os.close(ours)
     assert learner.statuses() == {"alpha": "pass"}
+
+
+def test_an_answer_that_is_corrected_alone_is_used_by_the_next_run(learner):
+    paste(learner, LOADED + UNAIDED + "y\n" + 2 * UNAIDED)
+    for answer in ("feat: a slip", "feat: right"):
+        paste(learner, f"{answer}\n/done\ny\n", "--fixture", "bravo", "--fresh", "--mode", "with")
+    assert "Send this:" not in paste(learner, "").out
+    assert learner.statuses() == {"alpha": "pass", "bravo": "pass"}
+    assert learner.report()["details"][1]["trials"][0]["answer"] == "feat: right"
+
+
+@pytest.mark.parametrize(("flags", "rest", "asked"), [((), "", 0), (("--fresh",), LOADED + 2 * UNAIDED, 3)])
+def test_the_answers_of_an_interrupted_fresh_run_are_used(learner, flags, rest, asked):
+    paste(learner, UNAIDED + "y\n" + LOADED + 2 * UNAIDED)
+    paste(learner, LOADED, "--fresh", expect=3)
+    assert paste(learner, rest, *flags).out.count("Send this:") == asked
+    assert learner.statuses() == {"alpha": "pass", "bravo": "pass"}
+    assert paste(learner, 2 * LOADED + 2 * UNAIDED, "--fresh").out.count("Send this:") == 4

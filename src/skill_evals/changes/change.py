@@ -9,6 +9,7 @@ from typing import Literal
 
 from skill_evals.changes import loosening
 from skill_evals.changes.lineage import match_fixtures
+from skill_evals.changes.workflow_change import WorkflowChange
 from skill_evals.core.errors import InputError, Problems
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.suite import MODES, WITH, Fixture
@@ -17,6 +18,7 @@ from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
 from skill_evals.trials.arm import Version
+from skill_evals.trials.standing import Standing
 
 # Whether the base already runs today's provider and model: named in its files, through the same variable, or not.
 SameModel = Literal["named", "variable", "no"]
@@ -36,6 +38,7 @@ class Change:
     same_model: SameModel = "no"
     # What changed, if it is something that the base side cannot be given as the base had it.
     unrepeatable: Code | None = None
+    workflow: WorkflowChange = WorkflowChange()
 
     @cached_property
     def earlier(self) -> dict[str, Fixture]:
@@ -122,7 +125,20 @@ class Change:
         # A variable moves the base too, and an author who touched nothing must not pay for that.
         if self.same_model == "no" and self.baseline_model:
             return Code.MODEL_MOVED
-        return None
+        return Code.RESPONDER_MOVED if self._moves_responder() else None
+
+    def _moves_responder(self) -> bool:
+        """Whether another server or version made the baseline, and this change may be why.
+
+        An address that no workflow of the base gives cannot be told from a move to it.
+        """
+        settings, known = self.head.settings, self.workflow.spelled_out | self.workflow.computed
+        has_new_address = any(getattr(settings, name) and name not in known for name in ("base_url", "judge_base_url"))
+        report = self.baseline.report()
+        if report is None or not (has_new_address or self.workflow.edits_job):
+            return False
+        standing, arm = Standing(), self.head.arms[WITH]
+        return any(standing.usable(arm, sample) != sample for detail in report.details for sample in detail.samples)
 
     @property
     def rewords_description(self) -> bool:
@@ -183,7 +199,9 @@ class Change:
 
     def reuses_baseline(self, fixture: Fixture) -> bool:
         """Whether the head's answers are the baseline's very own."""
-        return not self.head.settings.fresh and self.baseline.describes(fixture, self.head.conditions[WITH])
+        arm = self.head.arms[WITH]
+        stands = bool(Standing().in_report(self.baseline, arm, fixture))
+        return stands and self.baseline.describes(fixture, arm.conditions)
 
     def is_same_for(self, fixture: Fixture, edited: set[str]) -> bool:
         """Whether both versions would give the agent the same things for this fixture."""

@@ -68,13 +68,14 @@ class Comparison:
             return Change(version, None, after, after)
         old, ancestor = self._base.repository, self._ancestors.get(version.suite)
         return Change(
-            head=version,
+            head=replace(version, moved=self._base.workflow.moves_address),
             old=self._old_versions[ancestor] if ancestor else _before_its_suite(version, old, self._head),
             # A suite that could not be read at the base still has its reports there.
             before=Results(old.tree, ancestor or version.suite, profile),
             after=after,
             same_model=_same_model(version, ancestor, self._base),
             unrepeatable=self._unrepeatable(version, self._base),
+            workflow=self._base.workflow,
         )
 
     def _unrepeatable(self, version: Version, base: Base) -> Code | None:

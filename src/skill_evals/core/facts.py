@@ -22,6 +22,7 @@ class Code(StrEnum):
     FIXTURES_CHANGED = auto()
     SETTINGS_CHANGED = auto()
     MODEL_MOVED = auto()
+    RESPONDER_MOVED = auto()
     SCRIPT_CHANGED = auto()
     WORKFLOW_CHANGED = auto()
     CATALOG_CHANGED = auto()

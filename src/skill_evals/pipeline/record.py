@@ -1,12 +1,14 @@
 """The use case `run`: takes the trials, and saves them as the suites' reports."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skill_evals.core import limits
 from skill_evals.core.errors import HaltError, InputError
 from skill_evals.core.facts import Code, Fact
 from skill_evals.core.result import Result, SkillResult
@@ -23,8 +25,10 @@ from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.settings.providers import with_defaults
 from skill_evals.store.confirmations import CONFIRMATIONS_FILE, confirmation, dump_confirmations, read_confirmations
 from skill_evals.store.readme import with_block
+from skill_evals.store.report import Report
+from skill_evals.store.report_reader import parse_report
 from skill_evals.store.report_size import dump_within_limit
-from skill_evals.store.sameness import has_same_evidence
+from skill_evals.store.sameness import has_same_evidence, loses_a_pass
 
 if TYPE_CHECKING:
     from skill_evals.pipeline.estimates.preview import Preview
@@ -62,7 +66,7 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     for suite in plan.suites:
         if not selection.fixtures:
             _require_savable(project, suite)
-    result, runs = record_suites(plan, engine, selection.modes)
+    result, runs = record_suites(plan, engine, selection.modes, narrowed=bool(selection.fixtures))
     if any(suite.fixtures for suite in plan.suites):
         result = replace(result, skills=tuple(map(_as_recorded, result.skills)))
     return Recording(selection, result, runs, engine.caller.meter.halt)
@@ -111,6 +115,7 @@ def save_recording(project: Project, recording: Recording, render_block: RenderB
                 continue
             suite, modes = run.plan.suite, recording.selection.modes
             wrote = _save_reports(project, run, modes, confirmed)
+            run.answers.mark_reported(modes)
             if wrote and modes == MODES and _is_of_the_usual_model(project, suite, skill):
                 text = _readme_with(project, suite, render_block(skill, project.host.today))
                 project.writer.write(project.root / suite.folder / "README.md", text)
@@ -145,6 +150,7 @@ def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...], conf
     files = {baseline.results.path_for(report): report for report in reports}
     # All texts first, so that a report which is refused replaces neither of the pair.
     texts = {file: dump_within_limit(report, file) for file, report in files.items()}
+    _keep_earlier_reports(project, files)
     for file, text in texts.items():
         project.writer.write(project.root / file, text)
         tell(Fact.of(Code.FILE_WRITTEN, file=file))
@@ -153,6 +159,20 @@ def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...], conf
         if old and old.report.model == run.plan.head.settings.model:
             confirmed.pop(old.file, None)
     return True
+
+
+def _keep_earlier_reports(project: Project, reports: Mapping[str, Report]) -> None:
+    """Copies the same day's reports aside if a pass is about to be overwritten, and no git history would hold it."""
+    earlier = {file: project.tree.read(file, limits.REPORT_BYTES) for file in reports if project.tree.kind(file)}
+    loses = any(loses_a_pass(parse_report(content, file), reports[file]) for file, content in earlier.items())
+    if not loses or project.git.commit("HEAD"):
+        return
+    for file, content in earlier.items():
+        # These names sort before the plain one, which so stays the newest of its day.
+        names = (f"{file.removesuffix('.json')}-earlier-{number}.json" for number in count(1))
+        kept = next(name for name in names if not os.path.lexists(project.root / name))
+        project.writer.write(project.root / kept, content)
+        project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=kept))
 
 
 def _confirmations(run: SuiteRun, modes: tuple[Mode, ...]) -> Iterator[tuple[str, str]]:

@@ -33,7 +33,7 @@ def start_recording(plan: Plan, engine: Engine, modes: tuple[Mode, ...]) -> list
 
 
 def record_suites(
-    plan: Plan, engine: Engine, modes: tuple[Mode, ...], *, narrowed: bool = True
+    plan: Plan, engine: Engine, modes: tuple[Mode, ...], *, narrowed: bool
 ) -> tuple[Result, list[SuiteRun]]:
     runs = start_recording(plan, engine, modes)
     for run in runs:

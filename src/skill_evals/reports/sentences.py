@@ -32,6 +32,7 @@ SENTENCES: Mapping[str, str] = {
     Code.FIXTURES_CHANGED: "its fixtures changed",
     Code.SETTINGS_CHANGED: "its settings changed",
     Code.MODEL_MOVED: "the model is not the baseline's",
+    Code.RESPONDER_MOVED: "the server or the agent's version is not the baseline's",
     Code.SCRIPT_CHANGED: "the command's script changed",
     Code.WORKFLOW_CHANGED: "the workflow's settings changed",
     Code.CATALOG_CHANGED: "the catalog changed",
