@@ -5,6 +5,8 @@ import json
 import pytest
 import yaml
 
+from tests.doubles.model import ModelServer
+from tests.doubles.wire import Say
 from tests.repo import FIRES, GOOD, NAMES, STARTS, fixture
 
 EVALS = ".agents/skills/committer/evals/evals.json"
@@ -151,6 +153,7 @@ def test_accept_adds_the_checks_and_keeps_the_rest_of_the_file(repo, layout):
     repo.cli("check", expect=0)
     assert repo.only_skill["not_evaluated"] == []
     assert repo.only_skill["delta"] == 1
+    assert "Accepted as not evaluated, and so not tested: 1 check." in repo.comment
 
 
 def test_accept_leaves_another_tools_file_alone_and_the_reviewer_is_told(empty):
@@ -202,11 +205,14 @@ def test_imported_cases_call_such_a_skill_by_name(empty):
     empty.cli("check", expect=1)
 
 
-def test_a_change_that_hides_the_skill_from_its_imported_cases_is_not_green(empty):
+def test_a_change_that_hides_the_skill_from_its_imported_cases_is_green_only_once_it_is_recorded(empty):
     imported(empty, {"type": "contains", "value": "feat"}, count=6)
     empty.record_baseline()
     empty.write(SKILL_FILE, HIDDEN)
     empty.cli("check", expect=3)
+    empty.cli("run", "--accept", expect=0)
+    empty.cli("check", expect=0)
+    assert "this change loosens the rules" in empty.comment.splitlines()[1]
 
 
 def test_a_case_can_demand_that_another_skill_loads(empty):
@@ -287,3 +293,21 @@ def test_a_check_that_fails_with_its_fixture_is_still_run(pr):
     with_one_more(pr, FIRES, {"type": "tool_not_called", "value": "skill"})
     pr.cli("check", expect=0)
     assert pr.only_skill["failing"] == ["extra"]
+
+
+def test_a_green_in_which_no_check_passes_says_so(repo):
+    repo.skill(body="SAY no")
+    repo.suite(fixtures=[fixture(name, STARTS) for name in NAMES], min_delta="off")
+    repo.record_baseline()
+    repo.skill(body="Nothing.")
+    repo.cli("check", expect=0)
+    assert repo.comment.splitlines()[1] == "### ⚠️ Skill evals passed, but no check of `committer` passes"
+
+
+def test_a_red_on_another_server_does_not_blame_the_description(pr):
+    pr.skill(body=f"SAY {GOOD}\nThanks.")
+    with ModelServer(lambda seen: Say("No.")) as other:
+        ran = pr.cli("check", env={"SKILL_EVALS_BASE_URL": other.url}, expect=1)
+    assert "came from another server" in pr.comment
+    assert "stopped loading" not in ran.text
+    assert "make the description" not in ran.text

@@ -16,7 +16,7 @@ EDITED = f"Edited.\nSAY {GOOD}"
 
 
 def size(repo):
-    return sum(file.stat().st_size for file in repo.root.glob("evals/*/results/*"))
+    return sum(file.stat().st_size for file in repo.root.glob("evals/*/results/*-skill.json"))
 
 
 def forget_cache(repo):
@@ -147,7 +147,7 @@ def test_a_report_with_every_answer_is_not_rewritten_to_shrink_it(repo, model):
     assert_settled(repo, model)
 
 
-def test_an_unrelated_change_reads_no_report(two, monkeypatch):
+def test_an_unrelated_change_reads_only_the_newest_reports(two, monkeypatch):
     reads = []
     for tree in (FolderTree, CommitTree):
 
@@ -162,8 +162,10 @@ def test_an_unrelated_change_reads_no_report(two, monkeypatch):
     two.write("README.md", "hello")
     two.commit()
     two.cli("check", expect=0)
-    assert reads and not [path for path in reads if "/results/" in path]
-    # Only the newest report can say whether a suite's answers came from the edited skill.
+    # Only the newest report can say whether its answers came from today's server, or from an edited skill.
+    newest = [two.report_file(suite=suite).relative_to(two.root).as_posix() for suite in ("brancher", "committer")]
+    assert [path for path in reads if "/results/" in path] == newest
+    reads.clear()
     two.skill(body=EDITED)
     two.cli("check", expect=0)
     assert [path for path in reads if "brancher/results/" in path] == [

@@ -18,7 +18,7 @@ from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
 from skill_evals.trials.arm import Version
-from skill_evals.trials.standing import Standing
+from skill_evals.trials.standing import Standing, has_other_responder
 
 # Whether the base already runs today's provider and model: named in its files, through the same variable, or not.
 SameModel = Literal["named", "variable", "no"]
@@ -134,11 +134,8 @@ class Change:
         """
         settings, known = self.head.settings, self.workflow.spelled_out | self.workflow.computed
         has_new_address = any(getattr(settings, name) and name not in known for name in ("base_url", "judge_base_url"))
-        report = self.baseline.report()
-        if report is None or not (has_new_address or self.workflow.edits_job):
-            return False
-        standing, arm = Standing(), self.head.arms[WITH]
-        return any(standing.usable(arm, sample) != sample for detail in report.details for sample in detail.samples)
+        may_have_moved_it = has_new_address or self.workflow.edits_job
+        return may_have_moved_it and has_other_responder(self.baseline, self.head.arms[WITH])
 
     @property
     def rewords_description(self) -> bool:

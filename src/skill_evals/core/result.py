@@ -183,6 +183,10 @@ class SkillResult:
     replayed: bool = False
     # The judge's provider and model, where the suite has one.
     judge: str = ""
+    # Another server, or another version of the agent program, made the baseline.
+    responder_moved: bool = False
+    # How many checks cannot be decided, and are accepted as such.
+    accepted_unevaluated: int = 0
     # The checks that the run reached and could not decide, unless the team accepts that.
     not_evaluated: tuple[NotEvaluated, ...] = ()
     # The subject is an instruction file.

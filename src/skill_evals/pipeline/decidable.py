@@ -1,16 +1,21 @@
 """The one rule for what a run can decide. A check that it cannot decide is taken out before any call, and named."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
+from skill_evals.core.errors import InputError
 from skill_evals.core.invocation import invocation_of
 from skill_evals.core.not_evaluated import NotEvaluated
 from skill_evals.core.suite import Assertion, Fixture, Skill, Suite
+from skill_evals.files.tree import FileTree
 from skill_evals.grading.grade import check_name
 from skill_evals.grading.static_checks import settled_checks
 from skill_evals.pipeline.needs import Lack, Setup
 from skill_evals.settings.providers import with_defaults
 from skill_evals.settings.values import Settings
+from skill_evals.store.baseline import Baseline
+from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 
 
@@ -26,10 +31,12 @@ def decidable(
     listed_at_base = {skill.file for skill in base.all_skills if skill.listed} if base else set()
     suites = []
     for suite in repository.suites:
-        # A change that hides a skill must answer for the cases that relied on its being found.
-        if suite.skill.file not in listed_at_base:
-            suite = replace(suite, fixtures=tuple(_as_a_user_would_ask(each, suite.skill) for each in suite.fixtures))
         settings = with_defaults(repository.settings(suite))
+        if not suite.skill.listed:
+            by_name = replace(suite, fixtures=tuple(_as_a_user_would_ask(each, suite.skill) for each in suite.fixtures))
+            # A change that hides a skill must record the new prompts, which is how its author says that it is meant.
+            if suite.skill.file not in listed_at_base or _is_recorded(by_name, repository.tree, settings):
+                suite = by_name
         replays_scripts = any(fixture.scripts for fixture in suite.fixtures) and replays(settings)
         setup = Setup(suite.skill, repository.skills_around(suite.skill), settings, replays_scripts)
         suites.append(_decidable_suite(suite, setup))
@@ -38,10 +45,17 @@ def decidable(
 
 def _as_a_user_would_ask(fixture: Fixture, skill: Skill) -> Fixture:
     """Other tools hand the agent the skill, so their cases do not name one that loads only when it is named."""
-    if skill.listed or not fixture.imported or not fixture.in_delta or invocation_of(skill, fixture.prompt):
+    if not fixture.imported or not fixture.in_delta or invocation_of(skill, fixture.prompt):
         return fixture
     by_name = f"/{skill.name} {fixture.prompt}"
     return replace(fixture, prompt=by_name) if invocation_of(skill, by_name) else fixture
+
+
+def _is_recorded(suite: Suite, tree: FileTree, settings: Settings) -> bool:
+    reports = Baseline(Results(tree, suite, settings.profile), settings, {})
+    with suppress(InputError):
+        return any(reports.detail(fixture) for fixture in suite.fixtures if fixture.imported and fixture.in_delta)
+    return False
 
 
 def _decidable_suite(suite: Suite, setup: Setup) -> Suite:

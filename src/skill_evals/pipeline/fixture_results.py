@@ -37,7 +37,7 @@ def fixture_result(run: SuiteRun, fixture: Fixture, case: Case, decision: Decisi
         before=None if outcome in _GOOD else _before(run, fixture, deciding),
         base_trials=_score(seen.trials["base"], deciding),
         head_trials=_head_trials(run, fixture, case, outcome, deciding),
-        taken_by=() if fixture.must_not_fire or not subject.is_skill else _takers(head, subject.name),
+        taken_by=() if fixture.must_not_fire or not subject.is_skill else _takers(run, fixture, head),
         committed=case.committed,
         checks=tuple(_checks(fixture, case, seen, decision, [shown, *head] if shown else head)),
         breakdowns=tuple(_breakdowns(seen)),
@@ -161,11 +161,14 @@ def _head_trials(run: SuiteRun, fixture: Fixture, case: Case, outcome: Outcome, 
     return Score()
 
 
-def _takers(trials: Sequence[Trial], skill: str) -> tuple[str, ...]:
-    """The skills that loaded in this one's place, if that is how it usually fails."""
+def _takers(run: SuiteRun, fixture: Fixture, trials: Sequence[Trial]) -> tuple[str, ...]:
+    """The skills that loaded in the subject's place, if that is how it usually fails and they did not at the base."""
+    subject = run.plan.suite.skill.name
     loads = [trial.transcript.skills_loaded or () for trial in trials if trial.status == "fail" and trial.sample]
-    takers = Counter(name for loaded in loads if skill not in loaded for name in loaded)
-    return tuple(name for name, count in takers.most_common() if 2 * count >= len(loads))
+    takers = Counter(name for loaded in loads if subject not in loaded for name in loaded)
+    at_base = [trial.transcript.skills_loaded or () for trial in run.evidence[fixture.name].trials["base"]]
+    usual = {name for name in takers if majority(sum(name in loaded for loaded in at_base), len(at_base))}
+    return tuple(name for name, count in takers.most_common() if 2 * count >= len(loads) and name not in usual)
 
 
 def _twins(seen: Observed) -> tuple[str, ...]:

@@ -18,6 +18,7 @@ from skill_evals.gate.evidence import Decision
 from skill_evals.pipeline.fixture_results import fixture_result, load_score, with_unevaluated
 from skill_evals.pipeline.suite_run import SuiteRun
 from skill_evals.suites.instructions import holds_everywhere
+from skill_evals.trials.standing import has_other_responder
 
 _PLOTTED_REPORTS = 120
 _EXPLAINED_FIXTURES = 10
@@ -32,7 +33,8 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         fixture_result(run, fixture, case, decision)
         for fixture, case in zip(plan.fixtures, plan.rules.cases, strict=True)
     )
-    loads, base_loads = _loads(run)
+    responder_moved = has_other_responder(plan.baseline, plan.head.arms[WITH])
+    loads, base_loads = _loads(run, on_record=not responder_moved)
     loads_less = bool(loads.total) and base_loads.rate - loads.rate >= _CLEAR_FALL_IN_LOADS
     compares_delta = plan.baseline.fits(suite) and _differs_from_base(run, decision)
     judge = plan.head.judge
@@ -69,6 +71,8 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         stopped_loading=decision.verdict == "fail" and loads_less,
         never_loads=decision.never_loads,
         not_evaluated=not_evaluated,
+        accepted_unevaluated=len(suite.not_evaluated) - len(suite.unaccepted),
+        responder_moved=responder_moved,
         missable_loss=decision.missable_loss,
         judge=f"{judge.provider} {judge.model}".strip() if plan.head.judge_identity else "",
     )
@@ -176,7 +180,7 @@ def _check_delta(run: SuiteRun, delta: Delta | None) -> Delta | None:
     return Delta(with_skill, without_skill, delta.fixtures)
 
 
-def _loads(run: SuiteRun) -> tuple[Score, Score]:
+def _loads(run: SuiteRun, *, on_record: bool) -> tuple[Score, Score]:
     """How often the subject loaded where it should: on the head, and at the base (on record, else in the pairs)."""
     plan = run.plan
     if not plan.suite.skill.is_skill:
@@ -189,7 +193,7 @@ def _loads(run: SuiteRun) -> tuple[Score, Score]:
             trials = run.evidence[fixture.name].trials
             head += [trial.transcript for trial in trials[WITH]]
             paired += [trial.transcript for trial in trials["base"]]
-            if plan.base and plan.baseline.describes(fixture, plan.base.conditions[WITH]):
+            if on_record and plan.base and plan.baseline.describes(fixture, plan.base.conditions[WITH]):
                 recorded += [sample.transcript for sample in plan.baseline.routes(fixture)]
     name_at_base = (plan.base or plan.head).suite.skill.name
     return load_score(head, plan.suite.skill.name), load_score(recorded or paired, name_at_base)

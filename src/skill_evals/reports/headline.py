@@ -68,7 +68,12 @@ def _loaded_instead(skill: SkillResult) -> list[str]:
 
 
 def loading(skill: SkillResult) -> Iterator[str]:
-    """That the subject does not load, which explains whatever else went wrong."""
+    """That another server answers or the subject does not load, which explains whatever else went wrong."""
+    if skill.responder_moved and skill.verdict == "fail":
+        yield (
+            f"The baseline of {name(skill.label)} came from another server or version of the agent than answers now, "
+            "which may be the cause."
+        )
     loads = f"loaded in {skill.loads.passed} of {plural(skill.loads.total, 'trial')}"
     if skill.never_loads:
         sentence = f"{name(skill.label)} never loads: it {loads}, so nothing shows that it works."
@@ -147,6 +152,8 @@ def has_reservations(result: Result) -> bool:
 def _reservations(result: Result) -> Iterator[str]:
     if result.untested:
         yield _untested(result)
+    if hopeless := [skill.label for skill in result.skills if _passes_nothing(skill)]:
+        yield f"no check of {names(hopeless)} passes"
     codes = Counter(fact.code for fact in result.loosened if isinstance(fact, Fact))
     accepted = []
     if lost := sum(codes[code] for code in _LOST_PASSES):
@@ -157,6 +164,12 @@ def _reservations(result: Result) -> Iterator[str]:
         yield f"this change accepts {' and '.join(accepted)}"
     elif result.loosened:
         yield "this change loosens the rules"
+
+
+def _passes_nothing(skill: SkillResult) -> bool:
+    """Such a suite has nothing to lose, so its green says nothing of the change."""
+    checks = [check for fixture in skill.fixtures for check in fixture.checks]
+    return bool(checks) and not skill.routing_only and not any(check.with_skill.passed for check in checks)
 
 
 def _untested(result: Result) -> str:

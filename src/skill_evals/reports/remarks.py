@@ -88,7 +88,9 @@ def advice(skill: SkillResult) -> Iterator[str]:
         )
     if skill.having("drifted"):
         yield _drift_advice(skill)
-    if does_not_load(skill):
+    if skill.responder_moved and skill.verdict == "fail" and not skill.having("regressed"):
+        yield "To see whether the edit is the cause, run the check against the server that made the baseline."
+    elif does_not_load(skill):
         yield LOADING_ADVICE
     # After a regression, the way out is to mend the skill.
     elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed")):
@@ -124,6 +126,8 @@ def remarks(skill: SkillResult) -> Iterator[str]:
     yield from _flaky(skill)
     yield from _failing(skill)
     yield from _known_failures(skill)
+    if skill.accepted_unevaluated:
+        yield f"Accepted as not evaluated, and so not tested: {plural(skill.accepted_unevaluated, 'check')}."
     yield from breakdowns([fixture for fixture in skill.fixtures if fixture.outcome != "regressed"], noun(skill))
     yield from unmatched_calls(skill)
     yield from twins(skill)

@@ -74,3 +74,10 @@ class Standing:
             if not all(can_be_graded(fixture, sample, arm.judge) for sample in samples):
                 return {}
         return {slot: Entry(slot, detail.fingerprint.routing, sample) for slot, sample in enumerate(samples)}
+
+
+def has_other_responder(reports: Baseline, arm: Arm) -> bool:
+    """Whether another server, or another version of a program, gave the recorded answers or their verdicts."""
+    report, standing = reports.report(), Standing()
+    details = report.details if report else ()
+    return any(standing.usable(arm, sample) != sample for detail in details for sample in detail.samples)
