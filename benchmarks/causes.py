@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from math import inf
 from statistics import fmean, quantiles
 
-from skill_evals.core.result import Score
-from skill_evals.core.transcript import Trial
-from skill_evals.gate.decide import decide
-from skill_evals.gate.evidence import Case, Check, Decision, Observed, Rules
-from skill_evals.gate.search import Broken, Search
+from skill_evals.blame.search import Broken, Search
+from skill_evals.domain.score import Score
+from skill_evals.domain.transcript import Trial
+from skill_evals.stats.decide import decide
+from skill_evals.stats.evidence import Case, Check, Decision, Observed, Rules
 
 
 @dataclass(frozen=True)

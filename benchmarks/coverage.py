@@ -11,8 +11,8 @@ import sys
 from dataclasses import dataclass
 from statistics import fmean
 
-from skill_evals.gate.coverage.evidence import Survey
-from skill_evals.gate.coverage.method import findings, next_removals
+from skill_evals.coverage.method.evidence import Survey
+from skill_evals.coverage.method.steps import findings, next_removals
 
 SECTIONS, MATTERING, FIXTURES = 16, 4, 10
 HIGH, LOW = 0.95, 0.1

@@ -18,11 +18,11 @@ from statistics import fmean
 from benchmarks import worlds
 from benchmarks.first_release import released_rounds
 from benchmarks.worlds import drifted, emptied, harmless, loading, one_check, scaled, with_delta
-from skill_evals.changes.cases import first_look
-from skill_evals.core.result import Score
-from skill_evals.core.transcript import Trial
-from skill_evals.gate.decide import decide, share_false_alarms
-from skill_evals.gate.evidence import Case, Check, Decision, Observed, Rules
+from skill_evals.check.changes.cases import first_look
+from skill_evals.domain.score import Score
+from skill_evals.domain.transcript import Trial
+from skill_evals.stats.decide import decide, share_false_alarms
+from skill_evals.stats.evidence import Case, Check, Decision, Observed, Rules
 
 THRESHOLD = 0.3
 AT_ONCE = 8

@@ -14,12 +14,12 @@ from pathlib import Path
 
 import yaml
 
-from skill_evals.core.transcript import Sample, Tokens, Transcript, Trial
+from skill_evals.domain.transcript import Sample, Tokens, Transcript, Trial
+from skill_evals.fixtures.schemas import DIALECT, config_schema, fixtures_schema
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
 from skill_evals.store.report import FORMAT, Detail, Report
-from skill_evals.suites.schemas import DIALECT, config_schema, fixtures_schema
 
 ROOT = Path(__file__).parent.parent
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", type(None): "null"}

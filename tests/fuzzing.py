@@ -10,10 +10,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from skill_evals.core.errors import Problems
+from skill_evals.domain.errors import Problems
+from skill_evals.engine.ready.decidable import decidable
 from skill_evals.files.trees import FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.pipeline.decidable import decidable
 from skill_evals.store.results import Results
 from skill_evals.suites.loading import RepositoryLoader
 from tests.other_suites import ACTING, SKILL, SUITES

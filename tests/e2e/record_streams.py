@@ -1,4 +1,4 @@
-"""Records what the pinned agent programs print, for tests/test_agent_streams.py. The model is the scripted one.
+"""Records what the pinned agent programs print, for tests/agents/test_agent_streams.py. The model is the scripted one.
 
     python -m tests.e2e.record_streams [FOLDER]
 

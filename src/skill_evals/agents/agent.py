@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from skill_evals.core.invocation import Invocation
-from skill_evals.core.mocks import Mocks
-from skill_evals.core.scripts import ScriptPlan
-from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Transcript
+from skill_evals.domain.invocation import Invocation
+from skill_evals.domain.mocks import Mocks
+from skill_evals.domain.scripts import ScriptPlan
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.transcript import Transcript
 
 
 @dataclass(frozen=True)

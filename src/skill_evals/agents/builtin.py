@@ -16,8 +16,8 @@ from skill_evals.agents.prompt_routing import PromptRouting
 from skill_evals.agents.tool_loop import ToolLoop
 from skill_evals.agents.toolbox import Toolbox
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Transcript
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.transcript import Transcript
 from skill_evals.models.chat import Chat, ChatModel, Message
 from skill_evals.settings.values import Settings
 

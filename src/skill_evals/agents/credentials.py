@@ -7,9 +7,9 @@ from pathlib import Path
 from skill_evals.agents.clis.clouds import cloud_variables, switch_among
 from skill_evals.agents.key_command import CommandKey
 from skill_evals.agents.processes import Processes
-from skill_evals.core.errors import HaltError, MissingKeyError
-from skill_evals.core.secrets import Redactor, holds_credential, is_sendable, secrets_among
+from skill_evals.domain.errors import HaltError, MissingKeyError
 from skill_evals.models.access import Access, Key
+from skill_evals.redaction.redactor import Redactor, holds_credential, is_sendable, secrets_among
 from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE, JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings

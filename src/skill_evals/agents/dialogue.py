@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.models.chat import Chat, ChatModel, Reply, refused
 
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import BreakdownError
-from skill_evals.core.transcript import Breakdown, Transcript
+from skill_evals.domain.errors import BreakdownError
+from skill_evals.domain.transcript import Breakdown, Transcript
 
 
 def broken_off(transcript: Transcript, breakdown: Breakdown) -> Transcript:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 
 from skill_evals.agents.harness import LIST_FILES, READ_FILE, SHELL, STAGED_DIFF, WRITE_FILE
-from skill_evals.core.mocks import MockedTool
-from skill_evals.core.suite import Skill
+from skill_evals.domain.mocks import MockedTool
+from skill_evals.domain.suite import Skill
 
 _READING = {"read", "view", "readfile", "notebookread", "codebase"}
 # The names by which Copilot, VS Code and Claude Code grant each tool, in lower case. Skills can always be loaded.

@@ -8,9 +8,9 @@ from collections.abc import Sequence
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.layout import Layout
-from skill_evals.core import limits
-from skill_evals.core.suite import Skill
-from skill_evals.core.text import digest
+from skill_evals.domain import limits
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.text import digest
 from skill_evals.models.chat import CachePoint, Chat, Message, Tool
 
 ROLE = "You are a helpful assistant."

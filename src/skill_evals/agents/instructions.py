@@ -1,8 +1,8 @@
 """An instruction file as an agent gets it: as files of the workspace, or as text for the built-in loop."""
 
 from skill_evals.agents.agent import Task
-from skill_evals.core.instruction_files import governed_folder
-from skill_evals.core.suite import Skill
+from skill_evals.domain.instruction_files import governed_folder
+from skill_evals.domain.suite import Skill
 from skill_evals.files.encoding import readable
 from skill_evals.files.paths import is_taken
 from skill_evals.suites.instructions import applies_to

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from skill_evals.agents.processes import Processes, StoppedError, file_named
-from skill_evals.core.errors import HaltError
-from skill_evals.core.secrets import Redactor, is_sendable, secrets_among
-from skill_evals.core.text import one_line
+from skill_evals.domain.errors import HaltError
+from skill_evals.domain.text import one_line
 from skill_evals.models.access import Key
+from skill_evals.redaction.redactor import Redactor, is_sendable, secrets_among
 
 _SECONDS = 60.0
 _LONGEST_TOKEN = 32_000

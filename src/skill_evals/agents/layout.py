@@ -6,8 +6,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from skill_evals.agents.agent import Task
-from skill_evals.core.links import FOLDER_VARIABLE, with_paths
-from skill_evals.core.suite import BundledFile, Skill
+from skill_evals.domain.links import FOLDER_VARIABLE, with_paths
+from skill_evals.domain.suite import BundledFile, Skill
 from skill_evals.files.encoding import readable
 from skill_evals.files.paths import is_taken
 

@@ -10,8 +10,8 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Transcript
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.transcript import Transcript
 
 
 class Person(Protocol):

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from skill_evals.core import limits
-from skill_evals.core.errors import BreakdownError, HaltError
-from skill_evals.core.transcript import Breakdown
+from skill_evals.domain import limits
+from skill_evals.domain.errors import BreakdownError, HaltError
+from skill_evals.domain.transcript import Breakdown
 
 _POLL_SECONDS = 0.2
 

@@ -8,9 +8,9 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.dialogue import Dialogue
 from skill_evals.agents.endings import broken_off
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import BreakdownError
-from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Transcript
+from skill_evals.domain.errors import BreakdownError
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.transcript import Transcript
 from skill_evals.files.encoding import readable
 from skill_evals.models.chat import CachePoint, Chat, ChatModel, Message
 

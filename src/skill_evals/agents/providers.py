@@ -16,17 +16,17 @@ from skill_evals.agents.endings import with_files
 from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes, file_named
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core import limits
-from skill_evals.core.errors import HaltError, MissingKeyError
-from skill_evals.core.meter import Meter
-from skill_evals.core.secrets import Redactor
-from skill_evals.core.text import content_digest, digest, is_binary
-from skill_evals.core.transcript import Responder, Transcript
+from skill_evals.domain import limits
+from skill_evals.domain.errors import HaltError, MissingKeyError
+from skill_evals.domain.text import content_digest, digest, is_binary
+from skill_evals.domain.transcript import Responder, Transcript
 from skill_evals.models.chat import ChatModel
 from skill_evals.models.extras import Extras
+from skill_evals.models.meter import Meter
 from skill_evals.models.retrying import Retrier
 from skill_evals.models.throttle import Throttle
 from skill_evals.models.warming import Prefixes, WarmingModel
+from skill_evals.redaction.redactor import Redactor
 from skill_evals.settings.model_options import MODEL_OPTIONS
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings

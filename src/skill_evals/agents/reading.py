@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from skill_evals.agents.agent import Task
-from skill_evals.core.suite import Skill
+from skill_evals.domain.suite import Skill
 from skill_evals.files.encoding import as_text
 
 # A shorter line, such as `## Usage`, could come from anywhere.

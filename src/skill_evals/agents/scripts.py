@@ -7,11 +7,11 @@ from dataclasses import asdict, replace
 from pathlib import Path
 
 from skill_evals.agents.processes import Finished, Processes, StoppedError
-from skill_evals.core import limits
-from skill_evals.core.errors import TrialError
-from skill_evals.core.scripts import ANSWER_VARIABLE, SUITE_VARIABLE, TRANSCRIPT_VARIABLE, Script, ScriptPlan
-from skill_evals.core.text import ending, quoted
-from skill_evals.core.transcript import Judgement, Transcript
+from skill_evals.domain import limits
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.scripts import ANSWER_VARIABLE, SUITE_VARIABLE, TRANSCRIPT_VARIABLE, Script, ScriptPlan
+from skill_evals.domain.text import ending, quoted
+from skill_evals.domain.transcript import Judgement, Transcript
 
 # The shell's exit codes for a program that cannot be executed, and for one that is not found.
 _CANNOT_START = (126, 127)

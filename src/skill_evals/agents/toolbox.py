@@ -13,12 +13,12 @@ from skill_evals.agents.shell.evasion import evades_shims
 from skill_evals.agents.shell.files import Files
 from skill_evals.agents.shell.interpreter import Interpreter
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core import limits
-from skill_evals.core.mock_matching import answer_to_tool, arguments_text
-from skill_evals.core.mocks import MockedTool
-from skill_evals.core.suite import Skill
-from skill_evals.core.text import shorten
-from skill_evals.core.transcript import ToolUse
+from skill_evals.domain import limits
+from skill_evals.domain.mock_matching import answer_to_tool, arguments_text
+from skill_evals.domain.mocks import MockedTool
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.text import shorten
+from skill_evals.domain.transcript import ToolUse
 from skill_evals.files.encoding import readable
 from skill_evals.models.chat import Tool, ToolCall, ToolResult
 

@@ -12,14 +12,14 @@ from skill_evals.agents.instructions import instruction_files
 from skill_evals.agents.layout import SKILLS_FOLDER, Layout
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.scripts import ScriptRunner
-from skill_evals.core import limits
-from skill_evals.core.errors import BreakdownError, HaltError, TrialError
-from skill_evals.core.globs import path_fits
-from skill_evals.core.scripts import Script
-from skill_evals.core.suite import Skill
-from skill_evals.core.text import normalize
+from skill_evals.domain import limits
+from skill_evals.domain.errors import BreakdownError, HaltError, TrialError
+from skill_evals.domain.scripts import Script
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.text import normalize
 from skill_evals.files.encoding import as_text, text_of_output
 from skill_evals.files.git import Git, GitError
+from skill_evals.files.globs import path_fits
 from skill_evals.suites.skill_file import AGENT_SUFFIX, AGENTS_FOLDER
 
 _DIFF_HEADER = re.compile(rb"^(diff --git .*\n(?:(?!@@).*\n)*)", re.MULTILINE)

@@ -4,23 +4,23 @@ from pathlib import Path
 
 import click
 
+from skill_evals.check.report.comment import MARKER, render_comment
 from skill_evals.cli.check import show_check, show_stop
 from skill_evals.cli.comment import connect_github, post_result, post_saved
 from skill_evals.cli.host import Host
 from skill_evals.cli.live_run import accept_live_run, report_live_run
 from skill_evals.cli.merge import show_merge
 from skill_evals.cli.run import show_recording
-from skill_evals.core.errors import HaltError, InputError, Problems
-from skill_evals.core.result import Result, SkillResult
+from skill_evals.domain.errors import HaltError, InputError, Problems
+from skill_evals.domain.result import Result, SkillResult
+from skill_evals.engine.project import Project
 from skill_evals.github.client import GitHubError
 from skill_evals.github.comments import explain_refusal, is_superseded, our_comments
 from skill_evals.github.inputs import Inputs, action_environment, read_inputs, read_token
 from skill_evals.github.kept_reds import read_reds
 from skill_evals.github.live_run import repeats_live_run
 from skill_evals.github.runner import Runner, read_input
-from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.record import Selection
-from skill_evals.reports.markdown import MARKER, render_comment
+from skill_evals.record.command import Selection
 from skill_evals.settings.table import SETTINGS
 
 

@@ -6,15 +6,15 @@ from contextlib import suppress
 
 import click
 
+from skill_evals.check.command import check_change, preview_check, stopped_result
+from skill_evals.check.report.page import PAGE_FILE
+from skill_evals.check.report.terminal import check_lines
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import check_layout, dry_run_options, setting_options
 from skill_evals.cli.output import clear_result, show_preview, write_result
-from skill_evals.core.errors import ExitCode, HaltError, InputError
-from skill_evals.core.result import Result
-from skill_evals.pipeline.check import check_change, preview_check, stopped_result
-from skill_evals.pipeline.project import Project
-from skill_evals.reports.page import PAGE_FILE
-from skill_evals.reports.terminal import check_lines
+from skill_evals.domain.errors import ExitCode, HaltError, InputError
+from skill_evals.domain.result import Result
+from skill_evals.engine.project import Project
 
 
 @click.command()

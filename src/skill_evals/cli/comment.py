@@ -6,10 +6,13 @@ from pathlib import Path
 
 import click
 
+from skill_evals.check.reds import reds_after
+from skill_evals.check.report.comment import marker, render_comment
+from skill_evals.check.saved import load_result
 from skill_evals.cli.host import Host
-from skill_evals.core.errors import ExitCode, bad_input
-from skill_evals.core.event import Event
-from skill_evals.core.result import Result
+from skill_evals.domain.errors import ExitCode, bad_input
+from skill_evals.domain.result import Result
+from skill_evals.engine.event import Event
 from skill_evals.github.client import GitHub, GitHubError
 from skill_evals.github.comments import explain_refusal, post_comment, pull_request_of_run
 from skill_evals.github.inputs import read_token
@@ -17,9 +20,6 @@ from skill_evals.github.kept_reds import read_reds, reds_line
 from skill_evals.github.live_run import repeats_live_run
 from skill_evals.github.runner import Runner
 from skill_evals.models.endpoint import open_session
-from skill_evals.pipeline.replay import reds_after
-from skill_evals.reports.markdown import marker, render_comment
-from skill_evals.store.saved import load_result
 
 _ORIGIN = "Posted from the result that the pull request's own run saved; the check's status is what counts."
 

@@ -2,10 +2,10 @@
 
 import click
 
-from skill_evals.authoring import compare as comparing
 from skill_evals.cli.host import Host
-from skill_evals.reports.authoring import compare_lines
-from skill_evals.reports.sentences import say
+from skill_evals.compare import two_reports as comparing
+from skill_evals.compare.two_reports import compare_lines
+from skill_evals.render.sentences import say
 
 
 @click.command()

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from skill_evals.core.errors import HaltError, InputError, Problem
-from skill_evals.core.facts import Remark
-from skill_evals.core.secrets import Redactor
-from skill_evals.core.text import one_line
-from skill_evals.reports.escaping import break_commands, defuse
-from skill_evals.reports.sentences import describe_problem, say
+from skill_evals.domain.errors import HaltError, InputError, Problem
+from skill_evals.domain.facts import Remark
+from skill_evals.domain.text import one_line
+from skill_evals.redaction.redactor import Redactor
+from skill_evals.render.escaping import break_commands, defuse
+from skill_evals.render.sentences import describe_problem, say
 
 if TYPE_CHECKING:
     import rich.progress

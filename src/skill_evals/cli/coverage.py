@@ -5,15 +5,15 @@ import click
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import dry_run_option, format_option, setting_options
 from skill_evals.cli.output import show_left_aside, write_page
-from skill_evals.core.errors import ExitCode, HaltError
-from skill_evals.core.result import Result
-from skill_evals.pipeline.coverage import take_coverage
-from skill_evals.pipeline.estimates.coverage import preview_coverage
-from skill_evals.pipeline.project import Project
-from skill_evals.reports.coverage import coverage_lines, dump_coverage
-from skill_evals.reports.coverage_page import COVERAGE_PAGE_FILE, render_coverage_page
-from skill_evals.reports.coverage_preview import coverage_preview_lines, dump_coverage_preview
-from skill_evals.reports.wording import usage
+from skill_evals.coverage.command import take_coverage
+from skill_evals.coverage.estimate import preview_coverage
+from skill_evals.coverage.estimate_text import coverage_preview_lines, dump_coverage_preview
+from skill_evals.coverage.page import COVERAGE_PAGE_FILE, render_coverage_page
+from skill_evals.coverage.text import coverage_lines, dump_coverage
+from skill_evals.domain.errors import ExitCode, HaltError
+from skill_evals.domain.result import Result
+from skill_evals.engine.project import Project
+from skill_evals.render.wording import usage
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
 _WITHOUT_EFFECT = (*GATE_ONLY_SETTINGS, "trials", "min_delta", "shard")

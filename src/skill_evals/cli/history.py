@@ -2,12 +2,12 @@
 
 import click
 
-from skill_evals.authoring.history import histories
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import format_option, setting_options
-from skill_evals.pipeline.project import Project
-from skill_evals.reports.history_json import dump_history
-from skill_evals.reports.terminal_history import history_lines
+from skill_evals.engine.project import Project
+from skill_evals.record.history import histories
+from skill_evals.record.history_json import dump_history
+from skill_evals.record.history_text import history_lines
 
 
 @click.command()

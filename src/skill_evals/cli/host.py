@@ -9,10 +9,10 @@ from functools import cached_property
 from skill_evals.agents.processes import Processes
 from skill_evals.cli.console import Console
 from skill_evals.cli.person import TerminalPerson
-from skill_evals.core.event import Event
-from skill_evals.core.secrets import Redactor
+from skill_evals.engine.event import Event
 from skill_evals.github.event import read_event
 from skill_evals.github.runner import read_input
+from skill_evals.redaction.redactor import Redactor
 from skill_evals.settings.providers import SECRET_VARIABLES
 
 SECRET_INPUTS = ("api-key", "judge-api-key", "github-token")

@@ -2,14 +2,14 @@
 
 import click
 
-from skill_evals.authoring import lint as linting
-from skill_evals.authoring.accounting import account_for
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import format_option, setting_options
-from skill_evals.core.errors import ExitCode
-from skill_evals.pipeline.decidable import decidable
-from skill_evals.pipeline.project import Project
-from skill_evals.reports.lint import lint_json, lint_lines
+from skill_evals.domain.errors import ExitCode
+from skill_evals.engine.project import Project
+from skill_evals.engine.ready.decidable import decidable
+from skill_evals.lint import command as linting
+from skill_evals.lint.accounting import account_for
+from skill_evals.lint.text import lint_json, lint_lines
 
 
 @click.command()

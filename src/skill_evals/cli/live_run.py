@@ -1,15 +1,15 @@
 """Both ends of a live run in the action: reporting its verdict, and accepting it in a job that has no key."""
 
-from skill_evals.changes.workflows import Workflows
 from skill_evals.cli.comment import connect_github
 from skill_evals.cli.host import Host
-from skill_evals.core.errors import ExitCode
-from skill_evals.core.result import Result
+from skill_evals.domain.errors import ExitCode
+from skill_evals.domain.result import Result
+from skill_evals.engine.project import Project
 from skill_evals.files.trees import FolderTree
 from skill_evals.github import live_run
 from skill_evals.github.client import GitHub, GitHubError
 from skill_evals.github.runner import Runner
-from skill_evals.pipeline.project import Project
+from skill_evals.suites.workflows import Workflows
 
 
 def report_live_run(host: Host, project: Project, result: Result, number: int) -> int:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from skill_evals.core.errors import ExitCode, HaltError, InputError
+from skill_evals.domain.errors import ExitCode, HaltError, InputError
 
 if TYPE_CHECKING:
     from skill_evals.cli.host import Host

@@ -5,13 +5,13 @@ from pathlib import Path
 
 import click
 
+from skill_evals.check import merge as merging
+from skill_evals.check.report.terminal import check_lines
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.cli.output import write_result
-from skill_evals.core.result import Result
-from skill_evals.pipeline import merge as merging
-from skill_evals.pipeline.project import Project
-from skill_evals.reports.terminal import check_lines
+from skill_evals.domain.result import Result
+from skill_evals.engine.project import Project
 
 
 @click.command()

@@ -5,19 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skill_evals.blame.patch import PATCH_FILE, render_patch
+from skill_evals.check.command import remove_gate_reports, write_gate_reports
+from skill_evals.check.report.formats import FORMATS
 from skill_evals.cli.host import Host
-from skill_evals.core.errors import InputError
-from skill_evals.core.facts import Code, Fact
-from skill_evals.core.result import Result
-from skill_evals.pipeline.check import remove_gate_reports, write_gate_reports
-from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.suite_run import SuiteRun
-from skill_evals.reports.formats import FORMATS
-from skill_evals.reports.patch import PATCH_FILE, render_patch
-from skill_evals.reports.stopped import stopped_lines
+from skill_evals.domain.errors import InputError
+from skill_evals.domain.facts import Code, Fact
+from skill_evals.domain.result import Result
+from skill_evals.engine.project import Project
+from skill_evals.engine.suite_run import SuiteRun
+from skill_evals.render.stopped import stopped_lines
 
 if TYPE_CHECKING:
-    from skill_evals.pipeline.estimates.preview import Preview
+    from skill_evals.estimate.preview import Preview
 
 
 def clear_result(project: Project) -> None:
@@ -69,7 +69,7 @@ def show_left_aside(host: Host, result: Result) -> None:
 
 def show_preview(host: Host, preview: "Preview", layout: str) -> None:
     # Only a dry run waits for the estimate's modules to load.
-    from skill_evals.reports.preview import dry_run_lines, dump_preview
+    from skill_evals.estimate.text import dry_run_lines, dump_preview
 
     if layout == "json":
         host.console.verbatim(dump_preview(preview))

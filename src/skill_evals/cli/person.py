@@ -5,10 +5,10 @@ from importlib import import_module
 from pathlib import Path
 
 from skill_evals.agents.agent import Task
+from skill_evals.cli import manual_text as manual
 from skill_evals.cli.console import Console
-from skill_evals.core.errors import HaltError
-from skill_evals.core.suite import Skill
-from skill_evals.reports import manual
+from skill_evals.domain.errors import HaltError
+from skill_evals.domain.suite import Skill
 
 _REPLIES = {"y": True, "yes": True, "n": False, "no": False}
 

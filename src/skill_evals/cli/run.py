@@ -2,18 +2,18 @@
 
 import click
 
-from skill_evals.authoring.accepting import accept_unevaluated
+from skill_evals.check.report.page import PAGE_FILE, render_page
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import check_layout, dry_run_options, setting_options
 from skill_evals.cli.output import show_left_aside, show_preview, write_page
-from skill_evals.core.errors import ExitCode
-from skill_evals.core.result import Result
-from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
-from skill_evals.pipeline.project import Project
-from skill_evals.pipeline.record import Selection, preview_recording, save_recording, take_recording
-from skill_evals.reports.markdown import render_readme_block
-from skill_evals.reports.page import PAGE_FILE, render_page
-from skill_evals.reports.terminal_run import run_lines, unsaved_lines
+from skill_evals.domain.errors import ExitCode
+from skill_evals.domain.result import Result
+from skill_evals.domain.suite import MODES, WITH, WITHOUT, Mode
+from skill_evals.engine.project import Project
+from skill_evals.record.accepting import accept_unevaluated
+from skill_evals.record.command import Selection, preview_recording, save_recording, take_recording
+from skill_evals.record.readme import render_readme_block
+from skill_evals.record.text import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
 _MODES: dict[str, tuple[Mode, ...]] = {"both": MODES, "with_skill": (WITH,), "without_skill": (WITHOUT,)}

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from functools import lru_cache
 
-from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.text import line_at
+from skill_evals.domain.errors import InputError, Problems, bad_input
+from skill_evals.domain.text import line_at
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.json_reader import JsonReader
 from skill_evals.files.nodes import Node

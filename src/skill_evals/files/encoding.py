@@ -1,7 +1,7 @@
 """Turns a file's bytes into text, in whichever encoding an editor saved it."""
 
-from skill_evals.core.errors import Misreading, Problems, bad_input
-from skill_evals.core.text import line_at, normalize, quoted
+from skill_evals.domain.errors import Misreading, Problems, bad_input
+from skill_evals.domain.text import line_at, normalize, quoted
 
 _FIX = "save it as UTF-8"
 

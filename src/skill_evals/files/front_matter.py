@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from skill_evals.core.errors import bad_input
-from skill_evals.core.suite import FRONT_MATTER
-from skill_evals.core.text import line_at
+from skill_evals.domain.errors import bad_input
+from skill_evals.domain.suite import FRONT_MATTER
+from skill_evals.domain.text import line_at
 
 _OPENED = re.compile(r"\s*---[ \t]*\n\w+:")
 

@@ -3,8 +3,8 @@
 import json
 import re
 
-from skill_evals.core import limits
-from skill_evals.core.text import normalize
+from skill_evals.domain import limits
+from skill_evals.domain.text import normalize
 from skill_evals.files.nodes import Node, put_entry, too_deep, too_many
 
 

@@ -5,10 +5,10 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.patterns import compile_pattern
-from skill_evals.core.text import closest, quoted, suggest
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError, Problems, bad_input
+from skill_evals.domain.patterns import compile_pattern
+from skill_evals.domain.text import closest, quoted, suggest
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from skill_evals.core import limits
-from skill_evals.core.errors import bad_input
-from skill_evals.core.suite import BundledFile
+from skill_evals.domain import limits
+from skill_evals.domain.errors import bad_input
+from skill_evals.domain.suite import BundledFile
 from skill_evals.files.tree import FileTree, Kind
 
 

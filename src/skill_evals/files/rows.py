@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from skill_evals.core import limits
-from skill_evals.core.errors import bad_input
-from skill_evals.core.text import quoted
+from skill_evals.domain import limits
+from skill_evals.domain.errors import bad_input
+from skill_evals.domain.text import quoted
 from skill_evals.files.documents import refuse_conflict
 from skill_evals.files.json_reader import JsonReader
 from skill_evals.files.nodes import Node, canonical, put_entry

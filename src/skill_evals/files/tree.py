@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from typing import Literal, Protocol
 
-from skill_evals.core import limits
+from skill_evals.domain import limits
 
 Kind = Literal["file", "folder"]
 

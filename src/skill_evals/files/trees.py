@@ -11,8 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from skill_evals.core import limits
-from skill_evals.core.errors import HaltError, InputError, bad_input
+from skill_evals.domain import limits
+from skill_evals.domain.errors import HaltError, InputError, bad_input
 from skill_evals.files.git import Git, GitError
 from skill_evals.files.tree import FileTree, Kind, join
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from skill_evals.core.errors import Problem, WriteError, bad_input
+from skill_evals.domain.errors import Problem, WriteError, bad_input
 
 
 class Writer:

@@ -6,9 +6,9 @@ from typing import Any
 
 import yaml
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, bad_input
-from skill_evals.core.text import normalize, quoted
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError, bad_input
+from skill_evals.domain.text import normalize, quoted
 from skill_evals.files.nodes import Node, put_entry, too_deep, too_many
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

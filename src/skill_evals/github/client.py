@@ -7,8 +7,8 @@ from typing import Any
 
 import requests
 
-from skill_evals.core.event import Event
-from skill_evals.core.text import one_line
+from skill_evals.domain.text import one_line
+from skill_evals.engine.event import Event
 from skill_evals.models.faults import retry_after
 
 # Whoever uses the token of a workflow. No account can have brackets in its name.

@@ -5,8 +5,8 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from skill_evals.core.errors import bad_input
-from skill_evals.core.event import Event
+from skill_evals.domain.errors import bad_input
+from skill_evals.engine.event import Event
 
 
 def _text(payload: object, *path: str) -> str:

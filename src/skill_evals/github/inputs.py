@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from skill_evals.core.errors import Problems
-from skill_evals.core.event import Event
-from skill_evals.core.text import quoted, suggest
+from skill_evals.domain.errors import Problems
+from skill_evals.domain.text import quoted, suggest
+from skill_evals.engine.event import Event
 from skill_evals.files.git import Git
 from skill_evals.files.nodes import parse_boolean
 from skill_evals.github.runner import read_input

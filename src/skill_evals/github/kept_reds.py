@@ -7,8 +7,8 @@ import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from skill_evals.core.codec import decode, encode
-from skill_evals.core.result import SkillResult
+from skill_evals.domain.result import SkillResult
+from skill_evals.files.codec import decode, encode
 
 # Only the line right below the marker counts. Further down, the comment quotes what a model said.
 _LINE = re.compile(r"[^\n]*\n<!-- reds ([A-Za-z0-9+/=]+) -->")

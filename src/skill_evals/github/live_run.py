@@ -6,9 +6,9 @@ Only a job's own check is sure to satisfy branch protection. So the status has a
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from skill_evals.core.facts import Code, Fact
-from skill_evals.core.result import Result, SkillResult
-from skill_evals.core.text import digest, shorten
+from skill_evals.domain.facts import Code, Fact
+from skill_evals.domain.result import Result, SkillResult
+from skill_evals.domain.text import digest, shorten
 from skill_evals.github.client import WORKFLOW_LOGIN, GitHub, GitHubError
 from skill_evals.settings.values import Settings
 

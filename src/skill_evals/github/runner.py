@@ -6,15 +6,15 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Literal
 
-from skill_evals.core.causes import Finding
-from skill_evals.core.result import Result, SkillResult
-from skill_evals.core.text import shorten
-from skill_evals.reports import headline
-from skill_evals.reports.causes import Culprit, culprits
-from skill_evals.reports.escaping import defuse
-from skill_evals.reports.findings import explanation
-from skill_evals.reports.sentences import say
-from skill_evals.reports.wording import noun
+from skill_evals.blame.text import Culprit, culprits
+from skill_evals.check.report import headline
+from skill_evals.domain.causes import Finding
+from skill_evals.domain.result import Result, SkillResult
+from skill_evals.domain.text import shorten
+from skill_evals.render.escaping import defuse
+from skill_evals.render.findings import explanation
+from skill_evals.render.sentences import say
+from skill_evals.render.wording import noun
 
 Level = Literal["error", "warning"]
 # GitHub shows ten of each level. One warning is kept back for a comment that cannot be posted.

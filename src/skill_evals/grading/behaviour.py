@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from skill_evals.core.check_names import describe_step
-from skill_evals.core.checks import Finding, Observation
-from skill_evals.core.errors import TrialError
-from skill_evals.core.patterns import compile_pattern, search
-from skill_evals.core.suite import Assertion, Step
-from skill_evals.core.text import quoted
-from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.check_names import describe_step
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.patterns import compile_pattern, search
+from skill_evals.domain.suite import Assertion, Step
+from skill_evals.domain.text import quoted
+from skill_evals.domain.transcript import ToolUse, Transcript
 
 # What the agent programs call the tools of the built-in loop.
 _TOOL_NAMES = {

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 
-from skill_evals.core.checks import Finding, Observation
-from skill_evals.core.errors import TrialError
-from skill_evals.core.globs import path_fits
-from skill_evals.core.patterns import compile_pattern, search
-from skill_evals.core.suite import Assertion
+from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.patterns import compile_pattern, search
+from skill_evals.domain.suite import Assertion
 from skill_evals.files.encoding import text_of_output
+from skill_evals.files.globs import path_fits
 
 
 def binary_hint(paths: Sequence[str]) -> str:

@@ -5,12 +5,12 @@ import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from skill_evals.core import limits
-from skill_evals.core.checks import Finding, Observation
-from skill_evals.core.errors import TrialError
-from skill_evals.core.patterns import compile_pattern, search
-from skill_evals.core.suite import Assertion
-from skill_evals.core.text import one_line
+from skill_evals.domain import limits
+from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.patterns import compile_pattern, search
+from skill_evals.domain.suite import Assertion
+from skill_evals.domain.text import one_line
 
 
 def _refuse_constant(name: str) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.agents.agent import Task
-from skill_evals.core.checks import Finding, Observation
-from skill_evals.core.errors import BreakdownError, TrialError
-from skill_evals.core.suite import Assertion, Fixture
-from skill_evals.core.text import digest, one_line, quoted
-from skill_evals.core.transcript import Judgement, Transcript
+from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.errors import BreakdownError, TrialError
+from skill_evals.domain.suite import Assertion, Fixture
+from skill_evals.domain.text import digest, one_line, quoted
+from skill_evals.domain.transcript import Judgement, Transcript
 from skill_evals.grading import judge_prompts as prompts
 from skill_evals.grading.judge_replies import read_all, read_one
 from skill_evals.grading.turns import until_turn

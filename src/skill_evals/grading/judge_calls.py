@@ -8,8 +8,8 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from skill_evals.core.suite import Fixture
-from skill_evals.core.transcript import ToolUse
+from skill_evals.domain.suite import Fixture
+from skill_evals.domain.transcript import ToolUse
 
 _SKILL_TOOLS = ("skill", "read_skill_file")
 _READING_TOOLS = ("read_file", "read", "view", "glob", "grep", "rg", "ls")

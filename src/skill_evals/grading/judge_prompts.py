@@ -3,9 +3,9 @@
 import json
 from collections.abc import Sequence
 
-from skill_evals.core.suite import Assertion, Fixture
-from skill_evals.core.text import normalize
-from skill_evals.core.transcript import Transcript
+from skill_evals.domain.suite import Assertion, Fixture
+from skill_evals.domain.text import normalize
+from skill_evals.domain.transcript import Transcript
 from skill_evals.files.encoding import readable
 from skill_evals.grading import judge_calls
 

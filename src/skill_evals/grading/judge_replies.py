@@ -5,9 +5,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from skill_evals.core.codec import unique_keys
-from skill_evals.core.text import normalize
-from skill_evals.core.transcript import Judgement, Transcript
+from skill_evals.domain.text import normalize
+from skill_evals.domain.transcript import Judgement, Transcript
+from skill_evals.files.codec import unique_keys
 from skill_evals.grading.judge_prompts import is_placeholder
 
 _VERDICTS = {"yes": True, "true": True, "no": False, "false": False}

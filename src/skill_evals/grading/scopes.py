@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from skill_evals.core.checks import Observation
-from skill_evals.core.suite import Scope
+from skill_evals.domain.assertion_types import Observation
+from skill_evals.domain.suite import Scope
 
 _OPENING_FENCE = re.compile(
     r"^(?P<indent>[ \t]*(?:(?:[-*+]|\d{1,3}[.)]) +)?)(?:(?P<backticks>`{3,})[^`\n]*|(?P<tildes>~{3,})[^~^\n]*)$",

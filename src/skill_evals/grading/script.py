@@ -1,8 +1,8 @@
 """The `script` check. It runs while the workspace still exists, so grading only reads its result."""
 
-from skill_evals.core.checks import Finding, Observation
-from skill_evals.core.errors import TrialError
-from skill_evals.core.suite import Assertion
+from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.suite import Assertion
 
 
 def script(assertion: Assertion, seen: Observation) -> Finding:

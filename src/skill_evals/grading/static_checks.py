@@ -4,12 +4,12 @@ from contextlib import suppress
 from dataclasses import replace
 from itertools import permutations
 
-from skill_evals.core import limits
-from skill_evals.core.check_names import describe
-from skill_evals.core.errors import TrialError
-from skill_evals.core.patterns import compile_pattern, search
-from skill_evals.core.suite import WITH, Assertion, Fixture
-from skill_evals.core.transcript import Status, Transcript
+from skill_evals.domain import limits
+from skill_evals.domain.check_names import describe
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.patterns import compile_pattern, search
+from skill_evals.domain.suite import WITH, Assertion, Fixture
+from skill_evals.domain.transcript import Status, Transcript
 from skill_evals.grading.grade import grade
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.grading.types import ASSERTION_TYPES

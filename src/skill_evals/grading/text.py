@@ -2,10 +2,10 @@
 
 import re
 
-from skill_evals.core.checks import Finding, Observation
-from skill_evals.core.patterns import compile_pattern, count_matches, search
-from skill_evals.core.suite import Assertion
-from skill_evals.core.text import quoted
+from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.patterns import compile_pattern, count_matches, search
+from skill_evals.domain.suite import Assertion
+from skill_evals.domain.text import quoted
 
 _LOOKS_AHEAD = re.compile(r"\(\?[=!]")
 _MINDS_THE_END = re.compile(r"\$|\\[ZzbBM]")

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from skill_evals.core.errors import TrialError
-from skill_evals.core.suite import Fixture
-from skill_evals.core.transcript import Transcript
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.suite import Fixture
+from skill_evals.domain.transcript import Transcript
 
 
 def until_turn(transcript: Transcript, turn: int) -> Transcript:

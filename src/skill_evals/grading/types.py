@@ -1,6 +1,6 @@
 """The table of assertion types. The loader, the grader and the JSON Schema all read it."""
 
-from skill_evals.core.checks import AssertionType, AssertionTypes, Key
+from skill_evals.domain.assertion_types import AssertionType, AssertionTypes, Key
 from skill_evals.grading import behaviour, files, text
 from skill_evals.grading.json_schema import json_schema
 from skill_evals.grading.judge import judge

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from skill_evals.core.errors import KeyRefusedError
-from skill_evals.core.secrets import Redactor
+from skill_evals.domain.errors import KeyRefusedError
 from skill_evals.models.retrying import Retrier
+from skill_evals.redaction.redactor import Redactor
 from skill_evals.settings.values import Headers
 
 T = TypeVar("T")

@@ -1,6 +1,6 @@
 """Anthropic's Messages API."""
 
-from skill_evals.core.errors import OutageError
+from skill_evals.domain.errors import OutageError
 from skill_evals.models.access import bearer
 from skill_evals.models.chat import (
     Chat,

@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from skill_evals.core.errors import BreakdownError, OutageError, TrialError
-from skill_evals.core.text import one_line
-from skill_evals.core.transcript import Breakdown, Tokens
+from skill_evals.domain.errors import BreakdownError, OutageError, TrialError
+from skill_evals.domain.text import one_line
+from skill_evals.domain.transcript import Breakdown, Tokens
 
 Json = dict[str, Any]
 

@@ -2,8 +2,8 @@
 
 import re
 
-from skill_evals.core.errors import OutageError
-from skill_evals.core.text import one_line
+from skill_evals.domain.errors import OutageError
+from skill_evals.domain.text import one_line
 from skill_evals.models.access import bearer
 from skill_evals.models.chat import (
     Chat,

@@ -13,11 +13,10 @@ import urllib3
 from requests.structures import CaseInsensitiveDict
 
 from skill_evals import __version__
-from skill_evals.core import limits
-from skill_evals.core.errors import BreakdownError, HaltError, OutageError
-from skill_evals.core.secrets import Redactor, holds_credential
-from skill_evals.core.spending import Usage
-from skill_evals.core.transcript import Tokens
+from skill_evals.domain import limits
+from skill_evals.domain.errors import BreakdownError, HaltError, OutageError
+from skill_evals.domain.spending import Usage
+from skill_evals.domain.transcript import Tokens
 from skill_evals.models.access import Access, Key
 from skill_evals.models.certificates import TrustingAdapter
 from skill_evals.models.chat import Json, Reply, no_answer
@@ -25,6 +24,7 @@ from skill_evals.models.extras import Extra, ExtraRefusedError, Extras
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
 from skill_evals.models.retrying import Retrier
 from skill_evals.models.usage import read_usage
+from skill_evals.redaction.redactor import Redactor, holds_credential
 from skill_evals.settings.values import Settings
 
 DEFAULT_TIMEOUT = 600.0

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from skill_evals.core.errors import TrialError
+from skill_evals.domain.errors import TrialError
 from skill_evals.models.chat import Json, Reply
 
 

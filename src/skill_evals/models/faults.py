@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
-from skill_evals.core.errors import (
+from skill_evals.domain.errors import (
     BreakdownError,
     HaltError,
     KeyRefusedError,
@@ -15,8 +15,8 @@ from skill_evals.core.errors import (
     TrialError,
     UnknownModelError,
 )
-from skill_evals.core.text import one_line
-from skill_evals.core.transcript import Breakdown
+from skill_evals.domain.text import one_line
+from skill_evals.domain.transcript import Breakdown
 
 _SPENT = re.compile(
     "insufficient_quota|credit_balance_exhausted|_spend_limit_(exceeded|reached)"

@@ -8,11 +8,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from skill_evals.core.errors import BreakdownError, HaltError, TrialError, UnknownModelError
-from skill_evals.core.meter import Meter
-from skill_evals.core.text import one_line
-from skill_evals.core.transcript import Tokens
+from skill_evals.domain.errors import BreakdownError, HaltError, TrialError, UnknownModelError
+from skill_evals.domain.text import one_line
+from skill_evals.domain.transcript import Tokens
 from skill_evals.models.chat import Chat, Message, Reply, only_set, without_reasoning
+from skill_evals.models.meter import Meter
 from skill_evals.settings.values import Settings
 
 _DEFAULT_MAX_TOKENS = 256

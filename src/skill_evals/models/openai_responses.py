@@ -1,6 +1,6 @@
 """OpenAI's Responses API."""
 
-from skill_evals.core.errors import OutageError
+from skill_evals.domain.errors import OutageError
 from skill_evals.models.access import bearer
 from skill_evals.models.chat import Chat, Json, Message, Reply, Tool, ToolCall, no_answer, only_set, parse_arguments
 from skill_evals.models.endpoint import Endpoint

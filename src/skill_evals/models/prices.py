@@ -5,8 +5,8 @@ import threading
 from collections.abc import Mapping
 from importlib import import_module
 
-from skill_evals.core.spending import Account, Price, Usage
-from skill_evals.core.transcript import Tokens
+from skill_evals.domain.spending import Account, Price, Usage
+from skill_evals.domain.transcript import Tokens
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 

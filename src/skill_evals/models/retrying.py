@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TypeVar
 
-from skill_evals.core.errors import HaltError, OutageError
-from skill_evals.core.meter import Meter
+from skill_evals.domain.errors import HaltError, OutageError
 from skill_evals.models.faults import RateLimitError
+from skill_evals.models.meter import Meter
 from skill_evals.models.throttle import Throttle
 
 T = TypeVar("T")

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from skill_evals.core.meter import Meter
+from skill_evals.models.meter import Meter
 
 _POLL_SECONDS = 0.2
 

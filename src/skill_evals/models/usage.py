@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 
-from skill_evals.core.transcript import Tokens
+from skill_evals.domain.transcript import Tokens
 
 # Anthropic counts these beside `input_tokens`. Every other vendor's total includes the cache.
 _BESIDE_INPUT = ("cache_read_input_tokens", "cache_creation_input_tokens")

@@ -3,9 +3,9 @@
 import threading
 from collections.abc import Callable
 
-from skill_evals.core.meter import Meter
-from skill_evals.core.text import digest
+from skill_evals.domain.text import digest
 from skill_evals.models.chat import Chat, ChatModel, Message, Reply
+from skill_evals.models.meter import Meter
 
 # About 1,024 tokens. The vendors cache no shorter prefix.
 _SHORTEST_CHARACTERS = 4000

@@ -1,8 +1,8 @@
 """Reads the config's `prices`."""
 
-from skill_evals.core.errors import Problems
-from skill_evals.core.spending import Price
-from skill_evals.core.text import quoted
+from skill_evals.domain.errors import Problems
+from skill_evals.domain.spending import Price
+from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node
 from skill_evals.settings.value_types import number
 

@@ -1,6 +1,6 @@
 """Finds what a provider needs and the settings lack, and what they give and it ignores."""
 
-from skill_evals.core.errors import Problems
+from skill_evals.domain.errors import Problems
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 

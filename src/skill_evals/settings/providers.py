@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
-from skill_evals.core.instruction_files import InstructionKind
+from skill_evals.domain.instruction_files import InstructionKind
 from skill_evals.settings.model_options import MODEL_OPTIONS
 from skill_evals.settings.tool_names import BUILTIN_TOOLS, CLAUDE_CODE_TOOLS, CODEX_TOOLS, COPILOT_TOOLS, ToolNames
 from skill_evals.settings.values import Settings

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from skill_evals.core.errors import Problems
-from skill_evals.core.spending import Price
-from skill_evals.core.text import closest, quoted
+from skill_evals.domain.errors import Problems
+from skill_evals.domain.spending import Price
+from skill_evals.domain.text import closest, quoted
 from skill_evals.files.documents import read_document
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, canonical

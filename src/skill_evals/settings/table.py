@@ -3,7 +3,7 @@
 A new setting is a row here and a field of `Settings`.
 """
 
-from skill_evals.core import limits
+from skill_evals.domain import limits
 from skill_evals.settings.model_options import MODEL_OPTIONS
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.setting import Affects, LoosenedBy, Setting

@@ -6,10 +6,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
-from skill_evals.core.result import Shard
-from skill_evals.core.secrets import is_sendable
-from skill_evals.core.text import suggest
+from skill_evals.domain.result import Shard
+from skill_evals.domain.text import suggest
 from skill_evals.files.nodes import canonical, parse_boolean
+from skill_evals.redaction.redactor import is_sendable
 from skill_evals.settings.values import Headers
 
 _MOST_CHOICES_IN_HELP = 3

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from skill_evals.core.result import Shard
+from skill_evals.domain.result import Shard
 
 DEFAULT_SKILLS_DIRS = (".agents/skills", ".github/skills", ".claude/skills", "skills", "plugins/*/skills", ".")
 # Names and values.

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
-from skill_evals.core.renames import Renames
-from skill_evals.core.suite import WITH, WITHOUT, Fixture, Mode, Suite
-from skill_evals.core.transcript import Sample, Trial, majority
+from skill_evals.domain.suite import WITH, WITHOUT, Fixture, Mode, Suite
+from skill_evals.domain.transcript import Sample, Trial, majority
 from skill_evals.grading.grade import can_be_graded, grade, has_every_verdict
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions
-from skill_evals.store.record import CheckRecord, tallies_of
+from skill_evals.store.renames import Renames
 from skill_evals.store.report import Detail, Report, report_delta
 from skill_evals.store.results import ReportFile, Results
+from skill_evals.store.tally import CheckRecord, tallies_of
 
 
 class Baseline:

@@ -8,13 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, WriteError
-from skill_evals.core.text import digest
-from skill_evals.core.transcript import Sample
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError, WriteError
+from skill_evals.domain.text import digest
+from skill_evals.domain.transcript import Sample
 from skill_evals.files.writing import Writer
 from skill_evals.store.report import decode_sample, encode_sample
-from skill_evals.store.verdicts import Verdicts
 
 _SUITE_BYTES = 32 * limits.MIB
 
@@ -38,15 +37,14 @@ class Cache:
 
     def __init__(self, folder: Path, writer: Writer, warn: Callable[[str], None] | None = None) -> None:
         self._warn = warn
-        self._folder = folder
-        self._writer = writer
-        self.verdicts = Verdicts(folder, writer)
+        self.folder = folder
+        self.writer = writer
         self._lines: dict[str, dict[bytes, list[bytes]]] = {}
         self._files: dict[str, Path] = {}
         self._lock = threading.Lock()
 
     def _file(self, suite: str) -> Path:
-        return self._folder / f"{digest(suite)}.jsonl"
+        return self.folder / f"{digest(suite)}.jsonl"
 
     def get(self, suite: str, key: str) -> list[Entry]:
         """The entries under a key, oldest first."""
@@ -78,7 +76,7 @@ class Cache:
         with self._lock, suppress(InputError):
             self._lines[suite] = {}
             self._files.pop(suite, None)
-            self._writer.remove(self._file(suite))
+            self.writer.remove(self._file(suite))
 
     def _lines_of(self, suite: str) -> dict[bytes, list[bytes]]:
         """The suite's lines by their key, which is each line's first string. They are parsed only when asked for."""
@@ -121,14 +119,14 @@ class Cache:
             os.close(descriptor)
 
     def _prepare(self, file: Path) -> Path:
-        self._writer.make_ignored_folder(self._folder)
+        self.writer.make_ignored_folder(self.folder)
         if file.is_symlink() or not file.exists():
-            self._writer.write(file, "")
+            self.writer.write(file, "")
         elif file.stat().st_size > _SUITE_BYTES:
             with file.open("rb") as old:
                 old.seek(-_SUITE_BYTES // 2, os.SEEK_END)
                 newer_half = old.read().decode("ascii", "replace")
-            self._writer.write(file, newer_half)
+            self.writer.write(file, newer_half)
         return file
 
 

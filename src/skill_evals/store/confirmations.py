@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
 
-from skill_evals.core import limits
-from skill_evals.core.codec import decode
-from skill_evals.core.errors import InputError
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError
+from skill_evals.files.codec import decode
 from skill_evals.files.tree import FileTree
 
 CONFIRMATIONS_FILE = "evals/routing.json"

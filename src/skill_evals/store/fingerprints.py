@@ -6,12 +6,12 @@ from functools import cached_property
 
 from skill_evals.agents import harness
 from skill_evals.agents.granted_tools import withheld_tools
-from skill_evals.core import limits
-from skill_evals.core.invocation import invocation_of
-from skill_evals.core.links import FOLDER_VARIABLE
-from skill_evals.core.suite import WITH, Fixture, Mode, Skill
-from skill_evals.core.text import digest
-from skill_evals.core.transcript import Sample, Transcript
+from skill_evals.domain import limits
+from skill_evals.domain.invocation import invocation_of
+from skill_evals.domain.links import FOLDER_VARIABLE
+from skill_evals.domain.suite import WITH, Fixture, Mode, Skill
+from skill_evals.domain.text import digest
+from skill_evals.domain.transcript import Sample, Transcript
 
 # The default of `max_turns` when transcripts did not yet count their turns.
 _TURNS_OF_OLD_ANSWERS = 20

@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_lowercase, digits
 
-from skill_evals.core.suite import WITH, Fixture, Mode
-from skill_evals.core.transcript import Breakdown, Judgement, Sample, Status, Transcript, Trial
+from skill_evals.domain.suite import WITH, Fixture, Mode
+from skill_evals.domain.transcript import Breakdown, Judgement, Sample, Status, Transcript, Trial
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.store.record import FAIL, PASS
+from skill_evals.store.tally import FAIL, PASS
 
 _NOT_KEPT = "(The report keeps this trial's results, and not its answer.)"
 _MARKS = digits + ascii_lowercase

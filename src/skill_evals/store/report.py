@@ -5,12 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from skill_evals.core.codec import decode, encode
-from skill_evals.core.result import Delta, Score
-from skill_evals.core.suite import Mode
-from skill_evals.core.transcript import Sample, Status, Tokens, Transcript, Trial
-from skill_evals.store.record import telling_trials
+from skill_evals.domain.result import Delta
+from skill_evals.domain.score import Score
+from skill_evals.domain.suite import Mode
+from skill_evals.domain.transcript import Sample, Status, Tokens, Transcript, Trial
+from skill_evals.files.codec import decode, encode
 from skill_evals.store.repeats import Repeats
+from skill_evals.store.tally import telling_trials
 
 FORMAT = 1
 

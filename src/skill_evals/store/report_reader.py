@@ -6,9 +6,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from skill_evals.core.codec import ShapeError, decode, unique_keys
-from skill_evals.core.errors import InputError, bad_input
-from skill_evals.core.suite import MODES, WITH, WITHOUT, Mode
+from skill_evals.domain.errors import InputError, bad_input
+from skill_evals.domain.suite import MODES, WITH, WITHOUT, Mode
+from skill_evals.files.codec import ShapeError, decode, unique_keys
 from skill_evals.files.documents import parse_document
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node, canonical

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from skill_evals.core import limits
-from skill_evals.core.errors import Problem, WriteError
+from skill_evals.domain import limits
+from skill_evals.domain.errors import Problem, WriteError
 from skill_evals.store.repeats import Repeats
 from skill_evals.store.report import Detail, Report, dump_report
 

@@ -7,11 +7,11 @@ from datetime import UTC, datetime
 from functools import cached_property
 from itertools import chain, count, groupby
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, Problems
-from skill_evals.core.result import HistoryPoint
-from skill_evals.core.suite import WITH, WITHOUT, Mode, Suite
-from skill_evals.core.text import content_digest, slug
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError, Problems
+from skill_evals.domain.result import HistoryPoint
+from skill_evals.domain.suite import WITH, WITHOUT, Mode, Suite
+from skill_evals.domain.text import content_digest, slug
 from skill_evals.files.tree import FileTree, join
 from skill_evals.files.trees import CommitTree
 from skill_evals.store.confirmations import confirmed_catalog, read_confirmations

@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from skill_evals.core.errors import Problems
-from skill_evals.core.not_evaluated import NotEvaluated
-from skill_evals.core.suite import CaseFile, Fixture
+from skill_evals.domain.errors import Problems
+from skill_evals.domain.not_evaluated import NotEvaluated
+from skill_evals.domain.suite import CaseFile, Fixture
+from skill_evals.importers.case_lists import EVALS_JSON
+from skill_evals.importers.cases import Cases, Share
+from skill_evals.importers.format import Document, Format
 from skill_evals.suites.discovery.binding import Binding
-from skill_evals.suites.formats.case_lists import EVALS_JSON
-from skill_evals.suites.formats.cases import Cases, Share
-from skill_evals.suites.formats.format import Document, Format
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,15 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.instruction_files import InstructionKind, governed_folder, instruction_kind
-from skill_evals.core.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Skill
-from skill_evals.core.text import closest, line_at, normalize, quoted, slug
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError, Problems, bad_input
+from skill_evals.domain.instruction_files import InstructionKind, governed_folder, instruction_kind
+from skill_evals.domain.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Skill
+from skill_evals.domain.text import closest, line_at, normalize, quoted, slug
 from skill_evals.files.encoding import decode_text, readable
 from skill_evals.files.paths import is_taken
 from skill_evals.files.tree import FileTree
-from skill_evals.suites.context import configures_an_agent
+from skill_evals.fixtures.workspace_files import configures_an_agent
 from skill_evals.suites.linked_files import objection
 from skill_evals.suites.skill_file import with_text
 

@@ -8,11 +8,11 @@ from functools import partial
 from itertools import product
 from urllib.parse import unquote
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError
-from skill_evals.core.links import FOLDER_VARIABLE, PLUGIN_VARIABLE, mentions
-from skill_evals.core.suite import BundledFile, LinkedFile, Links, RefusedLink, Skill
-from skill_evals.core.text import line_at
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError
+from skill_evals.domain.links import FOLDER_VARIABLE, PLUGIN_VARIABLE, mentions
+from skill_evals.domain.suite import BundledFile, LinkedFile, Links, RefusedLink, Skill
+from skill_evals.domain.text import line_at
 from skill_evals.files.encoding import readable
 from skill_evals.files.paths import is_within
 from skill_evals.files.tree import FileTree, join

@@ -1,18 +1,18 @@
 """Reads a tree into a repository: its config, its skills, and the suites that test them."""
 
-from skill_evals.core.checks import AssertionTypes
-from skill_evals.core.errors import Problems, bad_input
-from skill_evals.core.suite import Fixture, PassedOver, Skill, Suite
-from skill_evals.core.text import closest, normalize, quoted
+from skill_evals.domain.assertion_types import AssertionTypes
+from skill_evals.domain.errors import Problems, bad_input
+from skill_evals.domain.suite import Fixture, PassedOver, Skill, Suite
+from skill_evals.domain.text import closest, normalize, quoted
 from skill_evals.files.tree import FileTree, join
+from skill_evals.fixtures.file import FIXTURE_FILES, FixtureFile, read_fixture_file
+from skill_evals.fixtures.known_failures import mark_known_failures
+from skill_evals.importers.cases import Cases
 from skill_evals.settings.reading import Config, Values, read_config
 from skill_evals.suites.discovery.eval_files import EvalFiles, find_eval_files
 from skill_evals.suites.discovery.named_files import find_imported
-from skill_evals.suites.fixtures import FIXTURE_FILES, FixtureFile, read_fixture_file
-from skill_evals.suites.formats.cases import Cases
 from skill_evals.suites.imported import read_imported
 from skill_evals.suites.instructions import refuse_own_copies
-from skill_evals.suites.known_failures import mark_known_failures
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import find_agents
 from skill_evals.suites.skills import FoundSkills, find_every_skill, find_skills

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from skill_evals.core.errors import Problem, bad_input
-from skill_evals.core.suite import CaseFile, PassedOver, Skill, Suite
-from skill_evals.core.text import normalize, quoted, suggest
+from skill_evals.domain.errors import Problem, bad_input
+from skill_evals.domain.suite import CaseFile, PassedOver, Skill, Suite
+from skill_evals.domain.text import normalize, quoted, suggest
 from skill_evals.files.tree import FileTree
 from skill_evals.settings.reading import Config, Values
 from skill_evals.settings.values import Settings

@@ -3,8 +3,8 @@
 import re
 from fnmatch import fnmatchcase
 
-from skill_evals.core.instruction_files import governed_folder
-from skill_evals.core.suite import Fixture, Skill
+from skill_evals.domain.instruction_files import governed_folder
+from skill_evals.domain.suite import Fixture, Skill
 from skill_evals.suites.instructions import applies_to, holds_everywhere
 
 

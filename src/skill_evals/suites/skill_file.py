@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.suite import BundledFile, Skill
-from skill_evals.core.text import normalize, one_line, quoted
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError, Problems, bad_input
+from skill_evals.domain.suite import BundledFile, Skill
+from skill_evals.domain.text import normalize, one_line, quoted
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.front_matter import split_markdown
 from skill_evals.files.nodes import Node, parse_boolean, text_of

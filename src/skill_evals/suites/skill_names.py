@@ -2,9 +2,9 @@
 
 from collections.abc import Collection
 
-from skill_evals.core.errors import bad_input
-from skill_evals.core.suite import Skill
-from skill_evals.core.text import normalize, quoted, slug
+from skill_evals.domain.errors import bad_input
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.text import normalize, quoted, slug
 from skill_evals.suites.skills import FoundSkills
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from skill_evals.core.errors import InputError, Problem, Problems
-from skill_evals.core.suite import PassedOver, Skill
-from skill_evals.core.text import quoted
+from skill_evals.domain.errors import InputError, Problem, Problems
+from skill_evals.domain.suite import PassedOver, Skill
+from skill_evals.domain.text import quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.values import DEFAULT_SKILLS_DIRS
 from skill_evals.suites.discovery.skill_folders import FolderWalk

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from skill_evals.core.errors import InputError, Problem
-from skill_evals.core.suite import Skill, Suite
-from skill_evals.core.text import normalize
+from skill_evals.domain.errors import InputError, Problem
+from skill_evals.domain.suite import Skill, Suite
+from skill_evals.domain.text import normalize
 from skill_evals.files.paths import folders_above, is_within
 from skill_evals.files.tree import FileTree, join
+from skill_evals.fixtures.file import FIXTURE_FILES
 from skill_evals.settings.reading import CONFIG_FILES
-from skill_evals.suites.fixtures import FIXTURE_FILES
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
 from skill_evals.suites.usual_places import is_in_usual_place

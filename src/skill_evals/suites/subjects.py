@@ -2,15 +2,15 @@
 
 from collections.abc import Collection
 
-from skill_evals.core.errors import InputError, Problems, bad_input
-from skill_evals.core.suite import CaseFile, PassedOver, Skill
-from skill_evals.core.text import closest, quoted, slug
+from skill_evals.domain.errors import InputError, Problems, bad_input
+from skill_evals.domain.suite import CaseFile, PassedOver, Skill
+from skill_evals.domain.text import closest, quoted, slug
 from skill_evals.files.tree import FileTree, join
+from skill_evals.fixtures.file import FixtureFile
+from skill_evals.importers.format import Document
 from skill_evals.suites.discovery.binding import Binder, Binding
 from skill_evals.suites.discovery.eval_files import EvalFiles
 from skill_evals.suites.discovery.named_files import find_imported, is_read_by_name
-from skill_evals.suites.fixtures import FixtureFile
-from skill_evals.suites.formats.format import Document
 from skill_evals.suites.instructions import instruction_path, instruction_paths, read_instructions, suite_name_of
 from skill_evals.suites.skill_names import SkillNames, SuiteNames
 from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills

@@ -15,10 +15,10 @@ from skill_evals.agents.clis.staging import staged, without_keys
 from skill_evals.agents.mocking.servers import claude_code_flags
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import BreakdownError
-from skill_evals.core.spending import Usage
-from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.domain.errors import BreakdownError
+from skill_evals.domain.spending import Usage
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE
 from skill_evals.settings.tool_names import CLAUDE_CODE_TOOLS

@@ -15,11 +15,11 @@ from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.mocking.servers import codex_config
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import HaltError
-from skill_evals.core.instruction_files import governed_folder
-from skill_evals.core.spending import Usage
-from skill_evals.core.text import one_line
-from skill_evals.core.transcript import Transcript
+from skill_evals.domain.errors import HaltError
+from skill_evals.domain.instruction_files import governed_folder
+from skill_evals.domain.spending import Usage
+from skill_evals.domain.text import one_line
+from skill_evals.domain.transcript import Transcript
 from skill_evals.models.chat import only_set
 from skill_evals.models.usage import read_usage
 

@@ -14,9 +14,9 @@ from skill_evals.agents.clis.sessions import Exchange
 from skill_evals.agents.mocking.servers import config_file
 from skill_evals.agents.processes import Finished, file_named
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import HaltError, TrialError
-from skill_evals.core.spending import Usage
-from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.domain.errors import HaltError, TrialError
+from skill_evals.domain.spending import Usage
+from skill_evals.domain.transcript import ToolUse, Transcript
 from skill_evals.models.chat import only_set
 
 _HISTORY_FILE = "history.json"

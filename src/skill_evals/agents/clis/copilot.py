@@ -16,10 +16,10 @@ from skill_evals.agents.layout import Layout
 from skill_evals.agents.mocking.servers import copilot_flags, copilot_tools
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import KeyRefusedError, OutageError
-from skill_evals.core.spending import Usage
-from skill_evals.core.suite import Skill
-from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.domain.errors import KeyRefusedError, OutageError
+from skill_evals.domain.spending import Usage
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.models.chat import no_answer
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.tool_names import COPILOT_TOOLS

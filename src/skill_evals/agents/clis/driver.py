@@ -11,13 +11,13 @@ from skill_evals.agents.endings import with_files
 from skill_evals.agents.mocking.host import hosting
 from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import TrialError
-from skill_evals.core.secrets import secrets_among
-from skill_evals.core.spending import Usage
-from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.spending import Usage
+from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.models.access import Access
 from skill_evals.models.chat import no_answer
 from skill_evals.models.retrying import Retrier
+from skill_evals.redaction.redactor import secrets_among
 from skill_evals.settings.providers import CA_VARIABLE
 from skill_evals.settings.values import Settings
 

@@ -10,10 +10,10 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.endings import broken_off
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.reading import kept_result, skills_read
-from skill_evals.core.errors import BreakdownError, OutageError, SkillDroppedError, TrialError
-from skill_evals.core.suite import Skill
-from skill_evals.core.text import one_line
-from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.domain.errors import BreakdownError, OutageError, SkillDroppedError, TrialError
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.text import one_line
+from skill_evals.domain.transcript import ToolUse, Transcript
 from skill_evals.models.faults import breakdown_in, classify
 
 _NETWORK_FAULT = re.compile("connect|timed out|network|disconnected|high demand|overloaded", re.IGNORECASE)

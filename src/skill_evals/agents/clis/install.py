@@ -14,8 +14,8 @@ from typing import IO
 import requests
 
 from skill_evals.agents.clis.driver import Setup
-from skill_evals.core.errors import HaltError
-from skill_evals.core.text import content_digest
+from skill_evals.domain.errors import HaltError
+from skill_evals.domain.text import content_digest
 from skill_evals.files.writing import Writer
 from skill_evals.models.endpoint import open_session
 

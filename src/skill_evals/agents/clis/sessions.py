@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from skill_evals.agents.clis.events import events
 from skill_evals.agents.processes import Finished
-from skill_evals.core.errors import TrialError
-from skill_evals.core.transcript import Tokens, Transcript
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.transcript import Tokens, Transcript
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import yaml
 
-from skill_evals.core.suite import Skill
+from skill_evals.domain.suite import Skill
 from skill_evals.suites.skill_file import with_text
 
 # With these a skill could grant itself tools or start programs, which only the caller may allow.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from skill_evals.agents.clis.install import CLAUDE, CODEX, COPILOT, PINS
 from skill_evals.agents.processes import Processes
-from skill_evals.core.errors import HaltError, TrialError
+from skill_evals.domain.errors import HaltError, TrialError
 
 _PROGRAMS = {"copilot": COPILOT, "claude-code": CLAUDE, "codex": CODEX}
 _VERSION = re.compile(r"\d+(?:\.\d+)+(?:-\w+(?:\.\w+)*)?")

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from skill_evals.agents.mocking.client import ANSWERS, LOCK, QUESTIONS, open_to_write
-from skill_evals.core import limits
+from skill_evals.domain import limits
 
 Answerer = Callable[[Any], object]
 _CLOSING_SECONDS = 5.0

@@ -12,10 +12,10 @@ from skill_evals.agents.mocking import shims
 from skill_evals.agents.mocking.channel import answering
 from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core import limits, mock_matching
-from skill_evals.core.errors import TrialError
-from skill_evals.core.mocks import Mocks
-from skill_evals.core.transcript import ToolUse, Transcript
+from skill_evals.domain import limits, mock_matching
+from skill_evals.domain.errors import TrialError
+from skill_evals.domain.mocks import Mocks
+from skill_evals.domain.transcript import ToolUse, Transcript
 from skill_evals.models.chat import parse_arguments
 
 _CANNOT_RUN = 126

@@ -8,9 +8,9 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from skill_evals.agents.workspace import Workspace
-from skill_evals.core.errors import HaltError
-from skill_evals.core.mocks import MockedTool, Mocks
-from skill_evals.core.transcript import ToolUse
+from skill_evals.domain.errors import HaltError
+from skill_evals.domain.mocks import MockedTool, Mocks
+from skill_evals.domain.transcript import ToolUse
 
 _DEFAULT_SERVER = "tools"
 _MODULE = "skill_evals.agents.mocking.mcp_server"

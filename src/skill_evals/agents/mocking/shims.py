@@ -8,8 +8,8 @@ from itertools import accumulate
 from pathlib import Path
 
 from skill_evals.agents.mocking import client
-from skill_evals.core import limits
-from skill_evals.core.patterns import compile_pattern
+from skill_evals.domain import limits
+from skill_evals.domain.patterns import compile_pattern
 
 _WORD = re.compile(r"\w[\w.+-]{0,63}")
 _CLASS_OR_ANCHOR = re.compile(r"\\[A-Za-z]")

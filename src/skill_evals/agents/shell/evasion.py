@@ -6,8 +6,8 @@ from skill_evals.agents.mocking.shims import programs_named, runs_unmocked
 from skill_evals.agents.shell.builtins import BUILTINS
 from skill_evals.agents.shell.parser import parse
 from skill_evals.agents.shell.syntax import Call, Choice, Group, Loop, Script, ShellError, Substitution, Text, Word
-from skill_evals.core.mock_matching import answer_to_command
-from skill_evals.core.mocks import MockedCommand
+from skill_evals.domain.mock_matching import answer_to_command
+from skill_evals.domain.mocks import MockedCommand
 
 
 def evades_shims(line: str, commands: Sequence[MockedCommand]) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from skill_evals.agents.shell.syntax import ShellError
-from skill_evals.core import limits
+from skill_evals.domain import limits
 
 # The workspace's path as the shell shows it, which is the same in every trial.
 ROOT = "/workspace"

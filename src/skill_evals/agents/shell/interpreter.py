@@ -26,9 +26,9 @@ from skill_evals.agents.shell.syntax import (
     Word,
 )
 from skill_evals.agents.shell.utilities import UTILITIES
-from skill_evals.core import limits
-from skill_evals.core.mock_matching import UNMATCHED_EXIT_CODE, answer_to_command, command_text
-from skill_evals.core.mocks import MockedCommand
+from skill_evals.domain import limits
+from skill_evals.domain.mock_matching import UNMATCHED_EXIT_CODE, answer_to_command, command_text
+from skill_evals.domain.mocks import MockedCommand
 
 _SYNTAX_EXIT_CODE = 2
 

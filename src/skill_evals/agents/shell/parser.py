@@ -20,7 +20,7 @@ from skill_evals.agents.shell.syntax import (
     Variable,
     Word,
 )
-from skill_evals.core import limits
+from skill_evals.domain import limits
 
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _WORD_END = r"(?=[ \t\r\n;&|()<>]|\Z)"

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from skill_evals.agents.shell.files import ROOT, Files
 from skill_evals.agents.shell.syntax import ShellError
-from skill_evals.core import limits
+from skill_evals.domain import limits
 
 
 def check_size(characters: int) -> None:

@@ -11,8 +11,8 @@ from getopt import GetoptError, gnu_getopt
 from skill_evals.agents.shell.builtins import Program
 from skill_evals.agents.shell.state import State, Streams, check_size
 from skill_evals.agents.shell.syntax import ShellError
-from skill_evals.core import limits
-from skill_evals.core.patterns import compile_pattern
+from skill_evals.domain import limits
+from skill_evals.domain.patterns import compile_pattern
 
 
 def _options(arguments: list[str], known: str) -> tuple[dict[str, str], list[str]]:

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
-from skill_evals.core.errors import InputError
-from skill_evals.core.suite import PassedOver, Skill
-from skill_evals.core.text import quoted
+from skill_evals.domain.errors import InputError
+from skill_evals.domain.suite import PassedOver, Skill
+from skill_evals.domain.text import quoted
 from skill_evals.files.paths import folders_above
+from skill_evals.importers.cases import Share, bare_name
+from skill_evals.importers.format import Document
+from skill_evals.importers.unread import unparsable
 from skill_evals.suites.discovery.eval_files import EvalFile
-from skill_evals.suites.formats.cases import Share, bare_name
-from skill_evals.suites.formats.format import Document
-from skill_evals.suites.formats.unread import unparsable
 
 _EVAL_WORD = r"(evals?|evaluations?|triggers?|tests?|cases|queries|scenarios)"
 _AFFIXES = re.compile(rf"^({_EVAL_WORD}[-_])+|([-_]{_EVAL_WORD})+$")

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from fnmatch import translate
 from functools import lru_cache
 
-from skill_evals.core import limits
-from skill_evals.core.errors import InputError, Problems
-from skill_evals.core.suite import PassedOver
+from skill_evals.domain import limits
+from skill_evals.domain.errors import InputError, Problems
+from skill_evals.domain.suite import PassedOver
 from skill_evals.files.paths import folders_above
 from skill_evals.files.tree import FileTree
-from skill_evals.suites.formats.format import Document, Format
-from skill_evals.suites.formats.table import FORMATS
+from skill_evals.importers.format import Document, Format
+from skill_evals.importers.table import FORMATS
 
 _FILE_NAMES = [(each, re.compile("|".join(map(translate, each.file_names)))) for each in FORMATS]
 _ANY_FILE_NAME = re.compile("|".join(pattern.pattern for _, pattern in _FILE_NAMES))

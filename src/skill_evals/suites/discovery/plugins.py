@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from skill_evals.core.errors import InputError, Problems
+from skill_evals.domain.errors import InputError, Problems
 from skill_evals.files.documents import read_document
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import FileTree, join

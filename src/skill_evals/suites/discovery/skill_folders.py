@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from skill_evals.core.errors import Problems
-from skill_evals.core.suite import PassedOver
+from skill_evals.domain.errors import Problems
+from skill_evals.domain.suite import PassedOver
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.skill_file import SKILL_FILE
 

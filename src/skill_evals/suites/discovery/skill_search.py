@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 
-from skill_evals.core.errors import InputError, Problems
-from skill_evals.core.suite import PassedOver
+from skill_evals.domain.errors import InputError, Problems
+from skill_evals.domain.suite import PassedOver
 from skill_evals.files.paths import folders_above, is_within
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.discovery.plugins import MANIFEST_ENDINGS, Plugin, read_plugins

@@ -1,1 +1,0 @@
-"""Help for the author of a suite: lint, drafting, compare and history."""

@@ -1,1 +1,0 @@
-"""Reads a conversation that took place, with one reader for each format."""

@@ -1,0 +1,1 @@
+"""Names the hunks of a change that broke a check."""

@@ -1,0 +1,1 @@
+"""`check`: the gate on a change, and what it reports."""

@@ -1,0 +1,1 @@
+"""A result as a comment, a page, JUnit, JSON and terminal text."""

@@ -1,1 +1,0 @@
-"""The types, errors and Protocols that every other package shares."""

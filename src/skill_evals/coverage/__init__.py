@@ -1,0 +1,1 @@
+"""`coverage`: which sections of a subject its fixtures protect."""

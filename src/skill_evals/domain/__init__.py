@@ -1,0 +1,1 @@
+"""What nearly every folder uses: subjects, fixtures, transcripts, results, errors and limits."""

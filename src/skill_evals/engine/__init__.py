@@ -1,0 +1,1 @@
+"""Runs trials on arms, for any feature. It prints nothing."""

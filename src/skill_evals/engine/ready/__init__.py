@@ -1,0 +1,1 @@
+"""What a suite needs before it can run, found before any call."""

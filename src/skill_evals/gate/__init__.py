@@ -1,1 +1,0 @@
-"""Regressions and delta as pure functions: evidence in, trials to run or a verdict out."""

@@ -1,0 +1,137 @@
+"""Reads the keys and files of another tool's suite, so that whatever is not understood is named."""
+
+import posixpath
+from collections.abc import Collection, Mapping
+
+from skill_evals.domain.errors import InputError, Problems, bad_input
+from skill_evals.domain.text import closest, quoted
+from skill_evals.files.documents import read_document
+from skill_evals.files.encoding import decode_text
+from skill_evals.files.nodes import Node
+from skill_evals.files.tree import FileTree, join
+from skill_evals.importers.cases import Case, Cases
+from skill_evals.importers.format import Document
+
+SIMULATED_USER = "a model that plays the user"
+_LIMITS = ("max_tool_calls", "max_tokens", "max_turns", "max_iterations", "max_duration_ms", "max_response_time_ms")
+_OTHER_TOOL = "keep running it with its own tool, and accept it here with `skill-evals run --accept`"
+
+
+def unsupported(node: Node, what: str) -> InputError:
+    """The error for something that is right in its own format, and that we cannot run."""
+    return node.error(f"{what} is not supported", _OTHER_TOOL)
+
+
+def entries(node: Node | None, what: str) -> dict[str, Node]:
+    """The entries of a map that hold something. A missing map has none."""
+    if node is None:
+        return {}
+    return {key: value for key, value in node.mapping(what).items() if value.value and not value.is_null}
+
+
+def items(node: Node | None) -> list[Node]:
+    """The items of a list. A single value is a list of one, and a missing one is empty."""
+    if node is None or node.is_null:
+        return []
+    return node.one_or_many()
+
+
+def required(node: Node, key: str, what: str) -> Node:
+    """An entry of a map that its format demands."""
+    keys = entries(node, what)
+    if key not in keys:
+        raise node.error(f"{what} has no `{key}`", f"add `{key}`")
+    return keys[key]
+
+
+def refuse_needs(keys: Mapping[str, Node], needs: Mapping[str, str]) -> None:
+    """Raise InputError if a key is there without which the case would be another case."""
+    for key, need in needs.items():
+        if key in keys:
+            raise needs_more(keys[key], f"`{key}`", need)
+
+
+def refuse_others(keys: Mapping[str, Node], known: Collection[str], what: str) -> None:
+    """Raise InputError for any other key, where it could change what the agent is given."""
+    for key, node in keys.items():
+        if key not in known:
+            raise unsupported(node, f"{what} with {quoted(key)}")
+
+
+def needs_more(node: Node, what: str, need: str) -> InputError:
+    return node.error(f"it needs {need}, for {what}", _OTHER_TOOL)
+
+
+def _unread(key: str, node: Node, known: Collection[str]) -> tuple[str, int, str, str]:
+    """The file, line, message and fix for a key that is not read."""
+    fix = "check its spelling, or accept it with `skill-evals run --accept`"
+    if near := closest(key.lower(), known, cutoff=0.8):
+        fix = f"did you mean `{near}`?"
+    return node.file, node.key_line or node.line, f"the key {quoted(key)} is not read", fix
+
+
+def add_unread_keys(case: Case, keys: Mapping[str, Node], known: Collection[str]) -> None:
+    """Add each other key as a check that is not evaluated."""
+    for key, node in keys.items():
+        if key in _LIMITS:
+            case.add_unread(key, unsupported(node, f"the limit `{key}`"))
+        elif key not in known:
+            case.add_unread(key, bad_input(*_unread(key, node, known)))
+
+
+def warn_of_others(cases: Cases, keys: Mapping[str, Node], known: Collection[str]) -> None:
+    """Warn of each other key, where keys are not checks."""
+    for key, node in keys.items():
+        if key not in known:
+            cases.problems.warn(*_unread(key, node, known))
+
+
+def read_part(cases: Cases, file: str) -> Node:
+    """The root of a YAML or JSON file of the suite."""
+    root = read_document(cases.tree, file, cases.problems)
+    warn_of_lost_text(root, cases.problems)
+    return root
+
+
+def read_text(cases: Cases, file: str) -> str:
+    """The text of a file of the suite, such as a prompt."""
+    return decode_text(cases.tree.read(file), file, cases.problems)
+
+
+def warn_of_lost_text(node: Node, problems: Problems) -> None:
+    """Warn of each value whose end YAML took for a comment."""
+    node.check_whole(problems, only_warn=True)
+    if isinstance(node.value, dict):
+        for inner in node.value.values():
+            warn_of_lost_text(inner, problems)
+    elif isinstance(node.value, list):
+        for inner in node.value:
+            warn_of_lost_text(inner, problems)
+
+
+def repository_path(folder: str, node: Node) -> str:
+    """A path from a folder, as a path from the repository's root."""
+    written = node.filled_text("the path").strip().replace("\\", "/")
+    path = posixpath.normpath(join(folder, written))
+    if written.startswith("/") or path.split("/")[0] == ".." or not path.isprintable():
+        raise node.error(f"the path {quoted(written)} is not inside the repository", "use a relative path")
+    return "" if path == "." else path
+
+
+def existing_file(tree: FileTree, folder: str, node: Node) -> str:
+    """The file that a path from a folder names."""
+    path = repository_path(folder, node)
+    if tree.kind(path) != "file":
+        raise node.error(f"its file {quoted(path)} is missing", "add the file, or correct the path")
+    return path
+
+
+def stem(file: str) -> str:
+    return posixpath.splitext(posixpath.basename(file))[0]
+
+
+def own_folder(document: Document) -> list[str]:
+    """The document's folder as its one part, unless that folder is a skill's or the whole repository."""
+    if not document.folder or document.tree.kind(join(document.folder, "SKILL.md")):
+        return []
+    return [document.folder]

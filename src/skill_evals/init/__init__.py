@@ -1,0 +1,1 @@
+"""`init`: drafts suites, fixtures and the workflow."""

@@ -1,0 +1,157 @@
+"""The use case `init`: a first suite, config and workflow. It overwrites nothing."""
+
+import json
+import os
+from dataclasses import dataclass, replace
+from math import ceil
+from typing import IO
+
+from skill_evals.domain.errors import HaltError, Problems, TrialError
+from skill_evals.domain.facts import Code, Fact
+from skill_evals.domain.suite import Skill
+from skill_evals.domain.transcript import Tokens
+from skill_evals.engine.project import Project
+from skill_evals.files.tree import join
+from skill_evals.fixtures.file import FIXTURE_FILES
+from skill_evals.init.drafting import drafted, drafting_settings, drafting_task, starter
+from skill_evals.init.from_conversation import add_draft
+from skill_evals.init.subjects import find_subject, name_and_heading
+from skill_evals.settings.provider_checks import check_settings
+from skill_evals.settings.providers import judge_settings, provider_of, with_defaults
+from skill_evals.settings.reading import CONFIG_FILES
+from skill_evals.settings.values import Settings
+from skill_evals.suites.workflows import WORKFLOWS
+
+_SETTINGS_TO_SAVE = ("provider", "model", "routing", "skills_dirs")
+# The cap, for each so many fixtures. A fresh run takes about five calls for one.
+_MAX_COST = 5
+_MAX_CALLS = 2000
+_FIXTURES_UNDER_A_CAP = 250
+_FIXTURES_OF_A_NEW_SUITE = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class WorkflowInputs:
+    """The inputs that say where the first workflow's key goes and what it may spend. An empty one is left out."""
+
+    provider: str = ""
+    model: str = ""
+    max_cost: float | None = None
+    max_calls: int | None = None
+
+
+def workflow_inputs(project: Project) -> WorkflowInputs:
+    """The provider, and a cap that has room for the weekly run. An input would beat the config's own cap."""
+    inputs = _pinned(project)
+    config = project.head.config.values
+    if "max_cost" in config or "max_calls" in config:
+        return inputs
+    fixtures = sum(len(suite.fixtures) for suite in project.head.suites)
+    fixtures += _FIXTURES_OF_A_NEW_SUITE * len(project.head.untested)
+    size = max(ceil(fixtures / _FIXTURES_UNDER_A_CAP), 1)
+    if _every_model_has_a_price(project):
+        return replace(inputs, max_cost=_MAX_COST * size)
+    return replace(inputs, max_calls=_MAX_CALLS * size)
+
+
+def _pinned(project: Project) -> WorkflowInputs:
+    """The provider, unless a suite has another, which the input would overrule."""
+    settings, head = project.settings, project.head
+    if any(head.settings(suite).provider != settings.provider for suite in head.suites):
+        return WorkflowInputs()
+    # The config's model counts only for the config's provider.
+    if head.config.values.get("provider") not in (None, settings.provider):
+        return WorkflowInputs(provider=settings.provider, model=settings.model)
+    return WorkflowInputs(provider=settings.provider)
+
+
+def _every_model_has_a_price(project: Project) -> bool:
+    prices = project.prices()
+    for suite in (None, *project.head.suites):
+        settings = with_defaults(project.head.settings(suite))
+        for each in (settings, judge_settings(settings)):
+            # A script need not report its tokens, and then no cap in dollars would ever be reached.
+            if not each.provider or provider_of(each).runs_own_script:
+                return False
+            if prices.cost(each.provider, each.model, Tokens(1, 1), each.base_url) is None:
+                return False
+    return True
+
+
+def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log: IO[bytes] | None = None) -> str:
+    """Writes the named subject's suite, the config and the workflow, if they are missing. Returns the suite's name.
+
+    The conversation in `log` is added to the suite as a draft.
+    """
+    subject, settings = find_subject(project, name), project.settings
+    problems = Problems()
+    problems.extend(problem for problem in project.head.problems if problem.file in CONFIG_FILES)
+    if "provider" in project.given:
+        check_settings(settings, "command line", problems)
+    problems.raise_errors()
+
+    suite_name, heading = name_and_heading(project, subject)
+    folder = join("evals", suite_name)
+    existing = [suite.file for suite in project.head.suites_of(subject)]
+    existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
+    if log:
+        suite_name = add_draft(project, subject, suite_name, heading, log)
+    elif existing:
+        kept = Code.INSTRUCTION_SUITE_KEPT if subject.is_instructions else Code.SUITE_KEPT
+        project.host.console.tell(Fact.of(kept, file=existing[0]))
+    else:
+        project.writer.require_writable(project.root / folder)
+        text = _draft(project, subject, settings) if draft and settings.provider else ""
+        _create(project, join(folder, FIXTURE_FILES[0]), heading + (text or starter(subject)))
+    _create_config(project)
+    _create_workflow(project, workflow)
+    return suite_name
+
+
+def _draft(project: Project, skill: Skill, settings: Settings) -> str:
+    """The text of a suite that the model drafted, or "" after saying why there is none."""
+    tell, problems = project.host.console.tell, Problems()
+    check_settings(settings, CONFIG_FILES[0], problems)
+    if errors := [problem for problem in problems if problem.severity == "error"]:
+        tell(Fact.of(Code.NO_DRAFTS, cause=errors[0].message))
+        return ""
+    settings = drafting_settings(settings)
+    tell(Fact.of(Code.DRAFTING, provider=settings.provider))
+    _, engine = project.connect(attended=True)
+    try:
+        reply = engine.caller.answer(with_defaults(settings), drafting_task(skill))
+    except (TrialError, HaltError) as error:
+        tell(Fact.of(Code.NO_DRAFTS, cause=error))
+        return ""
+    text = drafted(skill, reply.answer)
+    if not text:
+        tell(Fact.of(Code.DRAFTS_UNUSABLE))
+    return text
+
+
+def _create_config(project: Project) -> None:
+    values = {name: project.given[name] for name in _SETTINGS_TO_SAVE if name in project.given}
+    if values and not project.tree.kind(CONFIG_FILES[1]):
+        lines = [f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in values.items()]
+        _create(project, CONFIG_FILES[0], "".join(lines))
+
+
+def _create_workflow(project: Project, text: str) -> None:
+    for name in project.tree.names(WORKFLOWS):
+        file = join(WORKFLOWS, name)
+        if project.tree.kind(file) == "file" and b"/skill-evals@" in project.tree.read(file):
+            project.host.console.tell(Fact.of(Code.WORKFLOW_KEPT, file=file))
+            return
+    file = join(WORKFLOWS, "skill-evals.yml")
+    if _create(project, file, text):
+        project.host.console.tell(Fact.of(Code.WORKFLOW_NEEDS_ACCOUNT, file=file))
+
+
+def _create(project: Project, file: str, text: str) -> bool:
+    """Writes the file unless it exists, and returns whether it did."""
+    if os.path.lexists(project.root / file):
+        project.host.console.tell(Fact.of(Code.FILE_KEPT, file=file))
+        return False
+    project.writer.write(project.root / file, text)
+    project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=file))
+    return True

@@ -1,0 +1,1 @@
+"""Reads conversations from the logs of agent programs, and from pasted text."""

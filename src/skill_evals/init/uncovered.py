@@ -1,0 +1,177 @@
+"""The use case `init --uncovered`: drafts fixtures for unguarded sections, and keeps those that guard them."""
+
+import shlex
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+
+from skill_evals.coverage.command import cover, prepare_coverage
+from skill_evals.coverage.findings import Section
+from skill_evals.coverage.sections import without_sections
+from skill_evals.domain.errors import HaltError, Problems, TrialError, bad_input
+from skill_evals.domain.facts import Code, Fact
+from skill_evals.domain.result import Result
+from skill_evals.domain.spending import Account
+from skill_evals.domain.suite import WITH, Fixture, Skill, Suite
+from skill_evals.domain.text import one_line, quoted
+from skill_evals.domain.transcript import Trial
+from skill_evals.engine.answers.live import LiveAnswers
+from skill_evals.engine.answers.reused import ReusedAnswers
+from skill_evals.engine.appending import append_fixtures, own_file, require_appendable
+from skill_evals.engine.arm import Arm
+from skill_evals.engine.loop import Engine
+from skill_evals.engine.plan import PlannedSuite
+from skill_evals.engine.project import Project
+from skill_evals.engine.runner import JudgeAccess, TrialRunner
+from skill_evals.engine.workers import run_all
+from skill_evals.files.paths import is_within
+from skill_evals.files.tree import join
+from skill_evals.init.drafting import Draft, drafting_settings
+from skill_evals.init.proof import Finding, Tally, finding_of
+from skill_evals.init.section_drafts import Candidate, candidates, section_task
+from skill_evals.init.subjects import find_subject, name_and_heading
+
+_SECTIONS_AT_A_TIME = 5
+_ADVICE = "Each draft below passed with its section and failed without it. Review it, then remove `draft`."
+_VERDICTS = {
+    Finding.GUARDS: Code.DRAFT_GUARDS,
+    Finding.FAILS_WITH: Code.DRAFT_FAILS_WITH,
+    Finding.PASSES_WITHOUT: Code.DRAFT_PASSES_WITHOUT,
+    Finding.UNSTEADY: Code.DRAFT_UNSTEADY,
+}
+
+
+def guard_sections(project: Project, name: str) -> Result:
+    """Adds drafts to the named subject's suite, and gives what that spent.
+
+    One budget pays for its coverage, the drafts and their trials.
+    """
+    subject, tell = find_subject(project, name), project.host.console.tell
+    suites = _suites_of(project, subject, name)
+    usual_name, heading = name_and_heading(project, subject)
+    suite = next((each for each in suites if each.name == usual_name), suites[0])
+    file = own_file(project, suite.folder)
+    require_appendable(project, file, heading)
+    # By folder, since a suite's name also selects the suites of every subject that has that name.
+    plan, engine = prepare_coverage(project, tuple(each.folder for each in suites))
+    coverage = cover(plan, engine)
+    if coverage.cut_short:
+        raise HaltError(coverage.cut_short)
+    unguarded = coverage.skills[0].unguarded
+    if not unguarded:
+        tell(Fact.of(Code.NOTHING_UNGUARDED, suite=suite.name))
+        return coverage.result
+
+    drafter = _Drafter(project, next(each for each in plan.suites if each.suite.name == suite.name), engine)
+    try:
+        for section in unguarded[:_SECTIONS_AT_A_TIME]:
+            drafter.guard(section)
+        if left := unguarded[_SECTIONS_AT_A_TIME:]:
+            tell(Fact.of(Code.SECTIONS_LEFT, count=len(left)))
+    finally:
+        # A spent budget or an interrupt must not lose the drafts that were paid for.
+        if drafter.kept:
+            append_fixtures(project, file, drafter.kept, comment=_ADVICE, heading=heading)
+            tell(Fact.of(Code.GUARDS_ADDED, count=len(drafter.kept), file=file, suite=suite.name))
+    if not drafter.kept:
+        tell(Fact.of(Code.NO_GUARDS_ADDED))
+    return replace(engine.result_of(plan, (), ()), reused=coverage.result.reused)
+
+
+def _suites_of(project: Project, subject: Skill, name: str) -> list[Suite]:
+    if suites := project.head.suites_of(subject):
+        return suites
+    # A suite that cannot be read is the likelier cause than none at all.
+    problems = Problems()
+    folder = join("evals", name_and_heading(project, subject)[0])
+    problems.extend(each for each in project.head.problems if is_within(each.file, folder))
+    problems.raise_errors()
+    message = f"{quoted(name)} has no suite, so it has no coverage to start from"
+    raise bad_input("--uncovered", 0, message, f"run `skill-evals init {shlex.quote(name)}` first")
+
+
+class _Drafter:
+    """Drafts fixtures for one suite, tries them, and keeps those that guard their section."""
+
+    def __init__(self, project: Project, plan: PlannedSuite, engine: Engine) -> None:
+        self._engine = engine
+        self._suite = plan.suite
+        self._whole = plan.head.arms[WITH]
+        self._tell = project.host.console.tell
+        answers = ReusedAnswers(LiveAnswers(engine.caller), plan.baseline, engine.cache)
+        self._runner = TrialRunner(answers, JudgeAccess(), engine.caller)
+        self._names = {fixture.name for fixture in plan.suite.fixtures}
+        self.kept: list[Draft] = []
+
+    def guard(self, section: Section) -> None:
+        """Raises HaltError when no more calls can be made. What was proved until then is in `kept`."""
+        self._tell(Fact.of(Code.DRAFTING_FOR, section=_place(section), tokens=section.tokens))
+        lacking = self._whole.variant(without_sections(self._whole.subject, [section]))
+        tallies = {draft.fixture.name: (draft, Tally()) for draft in self._draft(section)}
+        for slot in count():
+            if not tallies:
+                return
+            fixtures = [draft.fixture for draft, _ in tallies.values()]
+            pairs = self._pairs(fixtures, lacking, slot)
+            for fixture, pair in zip(fixtures, pairs, strict=True):
+                draft, tally = tallies.pop(fixture.name)
+                if open_tally := self._weigh(draft, section, tally, pair):
+                    tallies[fixture.name] = (draft, open_tally)
+            if halt := self._engine.caller.meter.halt:
+                raise halt
+
+    def _draft(self, section: Section) -> list[Candidate]:
+        subject, caller = self._whole.subject, self._engine.caller
+        settings = drafting_settings(self._whole.settings)
+        try:
+            with caller.meter.charging(Account(self._suite.name, "answer")):
+                reply = caller.answer(settings, section_task(subject, section.file, section.text))
+        except TrialError as error:
+            self._tell(Fact.of(Code.SECTION_UNDRAFTED, cause=one_line(caller.tidy(str(error)), 300)))
+            return []
+        drafts = candidates(subject, reply.answer, self._names)
+        self._names.update(draft.fixture.name for draft in drafts)
+        if not drafts:
+            self._tell(Fact.of(Code.SECTION_DRAFTS_UNUSABLE))
+        return drafts
+
+    def _pairs(self, fixtures: Sequence[Fixture], lacking: Arm, slot: int) -> list[tuple[Trial, Trial]]:
+        """One more trial of each fixture with the section, and one without."""
+
+        def run(job: tuple[Arm, Fixture]) -> Trial:
+            with self._engine.caller.meter.charging(Account(self._suite.name, "answer")):
+                return self._runner.run(*job, slot)
+
+        jobs = [(arm, fixture) for fixture in fixtures for arm in (self._whole, lacking)]
+        trials = dict(run_all(run, jobs, self._engine.concurrency))
+        return [(trials[index], trials[index + 1]) for index in range(0, len(jobs), 2)]
+
+    def _weigh(self, draft: Candidate, section: Section, tally: Tally, pair: tuple[Trial, Trial]) -> Tally | None:
+        """The tally with one more pair. None once the draft has been kept or dropped."""
+        name = draft.fixture.name
+        if ungraded := next((trial for trial in pair if trial.status not in ("pass", "fail")), None):
+            self._tell(Fact.of(Code.DRAFT_UNGRADED, name=name, cause=one_line(ungraded.reason, 300)))
+            return None
+        whole, lacking = pair
+        tally = tally.plus(whole, lacking)
+        finding = finding_of(tally, deterministic=self._whole.settings.deterministic)
+        if finding is None:
+            return tally
+        if finding is Finding.GUARDS:
+            self.kept.append({"name": name, "description": f"Guards {_name_of(section)}", **draft.written})
+        counts = {"pairs": tally.pairs, "passed_with": tally.passed_with, "passed_without": tally.passed_without}
+        self._tell(Fact.of(_VERDICTS[finding], name=name, reason=one_line(tally.last_failure), **counts))
+        return None
+
+
+def _name_of(section: Section) -> str:
+    """What the suite calls the section. It has no line numbers, which the next edit would outdate."""
+    if section.place:
+        return one_line(section.file)
+    return f'"{one_line(section.heading or section.text, 80)}"'
+
+
+def _place(section: Section) -> str:
+    if section.place:
+        return one_line(section.file)
+    return f"{_name_of(section)} ({one_line(section.file)}:{section.start_line}-{section.end_line})"

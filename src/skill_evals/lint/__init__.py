@@ -1,0 +1,1 @@
+"""`lint`: everything that can be found wrong without a model."""

@@ -1,1 +1,0 @@
-"""What `--dry-run` says a run would call and cost."""

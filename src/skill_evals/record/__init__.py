@@ -1,0 +1,1 @@
+"""`run` and `history`: the reports that a team commits."""

@@ -1,0 +1,1 @@
+"""Keeps keys and other secrets out of everything that is shown or stored."""

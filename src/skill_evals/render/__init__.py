@@ -1,0 +1,1 @@
+"""The escaping, wording and layout that several features use."""

@@ -1,0 +1,139 @@
+"""What went wrong in a fixture: its checks, its breakdowns, and the lines that would accept the failure."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from skill_evals.domain.breakdowns import BREAKDOWNS
+from skill_evals.domain.result import CheckResult, FixtureResult, SkillResult
+from skill_evals.domain.text import literal, plural
+from skill_evals.domain.transcript import Breakdown
+from skill_evals.render.wording import fixture_names, listed, side_counts
+
+_SIDES = {"head": "with the {}", "base": "at the base", "without_skill": "without the {}"}
+_WHY = '"why this is acceptable"'
+_LINES_NAMED = 12
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One failed check, with its counts on base and head where it was repeated."""
+
+    check: str
+    reason: str
+    counts: str = ""
+    line: int = 0
+    model_judged: bool = False
+
+    def __str__(self) -> str:
+        text = self.check
+        if self.model_judged:
+            text += " (model-judged)"
+        if self.counts:
+            text += f" ({self.counts})"
+        return f"{text}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Acceptance:
+    """The YAML that accepts a regression, and a sentence on where it goes."""
+
+    where: str
+    yaml: str
+
+
+def findings(fixture: FixtureResult) -> list[Finding]:
+    """The checks that regressed or drifted. Where none is singled out, those that failed in the trial shown."""
+    if checks := fixture.checks_having("regressed") + fixture.checks_having("drifted"):
+        return [_finding(fixture, check) for check in checks]
+    if fixture.with_skill is None:
+        return []
+    failures = fixture.with_skill.failures
+    return [Finding(each.assertion, each.reason, line=each.line, model_judged=each.model_judged) for each in failures]
+
+
+def _finding(fixture: FixtureResult, check: CheckResult) -> Finding:
+    reason = check.reason
+    if not reason and fixture.with_skill:
+        reason = "; ".join(each.reason for each in fixture.with_skill.failures if each.check == check.key)
+    judged = check.model_judged and not _broke_down(fixture)
+    return Finding(check.name, reason, side_counts(check.base, check.head), check.line, judged)
+
+
+def _broke_down(fixture: FixtureResult) -> bool:
+    """Whether the trial shown ended early, so that no judge saw it."""
+    return fixture.with_skill is not None and bool(fixture.with_skill.breakdown)
+
+
+def explanation(fixture: FixtureResult, noun: str = "skill") -> str:
+    """Why a fixture did not pass, as plain text with a line for each check."""
+    lines = [str(finding) for finding in findings(fixture)]
+    lines += [f"{check.name}: {check.reason}" for check in fixture.checks_having("not_evaluated") if not check.key]
+    if fixture.with_skill and fixture.with_skill.error:
+        lines.append(fixture.with_skill.error)
+    return "\n".join([*lines, *breakdowns([fixture], noun)])
+
+
+def breakdown_text(kind: Breakdown) -> str:
+    """A breakdown's name, and the setting that would lift it."""
+    plain_name, setting = BREAKDOWNS[kind]
+    if setting:
+        return f"{plain_name}. If the task really needs more, raise `{setting}`."
+    return f"{plain_name}. No setting lifts it."
+
+
+def breakdowns(fixtures: Sequence[FixtureResult], noun: str = "skill") -> Iterator[str]:
+    """A sentence for each way in which trials of these fixtures broke down, on each side."""
+    for side, where in _SIDES.items():
+        for kind in BREAKDOWNS:
+            affected = []
+            count = trials = 0
+            for fixture in fixtures:
+                for each in fixture.breakdowns:
+                    if (each.side, each.kind) == (side, kind):
+                        affected.append(fixture)
+                        count += each.count
+                        trials += each.trials
+            if affected:
+                share = f"{count} of {plural(trials, 'trial')} of {fixture_names(affected)}"
+                yield f"{where.format(noun).capitalize()}, {share} broke down: {breakdown_text(kind)}"
+
+
+def _is_ours(file: str) -> bool:
+    return PurePosixPath(file).stem == "fixtures"
+
+
+def own_file(skill: SkillResult) -> str:
+    """The file for the suite's own settings, which may not exist yet."""
+    if _is_ours(skill.file):
+        return skill.file
+    return f"evals/{skill.name}/fixtures.yml"
+
+
+def acceptance(skill: SkillResult, fixture: FixtureResult) -> Acceptance | None:
+    """What to add, and where, for the gate to let this fixture's regression through."""
+    if fixture.outcome != "regressed":
+        return None
+    checks = fixture.checks_having("regressed")
+    if not (_is_ours(fixture.file) and all(check.line for check in checks)):
+        where = f"To accept this, add to {literal(own_file(skill))} (under its `known_failures`, if it has them):"
+        return Acceptance(where, _entries(fixture, checks))
+    lines = [str(line) for line in sorted({check.line for check in checks})]
+    if not lines:
+        place = f"the fixture at line {fixture.line}"
+    elif len(lines) == 1:
+        place = f"the assertion at line {lines[0]}"
+    else:
+        place = f"the assertions at lines {listed(lines, _LINES_NAMED)}"
+    return Acceptance(f"To accept this, add to {place} of {literal(fixture.file)}:", f"known_failure: {_WHY}")
+
+
+def _entries(fixture: FixtureResult, checks: Sequence[CheckResult]) -> str:
+    subject = f"fixture: {_yaml_text(fixture.name)}"
+    subjects = [f"{subject}, check: {_yaml_text(check.name)}" for check in checks] or [subject]
+    return "\n".join(["known_failures:", *(f"  - {{{each}, why: {_WHY}}}" for each in subjects)])
+
+
+def _yaml_text(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)

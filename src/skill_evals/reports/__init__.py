@@ -1,1 +1,0 @@
-"""A result laid out as Markdown, JUnit, HTML or terminal text."""

@@ -1,0 +1,67 @@
+"""Decides whether the delta reaches its threshold. docs/method.md explains the rule."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import ceil, sqrt
+
+from skill_evals.domain.result import Delta, DeltaState
+from skill_evals.domain.suite import MODES
+from skill_evals.stats.evidence import Evidence, Request, Rules, wanted
+
+MAX_TRIALS_PER_MODE = 200
+_SLACK_AT_THE_CAP = 0.03
+_WORST_VARIANCE = 0.25
+# Standard errors of distance from the threshold: (under the worst variance, under the observed one).
+_GREEN = (1.5, 2.6)
+_RED = (3.0, 4.0)
+# The observed variance starts from this many imagined trials of the worst kind.
+_PRIOR_TRIALS = 6
+# Repeats that must all agree, in each mode, before we believe in no noise at all.
+_AGREEING_REPEATS = 20
+_Z_95 = 1.96
+
+
+def measure(rules: Rules, evidence: Evidence) -> Delta | None:
+    """The delta as it stands, and where it lies against the threshold."""
+    observed = [evidence[case.name] for case in rules.cases if case.in_delta and rules.measures_delta]
+    with_skill, without_skill = [seen.with_skill for seen in observed], [seen.without_skill for seen in observed]
+    delta = Delta.between(with_skill, without_skill)
+    if delta is None:
+        return None
+    trials = delta.with_skill.total
+    rounds, repeats = trials // len(observed), trials - len(observed)
+    passes = [[sum(series[:rounds]) for series in mode] for mode in (with_skill, without_skill)]
+    spreads = [_spread(counts, rounds) for counts in passes]
+    exact = rules.deterministic or (not any(spreads) and repeats >= _AGREEING_REPEATS)
+    variance = sum((spread + _PRIOR_TRIALS * _WORST_VARIANCE) / (repeats + _PRIOR_TRIALS) for spread in spreads)
+    error = 0.0 if exact else sqrt(variance / trials)
+    delta = replace(delta, margin=_Z_95 * error)
+    if rules.min_delta is None:
+        return delta
+    return replace(delta, state=_state(round(delta.value - rules.min_delta, 9), error, trials))
+
+
+def _spread(passes: Sequence[int], rounds: int) -> float:
+    """The sum of squares within fixtures. Differences between fixtures are the suite, not noise."""
+    return sum(count * (rounds - count) for count in passes) / rounds
+
+
+def _state(distance: float, error: float, trials: int) -> DeltaState:
+    worst = sqrt(2 * _WORST_VARIANCE / trials)
+    if distance >= min(_GREEN[0] * worst, _GREEN[1] * error):
+        return "above"
+    if distance < -min(_RED[0] * worst, _RED[1] * error):
+        return "below"
+    if trials >= MAX_TRIALS_PER_MODE:
+        return "below" if distance < -_SLACK_AT_THE_CAP else "above"
+    return "unsettled"
+
+
+def top_up(rules: Rules, evidence: Evidence, delta: Delta | None) -> list[Request]:
+    """More rounds in both modes: topping up one against a single sample of the other misleads."""
+    names = [case.name for case in rules.cases if case.in_delta]
+    if not delta or delta.state != "unsettled" or any(evidence[name].stuck & set(MODES) for name in names):
+        return []
+    rounds = delta.with_skill.total // delta.fixtures
+    total = min(rounds + max(1, rounds // 4), ceil(MAX_TRIALS_PER_MODE / delta.fixtures))
+    return [request for name in names for request in wanted(evidence, name, MODES, total)]

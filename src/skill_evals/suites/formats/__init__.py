@@ -1,1 +1,0 @@
-"""Readers for the evals that other tools and authors keep. `table.py` has one row for each format."""
