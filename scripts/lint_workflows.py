@@ -7,8 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from skill_evals.init.command import WorkflowInputs
-from skill_evals.init.text import render_workflow
+from skill_evals.init.command import WorkflowInputs, render_workflow
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 

@@ -3,7 +3,7 @@
 import pytest
 import yaml
 
-from skill_evals.check.changes.likeness import TextIndex
+from skill_evals.check.changes.routing_risk import TextIndex
 from tests.repo import FIRES, GOOD, KEY, NAMES, ROOT, SILENT, fixture
 from tests.runner import Job
 

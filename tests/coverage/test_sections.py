@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from skill_evals.coverage.sections import sections_of, without_sections
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.suites.skill_file import with_text
 
 FRONT = "---\nname: a\n# a comment\ndescription: Use it.\n---\n"
 
 
 def skill(body):
-    return with_text(Skill("a", "", "", "a/SKILL.md", "a", ""), FRONT + body)
+    return with_text(Subject("a", "", "", "a/SKILL.md", "a", ""), FRONT + body)
 
 
 def outline(body):

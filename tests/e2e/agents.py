@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 
 from skill_evals.agents.clis import install
-from skill_evals.agents.clis.driver import Setup
+from skill_evals.agents.clis.driver import ProgramSetup
 from skill_evals.agents.processes import Processes
 from skill_evals.settings.values import Settings
 from tests.doubles.wire import Call, Say
@@ -81,7 +81,7 @@ def install_programs(folder):
     network = {name: value for name, value in os.environ.items() if name.upper() in NETWORK}
     # With no PATH, so that no agent of this machine can be found.
     environ = {**network, "HOME": str(folder)}
-    setup = Setup(Settings(), "", "", folder, environ, Processes(), may_install=True)
+    setup = ProgramSetup(Settings(), "", "", folder, environ, Processes(), may_install=True)
     (folder / "bin").mkdir()
     for program in PROGRAMS.values():
         (folder / "bin" / program.command).symlink_to(install.locate(program, setup))

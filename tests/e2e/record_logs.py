@@ -1,4 +1,6 @@
-"""Records the session logs that the pinned agent programs keep, for tests/init/test_init_from.py. The model is scripted.
+"""Records the session logs that the pinned agent programs keep, for tests/init/test_init_from.py.
+
+The model is scripted.
 
     python -m tests.e2e.record_logs [FOLDER]
 

@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from skill_evals.domain.transcript import Trial
-from skill_evals.init.proof import Finding, Tally, finding_of
+from skill_evals.init.proof import Proof, Tally, finding_of
 from tests.doubles.http import Raw
 from tests.doubles.model import obedient
 from tests.doubles.wire import Say
@@ -160,7 +160,7 @@ def chance_of_keeping(rate_with, rate_without):
                 for lacking, second in (("pass", rate_without), ("fail", 1 - rate_without)):
                     following[tally.plus(Trial(whole), Trial(lacking))] += chance * first * second
         findings = {tally: finding_of(tally, deterministic=False) for tally in following}
-        kept += sum(following[tally] for tally in findings if findings[tally] is Finding.GUARDS)
+        kept += sum(following[tally] for tally in findings if findings[tally] is Proof.GUARDS)
         undecided = {tally: following[tally] for tally in findings if findings[tally] is None}
     return kept
 

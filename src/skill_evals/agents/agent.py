@@ -7,7 +7,7 @@ from typing import Protocol
 from skill_evals.domain.invocation import Invocation
 from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.scripts import ScriptPlan
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Transcript
 
 
@@ -16,12 +16,12 @@ class Task:
     """One new conversation. `skills` are all that exist for it; `persona` is a custom agent or instruction file."""
 
     prompt: str
-    skills: tuple[Skill, ...] = ()
-    persona: Skill | None = None
+    skills: tuple[Subject, ...] = ()
+    persona: Subject | None = None
     files: Mapping[str, bytes] = field(default_factory=dict)
     staged: Mapping[str, bytes] = field(default_factory=dict)
     # The skill under test, present or not, so that an agent's own catalog can be checked.
-    subject: Skill | None = None
+    subject: Subject | None = None
     # A question of ours, such as the judge's: no catalog, no tools and no permissions.
     plain: bool = False
     # The JSON Schema of the reply to a plain question, for an agent that can enforce one.
@@ -39,12 +39,12 @@ class Task:
         return (self.prompt, *self.follow_ups)
 
     @property
-    def listed(self) -> list[Skill]:
+    def listed(self) -> list[Subject]:
         """The skills that the catalog shows."""
         return [skill for skill in self.skills if skill.listed]
 
     @property
-    def preloaded(self) -> list[Skill]:
+    def preloaded(self) -> list[Subject]:
         """The skills that the custom agent starts with, or the one that the user called."""
         if self.invocation:
             return [self.invocation.skill]

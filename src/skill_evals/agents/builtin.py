@@ -16,7 +16,7 @@ from skill_evals.agents.prompt_routing import PromptRouting
 from skill_evals.agents.tool_loop import ToolLoop
 from skill_evals.agents.toolbox import Toolbox
 from skill_evals.agents.workspace import Workspace
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Transcript
 from skill_evals.models.chat import Chat, ChatModel, Message
 from skill_evals.settings.values import Settings
@@ -91,7 +91,7 @@ class BuiltinAgent:
     def _route_then_answer(
         self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None
     ) -> Transcript | None:
-        def system_with(loaded: Sequence[Skill]) -> str:
+        def system_with(loaded: Sequence[Subject]) -> str:
             return _system_prompt(task, loaded, lambda skill: Layout.of(skill, task).body())
 
         # Here the files are part of the prompt, which stands in for reading them.
@@ -100,7 +100,7 @@ class BuiltinAgent:
         return with_files(transcript, workspace) if transcript and workspace else transcript
 
 
-def _system_prompt(task: Task, loaded: Sequence[Skill], text_of: Callable[[Skill], str]) -> str:
+def _system_prompt(task: Task, loaded: Sequence[Subject], text_of: Callable[[Subject], str]) -> str:
     parts = [harness.ROLE]
     if task.persona:
         parts.append(persona_text(task.persona, task))

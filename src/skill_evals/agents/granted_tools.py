@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from skill_evals.agents.harness import LIST_FILES, READ_FILE, SHELL, STAGED_DIFF, WRITE_FILE
 from skill_evals.domain.mocks import MockedTool
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 
 _READING = {"read", "view", "readfile", "notebookread", "codebase"}
 # The names by which Copilot, VS Code and Claude Code grant each tool, in lower case. Skills can always be loaded.
@@ -18,7 +18,7 @@ _GRANTED_BY = {
 }
 
 
-def withheld_tools(persona: Skill | None, mocked: Iterable[MockedTool]) -> set[str]:
+def withheld_tools(persona: Subject | None, mocked: Iterable[MockedTool]) -> set[str]:
     """The names of the tools, ours and the mocked ones, that the agent may not use."""
     written = persona.front_matter.get("tools") if persona and persona.is_agent else None
     if not isinstance(written, str | list):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from skill_evals.agents.agent import Task
 from skill_evals.agents.layout import Layout
 from skill_evals.domain import limits
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import digest
 from skill_evals.models.chat import CachePoint, Chat, Message, Tool
 
@@ -62,20 +62,20 @@ DIGEST = digest(
 )
 
 
-def catalog_line(skill: Skill) -> str:
+def catalog_line(skill: Subject) -> str:
     return f"- {skill.name}: {' '.join(skill.listing.split())}"
 
 
-def catalog_prompt(skills: Sequence[Skill]) -> str:
+def catalog_prompt(skills: Sequence[Subject]) -> str:
     return _CATALOG.format(catalog="\n".join(map(catalog_line, skills)))
 
 
-def instructions(skill: Skill, text: str | None = None) -> str:
+def instructions(skill: Subject, text: str | None = None) -> str:
     """A loaded skill in the system prompt. `text` stands in for its body."""
     return _LOADED.format(body=skill.body if text is None else text)
 
 
-def loaded_skill(skill: Skill, layout: Layout | None = None) -> str:
+def loaded_skill(skill: Subject, layout: Layout | None = None) -> str:
     """What the `skill` tool returns. The folder is told to a skill that names its files, or has a shell."""
     layout = layout or Layout.of(skill, Task(""))
     text = layout.body()
@@ -89,7 +89,7 @@ def loaded_skill(skill: Skill, layout: Layout | None = None) -> str:
     return text
 
 
-def routing_chat(prompt: str, skills: Sequence[Skill]) -> Chat:
+def routing_chat(prompt: str, skills: Sequence[Subject]) -> Chat:
     """The conversation that asks a model without tools which skill fits the prompt."""
     turns = []
     for request, answer in _EXAMPLES:
@@ -101,7 +101,7 @@ def routing_chat(prompt: str, skills: Sequence[Skill]) -> Chat:
     return Chat(_ROUTER, [*turns, Message("user", question)], cache_points=[after_catalog])
 
 
-def routed_skill(reply: str, skills: Sequence[Skill]) -> Skill | None:
+def routed_skill(reply: str, skills: Sequence[Subject]) -> Subject | None:
     """The skill that a routing reply chose. The first whole name in it counts, or "none"."""
     by_name = {skill.name.lower(): skill for skill in skills}
     words = "|".join(map(re.escape, sorted([*by_name, "none"], key=len, reverse=True)))

@@ -2,9 +2,9 @@
 
 from skill_evals.agents.agent import Task
 from skill_evals.domain.instruction_files import governed_folder
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.files.encoding import readable
-from skill_evals.files.paths import is_taken
+from skill_evals.files.tree import is_taken
 from skill_evals.suites.instructions import applies_to
 
 
@@ -20,7 +20,7 @@ def instruction_files(task: Task) -> dict[str, bytes]:
     return files
 
 
-def persona_text(persona: Skill, task: Task) -> str:
+def persona_text(persona: Subject, task: Task) -> str:
     """What a custom agent or an instruction file adds to the built-in loop's system prompt."""
     if not persona.is_instructions:
         return persona.body
@@ -32,7 +32,7 @@ def persona_text(persona: Skill, task: Task) -> str:
     return "\n\n".join(parts)
 
 
-def _scope(subject: Skill) -> str:
+def _scope(subject: Subject) -> str:
     if folder := governed_folder(subject.file):
         return f", which hold for the files in {folder}/"
     if globs := applies_to(subject):

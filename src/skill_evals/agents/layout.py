@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 from skill_evals.agents.agent import Task
 from skill_evals.domain.links import FOLDER_VARIABLE, with_paths
-from skill_evals.domain.suite import BundledFile, Skill
+from skill_evals.domain.suite import BundledFile, Subject
 from skill_evals.files.encoding import readable
-from skill_evals.files.paths import is_taken
+from skill_evals.files.tree import is_taken
 
 SKILLS_FOLDER = ".agents/skills"
 # Inside the skill, for linked files that cannot lie where their links point. No agent looks for skills in it.
@@ -27,13 +27,13 @@ _AGENT_SETUP = re.compile(
 class Layout:
     """One skill in one task. `folder` is its path in the workspace; `root` is the workspace's, where that is told."""
 
-    skill: Skill
+    skill: Subject
     task: Task
     folder: str
     root: str = ""
 
     @classmethod
-    def of(cls, skill: Skill, task: Task, skills_folder: str = SKILLS_FOLDER, root: str = "") -> "Layout":
+    def of(cls, skill: Subject, task: Task, skills_folder: str = SKILLS_FOLDER, root: str = "") -> "Layout":
         return cls(skill, task, f"{skills_folder}/{skill.name}", root)
 
     @property

@@ -10,7 +10,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.workspace import Workspace
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Transcript
 
 
@@ -25,7 +25,7 @@ class Person(Protocol):
 
     def answer(self) -> str: ...
 
-    def saw_load(self, skill: Skill) -> bool: ...
+    def saw_load(self, skill: Subject) -> bool: ...
 
 
 class ManualAgent:

@@ -9,7 +9,7 @@ from skill_evals.agents.dialogue import Dialogue
 from skill_evals.agents.endings import broken_off
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain.errors import BreakdownError
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Transcript
 from skill_evals.files.encoding import readable
 from skill_evals.models.chat import CachePoint, Chat, ChatModel, Message
@@ -19,7 +19,7 @@ class PromptRouting:
     """One trial. `system_with` gives the system prompt that holds some loaded skills."""
 
     def __init__(
-        self, model: ChatModel, task: Task, workspace: Workspace | None, system_with: Callable[[Sequence[Skill]], str]
+        self, model: ChatModel, task: Task, workspace: Workspace | None, system_with: Callable[[Sequence[Subject]], str]
     ) -> None:
         self._dialogue = Dialogue(model)
         self._task = task

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Agent, Task
 from skill_evals.agents.builtin import BuiltinAgent
-from skill_evals.agents.clis.driver import Driver, Setup
+from skill_evals.agents.clis.driver import Driver, ProgramSetup
 from skill_evals.agents.credentials import Credential, Credentials
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.manual import Person
@@ -151,7 +151,7 @@ class Agents:
         return BuiltinAgent(model, settings, self._processes, self._environ.get("PATH", ""))
 
     def _build_driver(self, settings: Settings, credential: Credential) -> Agent:
-        setup = Setup(
+        setup = ProgramSetup(
             settings=settings,
             key_variable=credential.variable,
             key=credential.value,

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from skill_evals.agents.agent import Task
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.files.encoding import as_text
 
 # A shorter line, such as `## Usage`, could come from anywhere.
@@ -14,7 +14,7 @@ _TELLING_CHARACTERS = 16
 _SEVERAL_COMMANDS = re.compile(r"[;&|]|\\n")
 
 
-def skills_read(skills: Iterable[Skill], arguments: str, output: str, *, succeeded: bool) -> Iterator[Skill]:
+def skills_read(skills: Iterable[Subject], arguments: str, output: str, *, succeeded: bool) -> Iterator[Subject]:
     """The skills whose own text a tool returned.
 
     A command that failed later on counts too, such as `cat SKILL.md missing.md`.
@@ -47,7 +47,7 @@ def kept_result(task: Task, arguments: str, output: str) -> str:
     return "\n".join(kept)
 
 
-def _texts_shown(skill: Skill, arguments: str, output: str) -> list[str]:
+def _texts_shown(skill: Subject, arguments: str, output: str) -> list[str]:
     """The skill's text and that of the bundled files that the call names, if the tool returned any of it."""
     call = f"{arguments}\n{output}"
     was_read = any(skills_read([skill], arguments, output, succeeded=True))
@@ -63,14 +63,14 @@ def _lines_of(texts: Iterable[str]) -> set[str]:
     return {line.strip() for text in texts for line in text.splitlines()}
 
 
-def _is_named(skill: Skill, arguments: str, output: str) -> bool:
+def _is_named(skill: Subject, arguments: str, output: str) -> bool:
     if f"name: {skill.name}\n" in output:
         return True
     names_its_folder = f"/{skill.name}/" in arguments or f"/{skill.name} " in arguments
     return names_its_folder and "SKILL.md" in arguments
 
 
-def _opening_line(skill: Skill) -> str:
+def _opening_line(skill: Subject) -> str:
     for line in skill.body.splitlines():
         if line.strip():
             return line.strip()

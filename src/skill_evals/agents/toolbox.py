@@ -14,9 +14,8 @@ from skill_evals.agents.shell.files import Files
 from skill_evals.agents.shell.interpreter import Interpreter
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain import limits
-from skill_evals.domain.mock_matching import answer_to_tool, arguments_text
-from skill_evals.domain.mocks import MockedTool
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.mocks import MockedTool, answer_to_tool, arguments_text
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import shorten
 from skill_evals.domain.transcript import ToolUse
 from skill_evals.files.encoding import readable
@@ -27,7 +26,7 @@ class Toolbox:
     """The tools that one trial is offered. It performs their calls, and records the uses and the loaded skills."""
 
     def __init__(
-        self, skills: Sequence[Skill], preloaded: Sequence[Skill], task: Task | None = None, root: str = ""
+        self, skills: Sequence[Subject], preloaded: Sequence[Subject], task: Task | None = None, root: str = ""
     ) -> None:
         """`root` is the workspace's path, where a shell can reach the skills in it."""
         self._task = task or Task("", (*skills, *preloaded))
@@ -55,11 +54,11 @@ class Toolbox:
         if self._task.mocks.commands:
             self._offer(harness.SHELL, self._interpret)
 
-    def text_of(self, skill: Skill) -> str:
+    def text_of(self, skill: Subject) -> str:
         """What the model reads when the skill is loaded."""
         return harness.loaded_skill(skill, self._layout(skill))
 
-    def _layout(self, skill: Skill) -> Layout:
+    def _layout(self, skill: Subject) -> Layout:
         return Layout.of(skill, self._task, root=self._root)
 
     @property
@@ -165,12 +164,12 @@ class Toolbox:
             raise ValueError(f"give a JSON object with the strings {', '.join(tool.parameters)}")
         return action(*arguments)
 
-    def _skill(self, name: str) -> Skill:
+    def _skill(self, name: str) -> Subject:
         if name.strip() not in self._skills:
             raise ValueError("the catalog has no such skill")
         return self._skills[name.strip()]
 
-    def _mark_loaded(self, skill: Skill) -> None:
+    def _mark_loaded(self, skill: Subject) -> None:
         self._skill_reads += 1
         if skill.name not in self.loaded:
             self.loaded.append(skill.name)

@@ -15,7 +15,7 @@ from skill_evals.agents.scripts import ScriptRunner
 from skill_evals.domain import limits
 from skill_evals.domain.errors import BreakdownError, HaltError, TrialError
 from skill_evals.domain.scripts import Script
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import normalize
 from skill_evals.files.encoding import as_text, text_of_output
 from skill_evals.files.git import Git, GitError
@@ -130,7 +130,9 @@ class Workspace:
         if executable:
             file.chmod(0o755)
 
-    def add_skills(self, skills: Iterable[Skill], folder: str = SKILLS_FOLDER, *, fills_arguments: bool = True) -> None:
+    def add_skills(
+        self, skills: Iterable[Subject], folder: str = SKILLS_FOLDER, *, fills_arguments: bool = True
+    ) -> None:
         """Stages skills with the files that they link. `fills_arguments` is off for an agent that does so itself."""
         task = self._task if fills_arguments else replace(self._task, invocation=None)
         layouts = [Layout.of(skill, task, folder, str(self.root)) for skill in skills]
@@ -158,7 +160,7 @@ class Workspace:
         with (self.root / ".git/info/exclude").open("a", encoding="utf-8") as excluded:
             excluded.write("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) + "\n")
 
-    def add_agent(self, agent: Skill) -> None:
+    def add_agent(self, agent: Subject) -> None:
         path = f"{AGENTS_FOLDER}/{agent.name}{AGENT_SUFFIX}"
         self._hidden.add(path)
         self.put(path, agent.text.encode())

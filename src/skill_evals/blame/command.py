@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from skill_evals.blame.reverting import Reverter
-from skill_evals.blame.search import Broken, Effect, Kind, Probe, Search
-from skill_evals.domain.causes import Blame, BrokenCheck, Cause, Finding, Hunk, Unexplained
+from skill_evals.blame.search import Broken, Effect, Probe, Search, SuspicionKind
+from skill_evals.domain.causes import Blame, BrokenCheck, Cause, Certainty, Hunk, Unexplained
 from skill_evals.domain.errors import HaltError, InputError
 from skill_evals.domain.result import SkillResult
 from skill_evals.domain.text import digest
@@ -21,7 +21,7 @@ from skill_evals.redaction.redactor import Redactor
 
 Perform = Callable[[Sequence[PlannedTrial]], list[Trial]]
 
-_FINDINGS: dict[Kind, Finding] = {"alone": "named", "together": "together", "undecided": "smallest_set"}
+_FINDINGS: dict[SuspicionKind, Certainty] = {"alone": "named", "together": "together", "undecided": "smallest_set"}
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """The hunks of a change that one suite's agent can see, and the arm with any of them reverted."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from skill_evals.blame.hunks import FileEdit, file_edit
-from skill_evals.blame.variants import file_holding
 from skill_evals.domain import limits
 from skill_evals.domain.causes import Hunk
 from skill_evals.domain.errors import InputError, Problems
-from skill_evals.domain.suite import WITH, Skill
+from skill_evals.domain.suite import WITH, BundledFile, Links, Subject
 from skill_evals.engine.arm import Arm, Version
 from skill_evals.engine.plan import Sides
 from skill_evals.files.encoding import decode_text
@@ -23,13 +22,13 @@ from skill_evals.suites.skill_file import read_skill, with_text
 class _Edited:
     """A subject or another skill that differs. One side is None if the change adds or removes it."""
 
-    old: Skill | None
-    new: Skill | None
+    old: Subject | None
+    new: Subject | None
     # Whether the agent reads more of it than its entry in the catalog.
     is_read: bool
 
     @property
-    def latest(self) -> Skill:
+    def latest(self) -> Subject:
         skill = self.new or self.old
         assert skill
         return skill
@@ -74,7 +73,7 @@ class Reverter:
     def arm(self, reverted: Collection[int]) -> Arm:
         """The head without the hunks of these numbers. Raises InputError if a skill can then not be read."""
         tree = self._tree([self._places[number] for number in reverted])
-        subject, others = self._arm.subject, dict[str, Skill | None]()
+        subject, others = self._arm.subject, dict[str, Subject | None]()
         for skill in self._edited:
             if skill.new is self._arm.subject:
                 subject = self._reread(skill.latest, tree)
@@ -126,7 +125,7 @@ class Reverter:
             changed[file.path] = None if data is None else file_holding(data, executable=file.executable)
         return OverlayTree(self._sides.head.tree, changed)
 
-    def _reread(self, skill: Skill, tree: FileTree) -> Skill:
+    def _reread(self, skill: Subject, tree: FileTree) -> Subject:
         head = self._sides.head
         if skill.is_instructions:
             return read_instructions(tree, skill.file, head.withheld, skill.file, 0)
@@ -150,7 +149,7 @@ def _edited_skills(base: Version, head: Version, loaded: Collection[str] | None)
             yield _Edited(old, new, is_read)
 
 
-def _entry(skill: Skill | None) -> tuple[str, str] | None:
+def _entry(skill: Subject | None) -> tuple[str, str] | None:
     return (skill.name, skill.listing) if skill and skill.listed else None
 
 
@@ -159,3 +158,38 @@ def _contents(tree: FileTree, path: str) -> bytes | None:
     with suppress(InputError):
         return tree.read(path, limits.BUNDLED_FILE_BYTES)
     return None
+
+
+def file_holding(data: bytes, *, executable: bool = False) -> BundledFile:
+    return BundledFile(lambda: data, executable)
+
+
+def with_files(skill: Subject, files: Mapping[str, BundledFile | None]) -> Subject:
+    """A variant with these bundled or linked files replaced, added or, with None, taken away.
+
+    A bundled file is known by its key in `Skill.files`, and a linked one by its key in `Links.files`.
+    """
+    linked = {place: file for place, file in files.items() if place in skill.links.files}
+    bundled = {**skill.files, **{place: file for place, file in files.items() if place not in linked}}
+    variant = replace(skill, files={place: file for place, file in sorted(bundled.items()) if file})
+    if not linked:
+        return variant
+
+    def find_links(subject: Subject) -> Links:
+        assert skill.find_links
+        return _relinked(skill.find_links(subject), linked)
+
+    return replace(variant, find_links=find_links)
+
+
+def _relinked(links: Links, changed: Mapping[str, BundledFile | None]) -> Links:
+    files = {}
+    for place, linked in links.files.items():
+        if file := changed.get(place, linked.file):
+            files[place] = replace(linked, file=file)
+    gone = links.files.keys() - files.keys()
+    places = {
+        document: {written: place for written, place in paths.items() if place not in gone}
+        for document, paths in links.places.items()
+    }
+    return replace(links, files=files, places=places)

@@ -18,12 +18,12 @@ from typing import Literal, TypeVar
 from skill_evals.blame.reverts import Broken, Hunks, Probe, Reverts
 from skill_evals.domain.score import Score
 
-__all__ = ["Broken", "Cause", "Effect", "Probe", "Search", "expected_trials", "most_trials"]
+__all__ = ["Broken", "Effect", "Probe", "Search", "Suspicion", "expected_trials", "most_trials"]
 
 # `alone`: one hunk that breaks the checks by itself. `together`: hunks that break them only when all are present.
 # `undecided`: nothing is named; the hunks are the smallest set whose revert was shown to restore them, if any was.
-Kind = Literal["alone", "together", "undecided"]
-_KINDS: tuple[Kind, ...] = ("alone", "together", "undecided")
+SuspicionKind = Literal["alone", "together", "undecided"]
+_KINDS: tuple[SuspicionKind, ...] = ("alone", "together", "undecided")
 
 _T = TypeVar("_T")
 # A part of the search: it yields each round's trials, and goes on once they are recorded.
@@ -44,10 +44,10 @@ class Effect:
 
 
 @dataclass(frozen=True)
-class Cause:
+class Suspicion:
     """Some hunks, in order, and the checks that they broke."""
 
-    kind: Kind
+    kind: SuspicionKind
     hunks: tuple[int, ...]
     effects: tuple[Effect, ...]
 
@@ -103,16 +103,16 @@ class Search:
                 self._seen.add(each, probe.reverted, passed=results.get(each.check), confirming=self._confirming)
                 self._note_if_restored(each, probe.reverted)
 
-    def causes(self) -> tuple[Cause, ...]:
+    def causes(self) -> tuple[Suspicion, ...]:
         """What has been shown so far, named causes first. Every broken check is in at least one."""
-        effects: dict[tuple[Kind, tuple[int, ...]], list[Effect]] = {}
+        effects: dict[tuple[SuspicionKind, tuple[int, ...]], list[Effect]] = {}
         for each in self._broken:
             for kind, hunks in self._causes_of(each):
                 effects.setdefault((kind, tuple(sorted(hunks))), []).append(self._effect(each))
-        causes = [Cause(kind, hunks, tuple(found)) for (kind, hunks), found in effects.items()]
+        causes = [Suspicion(kind, hunks, tuple(found)) for (kind, hunks), found in effects.items()]
         return tuple(sorted(causes, key=lambda cause: (_KINDS.index(cause.kind), cause.hunks)))
 
-    def _causes_of(self, broken: Broken) -> list[tuple[Kind, Hunks]]:
+    def _causes_of(self, broken: Broken) -> list[tuple[SuspicionKind, Hunks]]:
         if broken not in self._breaking:
             return [("undecided", self._restoring.get(broken, frozenset()))]
         return [("alone" if len(hunks) == 1 else "together", hunks) for hunks in self._breaking[broken]]

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.blame.patch import PATCH_FILE, can_revert
-from skill_evals.domain.causes import Blame, BrokenCheck, Cause, Finding, Hunk
+from skill_evals.domain.causes import Blame, BrokenCheck, Cause, Certainty, Hunk
 from skill_evals.domain.result import CheckResult, FixtureResult, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.text import literal, one_line, plural
@@ -42,7 +42,7 @@ class Restored:
 class Culprit:
     """A cause, with the checks of every suite that names it. `among` counts the hunks that were searched."""
 
-    finding: Finding
+    finding: Certainty
     hunks: tuple[Hunk, ...]
     among: int
     checks: tuple[Restored, ...]
@@ -97,7 +97,7 @@ class Culprit:
 
 def culprits(skills: Sequence[SkillResult]) -> list[Culprit]:
     """Each cause once, however many suites name it. Those that are certain come first."""
-    found: dict[tuple[Finding, tuple[Hunk, ...]], Culprit] = {}
+    found: dict[tuple[Certainty, tuple[Hunk, ...]], Culprit] = {}
     for skill in skills:
         blame = skill.blame or Blame()
         for cause in blame.causes:

@@ -1,15 +1,16 @@
 """The use case `check`: the gate on a repository, against its base."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import replace
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from skill_evals.blame.command import find_causes, search_start, without_keys
-from skill_evals.check.changes.sparse import refuse_sparse_checkout
 from skill_evals.check.changes.workflow_change import RunContext, compare_workflows
 from skill_evals.check.plan import plan_check
 from skill_evals.check.reds import red_memories
-from skill_evals.domain.errors import HaltError, InputError, MissingKeyError
+from skill_evals.domain.errors import HaltError, InputError, MissingKeyError, bad_input
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result
 from skill_evals.domain.suite import MODES
@@ -21,12 +22,15 @@ from skill_evals.engine.ready.readiness import check_ready
 from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_result import summarize
 from skill_evals.engine.suite_run import SuiteRun
+from skill_evals.files.git import Git
 from skill_evals.files.trees import CommitTree, FolderTree
 from skill_evals.record.build_report import build_report
 from skill_evals.stats.decide import decide
 from skill_evals.stats.evidence import Decision, Request
 from skill_evals.store.report_size import dump_within_limit
 from skill_evals.store.results import report_name
+from skill_evals.suites.repository import Repository
+from skill_evals.suites.skill_file import SKILL_FILE
 from skill_evals.suites.workflows import Workflows
 
 if TYPE_CHECKING:
@@ -158,3 +162,25 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
         if blame := find_causes(run, skills[name], memories[name], engine.perform, engine.caller.meter):
             skills[name] = replace(skills[name], blame=without_keys(blame, engine.caller.redact))
     return engine.result_of(plan, [skills[name] for name in memories], runs), runs
+
+
+def refuse_sparse_checkout(git: Git, base: Repository) -> None:
+    """Raise InputError if a skill or suite is committed but not checked out. It would pass for a removed one."""
+    for row in git.ask("ls-files", "-t", "-z").split("\0"):
+        status, _, path = row.partition(" ")
+        if status == "S" and _is_gated(path, base) and not os.path.lexists(git.folder / path):
+            fix = "add its folder with `git sparse-checkout add`, or run `git sparse-checkout disable`"
+            raise bad_input(path, 0, "the sparse checkout leaves out this file, which the gate needs", fix)
+
+
+def _is_gated(path: str, base: Repository) -> bool:
+    if path.startswith("evals/") or any(path == agent.file for agent in base.agents):
+        return True
+    if any(suite.skill.is_instructions and suite.skill.holds(path) for suite in base.suites):
+        return True
+    for skill in base.all_skills:
+        if path.startswith(f"{skill.folder}/") or (not skill.folder and path in skill.files):
+            return True
+        if any(path == linked.source for linked in skill.links.files.values()):
+            return True
+    return any(fnmatchcase(path, f"{folder}/*/{SKILL_FILE}") for folder in base.settings().skills_dirs)

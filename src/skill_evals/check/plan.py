@@ -8,9 +8,10 @@ from functools import partial
 from skill_evals.agents.providers import Agents
 from skill_evals.check.changes.breakage import runnable_for_check
 from skill_evals.check.changes.cases import build_case, comparable_totals, first_look
+from skill_evals.check.changes.change import Change
 from skill_evals.check.changes.comparison import Comparison
-from skill_evals.check.changes.notes import baseline_notes
 from skill_evals.domain.errors import InputError, MissingKeyError, Problems
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, Stopped
 from skill_evals.domain.suite import Suite
 from skill_evals.domain.text import digest
@@ -24,6 +25,7 @@ from skill_evals.settings.table import PRIVATE_SETTINGS, REPRODUCING_SETTINGS, S
 from skill_evals.settings.values import Settings
 from skill_evals.stats.decide import share_false_alarms
 from skill_evals.stats.evidence import Rules
+from skill_evals.store.baseline import Baseline
 from skill_evals.suites.repository import Repository
 
 
@@ -215,3 +217,31 @@ def _as_typed(value: object) -> str:
     if value is None:
         return "off"
     return ",".join(value) if isinstance(value, tuple) else str(value)
+
+
+def baseline_notes(change: Change, baseline: Baseline, repaired: str, reach: Reach) -> Iterator[Fact]:
+    """`repaired` names a report that cannot be read at the base, and that this change mends."""
+    suite, report = change.head.suite, baseline.report()
+    if repaired:
+        yield Fact.of(Code.BASELINE_REPAIRED, file=repaired)
+    elif report is None and reach is Reach.WHOLE:
+        yield _no_baseline(change)
+    if report:
+        if report.provider not in ("", change.head.settings.provider):
+            yield Fact.of(Code.BASELINE_OF_OTHER_PROVIDER, provider=report.provider)
+        if change.unrepeatable:
+            yield Fact.of(Code.BASE_UNREPEATABLE, cause=change.unrepeatable)
+        if not baseline.fits(suite):
+            yield Fact.of(Code.TOTALS_DIFFER, total=report.total, fixtures=len(suite.fixtures))
+
+
+def _no_baseline(change: Change) -> Fact:
+    suite, settings = change.head.suite, change.head.settings
+    has_delta = settings.min_delta is not None and any(fixture.in_delta for fixture in suite.fixtures)
+    return Fact.of(
+        Code.BASELINE_UNCOMMITTED if change.after.names else Code.BASELINE_MISSING,
+        gated=Code.ONLY_DELTA_GATED if has_delta else Code.NOTHING_GATED,
+        folder=f"{change.after.folder}/",
+        suite=suite.name,
+        profile=settings.profile,
+    )

@@ -6,8 +6,7 @@ from skill_evals.cli.host import Host
 from skill_evals.cli.options import dry_run_option, format_option, setting_options
 from skill_evals.cli.output import show_left_aside, write_page
 from skill_evals.coverage.command import take_coverage
-from skill_evals.coverage.estimate import preview_coverage
-from skill_evals.coverage.estimate_text import coverage_preview_lines, dump_coverage_preview
+from skill_evals.coverage.estimate import coverage_preview_lines, dump_coverage_preview, preview_coverage
 from skill_evals.coverage.page import COVERAGE_PAGE_FILE, render_coverage_page
 from skill_evals.coverage.text import coverage_lines, dump_coverage
 from skill_evals.domain.errors import ExitCode, HaltError

@@ -5,9 +5,7 @@ import click
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import format_option, setting_options
 from skill_evals.engine.project import Project
-from skill_evals.record.history import histories
-from skill_evals.record.history_json import dump_history
-from skill_evals.record.history_text import history_lines
+from skill_evals.record.history import dump_history, histories, history_lines
 
 
 @click.command()

@@ -7,8 +7,7 @@ import click
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.engine.project import Project
-from skill_evals.init.command import start_suite, workflow_inputs
-from skill_evals.init.text import render_workflow, steps_after_init
+from skill_evals.init.command import render_workflow, start_suite, steps_after_init, workflow_inputs
 from skill_evals.init.uncovered import guard_sections
 from skill_evals.render.wording import usage
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from skill_evals.agents.agent import Task
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 
 END_OF_ANSWER = "/done"
 PASTE_THE_ANSWER = f"Paste the whole answer. Then type {END_OF_ANSWER} on a line of its own, and press Enter."
@@ -39,12 +39,12 @@ def _new_chat(task: Task) -> str:
     return f"Open a new chat WITHOUT the {kind} {subject.name}."
 
 
-def _chat_with_instructions(subject: Skill, *, is_present: bool) -> str:
+def _chat_with_instructions(subject: Subject, *, is_present: bool) -> str:
     files = subject.file
     if subject.links.files:
         files += f" and what it imports ({', '.join(subject.links.files)})"
     return f"Open a new chat {'WITH' if is_present else 'WITHOUT'} the instruction file {files}."
 
 
-def load_question(skill: Skill) -> str:
+def load_question(skill: Subject) -> str:
     return f"Did the chat load the skill {skill.name}? Type y or n."

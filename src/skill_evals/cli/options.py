@@ -8,18 +8,18 @@ import click
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.value_types import BOOLEAN
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+CommandFunction = TypeVar("CommandFunction", bound=Callable[..., Any])
 
 
-def format_option(help_text: str = "How to print.") -> Callable[[Command], Command]:
+def format_option(help_text: str = "How to print.") -> Callable[[CommandFunction], CommandFunction]:
     return click.option("--format", "layout", type=click.Choice(["text", "json"]), default="text", help=help_text)
 
 
-def dry_run_option(command: Command) -> Command:
+def dry_run_option(command: CommandFunction) -> CommandFunction:
     return click.option("--dry-run", is_flag=True, help="Estimate the calls and their cost, and call nothing.")(command)
 
 
-def dry_run_options(command: Command) -> Command:
+def dry_run_options(command: CommandFunction) -> CommandFunction:
     """`--dry-run`, with a `--format` that serves only it."""
     return dry_run_option(format_option("How --dry-run prints.")(command))
 
@@ -29,10 +29,10 @@ def check_layout(layout: str, *, dry_run: bool) -> None:
         raise click.UsageError("--format is for --dry-run. A real run writes its results to files")
 
 
-def setting_options(shown: Collection[str] = tuple(SETTINGS)) -> Callable[[Command], Command]:
+def setting_options(shown: Collection[str] = tuple(SETTINGS)) -> Callable[[CommandFunction], CommandFunction]:
     """Every command takes them all, so one set of flags serves a script. Help shows those that matter."""
 
-    def decorate(command: Command) -> Command:
+    def decorate(command: CommandFunction) -> CommandFunction:
         for setting in reversed(SETTINGS.values()):
             switch = setting.type is BOOLEAN
             command = click.option(

@@ -14,7 +14,7 @@ from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result
 from skill_evals.engine.project import Project
 from skill_evals.engine.suite_run import SuiteRun
-from skill_evals.render.stopped import stopped_lines
+from skill_evals.render.remarks import stopped_lines
 
 if TYPE_CHECKING:
     from skill_evals.estimate.preview import Preview

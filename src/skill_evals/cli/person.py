@@ -8,7 +8,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.cli import manual_text as manual
 from skill_evals.cli.console import Console
 from skill_evals.domain.errors import HaltError
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 
 _REPLIES = {"y": True, "yes": True, "n": False, "no": False}
 
@@ -33,7 +33,7 @@ class TerminalPerson:
             lines.append(line)
         return "\n".join([*lines, line.rstrip().removesuffix(manual.END_OF_ANSWER)])
 
-    def saw_load(self, skill: Skill) -> bool:
+    def saw_load(self, skill: Subject) -> bool:
         reply = ""
         while reply not in _REPLIES:
             self._console.show([manual.load_question(skill)])

@@ -18,7 +18,7 @@ from skill_evals.store.report_reader import parse_report
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ReportDiff:
     """How a newer report differs from an older one."""
 
     regressed: tuple[Detail, ...] = ()
@@ -39,21 +39,21 @@ class Comparison:
         return ExitCode.NOT_EVALUATED if self.errors else ExitCode.PASSED
 
 
-def compare(old: Report, new: Report) -> Comparison:
+def compare(old: Report, new: Report) -> ReportDiff:
     errors = tuple(detail for detail in new.details if detail.status == "error")
     if old.run != new.run:
         with_skill, without_skill = (old, new) if old.run == WITH else (new, old)
         delta = report_delta(with_skill, without_skill)
-        return Comparison(across_modes=True, delta=delta, warning=Fact.of(Code.REPORT_MODES_DIFFER))
+        return ReportDiff(across_modes=True, delta=delta, warning=Fact.of(Code.REPORT_MODES_DIFFER))
     if any(len(report.details) < report.total for report in (old, new)):
         if old.total == new.total:
-            return Comparison(errors=errors, total_fell=new.passed + len(errors) < old.passed)
-        return Comparison(errors=errors, warning=Fact.of(Code.REPORT_TOTALS_DIFFER, old=old.total, new=new.total))
+            return ReportDiff(errors=errors, total_fell=new.passed + len(errors) < old.passed)
+        return ReportDiff(errors=errors, warning=Fact.of(Code.REPORT_TOTALS_DIFFER, old=old.total, new=new.total))
     earlier = {detail.fixture: detail for detail in old.details}
     old_names = Renames(_prompts(old)).match(_prompts(new))
     kept = [(earlier[old_names[detail.fixture]], detail) for detail in new.details if detail.fixture in old_names]
     still_there = set(old_names.values())
-    return Comparison(
+    return ReportDiff(
         regressed=tuple(now for was, now in kept if (was.status, now.status) == ("pass", "fail")),
         fixed=tuple(now for was, now in kept if (was.status, now.status) == ("fail", "pass")),
         added=tuple(detail for detail in new.details if detail.fixture not in old_names),
@@ -88,7 +88,7 @@ def _read_report(file: str) -> Report:
     return parse_report(data, file)
 
 
-def compare_lines(old: Report, new: Report, found: Comparison) -> Iterator[str]:
+def compare_lines(old: Report, new: Report, found: ReportDiff) -> Iterator[str]:
     if found.across_modes:
         yield _delta_line(found.delta)
         return

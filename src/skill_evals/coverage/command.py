@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from skill_evals.coverage.findings import CoveredCheck, SectionCoverage, SectionStatus, SkillCoverage
-from skill_evals.coverage.method.evidence import CheckId, Finding
+from skill_evals.coverage.method.evidence import CheckId, SectionFinding
 from skill_evals.coverage.method.steps import findings
 from skill_evals.coverage.removals import RemovalRun
 from skill_evals.coverage.sections import sections_of
@@ -118,7 +118,7 @@ def _coverage_of(runs: Sequence[RemovalRun]) -> SkillCoverage:
     )
 
 
-def _section_coverage(number: int, found: dict[RemovalRun, Finding]) -> SectionCoverage:
+def _section_coverage(number: int, found: dict[RemovalRun, SectionFinding]) -> SectionCoverage:
     """What all the suites of a subject found of one section."""
     sections = next(iter(found)).sections
     status = min((finding.status for finding in found.values()), key=_PRECEDENCE.index)

@@ -1,6 +1,6 @@
 """`coverage --dry-run`: the method's own decisions on made-up trials, from where the cache ends."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from statistics import fmean
@@ -12,12 +12,15 @@ from skill_evals.coverage.removals import RemovalRun
 from skill_evals.domain.result import Result
 from skill_evals.domain.score import Score
 from skill_evals.domain.suite import WITH
+from skill_evals.domain.text import one_line, plural
 from skill_evals.engine.project import Project
 from skill_evals.estimate.forecast import BROKEN_RATE, USUAL_WITH, Belief, Place, draw_results
 from skill_evals.estimate.rehearsal import Bill, bill_for
+from skill_evals.estimate.text import NO_PRICE, figures_as_json, price_text
 from skill_evals.estimate.totals import Figures, Range
 from skill_evals.estimate.trial_sizes import TrialSizes, judged_keys
 from skill_evals.models.prices import Prices
+from skill_evals.render.escaping import defuse, json_for_a_log
 
 # The share of checks that are taken to need a section. The high figure takes it that they all do.
 LIKELY_SHARE = 0.6
@@ -178,3 +181,31 @@ def _price(forecasts: Sequence[_Forecast]) -> Figures:
         cost = total([bill.dollars for bill in bills])
     calls = total([sum(bill.calls.values()) for bill in bills])
     return Figures(calls, total([bill.tokens for bill in bills]), cost)
+
+
+def coverage_preview_lines(preview: CoveragePreview) -> Iterator[str]:
+    for subject in preview.subjects:
+        yield defuse(
+            f"{one_line(subject.name)}: {plural(subject.sections, 'section')}, {plural(subject.fixtures, 'fixture')}, "
+            f"{plural(subject.reused, 'trial')} in the cache, "
+            f"{plural(round(subject.price.calls.expected), 'call')} to make"
+        )
+    yield "Nothing was called."
+    yield ""
+    total = preview.total
+    if not total.calls.high:
+        yield "Expected: no calls."
+        return
+    yield f"Expected: {price_text(total, high=False)}, if {LIKELY_SHARE:.0%} of the checks need a section."
+    yield f"High: {price_text(total, high=True)}, if they all do."
+    if total.cost is None:
+        yield NO_PRICE
+    if preview.max_calls is not None and preview.max_calls < total.calls.high:
+        yield "max-calls is lower than that, so some sections may stay undecided."
+    if preview.max_cost is not None and total.cost and preview.max_cost < total.cost.high:
+        yield "max-cost is lower than that, so some sections may stay undecided."
+
+
+def dump_coverage_preview(preview: CoveragePreview) -> str:
+    skills = [{"name": subject.name, **figures_as_json(subject.price)} for subject in preview.subjects]
+    return json_for_a_log({**figures_as_json(preview.total), "skills": skills})

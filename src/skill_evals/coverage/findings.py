@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import estimate_tokens
 
 SectionStatus = Literal["protected", "no_effect_seen", "harmful", "undecided"]
@@ -61,7 +61,7 @@ class SectionCoverage:
 class SkillCoverage:
     """The sections of one subject, in order, as judged by all of its suites."""
 
-    subject: Skill
+    subject: Subject
     suites: tuple[str, ...]
     sections: tuple[SectionCoverage, ...]
     fixtures: int = 0

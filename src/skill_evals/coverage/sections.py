@@ -6,7 +6,7 @@ from functools import partial
 
 from skill_evals.coverage.findings import Section
 from skill_evals.coverage.outline import Heading, Outline
-from skill_evals.domain.suite import FRONT_MATTER, Links, Skill
+from skill_evals.domain.suite import FRONT_MATTER, Links, Subject
 from skill_evals.domain.text import estimate_tokens, normalize
 from skill_evals.files.encoding import readable
 from skill_evals.files.tree import join
@@ -18,12 +18,12 @@ _PART_TOKENS = 300
 _PARTS_OF_A_LONE_SECTION = 8
 
 
-def sections_of(subject: Skill) -> tuple[Section, ...]:
+def sections_of(subject: Subject) -> tuple[Section, ...]:
     """The sections of the subject's text, then its bundled and linked text files. Front matter is in no section."""
     return (*_Text(subject).sections(), *_files(subject))
 
 
-def without_sections(subject: Skill, removed: Collection[Section]) -> Skill:
+def without_sections(subject: Subject, removed: Collection[Section]) -> Subject:
     """A variant of the subject, held in memory, that lacks these sections."""
     variant = subject
     if lines := [section for section in removed if not section.place]:
@@ -35,12 +35,12 @@ def without_sections(subject: Skill, removed: Collection[Section]) -> Skill:
     return replace(variant, files=files, find_links=partial(_links_without, subject, places))
 
 
-def _links_without(subject: Skill, places: Collection[str], variant: Skill) -> Links:
+def _links_without(subject: Subject, places: Collection[str], variant: Subject) -> Links:
     links = subject.find_links(variant) if subject.find_links else subject.links
     return replace(links, files={place: file for place, file in links.files.items() if place not in places})
 
 
-def _files(subject: Skill) -> Iterator[Section]:
+def _files(subject: Subject) -> Iterator[Section]:
     files = [(place, join(subject.folder, place), file) for place, file in subject.files.items()]
     files += [(place, linked.source, linked.file) for place, linked in subject.links.files.items()]
     for place, path, file in files:
@@ -52,7 +52,7 @@ def _files(subject: Skill) -> Iterator[Section]:
 class _Text:
     """A subject's own text. Lines are counted from 0 here, and a range leaves out its end."""
 
-    def __init__(self, subject: Skill) -> None:
+    def __init__(self, subject: Subject) -> None:
         self._file = subject.file
         self._lines = subject.text.split("\n")
         front_matter = FRONT_MATTER.match(subject.text)

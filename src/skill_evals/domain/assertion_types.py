@@ -52,7 +52,7 @@ ValueKind = Literal["text", "count", "boolean", "pattern", "schema", "path", "st
 
 
 @dataclass(frozen=True)
-class Key:
+class AssertionKey:
     """A YAML key of an assertion. Its first spelling is the documented one."""
 
     spellings: tuple[str, ...]
@@ -66,7 +66,7 @@ class AssertionType:
     """One row of the table of assertion types: its check, the keys that it reads and the options that it takes."""
 
     check: Callable[[Assertion, Observation], Finding]
-    keys: tuple[Key, ...]
+    keys: tuple[AssertionKey, ...]
     options: tuple[str, ...] = ()
     model_judged: bool = False
     # It looks at the workspace as the last turn left it, so it takes no `turn`.

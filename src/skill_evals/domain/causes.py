@@ -10,7 +10,7 @@ from skill_evals.domain.score import Score
 FileChange = Literal["edited", "added", "removed"]
 # `named`: reverting this one hunk restores the checks. `together`: the hunks act only together.
 # `smallest_set`: reverting all of them restores the checks, and the evidence tells no more.
-Finding = Literal["named", "together", "smallest_set"]
+Certainty = Literal["named", "together", "smallest_set"]
 # Why some broken checks have no named cause. `no_key`: nothing could be run. `not_only_text`: the model or the
 # settings changed too. `stopped`: a cap, an outage or a halt. `undecided`: the trials did not tell.
 Unexplained = Literal["", "no_key", "not_only_text", "stopped", "undecided"]
@@ -97,7 +97,7 @@ class BrokenCheck:
 class Cause:
     """Hunks whose reverting was shown to restore some checks."""
 
-    finding: Finding
+    finding: Certainty
     hunks: tuple[Hunk, ...]
     checks: tuple[BrokenCheck, ...]
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 
 # The name may follow its plugin's, as in `/ops:deploy`.
 _CALL = re.compile(r"\s*[/$](?:[\w.-]+:)?(\S+)(.*)", re.DOTALL)
@@ -17,7 +17,7 @@ _NO_REQUEST = "Go ahead."
 class Invocation:
     """A user's call of a skill. `arguments` is all that follows the name."""
 
-    skill: Skill
+    skill: Subject
     arguments: str
 
     @property
@@ -53,7 +53,7 @@ class Invocation:
         return []
 
 
-def invocation_of(subject: Skill, prompt: str) -> Invocation | None:
+def invocation_of(subject: Subject, prompt: str) -> Invocation | None:
     """The call of the subject with which the prompt starts, if it does and a user may call it."""
     call = _CALL.match(prompt)
     if call is None or not subject.is_skill or not subject.user_invocable:

@@ -1,6 +1,12 @@
 """The commands and tools that a fixture answers itself, so that the agent's use of them has no side effect."""
 
+import json
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+
+from skill_evals.domain.patterns import compile_pattern, search
+
+UNMATCHED_EXIT_CODE = 127
 
 
 @dataclass(frozen=True)
@@ -60,3 +66,30 @@ class Mocks:
             results = [(each.match, each.text, each.is_error) for each in tool.results]
             tools.append((tool.name, tool.server, tool.description, tool.parameters, results))
         return [commands, tools]
+
+
+def command_text(words: Sequence[str]) -> str:
+    """What `match` searches: the program without its folder, then its arguments, unquoted and on one line."""
+    program, *arguments = words
+    return " ".join(" ".join([program.rpartition("/")[2], *arguments]).split())
+
+
+def arguments_text(arguments: Mapping[str, object]) -> str:
+    """What a tool's `match` searches: its arguments as JSON, with sorted keys, as in `{"id": 7, "state": "open"}`."""
+    return json.dumps(arguments, ensure_ascii=False, sort_keys=True)
+
+
+def answer_to_command(commands: Iterable[MockedCommand], words: Sequence[str]) -> MockedCommand | None:
+    """The first entry that matches. Raises TrialError for a pattern that runs past the time limit."""
+    text = command_text(words)
+    return next((command for command in commands if _holds(text, command.match)), None)
+
+
+def answer_to_tool(tool: MockedTool, arguments: Mapping[str, object]) -> MockedResult | None:
+    """The first result that matches. Raises TrialError for a pattern that runs past the time limit."""
+    text = arguments_text(arguments)
+    return next((result for result in tool.results if _holds(text, result.match)), None)
+
+
+def _holds(text: str, pattern: str) -> bool:
+    return search(compile_pattern(pattern), text) is not None

@@ -16,8 +16,8 @@ Mode = Literal["with_skill", "without_skill"]
 WITH: Mode = "with_skill"
 WITHOUT: Mode = "without_skill"
 MODES = (WITH, WITHOUT)
-Scope = Literal["answer", "first_line", "code_block"]
-SCOPES: tuple[Scope, ...] = ("answer", "first_line", "code_block")
+AnswerScope = Literal["answer", "first_line", "code_block"]
+SCOPES: tuple[AnswerScope, ...] = ("answer", "first_line", "code_block")
 FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
@@ -65,7 +65,7 @@ class Links:
 
 
 @dataclass(frozen=True, eq=False)
-class Skill:
+class Subject:
     """A subject: a skill, or else a custom agent or an instruction file, whose text joins the system prompt."""
 
     name: str
@@ -80,7 +80,7 @@ class Skill:
     is_agent: bool = False
     preloads: tuple[str, ...] = ()
     # Called only when the links are needed, since it reads every Markdown file of the skill.
-    find_links: "Callable[[Skill], Links] | None" = None
+    find_links: "Callable[[Subject], Links] | None" = None
     # An instruction file, such as AGENTS.md. Its name is its path, and its links are its `@` imports.
     is_instructions: bool = False
 
@@ -161,7 +161,7 @@ class Assertion:
     value: str | int | bool = ""
     path: str = ""
     arguments: str = ""
-    scope: Scope = "answer"
+    scope: AnswerScope = "answer"
     ignore_case: bool = False
     multiline: bool = False
     line: int = field(default=0, compare=False)
@@ -302,7 +302,7 @@ class Suite:
     """The fixtures that test one subject, with the settings that its file gives."""
 
     name: str
-    skill: Skill
+    skill: Subject
     fixtures: tuple[Fixture, ...]
     file: str
     settings: Mapping[str, object] = field(default_factory=dict)
@@ -315,7 +315,7 @@ class Suite:
         """The checks that keep the suite from a verdict."""
         return tuple(check for check in self.not_evaluated if not check.known_failure)
 
-    def tests(self, subject: Skill) -> bool:
+    def tests(self, subject: Subject) -> bool:
         """Whether this is its subject. Each suite reads its own copy of an instruction file, so the path decides."""
         return self.skill is subject or (subject.is_instructions and self.skill.file == subject.file)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from skill_evals.domain import limits
 
@@ -181,3 +181,21 @@ class Trial:
 def majority(passed: int, total: int) -> bool:
     """Whether most trials passed. A tie fails."""
     return 2 * passed > total
+
+
+class BreakdownKind(NamedTuple):
+    """A breakdown's plain name, and the setting to raise. `setting` is empty where none would help."""
+
+    name: str
+    setting: str = ""
+
+
+BREAKDOWNS: Mapping[Breakdown, BreakdownKind] = {
+    "turn_limit": BreakdownKind("turn limit", "max_turns"),
+    "overflow": BreakdownKind("context overflow"),
+    "token_cap": BreakdownKind("token cap", "max_tokens"),
+    "refusal": BreakdownKind("refusal"),
+    "content_filter": BreakdownKind("content filter"),
+    "time_limit": BreakdownKind("time limit", "timeout"),
+    "size_limit": BreakdownKind("size limit"),
+}

@@ -8,7 +8,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.scripts import ScriptPlan
-from skill_evals.domain.suite import MODES, WITH, Fixture, Mode, Skill, Suite
+from skill_evals.domain.suite import MODES, WITH, Fixture, Mode, Subject, Suite
 from skill_evals.domain.transcript import Responder
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.settings.providers import judge_settings, provider_of, turn_limit, with_defaults
@@ -39,14 +39,14 @@ class Arm:
         return not (self.settings.fresh or self.moved)
 
     @property
-    def subject(self) -> Skill:
+    def subject(self) -> Subject:
         return self.conditions.subject
 
     @property
     def mode(self) -> Mode:
         return self.conditions.mode
 
-    def variant(self, subject: Skill, others: Mapping[str, Skill | None] | None = None) -> "Arm":
+    def variant(self, subject: Subject, others: Mapping[str, Subject | None] | None = None) -> "Arm":
         """This arm with another version of its subject. It has its own fingerprints, and so its own answers.
 
         `others` holds other skills by name, to be replaced, added or, with None, taken away.
@@ -83,7 +83,7 @@ class Version:
     # The change gives the gate's step another address.
     moved: bool = False
 
-    def variant(self, subject: Skill) -> "Version":
+    def variant(self, subject: Subject) -> "Version":
         """This version with another text of its subject."""
         skill_set = self.skill_set.replacing(self.suite.skill, subject)
         return replace(self, suite=replace(self.suite, skill=subject), skill_set=skill_set)

@@ -6,12 +6,11 @@ from dataclasses import replace
 from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
 from skill_evals.domain import limits
-from skill_evals.domain.breakdowns import BREAKDOWNS
 from skill_evals.domain.errors import BreakdownError, HaltError, TrialError
 from skill_evals.domain.spending import Account
 from skill_evals.domain.suite import Fixture
 from skill_evals.domain.text import ending, normalize, shorten
-from skill_evals.domain.transcript import ToolUse, Transcript
+from skill_evals.domain.transcript import BREAKDOWNS, ToolUse, Transcript
 from skill_evals.engine.halts import Halts, Service
 from skill_evals.grading.grade import is_model_judged, mechanical_findings
 from skill_evals.grading.judge import ListFailures

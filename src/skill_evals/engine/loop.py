@@ -1,7 +1,9 @@
 """The one loop: ask the gate for its next step, run those trials, and ask again."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, SkillResult
@@ -14,13 +16,14 @@ from skill_evals.engine.plan import Plan
 from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_result import summarize
 from skill_evals.engine.suite_run import PlannedTrial, SuiteRun
-from skill_evals.engine.workers import run_all
 from skill_evals.stats.decide import first_round
 from skill_evals.stats.evidence import Decision, Request
 from skill_evals.store.cache import Cache
 
 # Its multiples spread evenly, so the weeks' fresh runs reach every suite soon, however few fit under the cap.
 _GOLDEN_RATIO = 1.618034
+Item = TypeVar("Item")
+Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
@@ -148,3 +151,15 @@ def _priority(run: SuiteRun) -> int:
     if scope.reach is Reach.WHOLE and any(job.work == "call" for job in first_jobs(run)):
         return 1
     return 2
+
+
+def run_all(work: Callable[[Item], Done], items: Sequence[Item], concurrency: int) -> Iterator[tuple[int, Done]]:
+    """Yields each item's index and result as it finishes."""
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        indexes = {pool.submit(work, item): index for index, item in enumerate(items)}
+        for future in as_completed(indexes):
+            yield indexes[future], future.result()
+    finally:
+        # A `with` block would wait for the requests in flight.
+        pool.shutdown(wait=False, cancel_futures=True)

@@ -6,14 +6,13 @@ from collections.abc import Iterator, Sequence
 from skill_evals.agents.agent import Task
 from skill_evals.agents.harness import catalog_line
 from skill_evals.agents.instructions import persona_text
-from skill_evals.domain.breakdowns import BREAKDOWNS
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import Delta, SkillResult
 from skill_evals.domain.score import Score
-from skill_evals.domain.suite import WITH, WITHOUT, Skill
+from skill_evals.domain.suite import WITH, WITHOUT, Subject
 from skill_evals.domain.text import estimate_tokens, one_line
-from skill_evals.domain.transcript import Transcript
+from skill_evals.domain.transcript import BREAKDOWNS, Transcript
 from skill_evals.engine.answers.standing import has_other_responder
 from skill_evals.engine.fixture_results import fixture_result, load_score, with_unevaluated
 from skill_evals.engine.scope import Reach
@@ -85,7 +84,7 @@ def _reached_unevaluated(run: SuiteRun) -> tuple[NotEvaluated, ...]:
     return tuple(check for check in run.plan.not_evaluated if check.fixture not in spared)
 
 
-def _context_tokens(subject: Skill) -> tuple[int, int]:
+def _context_tokens(subject: Subject) -> tuple[int, int]:
     """What the subject adds to every request, and what it adds once it is loaded."""
     if subject.is_instructions:
         tokens = estimate_tokens(persona_text(subject, Task("", persona=subject)))

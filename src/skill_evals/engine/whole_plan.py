@@ -16,8 +16,7 @@ from skill_evals.engine.ready.decidable import decidable
 from skill_evals.engine.ready.isolation import runnable_for_recording
 from skill_evals.engine.ready.validation import check_versions
 from skill_evals.engine.scope import Scope
-from skill_evals.files.paths import is_within
-from skill_evals.files.tree import FileTree
+from skill_evals.files.tree import FileTree, is_within
 from skill_evals.stats.evidence import Case, Rules
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results

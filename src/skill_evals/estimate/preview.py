@@ -11,7 +11,7 @@ from skill_evals.domain.suite import WITH, WITHOUT
 from skill_evals.engine.answers.source import Work
 from skill_evals.engine.loop import first_jobs
 from skill_evals.engine.suite_run import PlannedTrial, SuiteRun
-from skill_evals.estimate.rehearsal import Step
+from skill_evals.estimate.rehearsal import NextTrials
 from skill_evals.estimate.totals import Estimate, estimate
 from skill_evals.models.prices import Prices
 from skill_evals.settings.values import Settings
@@ -51,7 +51,9 @@ class Preview:
     replayed: tuple[str, ...] = ()
 
 
-def preview_run(runs: Sequence[SuiteRun], step: Step, outline: Result, settings: Settings, prices: Prices) -> Preview:
+def preview_run(
+    runs: Sequence[SuiteRun], step: NextTrials, outline: Result, settings: Settings, prices: Prices
+) -> Preview:
     return Preview(preview(runs), outline, *estimate(runs, step, prices), settings.max_calls, settings.max_cost)
 
 

@@ -27,7 +27,7 @@ from skill_evals.stats.evidence import Decision, Request, Series
 # for a red's cause, or the judge.
 Purpose = Literal["first", "routing", "repeats", "confirming", "search", "judge"]
 # The gate's or the recording's next trials; none once it is done.
-Step = Callable[[SuiteRun], list[Request]]
+NextTrials = Callable[[SuiteRun], list[Request]]
 
 
 @dataclass
@@ -59,7 +59,7 @@ class _Role:
 class Rehearsal:
     """Plays a suite that has not started. Stored answers count as what they are, and the rest is drawn by chance."""
 
-    def __init__(self, run: SuiteRun, step: Step, prices: Prices) -> None:
+    def __init__(self, run: SuiteRun, step: NextTrials, prices: Prices) -> None:
         self.run = run
         self.sizes = TrialSizes(run.plan)
         # Whether any price so far counts on the provider's cache.

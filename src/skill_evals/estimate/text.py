@@ -13,8 +13,8 @@ from skill_evals.estimate.rehearsal import Purpose
 from skill_evals.estimate.totals import Estimate, Figures, Range
 from skill_evals.estimate.trial_sizes import ASSUMED_ANSWER_TOKENS
 from skill_evals.render.escaping import defuse, json_for_a_log
+from skill_evals.render.remarks import stopped_lines
 from skill_evals.render.sentences import say
-from skill_evals.render.stopped import stopped_lines
 from skill_evals.render.wording import dollars, listed
 
 _PURPOSES: dict[Purpose, str] = {

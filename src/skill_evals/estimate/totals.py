@@ -8,7 +8,7 @@ from typing import get_args
 from skill_evals.engine.plan import PlannedSuite
 from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_run import SuiteRun
-from skill_evals.estimate.rehearsal import Bill, Purpose, Rehearsal, Step
+from skill_evals.estimate.rehearsal import Bill, NextTrials, Purpose, Rehearsal
 from skill_evals.models.prices import Prices
 
 # The share of edits that are taken to break a check.
@@ -58,7 +58,7 @@ class _Plays:
     broken: list[Bill]
 
 
-def estimate(runs: Sequence[SuiteRun], step: Step, prices: Prices) -> tuple[Estimate, dict[str, Estimate]]:
+def estimate(runs: Sequence[SuiteRun], step: NextTrials, prices: Prices) -> tuple[Estimate, dict[str, Estimate]]:
     """The estimate for the whole run, and for each suite by name. The same input gives the same figures."""
     random = Random(0)
     fixtures = sum(len(run.plan.fixtures) for run in runs if run.plan.scope.reach is Reach.WHOLE)

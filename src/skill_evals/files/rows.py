@@ -16,7 +16,7 @@ from skill_evals.files.documents import refuse_conflict
 from skill_evals.files.json_reader import JsonReader
 from skill_evals.files.nodes import Node, canonical, put_entry
 
-Kind = Literal["text", "flag", "list", "lines"]
+CellKind = Literal["text", "flag", "list", "lines"]
 
 _DELIMITERS = ",;\t|"
 # A title and blank rows may stand above the header.
@@ -37,7 +37,7 @@ class Columns:
     """
 
     header_has: tuple[str, ...]
-    read_as: Callable[[str], Kind]
+    read_as: Callable[[str], CellKind]
 
 
 @lru_cache(maxsize=8)
@@ -101,7 +101,7 @@ def _row(cells: list[Node], columns: list[str], known: Columns) -> Node:
     return Node(entries, file, line)
 
 
-def _typed(cell: Node, kind: Kind) -> Node:
+def _typed(cell: Node, kind: CellKind) -> Node:
     text = str(cell.value)
     if kind == "text":
         return cell

@@ -8,7 +8,7 @@ from typing import Literal
 
 from skill_evals.blame.text import Culprit, culprits
 from skill_evals.check.report import headline
-from skill_evals.domain.causes import Finding
+from skill_evals.domain.causes import Certainty
 from skill_evals.domain.result import Result, SkillResult
 from skill_evals.domain.text import shorten
 from skill_evals.render.escaping import defuse
@@ -21,7 +21,7 @@ Level = Literal["error", "warning"]
 _MOST_ANNOTATIONS = {"error": 10, "warning": 9}
 _ANNOTATION_CHARACTERS = 2000
 _HUNKS_ANNOTATED = 4
-_CULPRIT_ANNOTATIONS: dict[Finding, tuple[Level, str]] = {
+_CULPRIT_ANNOTATIONS: dict[Certainty, tuple[Level, str]] = {
     "named": ("error", "This edit causes a regression"),
     "together": ("error", "This edit causes a regression, together with others"),
     "smallest_set": ("warning", "This edit may cause a regression"),

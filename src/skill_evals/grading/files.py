@@ -70,3 +70,12 @@ def _first_files(wanted: str, seen: Observation) -> dict[str, str | None]:
     if wanted not in seen.transcript.prepared and not seen.transcript.cut_by:
         raise TrialError("this answer does not record what `setup` left at that path")
     return dict(seen.transcript.prepared.get(wanted, {}))
+
+
+def script(assertion: Assertion, seen: Observation) -> Finding:
+    found = seen.transcript.findings.get(assertion.key)
+    if found:
+        return Finding(found.passed, found.reason)
+    if seen.transcript.cut_by:
+        return Finding(passed=None)
+    raise TrialError("the script has not run on this answer")

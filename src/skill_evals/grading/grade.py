@@ -5,11 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skill_evals.domain.assertion_types import Finding, Judge, Observation
-from skill_evals.domain.breakdowns import BREAKDOWNS
 from skill_evals.domain.check_names import describe, name_of
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.suite import SCOPES, WITH, Assertion, Fixture, Mode
-from skill_evals.domain.transcript import Breakdown, Failure, Judgement, Sample, Transcript, Trial
+from skill_evals.domain.transcript import BREAKDOWNS, Breakdown, Failure, Judgement, Sample, Transcript, Trial
 from skill_evals.grading.files import binary_hint
 from skill_evals.grading.judge import EvidenceLostError, NoVerdictError, RememberingJudge
 from skill_evals.grading.scopes import narrow, starts_with_fence

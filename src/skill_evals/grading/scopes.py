@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from skill_evals.domain.assertion_types import Observation
-from skill_evals.domain.suite import Scope
+from skill_evals.domain.suite import AnswerScope
 
 _OPENING_FENCE = re.compile(
     r"^(?P<indent>[ \t]*(?:(?:[-*+]|\d{1,3}[.)]) +)?)(?:(?P<backticks>`{3,})[^`\n]*|(?P<tildes>~{3,})[^~^\n]*)$",
@@ -12,7 +12,7 @@ _OPENING_FENCE = re.compile(
 )
 
 
-def narrow(whole: Observation, scope: Scope) -> Observation | None:
+def narrow(whole: Observation, scope: AnswerScope) -> Observation | None:
     """The part of the answer in a scope, or None when the scope is a code block and the answer has none."""
     if scope == "first_line":
         return _first_line(whole)

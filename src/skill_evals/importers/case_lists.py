@@ -7,7 +7,7 @@ from functools import partial
 
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, canonical, text_of
-from skill_evals.files.rows import Columns, Kind, parse_csv, parse_json_lines
+from skill_evals.files.rows import CellKind, Columns, parse_csv, parse_json_lines
 from skill_evals.importers.cases import Cases
 from skill_evals.importers.entries import entries, listed, misspelt, present
 from skill_evals.importers.format import Document, Format
@@ -18,7 +18,7 @@ from skill_evals.importers.written_cases import (
     PROMPT_KEYS,
     TRIGGER_KEYS,
     TURN_KEYS,
-    Entry,
+    WrittenCase,
     has_check_key,
     is_named_as_a_check,
     read_entries,
@@ -48,57 +48,57 @@ _STRUCTURE = re.compile(r"should_.*|skills|(.*_)?(evals|cases|tests|queries|trig
 _Parse = Callable[[Document], Node]
 
 
-def _find_entries(root: Node) -> list[Entry]:
+def _find_entries(root: Node) -> list[WrittenCase]:
     """The cases of a file: its root, or the lists under its keys."""
     if isinstance(root.value, list):
-        return [Entry(node) for node in root.value]
+        return [WrittenCase(node) for node in root.value]
     keys = entries(root)
     usual = [key for key in _USUAL_LISTS if key in keys]
     has_list = any(isinstance(keys[key].value, list) for key in usual)
     if not has_list and not keys.keys().isdisjoint(PROMPT_KEYS):
-        return [Entry(root)]
+        return [WrittenCase(root)]
     found = []
     for key in usual:
         if not isinstance(keys[key].value, dict):
-            found += [Entry(node, _USUAL_LISTS[key]) for node in keys[key].items(f"`{key}`")]
+            found += [WrittenCase(node, _USUAL_LISTS[key]) for node in keys[key].items(f"`{key}`")]
     for key, node in keys.items():
         if key not in usual or isinstance(node.value, dict):
             found += (_grouped(entry, key.replace("_", "-")) for entry in _entries_under(key, node))
     return found
 
 
-def _entries_under(key: str, node: Node) -> Iterator[Entry]:
+def _entries_under(key: str, node: Node) -> Iterator[WrittenCase]:
     if isinstance(node.value, dict):
         for written, inner in node.value.items():
             inner_key = canonical(written)
             if "trigger" in key and inner_key in _SIDES:
-                yield from (Entry(item, _SIDES[inner_key]) for item in inner.items(f"`{inner_key}`"))
+                yield from (WrittenCase(item, _SIDES[inner_key]) for item in inner.items(f"`{inner_key}`"))
             else:
                 yield from (_grouped(entry, written) for entry in _entries_under(inner_key, inner))
     elif isinstance(node.value, list) and (match := _TRIGGER_LIST.fullmatch(key)):
-        yield from (Entry(item, fires=not match["negated"]) for item in node.value)
+        yield from (WrittenCase(item, fires=not match["negated"]) for item in node.value)
     elif isinstance(node.value, list) and key not in CHECK_KEYS:
         set_aside = key if _SET_ASIDE.search(key) else ""
-        items = [Entry(item, set_aside=set_aside) for item in node.value]
+        items = [WrittenCase(item, set_aside=set_aside) for item in node.value]
         if any(_is_case(item, key) for item in items):
             yield from items
 
 
-def _grouped(entry: Entry, key: str) -> Entry:
+def _grouped(entry: WrittenCase, key: str) -> WrittenCase:
     """The entry with a key that it stands under, unless that is a word of the format and so no skill's name."""
     if _STRUCTURE.fullmatch(canonical(key)):
         return entry
     return replace(entry, under=(*entry.under, key))
 
 
-def _is_case(entry: Entry, list_key: str) -> bool:
+def _is_case(entry: WrittenCase, list_key: str) -> bool:
     """Whether an item is a case. In a list that is named for cases, it is one even if it lacks its prompt."""
     if _NAMED_FOR_CASES.search(list_key) and not present(entry.node).keys().isdisjoint(CHECK_KEYS):
         return True
     return _has_checks(entry) or _has_expected_text(entry)
 
 
-def _has_checks(entry: Entry) -> bool:
+def _has_checks(entry: WrittenCase) -> bool:
     if text_of(present(entry.node).get("should_trigger")):
         return True
     keys = present(entry.node).keys()
@@ -107,11 +107,11 @@ def _has_checks(entry: Entry) -> bool:
     return entry.is_about_routing or has_check_key(entry.node)
 
 
-def _has_expected_text(entry: Entry) -> bool:
+def _has_expected_text(entry: WrittenCase) -> bool:
     return bool(entry.prompt) and not present(entry.node).keys().isdisjoint(EXPECTED_KEYS)
 
 
-def _is_result(entry: Entry) -> bool:
+def _is_result(entry: WrittenCase) -> bool:
     nodes = (entry.node, *listed(present(entry.node), *CHECK_KEYS))
     return any(_RESULT_KEYS & entries(node).keys() for node in nodes)
 
@@ -156,7 +156,7 @@ def _read(parse: _Parse, document: Document, cases: Cases) -> None:
     read_entries(found, cases)
 
 
-def _refuse_misspelt_list(node: Node, key: str, meant: str, found: list[Entry], cases: Cases) -> None:
+def _refuse_misspelt_list(node: Node, key: str, meant: str, found: list[WrittenCase], cases: Cases) -> None:
     """Name a list of cases as not run, unless its cases were known by their content."""
     is_read = any(entry.node is item for item in node.one_or_many()[:1] for entry in found)
     if not is_read and cases.takes(()):
@@ -176,7 +176,7 @@ def _format(name: str, file_names: tuple[str, ...], parse: _Parse) -> Format:
     )
 
 
-def _column_kind(column: str) -> Kind:
+def _column_kind(column: str) -> CellKind:
     if column in (*TRIGGER_KEYS, "should_not_trigger"):
         return "flag"
     # In a pattern, `|` means "or".

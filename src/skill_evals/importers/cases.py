@@ -10,12 +10,11 @@ from skill_evals.domain.errors import InputError, Problem, Problems
 from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.scripts import Script
-from skill_evals.domain.suite import Assertion, CaseFile, Fixture, Skill
+from skill_evals.domain.suite import Assertion, CaseFile, Fixture, Subject
 from skill_evals.domain.text import normalize, one_line, quoted, slug
 from skill_evals.files.encoding import readable
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.files.paths import is_within
-from skill_evals.files.tree import FileTree
+from skill_evals.files.tree import FileTree, is_within
 from skill_evals.fixtures.known_failures import read_reason
 from skill_evals.fixtures.workspace_files import check_layout, copy_files, fixture_path
 from skill_evals.importers.mocks import with_plain_tool_names
@@ -42,11 +41,11 @@ class Share:
     The others go to `takes_rest`. Unless `rest_is_bound`, that skill only accounts for them.
     """
 
-    owners: Mapping[str, Skill]
-    takes_rest: Skill
+    owners: Mapping[str, Subject]
+    takes_rest: Subject
     rest_is_bound: bool
 
-    def owner(self, names: Iterable[str]) -> Skill | None:
+    def owner(self, names: Iterable[str]) -> Subject | None:
         return next((self.owners[name] for name in map(bare_name, names) if name in self.owners), None)
 
 
@@ -72,13 +71,13 @@ class Unread:
 
 
 @dataclass
-class Case:
+class ImportedCase:
     """One case while it is being read."""
 
     name: str
     node: Node
     tree: FileTree
-    skill: Skill
+    skill: Subject
     prompt: str = ""
     known_failure: str = ""
     assertions: list[Assertion] = field(default_factory=list)
@@ -186,7 +185,7 @@ class Cases:
     """
 
     def __init__(
-        self, tree: FileTree, skill: Skill, others: Collection[str], taken: Collection[str], problems: Problems
+        self, tree: FileTree, skill: Subject, others: Collection[str], taken: Collection[str], problems: Problems
     ) -> None:
         self.tree = tree
         self.skill = skill
@@ -222,9 +221,9 @@ class Cases:
         return self._share is None or self._share.rest_is_bound or self._share.owner(skill_names) is not None
 
     @contextmanager
-    def case(self, name: str, node: Node) -> Iterator[Case]:
+    def case(self, name: str, node: Node) -> Iterator[ImportedCase]:
         """Read one case. After an InputError in the block it is not evaluated, and the next one is read."""
-        case = Case(name, node, self.tree, self.skill)
+        case = ImportedCase(name, node, self.tree, self.skill)
         try:
             yield case
             self._keep(case)
@@ -238,11 +237,11 @@ class Cases:
                 cause = replace(cause, file=node.file, line=node.line)
             self._add(case, None, [Unread("", cause)])
 
-    def _keep(self, case: Case) -> None:
+    def _keep(self, case: ImportedCase) -> None:
         fixture = case.fixture()
         self._add(case, fixture if fixture.assertions else None, case.unread)
 
-    def _add(self, case: Case, fixture: Fixture | None, unread: list[Unread]) -> None:
+    def _add(self, case: ImportedCase, fixture: Fixture | None, unread: list[Unread]) -> None:
         account = self.files[-1]
         # Copies of a skill repeat each other's cases.
         content = [fixture.digest, *(each.key for each in fixture.assertions)] if fixture else [case.name, case.prompt]

@@ -12,23 +12,23 @@ from skill_evals.domain.text import one_line, quoted
 from skill_evals.files.nodes import Node
 from skill_evals.fixtures.assertions import read_pattern, text_to_find
 from skill_evals.fixtures.workspace_files import workspace_path
-from skill_evals.importers.cases import Case
+from skill_evals.importers.cases import ImportedCase
 from skill_evals.importers.mocks import literal
 from skill_evals.importers.reading import add_unread_keys, unsupported
 
-Check = Callable[[Node], Assertion]
+CheckReader = Callable[[Node], Assertion]
 _TOOL_NAME = re.compile(r"[\w./:-]*\w", re.ASCII)
 _WORD_CLASS = re.compile(r"\\[bBwW]")
 
 
-def add_each(case: Case, values: Node, check: Check) -> None:
+def add_each(case: ImportedCase, values: Node, check: CheckReader) -> None:
     """Add one check for each item of a list."""
     for item in values.one_or_many():
         with case.check(item):
             case.add(check(item))
 
 
-def add_lists(case: Case, keys: Mapping[str, Node], lists: Mapping[str, Check], *also_read: str) -> None:
+def add_lists(case: ImportedCase, keys: Mapping[str, Node], lists: Mapping[str, CheckReader], *also_read: str) -> None:
     """Add the checks under each key of `lists`. Any other key but those `also_read` is named as left out."""
     for key, check in lists.items():
         if key in keys:
@@ -36,7 +36,7 @@ def add_lists(case: Case, keys: Mapping[str, Node], lists: Mapping[str, Check], 
     add_unread_keys(case, keys, (*lists, *also_read))
 
 
-def add_named(case: Case, assertion: Assertion, name: str) -> None:
+def add_named(case: ImportedCase, assertion: Assertion, name: str) -> None:
     """Add a check under its author's name for it, unless another check has that name."""
     name = one_line(name)
     if any(other.name == name for other in case.assertions):

@@ -13,7 +13,7 @@ from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.fixtures.assertions import read_pattern
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case, Cases
+from skill_evals.importers.cases import Cases, ImportedCase
 
 _KEYS = {
     "regex": ("pattern", "flags", "match", "target"),
@@ -48,7 +48,7 @@ class Grader:
         return reading.required(self.node, key, "the grader")
 
 
-def add_grader(case: Case, cases: Cases, grader: Grader) -> None:
+def add_grader(case: ImportedCase, cases: Cases, grader: Grader) -> None:
     """Add a grader's check. Raises InputError if it cannot be run."""
     kind = reading.required(grader.node, "type", "the grader").text("`type`").strip()
     if kind not in _KEYS:
@@ -196,7 +196,7 @@ def _llm(grader: Grader) -> Assertion:
     return replace(assertion, value=f"Judge only {about}. {assertion.value}")
 
 
-def _file_exists(grader: Grader, case: Case) -> Assertion:
+def _file_exists(grader: Grader, case: ImportedCase) -> Assertion:
     path = reading.required(grader.node, "path", "the `file_exists` grader")
     if (exists := grader.keys.get("exists")) and not exists.boolean("`exists`"):
         absent = checks.file_absent(path)

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import FileTree, join
 from skill_evals.importers import reading
-from skill_evals.importers.cases import Case, Cases
+from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.mocks import read_respelt, respelt
 
 _LISTING = "_tools.json"
 
 
-def add_mocks(case: Case, cases: Cases, folder: str, read_markdown: Callable[[str], tuple[Node, Node]]) -> None:
+def add_mocks(case: ImportedCase, cases: Cases, folder: str, read_markdown: Callable[[str], tuple[Node, Node]]) -> None:
     """Give a case its mocked tools. `read_markdown` gives a file's front matter and body."""
     tools = []
     for server, files in _mock_files(cases.tree, folder).items():
@@ -45,7 +45,7 @@ def _listed_tools(cases: Cases, file: str) -> dict[str, dict[str, Node]]:
     return {text_of(tool.get("name")): tool for tool in tools}
 
 
-def _tool(case: Case, server: str, front_matter: Node, body: Node, listed: dict[str, Node]) -> Node:
+def _tool(case: ImportedCase, server: str, front_matter: Node, body: Node, listed: dict[str, Node]) -> Node:
     keys = reading.entries(front_matter, "the front matter")
     if text_of(keys.get("type")) == "agent":
         raise reading.unsupported(keys["type"], "a mock that a model plays")

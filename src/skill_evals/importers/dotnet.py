@@ -10,7 +10,7 @@ from skill_evals.files.tree import join
 from skill_evals.fixtures.assertions import read_pattern
 from skill_evals.fixtures.file import check_count
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case, Cases, case_name
+from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.mocks import literal
 from skill_evals.importers.scripts import in_own_shell
@@ -32,7 +32,7 @@ def _read(document: Document, cases: Cases) -> None:
             _add_checks(case, keys)
 
 
-def _set_up(case: Case, cases: Cases, setup: dict[str, Node], document: Document) -> None:
+def _set_up(case: ImportedCase, cases: Cases, setup: dict[str, Node], document: Document) -> None:
     reading.warn_of_others(cases, setup, ("copy_test_files", "files", "commands"))
     if commands := setup.get("commands"):
         # The validator goes on after a failure, since a scenario may build a broken project for its log.
@@ -52,7 +52,7 @@ def _set_up(case: Case, cases: Cases, setup: dict[str, Node], document: Document
             case.copy_files(_source(case, reading.required(item, "source", what), document), path, item)
 
 
-def _source(case: Case, node: Node, document: Document) -> str:
+def _source(case: ImportedCase, node: Node, document: Document) -> str:
     """The file that `source` names, from the skill's folder or else from the suite's."""
     from_skill = reading.repository_path(case.skill.folder, node)
     if case.tree.kind(from_skill):
@@ -60,7 +60,7 @@ def _source(case: Case, node: Node, document: Document) -> str:
     return reading.repository_path(document.folder, node)
 
 
-def _add_checks(case: Case, keys: dict[str, Node]) -> None:
+def _add_checks(case: ImportedCase, keys: dict[str, Node]) -> None:
     with case.check():
         if expected := keys.get("expect_activation"):
             case.add(Assertion("triggered", expected.boolean("`expect_activation`"), line=expected.line))

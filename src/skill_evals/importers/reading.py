@@ -9,7 +9,7 @@ from skill_evals.files.documents import read_document
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.nodes import Node
 from skill_evals.files.tree import FileTree, join
-from skill_evals.importers.cases import Case, Cases
+from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.format import Document
 
 SIMULATED_USER = "a model that plays the user"
@@ -70,7 +70,7 @@ def _unread(key: str, node: Node, known: Collection[str]) -> tuple[str, int, str
     return node.file, node.key_line or node.line, f"the key {quoted(key)} is not read", fix
 
 
-def add_unread_keys(case: Case, keys: Mapping[str, Node], known: Collection[str]) -> None:
+def add_unread_keys(case: ImportedCase, keys: Mapping[str, Node], known: Collection[str]) -> None:
     """Add each other key as a check that is not evaluated."""
     for key, node in keys.items():
         if key in _LIMITS:

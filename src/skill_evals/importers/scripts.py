@@ -12,7 +12,7 @@ from skill_evals.files.nodes import Node
 from skill_evals.files.tree import join
 from skill_evals.fixtures.scripts import read_script_files
 from skill_evals.importers import reading
-from skill_evals.importers.cases import Case
+from skill_evals.importers.cases import ImportedCase
 
 ANSWER_FILE = f'"${ANSWER_VARIABLE}"'
 SCRIPTS_FOLDER = f'"${SUITE_VARIABLE}"'
@@ -21,7 +21,7 @@ _INTERPRETERS = {".py": "python3", ".js": "node", ".mjs": "node", ".ps1": "pwsh 
 _CASE_FILES = re.compile(r"(graders|mocks|tasks|cases)/.*|(case|eval)\.ya?ml|(prompt|task)\.md|criteria\.json")
 
 
-def files_around(case: Case, scripts: Iterable[str]) -> ScriptFiles:
+def files_around(case: ImportedCase, scripts: Iterable[str]) -> ScriptFiles:
     """The scripts with the other files of their folders, by their paths in the repository."""
     contents = {}
     for script in scripts:
@@ -33,7 +33,7 @@ def files_around(case: Case, scripts: Iterable[str]) -> ScriptFiles:
     return ScriptFiles(contents)
 
 
-def command_for(case: Case, script: str, node: Node) -> str:
+def command_for(case: ImportedCase, script: str, node: Node) -> str:
     """The command line that starts a script of the repository, by its `#!` line or else its extension."""
     first_line = case.tree.read(script).decode("utf-8-sig", "replace").partition("\n")[0]
     extension = posixpath.splitext(script)[1].lower()
@@ -46,7 +46,7 @@ def command_for(case: Case, script: str, node: Node) -> str:
     return f"{interpreter} {SCRIPTS_FOLDER}/{shlex.quote(script)}"
 
 
-def setup_from_files(case: Case, scripts: list[str], node: Node) -> Script:
+def setup_from_files(case: ImportedCase, scripts: list[str], node: Node) -> Script:
     """A setup that runs these files in the workspace, one after another."""
     run = " && ".join(command_for(case, script, node) for script in scripts)
     return Script(run, files_around(case, scripts), node.line)

@@ -1,6 +1,7 @@
 """Reads skill-up's suites: an `eval.yaml` with `schema_version: v1alpha1` that lists case files."""
 
 import posixpath
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -9,15 +10,13 @@ from skill_evals.domain.scripts import Script
 from skill_evals.domain.suite import Assertion
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.files.paths import folders_above
-from skill_evals.files.tree import join
+from skill_evals.files.tree import folders_above, join
 from skill_evals.fixtures.file import check_count
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case, Cases, case_name
+from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
-from skill_evals.importers.mocks import holds_fields
+from skill_evals.importers.mocks import as_json, holds_fields, read_respelt, respelt
 from skill_evals.importers.scripts import ANSWER_FILE, command_for, files_around, in_own_shell, script_check
-from skill_evals.importers.skill_up_mocks import add_mocks
 
 _CASE_KEYS = (
     *("id", "title", "description", "tag", "input", "context", "constraints"),
@@ -25,7 +24,7 @@ _CASE_KEYS = (
 )
 _GIT_NEEDS = dict.fromkeys(("apply_diff", "checkout", "remotes"), "a prepared git repository")
 # The checks for an item that must be there, for a list of which one must be, and for an item that must not be.
-_Checks = tuple[checks.Check, checks.Check, checks.Check]
+_Checks = tuple[checks.CheckReader, checks.CheckReader, checks.CheckReader]
 _TEXT_CHECKS: _Checks = (checks.contains, checks.contains_any, checks.lacks)
 _POST_CONDITION = ("must_contain_all", "must_contain_any", "must_not_contain")
 _TURN_RULES = ("turn_response_contains", "turn_response_not_contains", "tool_called_in_turn", "tool_not_called_in_turn")
@@ -65,7 +64,7 @@ def _read(document: Document, cases: Cases) -> None:
                 _read_case(case, cases, suite, folder)
 
 
-def _read_case(case: Case, cases: Cases, suite: dict[str, Node], folder: str) -> None:
+def _read_case(case: ImportedCase, cases: Cases, suite: dict[str, Node], folder: str) -> None:
     keys = reading.entries(case.node, "a case")
     case.name = case_name(text_of(keys.get("id")) or case.name, "", 1)
     reading.refuse_needs(keys, {"user_simulator": reading.SIMULATED_USER})
@@ -85,7 +84,7 @@ def _read_case(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
     reading.add_unread_keys(case, keys, _CASE_KEYS)
 
 
-def _add_input(case: Case, node: Node) -> None:
+def _add_input(case: ImportedCase, node: Node) -> None:
     turns = reading.items(reading.entries(node, "`input`").get("turns"))
     if not turns:
         case.prompt = reading.required(node, "prompt", "`input`").text("`prompt`")
@@ -101,7 +100,7 @@ def _add_input(case: Case, node: Node) -> None:
 
 
 def _add_demands(
-    case: Case, lists: dict[str, Node], keys: tuple[str, str, str], kinds: _Checks, *also_read: str
+    case: ImportedCase, lists: dict[str, Node], keys: tuple[str, str, str], kinds: _Checks, *also_read: str
 ) -> None:
     """Add the checks of three lists: what must all be there, what one of must be, and what must not be."""
     every, some, none = keys
@@ -116,7 +115,7 @@ def _add_demands(
     reading.add_unread_keys(case, lists, (*keys, *also_read))
 
 
-def _add_files(case: Case, cases: Cases, context: dict[str, Node], folder: str) -> None:
+def _add_files(case: ImportedCase, cases: Cases, context: dict[str, Node], folder: str) -> None:
     reading.refuse_needs(reading.entries(context.get("git"), "`git`"), _GIT_NEEDS)
     reading.warn_of_others(cases, context, ("repo_fixture", "git", "files"))
     if fixture := context.get("repo_fixture"):
@@ -143,7 +142,7 @@ def _tool_called(node: Node) -> Assertion:
     return replace(call, arguments=pattern)
 
 
-_LISTS: dict[str, checks.Check] = {
+_LISTS: dict[str, checks.CheckReader] = {
     "must_contain": checks.contains,
     "must_not_contain": checks.lacks,
     "files_exist": checks.file_exists,
@@ -153,7 +152,7 @@ _LISTS: dict[str, checks.Check] = {
 }
 
 
-def _add_lists(case: Case, keys: dict[str, Node], *also_read: str) -> None:
+def _add_lists(case: ImportedCase, keys: dict[str, Node], *also_read: str) -> None:
     """Add the checks that `expect` and a rule have in common."""
     checks.add_lists(case, keys, _LISTS, "exit_code", *also_read)
     # An agent that exits with an error never passes here.
@@ -161,7 +160,7 @@ def _add_lists(case: Case, keys: dict[str, Node], *also_read: str) -> None:
         raise reading.unsupported(keys["exit_code"], "an `exit_code` other than 0")
 
 
-def _add_expect(case: Case, cases: Cases, expect: dict[str, Node], folder: str) -> None:
+def _add_expect(case: ImportedCase, cases: Cases, expect: dict[str, Node], folder: str) -> None:
     if golden := expect.get("golden_file"):
         with case.check():
             file = reading.existing_file(case.tree, folder, golden)
@@ -174,7 +173,7 @@ def _judges(keys: dict[str, Node]) -> list[Node]:
     return reading.items(keys.get("judges") or keys.get("judge"))
 
 
-def _add_judge(case: Case, node: Node, suite_judge: Node | None, folder: str) -> None:
+def _add_judge(case: ImportedCase, node: Node, suite_judge: Node | None, folder: str) -> None:
     judge = reading.entries(node, "`judge`")
     if "type" not in judge:
         judge = reading.entries(suite_judge, "`judge`") | judge
@@ -197,7 +196,7 @@ def _add_judge(case: Case, node: Node, suite_judge: Node | None, folder: str) ->
         raise reading.unsupported(node, f"a judge of type {quoted(kind)}")
 
 
-def _add_script(case: Case, path: Node, folder: str) -> None:
+def _add_script(case: ImportedCase, path: Node, folder: str) -> None:
     script = reading.existing_file(case.tree, folder, path)
     if b"EVAL_TRANSCRIPT_PATH" in case.tree.read(script):
         raise reading.unsupported(path, "a script that reads skill-up's transcript")
@@ -205,7 +204,7 @@ def _add_script(case: Case, path: Node, folder: str) -> None:
     checks.add_named(case, script_check(run, files_around(case, [script]), path), posixpath.basename(script))
 
 
-def _add_success(case: Case, node: Node) -> None:
+def _add_success(case: ImportedCase, node: Node) -> None:
     rule = reading.entries(node, "a rule")
     for key, kinds in _OUTPUT_RULES.items():
         _add_demands(case, reading.entries(rule.get(key), f"`{key}`"), ("all", "any", "not"), kinds)
@@ -215,7 +214,7 @@ def _add_success(case: Case, node: Node) -> None:
     _add_lists(case, rule, *_OUTPUT_RULES, *_TURN_RULES)
 
 
-def _add_turn_rule(case: Case, key: str, node: Node) -> None:
+def _add_turn_rule(case: ImportedCase, key: str, node: Node) -> None:
     turn = reading.required(node, "turn", f"`{key}`")
     with case.at_turn(turn.count("`turn`"), turn):
         if key == "tool_called_in_turn":
@@ -227,9 +226,9 @@ def _add_turn_rule(case: Case, key: str, node: Node) -> None:
             _add_demands(case, lists, ("contains_all", "contains_any", "not_contains"), _TEXT_CHECKS, "turn")
 
 
-def _add_failure(case: Case, node: Node) -> None:
+def _add_failure(case: ImportedCase, node: Node) -> None:
     """Add the opposite of a rule. Ours cannot say "not all of these", so the rule must make a single demand."""
-    met = Case(case.name, node, case.tree, case.skill, follow_ups=case.follow_ups)
+    met = ImportedCase(case.name, node, case.tree, case.skill, follow_ups=case.follow_ups)
     _add_success(met, node)
     if met.unread:
         raise InputError(met.unread[0].cause)
@@ -260,3 +259,27 @@ def _parts(document: Document) -> list[str]:
 
 
 SKILL_UP = Format("skill-up", ("eval*.yaml", "eval*.yml"), _recognises, _read, _skill_names, _parts)
+
+
+def add_mocks(case: ImportedCase, cases: Cases, sections: list[Node | None], folder: str) -> None:
+    """Give a case its mocked tools. Of the servers with one name in these `mcp` sections, the last counts."""
+    servers = {}
+    for section in sections:
+        for server in reading.items(reading.entries(section, "`mcp`").get("servers")):
+            servers[reading.required(server, "name", "a server").text("`name`")] = server
+    tools = [tool for name, server in servers.items() for tool in _tools(cases, name, server, folder)]
+    case.mocks = read_respelt(case.node, tools=tools)
+
+
+def _tools(cases: Cases, server: str, node: Node, folder: str) -> Iterator[Node]:
+    keys = reading.entries(node, "a server")
+    if text_of(keys.get("mode")) != "mocked" or "config_ref" not in keys:
+        raise reading.needs_more(node, f"`{server}`", "a running MCP server")
+    config = reading.read_part(cases, reading.existing_file(cases.tree, folder, keys["config_ref"]))
+    for name, tool in reading.required(config, "tool_responses", "the mock").mapping("`tool_responses`").items():
+        reading.refuse_others(reading.entries(tool, "a tool"), ("default",), "a mocked tool")
+        default = reading.required(tool, "default", "the mocked tool")
+        result = default.value if isinstance(default.value, str) else as_json(default)
+        if "{{params." in result:
+            raise reading.unsupported(default, "a mock with `{{…}}` in its answer")
+        yield respelt(tool, name=name, server=server, result=result)

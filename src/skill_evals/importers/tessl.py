@@ -6,11 +6,10 @@ from contextlib import suppress
 from skill_evals.domain.errors import InputError, bad_input
 from skill_evals.domain.suite import Assertion
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.files.paths import folders_above
-from skill_evals.files.tree import FileTree, join
+from skill_evals.files.tree import FileTree, folders_above, join
 from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case, Cases, case_name
+from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.scripts import setup_from_files
 
@@ -36,7 +35,7 @@ def _read(document: Document, cases: Cases) -> None:
                 _add_criterion(case, item)
 
 
-def _add_files(case: Case, cases: Cases, folder: str) -> None:
+def _add_files(case: ImportedCase, cases: Cases, folder: str) -> None:
     names = cases.tree.names(folder)
     scenario: dict[str, Node] = {}
     if "scenario.json" in names:
@@ -57,7 +56,7 @@ def _add_files(case: Case, cases: Cases, folder: str) -> None:
                 case.copy_files(join(folder, name), name, case.node)
 
 
-def _add_criterion(case: Case, item: Node) -> None:
+def _add_criterion(case: ImportedCase, item: Node) -> None:
     description = reading.required(item, "description", "an item of `checklist`")
     criterion = description.filled_text("`description`").strip()
     name = text_of(reading.entries(item, "an item of `checklist`").get("name"))

@@ -12,7 +12,7 @@ from skill_evals.files.tree import FileTree, join
 from skill_evals.fixtures.file import check_count
 from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case, Cases, case_name
+from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.waza_graders import add_expected, add_grader
 from skill_evals.importers.waza_mocks import add_mocks
@@ -89,7 +89,7 @@ def _read_inline_task(cases: Cases, node: Node, suite: dict[str, Node], folder: 
         _read_task(case, cases, suite, folder)
 
 
-def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) -> None:
+def _read_task(case: ImportedCase, cases: Cases, suite: dict[str, Node], folder: str) -> None:
     task = reading.entries(case.node, "a task")
     case.name = case_name(text_of(task.get("id")) or case.name, "", 1)
     if (enabled := task.get("enabled")) and not enabled.boolean("`enabled`"):
@@ -121,7 +121,7 @@ def _read_task(case: Case, cases: Cases, suite: dict[str, Node], folder: str) ->
     reading.add_unread_keys(case, task, _TASK_KEYS)
 
 
-def _add_checkpoint(case: Case, cases: Cases, node: Node, folder: str) -> None:
+def _add_checkpoint(case: ImportedCase, cases: Cases, node: Node, folder: str) -> None:
     turn = reading.required(node, "after_turn", "a checkpoint")
     with case.at_turn(turn.count("`after_turn`"), turn):
         for grader in reading.items(reading.required(node, "graders", "a checkpoint")):
@@ -142,7 +142,7 @@ def _context_folder(tree: FileTree, folder: str, node: Node) -> str:
     return beside if tree.kind(beside) else reading.repository_path("", node)
 
 
-def _add_file(case: Case, item: Node, fixtures: str) -> None:
+def _add_file(case: ImportedCase, item: Node, fixtures: str) -> None:
     what = "an entry of `files`"
     path = workspace_path(reading.required(item, "path", what).text("`path`"), item)
     if content := reading.entries(item, what).get("content"):

@@ -11,7 +11,7 @@ from skill_evals.files.nodes import Node, text_of
 from skill_evals.fixtures.answer_schema import read_schema
 from skill_evals.fixtures.assertions import read_pattern
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case, Cases
+from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.waza_scripts import add_code, add_program
 
 _CONTAINS = partial(checks.contains, ignore_case=True)
@@ -46,7 +46,7 @@ def _rejected_tool(node: Node) -> Assertion:
 
 
 # For each type of grader, the keys of its `config` that list one check an item.
-_LISTS: dict[str, dict[str, checks.Check]] = {
+_LISTS: dict[str, dict[str, checks.CheckReader]] = {
     "text": {
         "contains": _CONTAINS,
         "not_contains": _LACKS,
@@ -63,7 +63,7 @@ _LISTS: dict[str, dict[str, checks.Check]] = {
 }
 
 
-def add_expected(case: Case, expected: dict[str, Node]) -> None:
+def add_expected(case: ImportedCase, expected: dict[str, Node]) -> None:
     """Add the checks of a task's `expected`."""
     if fires := expected.get("should_trigger"):
         with case.check():
@@ -82,7 +82,7 @@ def add_expected(case: Case, expected: dict[str, Node]) -> None:
     checks.add_lists(case, reading.entries(expected.get("behavior"), "`behavior`"), _LISTS["behavior"])
 
 
-def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
+def add_grader(case: ImportedCase, cases: Cases, node: Node, folder: str) -> None:
     """Add the checks of one grader. `folder` is that of `eval.yaml`."""
     kind = reading.required(node, "type", "a grader").text("`type`").strip()
     if kind not in (*_LISTS, *_JUDGED, "json_schema", "skill_invocation", "action_sequence", "program", "code"):
@@ -112,24 +112,24 @@ def add_grader(case: Case, cases: Cases, node: Node, folder: str) -> None:
         checks.add_lists(case, config, _LISTS[kind])
 
 
-def _add_file_checks(case: Case, config: dict[str, Node]) -> None:
+def _add_file_checks(case: ImportedCase, config: dict[str, Node]) -> None:
     checks.add_lists(case, config, _LISTS["file"], "content_patterns")
     for entry in reading.items(config.get("content_patterns")):
         with case.check():
             _add_content_patterns(case, entry)
 
 
-def _add_content_patterns(case: Case, node: Node) -> None:
+def _add_content_patterns(case: ImportedCase, node: Node) -> None:
     what = "an entry of `content_patterns`"
     path = reading.required(node, "path", what)
-    lists: dict[str, checks.Check] = {
+    lists: dict[str, checks.CheckReader] = {
         "must_match": lambda item: checks.in_file(path, checks.go_matches(item)),
         "must_not_match": lambda item: checks.in_file(path, checks.go_lacks_match(item)),
     }
     checks.add_lists(case, reading.entries(node, what), lists, "path")
 
 
-def _add_sequence(case: Case, config: Node) -> None:
+def _add_sequence(case: ImportedCase, config: Node) -> None:
     mode = reading.required(config, "matching_mode", "`config`")
     actions = reading.required(config, "expected_actions", "`config`")
     tools = [checks.tool_name(item) for item in actions.one_or_many()]
@@ -142,7 +142,7 @@ def _add_sequence(case: Case, config: Node) -> None:
         case.add(Assertion("tool_matches", tool, at_least=count, line=actions.line))
 
 
-def _add_prompt(case: Case, node: Node) -> None:
+def _add_prompt(case: ImportedCase, node: Node) -> None:
     grader = reading.entries(node, "a grader")
     config = reading.entries(grader.get("config"), "`config`")
     if text_of(config.get("mode")) == "pairwise":
@@ -156,7 +156,7 @@ def _add_prompt(case: Case, node: Node) -> None:
     checks.add_named(case, assertion, text_of(grader.get("name")))
 
 
-def _add_invocations(case: Case, cases: Cases, config: dict[str, Node]) -> None:
+def _add_invocations(case: ImportedCase, cases: Cases, config: dict[str, Node]) -> None:
     def loads(node: Node, *, fires: bool) -> Assertion:
         name = node.filled_text("a skill's name")
         if not cases.is_own(name):

@@ -4,11 +4,11 @@ import json
 import re
 from collections.abc import Iterator
 
-from skill_evals.domain.mock_matching import command_text
+from skill_evals.domain.mocks import command_text
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.fixtures.assertions import read_pattern
 from skill_evals.importers import reading
-from skill_evals.importers.cases import Case, Cases
+from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.mocks import as_json, literal, read_respelt, respelt
 
 _COMMAND_KEYS = ("args", "args_regex", "stdout", "stderr", "exit_code", "fixture")
@@ -16,7 +16,7 @@ _TOOL_KEYS = ("match", "match_regex", "return", "error")
 _IN_A_STRING = r'(?:[^"\\]|\\.)*'
 
 
-def add_mocks(case: Case, cases: Cases, suite: dict[str, Node], folder: str) -> None:
+def add_mocks(case: ImportedCase, cases: Cases, suite: dict[str, Node], folder: str) -> None:
     """Give a task its mocks. Its own list replaces the suite's, even if it is empty."""
     keys = suite | case.node.mapping("a task")
     commands = []

@@ -10,7 +10,7 @@ from skill_evals.domain.scripts import ScriptFiles
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case
+from skill_evals.importers.cases import ImportedCase
 from skill_evals.importers.scripts import ANSWER_FILE, SCRIPTS_FOLDER, files_around, script_check
 
 # What waza gives an expression besides `output`, in shapes of its own.
@@ -18,7 +18,7 @@ _RUN_DETAILS = {"outcome", "transcript", "tool_calls", "errors", "duration_ms"}
 _EVALUATE = 'import re, sys; output = sys.stdin.buffer.read().decode(); sys.exit(0 if eval(sys.argv[1]) else "false")'
 
 
-def add_program(case: Case, grader: Node, config: Node, folder: str) -> None:
+def add_program(case: ImportedCase, grader: Node, config: Node, folder: str) -> None:
     """The program starts where waza is started: in the suite's folder, or else in the repository's root."""
     command = reading.required(config, "command", "`config`")
     words = [command, *reading.items(reading.entries(config, "`config`").get("args"))]
@@ -32,7 +32,7 @@ def add_program(case: Case, grader: Node, config: Node, folder: str) -> None:
     checks.add_named(case, script_check(run, files_around(case, files), grader), name)
 
 
-def _files_named(case: Case, words: list[Node], folder: str) -> list[str]:
+def _files_named(case: ImportedCase, words: list[Node], folder: str) -> list[str]:
     files = []
     for word in words:
         with suppress(InputError):  # Most words are no paths.
@@ -40,7 +40,7 @@ def _files_named(case: Case, words: list[Node], folder: str) -> list[str]:
     return files
 
 
-def add_code(case: Case, config: Node) -> None:
+def add_code(case: ImportedCase, config: Node) -> None:
     """Add a check for each Python expression that needs only the answer."""
     language = reading.entries(config, "`config`").get("language")
     if language and text_of(language) != "python":

@@ -15,7 +15,7 @@ from skill_evals.fixtures.file import check_count
 from skill_evals.fixtures.known_failures import read_reason
 from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers import checks, reading
-from skill_evals.importers.cases import Case, Cases, StrayCaseError, bare_name, case_name
+from skill_evals.importers.cases import Cases, ImportedCase, StrayCaseError, bare_name, case_name
 from skill_evals.importers.entries import entries, first, holds_sentences, listed, misspelt, present
 from skill_evals.importers.written_checks import read_check, read_file_state, read_prohibition, read_sentence
 
@@ -87,7 +87,7 @@ _KNOWN_KEYS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class WrittenCase:
     """One case of a file, with what its list says: whether it fires, and why it is not to run.
 
     `under` holds the keys of the maps around that list, since a file may group its cases by skill.
@@ -116,7 +116,7 @@ class Entry:
         return self.fires is not None or _trigger_word(keys) is not None or not keys.keys().isdisjoint(_ROUTING_KEYS)
 
 
-def read_entries(found: list[Entry], cases: Cases) -> None:
+def read_entries(found: list[WrittenCase], cases: Cases) -> None:
     """Add the cases of one file."""
     check_count([entry.node for entry in found])
     unread: dict[str, Node] = {}
@@ -150,7 +150,7 @@ def has_check_key(case: Node) -> bool:
     return False
 
 
-def _other_keys(entry: Entry) -> dict[str, Node]:
+def _other_keys(entry: WrittenCase) -> dict[str, Node]:
     """The keys of a case that no dialect defines."""
     keys = present(entry.node)
     others = {}
@@ -171,14 +171,14 @@ def _typos(case: Node) -> dict[str, str]:
     return misspelt(case, (*_KEYS_OFTEN_MISTYPED, *known_here))
 
 
-def _remarks(entry: Entry) -> dict[str, Node]:
+def _remarks(entry: WrittenCase) -> dict[str, Node]:
     """The keys that hold sentences and are taken for remarks."""
     others = _other_keys(entry)
     remarks = [key for key, node in others.items() if holds_sentences(node) and not is_named_as_a_check(key)]
     return {key: others[key] for key in remarks if key not in _typos(entry.node)}
 
 
-def _add_other_checks(entry: Entry, case: Case, cases: Cases) -> None:
+def _add_other_checks(entry: WrittenCase, case: ImportedCase, cases: Cases) -> None:
     """Judge what stands under a key that is named like a check. Where that cannot be done, the check is named."""
     for key, node in _other_keys(entry).items():
         if is_named_as_a_check(key) and (holds_sentences(node) or _MENTION.search(key)):
@@ -206,7 +206,7 @@ def _other_check(key: str, item: Node, skill_names: Collection[str]) -> Assertio
     return Assertion("judge", f"{key.replace('_', ' ').capitalize()}: {read_sentence(item)}", line=item.line)
 
 
-def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
+def _read_case(entry: WrittenCase, case: ImportedCase, cases: Cases) -> None:
     node = entry.node
     keys = present(node)
     case.known_failure = read_reason(keys.get("known_failure"), cases.problems)
@@ -226,7 +226,7 @@ def _read_case(entry: Entry, case: Case, cases: Cases) -> None:
         _add_files(item, case)
 
 
-def _check_skill(entry: Entry, cases: Cases) -> None:
+def _check_skill(entry: WrittenCase, cases: Cases) -> None:
     """Raise StrayCaseError if the case is not known to be about the suite's skill."""
     for key in entry.under:
         if key in cases.others and not cases.is_own(key):
@@ -240,7 +240,7 @@ def _check_skill(entry: Entry, cases: Cases) -> None:
         raise StrayCaseError(Problem(entry.node.file, entry.node.line, "it names no skill that is here", fix))
 
 
-def _add_messages(entry: Entry, case: Case, cases: Cases) -> None:
+def _add_messages(entry: WrittenCase, case: ImportedCase, cases: Cases) -> None:
     """Add the prompt or the turns, with the checks that stand in a turn."""
     keys = present(entry.node)
     if entry.prompt:
@@ -272,7 +272,7 @@ def _context(keys: dict[str, Node]) -> list[str]:
     return paragraphs if all(paragraphs) else []
 
 
-def _add_checks(keys: dict[str, Node], case: Case, cases: Cases) -> None:
+def _add_checks(keys: dict[str, Node], case: ImportedCase, cases: Cases) -> None:
     def add(read: Callable[[Node, Collection[str]], Assertion], *names: str) -> None:
         for item in listed(keys, *names):
             with case.check(item):
@@ -310,7 +310,7 @@ def _with_expected(check: Assertion, keys: dict[str, Node]) -> Assertion:
     return check
 
 
-def _add_routing(entry: Entry, case: Case, cases: Cases) -> None:
+def _add_routing(entry: WrittenCase, case: ImportedCase, cases: Cases) -> None:
     keys = present(entry.node)
     fires = _fires(entry, cases)
     if fires is not None:
@@ -336,7 +336,7 @@ def _warn_of_unknown_skill(case: Node, cases: Cases) -> None:
             cases.problems.warn(item.file, item.line, message, f"write `{own}` if it should, or null if not")
 
 
-def _fires(entry: Entry, cases: Cases) -> bool | None:
+def _fires(entry: WrittenCase, cases: Cases) -> bool | None:
     """Whether a case demands that the skill fires, or None if it demands nothing."""
     if entry.fires is not None:
         return entry.fires
@@ -364,7 +364,7 @@ def _trigger_word(keys: dict[str, Node]) -> bool | None:
     return _TRIGGER_WORDS.get(word.removeprefix("should_"))
 
 
-def _add_files(node: Node, case: Case) -> None:
+def _add_files(node: Node, case: ImportedCase) -> None:
     """Add one entry of `files`: a path, `{path, content}`, or a map of paths to their texts."""
     if not isinstance(node.value, dict):
         _copy_input(node, case)
@@ -380,7 +380,7 @@ def _add_files(node: Node, case: Case) -> None:
             case.write_file(name, content.text(f"the text of {quoted(name)}"), content)
 
 
-def _copy_input(node: Node, case: Case) -> None:
+def _copy_input(node: Node, case: ImportedCase) -> None:
     """Copy a file or a folder to the path that the case gives, since its prompt may quote that."""
     path = workspace_path(node.filled_text("an entry of `files`"), node)
     beside = node.file.rpartition("/")[0]

@@ -9,7 +9,6 @@ from skill_evals.files.nodes import Node, canonical, text_of
 from skill_evals.fixtures.assertions import read_pattern, read_typed_pattern, refuse_curly_quotes
 from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers.entries import first, holds_sentences, present
-from skill_evals.importers.prose_checks import skill_load
 
 # `check` leads, because beside it `text` and `description` are only a title.
 _SENTENCE_KEYS = ("check", "text", "description", "assertion", "criterion", "criteria", "expectation", "rubric")
@@ -20,6 +19,10 @@ _GREP_TYPES = {"content": "matches", "not_content": "not_matches"}
 _PHRASE_TYPES = ("contains", "contains_phrase", "not_contains", "not_contains_phrase")
 _REGEX_TYPES = {"regex": "matches", "matches": "matches", "not_regex": "not_matches", "not_matches": "not_matches"}
 _JUDGED_TYPES = ("llm", "llm_rubric", "llm_judge", "judge", "rubric", "semantic")
+_AGENT = r"(?:(?:the )?(?:agent|assistant|model) )"
+_LOAD = r"(?:read|load|activate|invoke|trigger|use)(?:s|d|ed)?"
+_LOADS = rf"{_LOAD}(?: or {_LOAD}| \({_LOAD}\))?"
+_WHEN_OR_WHY = r"(?: (?:first|(?:before|in response to|to understand) [\w -]+))?"
 
 
 def read_check(node: Node, skill_names: Collection[str]) -> Assertion:
@@ -113,3 +116,20 @@ def _without_sentence(node: Node, kind: str) -> Assertion:
     if value and kind == "file_exists" and "pattern" not in keys:
         return Assertion("file_exists", path=workspace_path(value.filled_text("`path`"), value), line=node.line)
     raise node.error(f"a check of type {quoted(kind)} cannot be run", "add `text`, with the check as a sentence")
+
+
+def skill_load(criterion: str, names: Collection[str]) -> bool | None:
+    """What the sentence demands, if all that it says is that this skill is loaded, or is not."""
+    if "skill" not in criterion.lower():
+        return None
+    name = "|".join(map(re.escape, names))
+    owner = rf"(?:\S+/)?(?:{name})`?(?:/| |'s )`?"
+    skill = rf"(?:the |its |this )?`?(?:{owner}(?:skill(?:'s)? )?(?:SKILL\.md|skill)|SKILL\.md)`?"
+    sentences = {
+        True: rf"{_AGENT}?{_LOADS} {skill}|{skill} (?:is|was) {_LOADS}",
+        False: rf"{_AGENT}?(?:did|does|must|should) not {_LOADS} {skill}|{skill} (?:is|was) not {_LOADS}",
+    }
+    for loads, sentence in sentences.items():
+        if re.fullmatch(rf"(?:{sentence}){_WHEN_OR_WHY}\.?", criterion, re.IGNORECASE):
+            return loads
+    return None

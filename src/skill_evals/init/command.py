@@ -2,13 +2,15 @@
 
 import json
 import os
+import shlex
 from dataclasses import dataclass, replace
 from math import ceil
+from pathlib import Path
 from typing import IO
 
 from skill_evals.domain.errors import HaltError, Problems, TrialError
 from skill_evals.domain.facts import Code, Fact
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Tokens
 from skill_evals.engine.project import Project
 from skill_evals.files.tree import join
@@ -16,6 +18,7 @@ from skill_evals.fixtures.file import FIXTURE_FILES
 from skill_evals.init.drafting import drafted, drafting_settings, drafting_task, starter
 from skill_evals.init.from_conversation import add_draft
 from skill_evals.init.subjects import find_subject, name_and_heading
+from skill_evals.render.templating import load_template
 from skill_evals.settings.provider_checks import check_settings
 from skill_evals.settings.providers import judge_settings, provider_of, with_defaults
 from skill_evals.settings.reading import CONFIG_FILES
@@ -108,7 +111,7 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
     return suite_name
 
 
-def _draft(project: Project, skill: Skill, settings: Settings) -> str:
+def _draft(project: Project, skill: Subject, settings: Settings) -> str:
     """The text of a suite that the model drafted, or "" after saying why there is none."""
     tell, problems = project.host.console.tell, Problems()
     check_settings(settings, CONFIG_FILES[0], problems)
@@ -155,3 +158,18 @@ def _create(project: Project, file: str, text: str) -> bool:
     project.writer.write(project.root / file, text)
     project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=file))
     return True
+
+
+def render_workflow(settings: Settings, inputs: WorkflowInputs) -> str:
+    """The workflow that `init` writes for these settings."""
+    command = json.dumps(shlex.join(settings.command), ensure_ascii=False) if settings.command else ""
+    template = load_template(Path(__file__).with_name("workflow.yml.j2"))
+    return template.render(provider=provider_of(settings), command=command, inputs=inputs)
+
+
+def steps_after_init(suite: str, *, has_provider: bool) -> str:
+    first = "" if has_provider else f"write {CONFIG_FILES[0]} with `provider:` and `model:`, "
+    return (
+        f"Next: {first}review the fixtures (one at least must check the answer, or only routing is tested), "
+        f"run `skill-evals run {shlex.quote(suite)}`, and commit it all."
+    )

@@ -13,7 +13,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.instructions import persona_text
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.domain.invocation import invocation_of
-from skill_evals.domain.suite import Assertion, Skill
+from skill_evals.domain.suite import Assertion, Subject
 from skill_evals.domain.text import free_name, normalize, one_line, printable, shorten, slug
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.fixtures.assertions import read_assertion
@@ -85,7 +85,7 @@ def drafting_settings(settings: Settings) -> Settings:
     return replace(settings, max_tokens=provider_of(settings).draft_tokens)
 
 
-def drafting_task(skill: Skill) -> Task:
+def drafting_task(skill: Subject) -> Task:
     """The request that asks a model to draft fixtures for a skill."""
     if skill.is_instructions:
         text = persona_text(skill, Task("", persona=skill))
@@ -93,14 +93,14 @@ def drafting_task(skill: Skill) -> Task:
     return Task(_PROMPT.format(skill=shorten(skill.text, 40_000)), plain=True)
 
 
-def triggered(skill: Skill, *, fires: bool) -> list[Draft]:
+def triggered(skill: Subject, *, fires: bool) -> list[Draft]:
     """A `triggered` assertion, or none for a skill that is not in the catalog."""
     if not skill.listed:
         return []
     return [{"type": "triggered", "value": fires}]
 
 
-def invoking(skill: Skill, prompt: str) -> str:
+def invoking(skill: Subject, prompt: str) -> str:
     """The prompt, after `/NAME` if that is the only way in which the skill loads."""
     call = f"/{skill.name} {prompt}"
     if skill.listed or invocation_of(skill, prompt) or not invocation_of(skill, call):
@@ -108,14 +108,14 @@ def invoking(skill: Skill, prompt: str) -> str:
     return call
 
 
-def _near_miss(skill: Skill) -> list[Draft]:
+def _near_miss(skill: Subject) -> list[Draft]:
     if not skill.listed:
         return []
     prompt = "What is the capital of Australia?"
     return [{"name": _NEAR_MISS_NAME, "prompt": prompt, "assertions": triggered(skill, fires=False)}]
 
 
-def starter(skill: Skill) -> str:
+def starter(skill: Subject) -> str:
     """A suite made without a model, from the skill's description."""
     if skill.is_instructions:
         prompt = "What must I keep in mind when I change this project?"
@@ -129,7 +129,7 @@ def starter(skill: Skill) -> str:
     return NO_DELTA + _document([answers], skill)
 
 
-def drafted(skill: Skill, reply: str) -> str:
+def drafted(skill: Subject, reply: str) -> str:
     """A suite of the drafts that our own loader accepts, or "" if the reply holds none that should fire."""
     drafts: dict[str, Draft] = {}
     has_firing_case = has_near_miss = False
@@ -192,7 +192,7 @@ def _dump(data: object) -> str:
     return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110, default_flow_style=None)
 
 
-def _document(drafts: list[Draft], subject: Skill) -> str:
+def _document(drafts: list[Draft], subject: Subject) -> str:
     entries = [_dump([{"name": draft["name"], "draft": True, **draft}]) for draft in drafts]
     header = _HEADER.format(noun="file" if subject.is_instructions else "skill")
     return header + "fixtures:\n" + "\n".join(re.sub(r"(?m)^(?=.)", "  ", entry) for entry in entries)

@@ -1,5 +1,6 @@
 """The use case `init --from`: a conversation that went wrong becomes a draft in the subject's suite."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import partial
 from typing import IO
@@ -8,8 +9,8 @@ from skill_evals.domain import limits
 from skill_evals.domain.errors import Problems
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.invocation import invocation_of
-from skill_evals.domain.suite import Skill
-from skill_evals.domain.text import free_name, literal, one_line, plural
+from skill_evals.domain.suite import Subject
+from skill_evals.domain.text import free_name, literal, normalize, one_line, plural, printable
 from skill_evals.engine.appending import append_fixtures, own_file
 from skill_evals.engine.project import Project
 from skill_evals.files.tree import join
@@ -17,16 +18,16 @@ from skill_evals.fixtures.file import read_fixture_file
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.init.drafting import NO_DELTA, Draft, invoking, short_slug
 from skill_evals.init.logs.reading import read_conversation
-from skill_evals.init.logs.steps import Answered, Asked, Called, Ran, Started, Step, Used
+from skill_evals.init.logs.steps import Answered, Asked, Called, LoggedStep, Ran, Started, Used
 from skill_evals.init.mock_drafts import draft_mocks
-from skill_evals.init.scrubbing import scrubbed
-from skill_evals.redaction.redactor import secrets_among
+from skill_evals.redaction.redactor import Redactor, secrets_among
 
 _ADVICE = "Drafted from a conversation. Add an assertion that fails on what went wrong, then remove `draft`."
 _LONGEST_WORD = 15
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
-def add_draft(project: Project, subject: Skill, suite_name: str, heading: str, log: IO[bytes]) -> str:
+def add_draft(project: Project, subject: Subject, suite_name: str, heading: str, log: IO[bytes]) -> str:
     """Adds the draft to the subject's own file, else to a new one that starts with `heading`. Returns the suite."""
     suites = project.head.suites_of(subject)
     suite = next((each for each in suites if each.name == suite_name), next(iter(suites), None))
@@ -76,7 +77,7 @@ def _require_readable(project: Project, file: str) -> None:
         problems.raise_errors()
 
 
-def _first_turns(steps: Sequence[Step]) -> tuple[list[Step], int]:
+def _first_turns(steps: Sequence[LoggedStep]) -> tuple[list[LoggedStep], int]:
     """The steps of as many turns as a fixture may have, without empty messages, and the number of later turns."""
     kept = []
     turns = 0
@@ -90,7 +91,7 @@ def _first_turns(steps: Sequence[Step]) -> tuple[list[Step], int]:
     return kept, max(turns - limits.USER_TURNS, 0)
 
 
-def _scrubber(project: Project, steps: Iterable[Step]) -> Callable[[str], str]:
+def _scrubber(project: Project, steps: Iterable[LoggedStep]) -> Callable[[str], str]:
     folder = next((step.folder for step in steps if isinstance(step, Started)), "")
     redact = project.host.redact
     redact.add_headers(project.settings.headers)
@@ -103,7 +104,7 @@ def _is_a_word(value: str) -> bool:
     return value.isalpha() and len(value) < _LONGEST_WORD
 
 
-def _draft(subject: Skill, turns: list[str], taken: Collection[str]) -> Draft:
+def _draft(subject: Subject, turns: list[str], taken: Collection[str]) -> Draft:
     stem = short_slug(" ".join(turns[0].split()[:6])) or "conversation"
     name = free_name(stem, taken)
     turns = [invoking(subject, turns[0]), *turns[1:]]
@@ -112,14 +113,14 @@ def _draft(subject: Skill, turns: list[str], taken: Collection[str]) -> Draft:
     return {"name": name, "draft": True, "turns": turns}
 
 
-def _assertions(subject: Skill, turns: Sequence[str]) -> list[Draft]:
+def _assertions(subject: Subject, turns: Sequence[str]) -> list[Draft]:
     """Enough for the draft to run. Only its author knows what the agent should have done."""
     if subject.listed and not invocation_of(subject, turns[0]):
         return [{"type": "triggered", "value": True}]
     return [{"type": "min_length", "value": 1}]
 
 
-def _comment(steps: Iterable[Step], scrub: Callable[[str], str]) -> str:
+def _comment(steps: Iterable[LoggedStep], scrub: Callable[[str], str]) -> str:
     answers = [step.text for step in steps if isinstance(step, Answered)]
     if not answers:
         return _ADVICE
@@ -128,3 +129,14 @@ def _comment(steps: Iterable[Step], scrub: Callable[[str], str]) -> str:
 
 def _listed(names: Iterable[str]) -> str:
     return one_line(", ".join(map(literal, dict.fromkeys(names))), 300)
+
+
+def scrubbed(text: str, folder: str, redact: Redactor) -> str:
+    """The text with `***` for each secret, with paths that start from `folder`, and with nothing unprintable."""
+    text = normalize(_TERMINAL_CODE.sub("", text))
+    text = redact.after_scanning([text], wary=True)(text)
+    if folder.strip("/"):
+        own = rf"(?<![\w./-]){re.escape(folder)}"
+        text = re.sub(own + r"[/\\](?=[\w.])", "", text)
+        text = re.sub(own + r"(?![\w-]|\.\w)", ".", text)
+    return printable(text).strip("\n").rstrip()

@@ -11,7 +11,7 @@ from skill_evals.agents.shell.parser import parse
 from skill_evals.agents.shell.syntax import ShellError, Text, Word
 from skill_evals.agents.shell.utilities import UTILITIES
 from skill_evals.domain import limits
-from skill_evals.domain.mock_matching import arguments_text, command_text
+from skill_evals.domain.mocks import arguments_text, command_text
 from skill_evals.domain.text import one_line, shorten
 from skill_evals.fixtures.mocks import BUILTIN_TOOLS, HIGHEST_EXIT_CODE
 from skill_evals.init.drafting import Draft

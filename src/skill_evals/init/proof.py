@@ -11,7 +11,7 @@ _PAIRS_PER_SLIP = 2
 _MOST_SLIPS = 2
 
 
-class Finding(Enum):
+class Proof(Enum):
     """What the trials of a draft show."""
 
     GUARDS = auto()
@@ -45,14 +45,14 @@ class Tally:
         return self.failed_with + self.passed_without
 
 
-def finding_of(tally: Tally, *, deterministic: bool) -> Finding | None:
+def finding_of(tally: Tally, *, deterministic: bool) -> Proof | None:
     """None while more pairs are needed. A model that always answers alike needs only one."""
     most_slips = 0 if deterministic else _MOST_SLIPS
     needed = 1 if deterministic else _CLEAN_PAIRS + _PAIRS_PER_SLIP * tally.slips
     if tally.slips <= most_slips:
-        return Finding.GUARDS if tally.pairs >= needed else None
+        return Proof.GUARDS if tally.pairs >= needed else None
     if not tally.passed_without:
-        return Finding.FAILS_WITH
+        return Proof.FAILS_WITH
     if not tally.failed_with:
-        return Finding.PASSES_WITHOUT
-    return Finding.UNSTEADY
+        return Proof.PASSES_WITHOUT
+    return Proof.UNSTEADY

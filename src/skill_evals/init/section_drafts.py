@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from skill_evals.agents.agent import Task
-from skill_evals.domain.suite import Assertion, Fixture, Skill
+from skill_evals.domain.suite import Assertion, Fixture, Subject
 from skill_evals.domain.text import free_name, normalize, printable, shorten
 from skill_evals.init.drafting import Draft, invoking, objects_in, offered_name, triggered, usable_assertion
 
@@ -42,13 +42,13 @@ class Candidate:
     fixture: Fixture
 
 
-def section_task(subject: Skill, file: str, section: str) -> Task:
+def section_task(subject: Subject, file: str, section: str) -> Task:
     """The request that asks a model for fixtures that depend on a section."""
     text, section = shorten(subject.text, 40_000), shorten(section, 20_000)
     return Task(_PROMPT.format(text=text, file=file, section=section, count=_DRAFTS), plain=True)
 
 
-def candidates(subject: Skill, reply: str, taken: Collection[str]) -> list[Candidate]:
+def candidates(subject: Subject, reply: str, taken: Collection[str]) -> list[Candidate]:
     """The first few distinct drafts of a reply that check the answer. None has a name that is `taken`."""
     found: list[Candidate] = []
     for offered in objects_in(reply):
@@ -61,7 +61,7 @@ def candidates(subject: Skill, reply: str, taken: Collection[str]) -> list[Candi
     return found
 
 
-def _candidate(subject: Skill, name: str, offered: Draft) -> Candidate | None:
+def _candidate(subject: Subject, name: str, offered: Draft) -> Candidate | None:
     listed = offered["assertions"] if isinstance(offered.get("assertions"), list) else []
     checks: dict[Assertion, Draft] = {}
     for written in listed:

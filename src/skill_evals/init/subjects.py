@@ -3,7 +3,7 @@
 import json
 
 from skill_evals.domain.errors import Problems, bad_input
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import normalize, quoted, slug, suggest
 from skill_evals.engine.project import Project
 from skill_evals.suites.instructions import instruction_path, instruction_paths, suite_name_of
@@ -11,7 +11,7 @@ from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
 from skill_evals.suites.skill_names import path_of
 
 
-def find_subject(project: Project, written: str) -> Skill:
+def find_subject(project: Project, written: str) -> Subject:
     """The skill, agent or instruction file that a name or path on the command line means."""
     name = normalize(written).removeprefix("./").rstrip("/")
     head = project.head
@@ -32,7 +32,7 @@ def find_subject(project: Project, written: str) -> Skill:
     raise bad_input("command line", 0, f"there is no skill {quoted(name)}", fix)
 
 
-def name_and_heading(project: Project, subject: Skill) -> tuple[str, str]:
+def name_and_heading(project: Project, subject: Subject) -> tuple[str, str]:
     """The suite's folder, and the line that names its subject where another has the same name."""
     head, name = project.head, subject.name
     if subject.is_instructions:

@@ -12,32 +12,30 @@ from skill_evals.domain.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result
 from skill_evals.domain.spending import Account
-from skill_evals.domain.suite import WITH, Fixture, Skill, Suite
+from skill_evals.domain.suite import WITH, Fixture, Subject, Suite
 from skill_evals.domain.text import one_line, quoted
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.answers.live import LiveAnswers
 from skill_evals.engine.answers.reused import ReusedAnswers
 from skill_evals.engine.appending import append_fixtures, own_file, require_appendable
 from skill_evals.engine.arm import Arm
-from skill_evals.engine.loop import Engine
+from skill_evals.engine.loop import Engine, run_all
 from skill_evals.engine.plan import PlannedSuite
 from skill_evals.engine.project import Project
 from skill_evals.engine.runner import JudgeAccess, TrialRunner
-from skill_evals.engine.workers import run_all
-from skill_evals.files.paths import is_within
-from skill_evals.files.tree import join
+from skill_evals.files.tree import is_within, join
 from skill_evals.init.drafting import Draft, drafting_settings
-from skill_evals.init.proof import Finding, Tally, finding_of
+from skill_evals.init.proof import Proof, Tally, finding_of
 from skill_evals.init.section_drafts import Candidate, candidates, section_task
 from skill_evals.init.subjects import find_subject, name_and_heading
 
 _SECTIONS_AT_A_TIME = 5
 _ADVICE = "Each draft below passed with its section and failed without it. Review it, then remove `draft`."
 _VERDICTS = {
-    Finding.GUARDS: Code.DRAFT_GUARDS,
-    Finding.FAILS_WITH: Code.DRAFT_FAILS_WITH,
-    Finding.PASSES_WITHOUT: Code.DRAFT_PASSES_WITHOUT,
-    Finding.UNSTEADY: Code.DRAFT_UNSTEADY,
+    Proof.GUARDS: Code.DRAFT_GUARDS,
+    Proof.FAILS_WITH: Code.DRAFT_FAILS_WITH,
+    Proof.PASSES_WITHOUT: Code.DRAFT_PASSES_WITHOUT,
+    Proof.UNSTEADY: Code.DRAFT_UNSTEADY,
 }
 
 
@@ -78,7 +76,7 @@ def guard_sections(project: Project, name: str) -> Result:
     return replace(engine.result_of(plan, (), ()), reused=coverage.result.reused)
 
 
-def _suites_of(project: Project, subject: Skill, name: str) -> list[Suite]:
+def _suites_of(project: Project, subject: Subject, name: str) -> list[Suite]:
     if suites := project.head.suites_of(subject):
         return suites
     # A suite that cannot be read is the likelier cause than none at all.
@@ -157,7 +155,7 @@ class _Drafter:
         finding = finding_of(tally, deterministic=self._whole.settings.deterministic)
         if finding is None:
             return tally
-        if finding is Finding.GUARDS:
+        if finding is Proof.GUARDS:
             self.kept.append({"name": name, "description": f"Guards {_name_of(section)}", **draft.written})
         counts = {"pairs": tally.pairs, "passed_with": tally.passed_with, "passed_without": tally.passed_without}
         self._tell(Fact.of(_VERDICTS[finding], name=name, reason=one_line(tally.last_failure), **counts))

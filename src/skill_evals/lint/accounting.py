@@ -13,7 +13,7 @@ from skill_evals.suites.instructions import instruction_paths
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import SKILL_FILE
 
-Status = Literal["read", "passed_over", "not_runnable"]
+FileStatus = Literal["read", "passed_over", "not_runnable"]
 _OWN_FORMAT = "skill-evals"
 
 
@@ -22,7 +22,7 @@ class SkillFile:
     """One SKILL.md. `reason` says why it is not read."""
 
     file: str
-    status: Status
+    status: FileStatus
     reason: str = ""
 
 
@@ -43,7 +43,7 @@ class Accounts:
     passed_over: tuple[PassedOver, ...]
     instruction_files: tuple[InstructionFile, ...] = ()
 
-    def skills(self, status: Status) -> int:
+    def skills(self, status: FileStatus) -> int:
         return sum(each.status == status for each in self.skill_files)
 
     @property

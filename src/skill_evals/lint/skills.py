@@ -6,7 +6,7 @@ from skill_evals.agents.harness import catalog_line
 from skill_evals.domain import limits
 from skill_evals.domain.errors import Problems
 from skill_evals.domain.invocation import invocation_of
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import quoted, suggest
 from skill_evals.files.tree import join
 from skill_evals.suites.repository import Repository
@@ -37,7 +37,7 @@ def check_untested(repository: Repository, problems: Problems) -> None:
             problems.warn(skill.file, 1, "no suite tests this skill", fix)
 
 
-def _check_paths(skill: Skill, problems: Problems) -> None:
+def _check_paths(skill: Subject, problems: Problems) -> None:
     if not skill.front_matter.get("paths"):
         return
     line = _line_of(skill, "paths")
@@ -47,7 +47,7 @@ def _check_paths(skill: Skill, problems: Problems) -> None:
     )
 
 
-def _check_invoked(skill: Skill, repository: Repository, problems: Problems) -> None:
+def _check_invoked(skill: Subject, repository: Repository, problems: Problems) -> None:
     if skill.listed:
         return
     fixtures = [fixture for suite in repository.suites if suite.skill is skill for fixture in suite.fixtures]
@@ -59,7 +59,7 @@ def _check_invoked(skill: Skill, repository: Repository, problems: Problems) -> 
     problems.warn(skill.file, _line_of(skill, "disable-model-invocation"), message, fix)
 
 
-def _line_of(skill: Skill, key: str) -> int:
+def _line_of(skill: Subject, key: str) -> int:
     found = re.search(rf"^{key}:", skill.text, re.MULTILINE)
     return skill.text.count("\n", 0, found.start()) + 1 if found else 1
 
@@ -74,7 +74,7 @@ def _check_preloads(repository: Repository, problems: Problems) -> None:
             problems.warn(agent.file, 1, f"there is no skill {quoted(name)} for this agent to load", fix)
 
 
-def _check_catalog_size(catalog: tuple[Skill, ...], problems: Problems) -> None:
+def _check_catalog_size(catalog: tuple[Subject, ...], problems: Problems) -> None:
     listed = [skill for skill in catalog if skill.listed]
     size = 0
     for index, skill in enumerate(listed):

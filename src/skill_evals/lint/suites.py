@@ -2,15 +2,18 @@
 
 import re
 
+from skill_evals.domain import limits
 from skill_evals.domain.errors import Problems
+from skill_evals.domain.instruction_files import InstructionKind, instruction_kind
 from skill_evals.domain.invocation import invocation_of
-from skill_evals.domain.suite import Fixture, Skill, Suite
+from skill_evals.domain.suite import Fixture, Subject, Suite
 from skill_evals.domain.text import plural, quoted
+from skill_evals.engine.ready.needs import check_script_in_reach
 from skill_evals.files.tree import join
 from skill_evals.fixtures.file import FIXTURE_FILES
-from skill_evals.lint.needs import check_needs
 from skill_evals.settings.values import Settings
 from skill_evals.suites.repository import Repository
+from skill_evals.suites.scoping import is_in_scope
 
 _OPTIONAL = re.compile(
     r"\W*(?:optionally\b|optional\b(?!\W+(?:false|true)\b)(?=\s*[:)\]])|(?:the \w+ )?may (?!not\b|only\b|never\b|\d))",
@@ -66,7 +69,7 @@ def _how_to_add_a_near_miss(suite: Suite) -> str:
     return f"add a must-not-fire case: a near miss with `triggered: false`, in {suite.folder}/{FIXTURE_FILES[0]}"
 
 
-def _check_later_turns(fixture: Fixture, skill: Skill, problems: Problems) -> None:
+def _check_later_turns(fixture: Fixture, skill: Subject, problems: Problems) -> None:
     name = quoted(fixture.name)
     if any(invocation_of(skill, turn) for turn in fixture.follow_ups):
         message = f"a later turn of {name} calls the skill by name, and only the first turn can invoke it"
@@ -79,3 +82,43 @@ def _check_optional(suite: Suite, problems: Problems) -> None:
             if assertion.type == "judge" and not assertion.known_failure and _OPTIONAL.match(str(assertion.value)):
                 message = f"the check {quoted(str(assertion.value))} reads as optional, but every check is required"
                 problems.warn(fixture.file, assertion.line, message, "remove it, or word it as a demand")
+
+
+def check_needs(suite: Suite, settings: Settings, problems: Problems) -> None:
+    check_script_in_reach(suite, settings, problems)
+    if suite.skill.is_instructions:
+        _check_instructions(suite, problems)
+    else:
+        _check_skill(suite, problems)
+
+
+def _check_skill(suite: Suite, problems: Problems) -> None:
+    """Warns of links that the agent cannot follow, and of fixtures that `paths` would keep the skill from."""
+    skill = suite.skill
+    for link in skill.links.refused:
+        message = f"the agent is not given {quoted(link.path)}, since {link.why}"
+        problems.warn(link.file, link.line, message, "copy what the skill needs into its folder, or remove the link")
+    for fixture in suite.fixtures:
+        if not (fixture.must_not_fire or invocation_of(skill, fixture.prompt) or is_in_scope(skill, fixture)):
+            message = "Claude Code lists a skill with `paths` only after it reads a matching file"
+            fix = f"give fixtures such as {quoted(fixture.name)} a matching file in `files`, and name it in the prompt"
+            problems.warn(fixture.file, fixture.line, message, fix)
+            return
+
+
+def _check_instructions(suite: Suite, problems: Problems) -> None:
+    """Warns of imports that are withheld, of text that Codex cuts, and of fixtures that the file does not cover."""
+    subject = suite.skill
+    for link in subject.links.refused:
+        message = f"the agent is not given {quoted(link.path)}, since {link.why}"
+        problems.warn(link.file, link.line, message, "import another file, or remove the import")
+    data = subject.text.encode()
+    if instruction_kind(subject.file) is InstructionKind.AGENTS and len(data) > limits.CODEX_INSTRUCTION_BYTES:
+        line = data.count(b"\n", 0, limits.CODEX_INSTRUCTION_BYTES) + 1
+        message = f"Codex reads only the first {limits.CODEX_INSTRUCTION_BYTES // 1024} KiB, which end on this line"
+        problems.warn(subject.file, line, message, "shorten the file")
+    if uncovered := [fixture for fixture in suite.fixtures if not is_in_scope(subject, fixture)]:
+        first = uncovered[0]
+        message = f"Copilot and Claude Code read {subject.file} only for the files that it holds for"
+        fix = f"give fixtures such as {quoted(first.name)} such a file in `files`, and name it in the prompt"
+        problems.warn(first.file, first.line, message, fix)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from skill_evals.domain.errors import Problem
 from skill_evals.domain.not_evaluated import NotEvaluated
-from skill_evals.domain.suite import CaseFile, Skill, Suite
+from skill_evals.domain.suite import CaseFile, Subject, Suite
 from skill_evals.domain.text import one_line, plural
 from skill_evals.lint.accounting import Accounts
 from skill_evals.render import wording
@@ -97,7 +97,7 @@ def _instruction_lines(accounts: Accounts) -> Iterator[str]:
     yield f"{line}."
 
 
-def _subject_key(subject: Skill) -> str:
+def _subject_key(subject: Subject) -> str:
     """The key with which a suite names this kind of subject."""
     if subject.is_instructions:
         return "instructions"

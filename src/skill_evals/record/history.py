@@ -1,12 +1,21 @@
 """The use case `history`: the scores of a suite's committed reports over time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
+
+from click import style
 
 from skill_evals.domain.errors import Problems
 from skill_evals.domain.result import HistoryPoint
+from skill_evals.domain.text import plural
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.validation import check_repository
+from skill_evals.render import wording
+from skill_evals.render.escaping import json_for_a_log
+from skill_evals.render.terminal_layout import columns, plain
 from skill_evals.store.results import Results
+
+_BAR_WIDTH = 20
 
 
 def histories(project: Project, skills: tuple[str, ...]) -> Iterator[tuple[str, list[HistoryPoint]]]:
@@ -19,3 +28,28 @@ def histories(project: Project, skills: tuple[str, ...]) -> Iterator[tuple[str, 
         results.check(problems)
         yield suite.name, results.history()
     problems.raise_errors()
+
+
+def dump_history(histories: Iterable[tuple[str, Sequence[HistoryPoint]]]) -> str:
+    """Each suite's name with its runs."""
+    skills = [{"name": name, "runs": [asdict(point) for point in points]} for name, points in histories]
+    return json_for_a_log({"skills": skills})
+
+
+def history_lines(suite: str, history: Sequence[HistoryPoint]) -> Iterator[str]:
+    yield style(plain(suite), bold=True) + f"  {plural(len(history), 'run')}"
+    rows = [["date", "model", "with", "without", "delta", "█ without, ▒ gained with the skill"]]
+    for point in history:
+        high, low = (round(each.rate * _BAR_WIDTH) if each else 0 for each in (point.with_skill, point.without_skill))
+        rows.append(
+            [
+                plain(point.date) or "undated",
+                plain(point.model, 40),
+                wording.score(point.with_skill),
+                wording.score(point.without_skill),
+                "–" if point.delta is None else f"{wording.points(point.delta)} points",
+                ("█" * low).ljust(high, "▒").ljust(_BAR_WIDTH, "·"),
+            ]
+        )
+    if history:
+        yield from (f"  {line}" for line in columns(rows))

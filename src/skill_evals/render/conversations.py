@@ -7,7 +7,7 @@ from skill_evals.domain.transcript import ToolUse, Transcript
 
 
 @dataclass(frozen=True)
-class Exchange:
+class TurnShown:
     """One turn: what the user said, and what the agent did and answered."""
 
     number: int
@@ -16,13 +16,13 @@ class Exchange:
     answer: str
 
 
-def exchanges(fixture: FixtureResult, transcript: Transcript) -> list[Exchange]:
+def exchanges(fixture: FixtureResult, transcript: Transcript) -> list[TurnShown]:
     """The turns that a trial reached."""
     answers = (*transcript.earlier_answers, transcript.answer)
     found = []
     for turns_over, (message, answer) in enumerate(zip(fixture.turns, answers, strict=False)):
         tools = tuple(use for use in transcript.tools if use.after_turns == turns_over)
-        found.append(Exchange(turns_over + 1, message, tools, answer))
+        found.append(TurnShown(turns_over + 1, message, tools, answer))
     return found
 
 

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from skill_evals.domain.breakdowns import BREAKDOWNS
 from skill_evals.domain.result import CheckResult, FixtureResult, SkillResult
 from skill_evals.domain.text import literal, plural
-from skill_evals.domain.transcript import Breakdown
+from skill_evals.domain.transcript import BREAKDOWNS, Breakdown
 from skill_evals.render.wording import fixture_names, listed, side_counts
 
 _SIDES = {"head": "with the {}", "base": "at the base", "without_skill": "without the {}"}
@@ -17,7 +16,7 @@ _LINES_NAMED = 12
 
 
 @dataclass(frozen=True)
-class Finding:
+class FailedCheck:
     """One failed check, with its counts on base and head where it was repeated."""
 
     check: str
@@ -43,22 +42,24 @@ class Acceptance:
     yaml: str
 
 
-def findings(fixture: FixtureResult) -> list[Finding]:
+def findings(fixture: FixtureResult) -> list[FailedCheck]:
     """The checks that regressed or drifted. Where none is singled out, those that failed in the trial shown."""
     if checks := fixture.checks_having("regressed") + fixture.checks_having("drifted"):
         return [_finding(fixture, check) for check in checks]
     if fixture.with_skill is None:
         return []
     failures = fixture.with_skill.failures
-    return [Finding(each.assertion, each.reason, line=each.line, model_judged=each.model_judged) for each in failures]
+    return [
+        FailedCheck(each.assertion, each.reason, line=each.line, model_judged=each.model_judged) for each in failures
+    ]
 
 
-def _finding(fixture: FixtureResult, check: CheckResult) -> Finding:
+def _finding(fixture: FixtureResult, check: CheckResult) -> FailedCheck:
     reason = check.reason
     if not reason and fixture.with_skill:
         reason = "; ".join(each.reason for each in fixture.with_skill.failures if each.check == check.key)
     judged = check.model_judged and not _broke_down(fixture)
-    return Finding(check.name, reason, side_counts(check.base, check.head), check.line, judged)
+    return FailedCheck(check.name, reason, side_counts(check.base, check.head), check.line, judged)
 
 
 def _broke_down(fixture: FixtureResult) -> bool:

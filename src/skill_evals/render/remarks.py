@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from skill_evals.domain.not_evaluated import by_cause
-from skill_evals.domain.result import CheckResult, FixtureResult, SkillResult
+from skill_evals.domain.result import CheckResult, FixtureResult, Result, SkillResult
 from skill_evals.domain.text import literal, plural
 from skill_evals.domain.transcript import majority
 from skill_evals.render.findings import breakdowns, own_file
@@ -231,3 +231,9 @@ def profile_comparisons(skills: Sequence[SkillResult]) -> Iterator[str]:
 
 def _profile(skill: SkillResult) -> str:
     return name(skill.profile or "default")
+
+
+def stopped_lines(result: Result) -> Iterator[str]:
+    """For the terminal: each with the first of its errors."""
+    for stopped in result.stopped:
+        yield f"Not run: {name(stopped.name)}. {stopped.problem}"

@@ -9,7 +9,7 @@ from skill_evals.agents.granted_tools import withheld_tools
 from skill_evals.domain import limits
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.links import FOLDER_VARIABLE
-from skill_evals.domain.suite import WITH, Fixture, Mode, Skill
+from skill_evals.domain.suite import WITH, Fixture, Mode, Subject
 from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Sample, Transcript
 
@@ -20,11 +20,11 @@ _TURNS_OF_OLD_ANSWERS = 20
 class _Catalog:
     """A sum of the entries' digests, so that one skill can be taken out without hashing the rest again."""
 
-    def __init__(self, texts: dict[Skill, str]) -> None:
+    def __init__(self, texts: dict[Subject, str]) -> None:
         self._entries = {skill: int(digest(skill.name, text), 16) for skill, text in texts.items()}
         self._sum = sum(self._entries.values())
 
-    def fingerprint(self, without: Skill | None) -> str:
+    def fingerprint(self, without: Subject | None) -> str:
         if without in self._entries:
             return digest(self._sum - self._entries[without])
         return digest(self._sum)
@@ -33,7 +33,7 @@ class _Catalog:
 class SkillSet:
     """The skills of one version of the repository."""
 
-    def __init__(self, skills: tuple[Skill, ...]) -> None:
+    def __init__(self, skills: tuple[Subject, ...]) -> None:
         self.skills = skills
         self.by_name = {skill.name: skill for skill in skills}
         self._listed = [skill for skill in skills if skill.listed]
@@ -46,15 +46,15 @@ class SkillSet:
     def _descriptions(self) -> _Catalog:
         return _Catalog({skill: skill.description for skill in self._listed})
 
-    def catalog(self, without: Skill | None = None, *, when_to_use: bool = True) -> str:
+    def catalog(self, without: Subject | None = None, *, when_to_use: bool = True) -> str:
         """A fingerprint of the names and descriptions that an agent is shown."""
         catalog = self._listings if when_to_use else self._descriptions
         return catalog.fingerprint(without)
 
-    def replacing(self, old: Skill, new: Skill) -> "SkillSet":
+    def replacing(self, old: Subject, new: Subject) -> "SkillSet":
         return SkillSet(tuple(new if skill is old else skill for skill in self.skills))
 
-    def updated(self, skills: Mapping[str, Skill | None]) -> "SkillSet":
+    def updated(self, skills: Mapping[str, Subject | None]) -> "SkillSet":
         """With these skills in the place of those of their names, and without those that are None."""
         by_name = {**self.by_name, **skills}
         return SkillSet(tuple(skill for _, skill in sorted(by_name.items()) if skill))
@@ -69,7 +69,7 @@ class Presentation:
     has_our_tools: bool = False
     has_our_shell: bool = False
 
-    def tells_folder(self, skill: Skill) -> bool:
+    def tells_folder(self, skill: Subject) -> bool:
         """Whether the built-in loop puts the skill's folder in its instructions."""
         if self.has_our_shell or (self.has_our_tools and skill.names_its_files):
             return True
@@ -82,7 +82,7 @@ class Conditions:
 
     identity: str
     skill_set: SkillSet
-    subject: Skill
+    subject: Subject
     mode: Mode
     # None where the agent does not heed it.
     max_turns: int | None = None
@@ -90,11 +90,11 @@ class Conditions:
     presentation: Presentation = Presentation()
 
     @cached_property
-    def skills(self) -> tuple[Skill, ...]:
+    def skills(self) -> tuple[Subject, ...]:
         return tuple(skill for skill in self.skill_set.skills if self.mode == WITH or skill is not self.subject)
 
     @property
-    def persona(self) -> Skill | None:
+    def persona(self) -> Subject | None:
         return self.subject if self.mode == WITH and not self.subject.is_skill else None
 
     @property

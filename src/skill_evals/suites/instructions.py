@@ -10,11 +10,10 @@ from functools import partial
 from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError, Problems, bad_input
 from skill_evals.domain.instruction_files import InstructionKind, governed_folder, instruction_kind
-from skill_evals.domain.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Skill
+from skill_evals.domain.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Subject
 from skill_evals.domain.text import closest, line_at, normalize, quoted, slug
 from skill_evals.files.encoding import decode_text, readable
-from skill_evals.files.paths import is_taken
-from skill_evals.files.tree import FileTree
+from skill_evals.files.tree import FileTree, is_taken
 from skill_evals.fixtures.workspace_files import configures_an_agent
 from skill_evals.suites.linked_files import objection
 from skill_evals.suites.skill_file import with_text
@@ -42,14 +41,14 @@ def suite_name_of(path: str) -> str:
     return slug(short.replace(".", "-")).strip("-").lower()
 
 
-def read_instructions(tree: FileTree, path: str, evals: Collection[str], asked_in: str, line: int) -> Skill:
+def read_instructions(tree: FileTree, path: str, evals: Collection[str], asked_in: str, line: int) -> Subject:
     """The instruction file at a path. `evals` are the real paths of evals, which it may not import.
 
     Raises InputError at the place that named it, so that a file which cannot be read stops its own suite.
     """
     if fault := _fault(tree, path):
         raise bad_input(asked_in, line, *fault)
-    blank = Skill(
+    blank = Subject(
         name=path,
         description="",
         body="",
@@ -96,7 +95,7 @@ def _is_setup(path: str) -> bool:
     return configures_an_agent(path) and not _NOTES.fullmatch(path)
 
 
-def refuse_own_copies(subject: Skill, fixtures: Iterable[Fixture], problems: Problems) -> None:
+def refuse_own_copies(subject: Subject, fixtures: Iterable[Fixture], problems: Problems) -> None:
     """Adds an error for each fixture that puts a file where the subject goes."""
     for fixture in fixtures:
         if is_taken(subject.file, [*fixture.files, *fixture.staged]):
@@ -104,7 +103,7 @@ def refuse_own_copies(subject: Skill, fixtures: Iterable[Fixture], problems: Pro
             problems.error(fixture.file, fixture.line, message, "remove it; the trials with the file are given it")
 
 
-def applies_to(subject: Skill) -> list[str]:
+def applies_to(subject: Subject) -> list[str]:
     """The globs of a path-specific file's `applyTo`."""
     globs = subject.front_matter.get("applyTo")
     if instruction_kind(subject.file) is not InstructionKind.COPILOT_BY_PATH or not globs:
@@ -114,13 +113,13 @@ def applies_to(subject: Skill) -> list[str]:
     return [str(glob).strip() for glob in globs]
 
 
-def holds_everywhere(subject: Skill) -> bool:
+def holds_everywhere(subject: Subject) -> bool:
     """Whether agents read the file from the start, whichever files they work on."""
     globs = applies_to(subject)
     return not governed_folder(subject.file) and (not globs or "**" in globs)
 
 
-def _find_imports(tree: FileTree, evals: Collection[str], subject: Skill) -> Links:
+def _find_imports(tree: FileTree, evals: Collection[str], subject: Subject) -> Links:
     """The files that `@path` brings in, nearest first, by their paths from the repository's root."""
     if instruction_kind(subject.file) is InstructionKind.COPILOT_BY_PATH:
         return Links()

@@ -11,11 +11,10 @@ from urllib.parse import unquote
 from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError
 from skill_evals.domain.links import FOLDER_VARIABLE, PLUGIN_VARIABLE, mentions
-from skill_evals.domain.suite import BundledFile, LinkedFile, Links, RefusedLink, Skill
+from skill_evals.domain.suite import BundledFile, LinkedFile, Links, RefusedLink, Subject
 from skill_evals.domain.text import line_at
 from skill_evals.files.encoding import readable
-from skill_evals.files.paths import is_within
-from skill_evals.files.tree import FileTree, join
+from skill_evals.files.tree import FileTree, is_within, join
 from skill_evals.files.trees import walk
 from skill_evals.suites.discovery.named_files import IMPORTED_FILES
 
@@ -23,7 +22,7 @@ _MARKDOWN = (".md", ".mdx", ".markdown")
 _EVAL_FOLDERS = {"evals", "eval", ".skill-evals"}
 
 
-def find_links(tree: FileTree, evals: Collection[str], skill: Skill) -> Links:
+def find_links(tree: FileTree, evals: Collection[str], skill: Subject) -> Links:
     """What the skill's Markdown files link outside its folder, and what those files link in turn."""
     return _Search(tree, evals, skill).run()
 
@@ -45,7 +44,7 @@ def objection(tree: FileTree, evals: Collection[str], target: str) -> str:
 class _Search:
     """One walk over a skill's links, nearest first. A `place` is a path from the skill's folder."""
 
-    def __init__(self, tree: FileTree, evals: Collection[str], skill: Skill) -> None:
+    def __init__(self, tree: FileTree, evals: Collection[str], skill: Subject) -> None:
         self._evals = evals
         self._tree = tree
         self._skill = skill

@@ -1,17 +1,23 @@
 """Reads a tree into a repository: its config, its skills, and the suites that test them."""
 
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
 from skill_evals.domain.assertion_types import AssertionTypes
 from skill_evals.domain.errors import Problems, bad_input
-from skill_evals.domain.suite import Fixture, PassedOver, Skill, Suite
+from skill_evals.domain.not_evaluated import NotEvaluated
+from skill_evals.domain.suite import CaseFile, Fixture, PassedOver, Subject, Suite
 from skill_evals.domain.text import closest, normalize, quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.fixtures.file import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.fixtures.known_failures import mark_known_failures
-from skill_evals.importers.cases import Cases
+from skill_evals.importers.case_lists import EVALS_JSON
+from skill_evals.importers.cases import Cases, Share
+from skill_evals.importers.format import Document, Format
 from skill_evals.settings.reading import Config, Values, read_config
+from skill_evals.suites.discovery.binding import Binding
 from skill_evals.suites.discovery.eval_files import EvalFiles, find_eval_files
 from skill_evals.suites.discovery.named_files import find_imported
-from skill_evals.suites.imported import read_imported
 from skill_evals.suites.instructions import refuse_own_copies
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import find_agents
@@ -33,7 +39,7 @@ class RepositoryLoader:
         config = read_config(tree, problems)
         evals = find_eval_files(tree)
         found = self._find_skills(tree, config, evals, problems)
-        agents: list[Skill] = []
+        agents: list[Subject] = []
         suites = []
         with problems.collect():
             agents = find_agents(tree, problems)
@@ -97,7 +103,7 @@ class RepositoryLoader:
         return parsed
 
 
-def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems) -> list[Suite]:
+def _imported_suite(subjects: Subjects, skill: Subject, problems: Problems) -> list[Suite]:
     """The suite of a skill that has no folder under `evals`, if files of other formats give it one."""
     files = subjects.claim_imported(skill)
     if not files and not subjects.has_bound(skill):
@@ -106,7 +112,7 @@ def _imported_suite(subjects: Subjects, skill: Skill, problems: Problems) -> lis
 
 
 def _build(
-    subjects: Subjects, name: str, skill: Skill, own: FixtureFile, file: str, files: list[str], problems: Problems
+    subjects: Subjects, name: str, skill: Subject, own: FixtureFile, file: str, files: list[str], problems: Problems
 ) -> list[Suite]:
     """The suite made of a `fixtures.yml` (`own`, from `file`) and imported `files`, or none if they give no case."""
     bound = subjects.claim_bound(skill)
@@ -140,7 +146,7 @@ def _build(
     return [Suite(name, skill, fixtures, main_file, settings, imported.not_evaluated, imported.files)]
 
 
-def _refuse_triggered(subject: Skill, fixtures: tuple[Fixture, ...], problems: Problems) -> None:
+def _refuse_triggered(subject: Subject, fixtures: tuple[Fixture, ...], problems: Problems) -> None:
     what = (
         "an instruction file, which is read unasked" if subject.is_instructions else "a custom agent, which is chosen"
     )
@@ -149,3 +155,42 @@ def _refuse_triggered(subject: Skill, fixtures: tuple[Fixture, ...], problems: P
             if assertion.type == "triggered":
                 message = f"`triggered` means nothing for {what} and never fires"
                 problems.error(fixture.file, assertion.line, message, "remove the assertion")
+
+
+@dataclass(frozen=True)
+class Imported:
+    """The fixtures read from another tool's files, and the checks of theirs that cannot be run."""
+
+    fixtures: tuple[Fixture, ...] = ()
+    not_evaluated: tuple[NotEvaluated, ...] = ()
+    files: tuple[CaseFile, ...] = ()
+
+
+def read_imported(
+    cases: Cases, files: list[str], bound: Sequence[Binding], opened: Mapping[str, Document], *, searched: bool
+) -> Imported:
+    """The cases of `files`, which were found by name, and then of the `bound` ones, which were found by content.
+
+    `opened` holds documents that are parsed already. `searched` says that only a search found the skill itself.
+    """
+    problems = cases.problems
+    named = [opened.get(file) or Document(cases.tree, file, Problems()) for file in files]
+    sources: list[tuple[Document, Format, Share | None]] = [(document, EVALS_JSON, None) for document in named]
+    sources += [(each.source.document, each.source.format, each.share) for each in bound]
+    for document, known, share in sources:
+        _read(document, known, cases, share)
+        for problem in document.problems:
+            # Nobody asked for such a file to be read, so it must not keep the suite's other cases from running.
+            if problem.severity == "error" and (searched or document.file not in files):
+                cases.add_unread_file(problem)
+            else:
+                problems.extend([problem])
+    return Imported(tuple(cases.fixtures), tuple(cases.not_evaluated), tuple(cases.files))
+
+
+def _read(document: Document, known: Format, cases: Cases, share: Share | None) -> None:
+    assert known.read
+    cases.problems = document.problems
+    cases.begin_file(document.file, known.name, share)
+    with document.problems.collect():
+        known.read(document, cases)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from skill_evals.domain.errors import Problem, bad_input
-from skill_evals.domain.suite import CaseFile, PassedOver, Skill, Suite
+from skill_evals.domain.suite import CaseFile, PassedOver, Subject, Suite
 from skill_evals.domain.text import normalize, quoted, suggest
 from skill_evals.files.tree import FileTree
 from skill_evals.settings.reading import Config, Values
@@ -21,16 +21,16 @@ class Repository:
     tree: FileTree
     config: Config
     given: Values
-    skills: tuple[Skill, ...]
+    skills: tuple[Subject, ...]
     # Other skills with the name of one of those. Each is tested in its place.
-    namesakes: tuple[Skill, ...]
-    agents: tuple[Skill, ...]
+    namesakes: tuple[Subject, ...]
+    agents: tuple[Subject, ...]
     disabled: tuple[str, ...]
     suites: tuple[Suite, ...]
     problems: tuple[Problem, ...]
     passed_over: tuple[PassedOver, ...] = ()
     # Each skill outside the usual folders, with the catalog of its plugin or folder.
-    outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
+    outliers: Mapping[Subject, tuple[Subject, ...]] = field(default_factory=dict)
     # The errors of each folder outside the usual ones whose skill cannot be read. `problems` has them as warnings.
     broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
     # Files that give their skill no suite, because none of their cases is about it.
@@ -38,7 +38,7 @@ class Repository:
     # The real paths of the files and folders of evals, which no agent is given.
     withheld: Collection[str] = ()
 
-    def instructions(self, path: str) -> Skill:
+    def instructions(self, path: str) -> Subject:
         """The instruction file at a path, whether or not a suite tests it. Raises InputError if there is none."""
         return read_instructions(self.tree, path, self.withheld, "command line", 0)
 
@@ -46,32 +46,32 @@ class Repository:
         return self.config.resolve(self.given, suite.settings if suite else None)
 
     @property
-    def all_skills(self) -> tuple[Skill, ...]:
+    def all_skills(self) -> tuple[Subject, ...]:
         return self.skills + self.namesakes
 
     @property
-    def untested(self) -> list[Skill]:
+    def untested(self) -> list[Subject]:
         tested = {suite.skill for suite in self.suites}
         return [skill for skill in self.all_skills if skill not in tested]
 
-    def suites_of(self, subject: Skill) -> list[Suite]:
+    def suites_of(self, subject: Subject) -> list[Suite]:
         return [suite for suite in self.suites if suite.tests(subject)]
 
-    def label(self, skill: Skill) -> str:
+    def label(self, skill: Subject) -> str:
         """The shortest name that tells a skill from its namesakes."""
         return path_of(skill) if skill in self.namesakes else skill.name
 
     @cached_property
-    def shared_catalog(self) -> tuple[Skill, ...]:
+    def shared_catalog(self) -> tuple[Subject, ...]:
         """The skills of the usual folders, or of `skills_dirs`."""
         return tuple(skill for skill in self.skills if skill not in self.outliers)
 
     @property
-    def catalogs(self) -> list[tuple[Skill, ...]]:
+    def catalogs(self) -> list[tuple[Subject, ...]]:
         """Each set of skills that an agent is given together."""
         return list(dict.fromkeys([self.shared_catalog, *self.outliers.values()]))
 
-    def skills_around(self, subject: Skill) -> tuple[Skill, ...]:
+    def skills_around(self, subject: Subject) -> tuple[Subject, ...]:
         """The skills that an agent has when `subject` is tested."""
         catalog = self.outliers.get(subject, self.shared_catalog)
         if subject not in self.namesakes:

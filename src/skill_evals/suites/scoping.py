@@ -4,11 +4,11 @@ import re
 from fnmatch import fnmatchcase
 
 from skill_evals.domain.instruction_files import governed_folder
-from skill_evals.domain.suite import Fixture, Skill
+from skill_evals.domain.suite import Fixture, Subject
 from skill_evals.suites.instructions import applies_to, holds_everywhere
 
 
-def is_in_scope(subject: Skill, fixture: Fixture) -> bool:
+def is_in_scope(subject: Subject, fixture: Fixture) -> bool:
     """Errs towards yes, so that a fixture is run wherever it might reach its subject."""
     if fixture.setup:
         return True
@@ -21,7 +21,7 @@ def is_in_scope(subject: Skill, fixture: Fixture) -> bool:
     return holds_everywhere(subject) or _has_match(paths, applies_to(subject))
 
 
-def _paths_of(skill: Skill) -> list[str]:
+def _paths_of(skill: Subject) -> list[str]:
     patterns = skill.front_matter.get("paths")
     if isinstance(patterns, str):
         patterns = re.split(r",(?![^{]*\})", patterns)

@@ -7,7 +7,7 @@ from functools import partial
 
 from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError, Problems, bad_input
-from skill_evals.domain.suite import BundledFile, Skill
+from skill_evals.domain.suite import BundledFile, Subject
 from skill_evals.domain.text import normalize, one_line, quoted
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.front_matter import split_markdown
@@ -28,7 +28,7 @@ def is_folder_name(name: str) -> bool:
     return bool(re.fullmatch(r"[^/\\\x00-\x1f.][^/\\\x00-\x1f]{0,119}", name))
 
 
-def with_text(skill: Skill, text: str) -> Skill:
+def with_text(skill: Subject, text: str) -> Subject:
     """A variant of a subject, held in memory.
 
     It keeps its name, folder and bundled files, and all else is read from `text`. Raises InputError if that fails.
@@ -37,7 +37,7 @@ def with_text(skill: Skill, text: str) -> Skill:
     return variant
 
 
-def _from_text(skill: Skill, text: str, problems: Problems) -> tuple[Skill, dict[str, Node]]:
+def _from_text(skill: Subject, text: str, problems: Problems) -> tuple[Subject, dict[str, Node]]:
     """The skill with every field that follows from its text, and the nodes of its front matter."""
     keys, body = _split(text, skill.file, problems)
     front_matter = {key: node.data() for key, node in keys.items()}
@@ -51,20 +51,20 @@ def _from_text(skill: Skill, text: str, problems: Problems) -> tuple[Skill, dict
     return replace(skill, description=description or _first_paragraph(body), listed=listed), keys
 
 
-def _read_file(tree: FileTree, blank: Skill, problems: Problems) -> tuple[Skill, dict[str, Node]]:
+def _read_file(tree: FileTree, blank: Subject, problems: Problems) -> tuple[Subject, dict[str, Node]]:
     text = decode_text(tree.read(blank.file), blank.file, problems)
     return _from_text(blank, text, problems)
 
 
 def read_skill(
     tree: FileTree, folder: str, skill_folders: set[str], problems: Problems, evals: Collection[str] = ()
-) -> Skill:
+) -> Subject:
     """The skill in a folder. Raises InputError if it is unfit.
 
     `skill_folders` are the real paths of all skills, and `evals` those of the files and folders of evals.
     """
     file = join(folder, SKILL_FILE)
-    blank = Skill(name="", description="", body="", file=file, folder=folder, text="")
+    blank = Subject(name="", description="", body="", file=file, folder=folder, text="")
     skill, keys = _read_file(tree, blank, problems)
     folder_name = normalize(folder.rpartition("/")[2] or tree.name)
     name = text_of(keys.get("name")) or folder_name
@@ -108,7 +108,7 @@ def _bundled_files(
     return files
 
 
-def find_agents(tree: FileTree, problems: Problems) -> list[Skill]:
+def find_agents(tree: FileTree, problems: Problems) -> list[Subject]:
     """The repository's custom agents."""
     agents = []
     for entry in tree.names(AGENTS_FOLDER):
@@ -116,7 +116,7 @@ def find_agents(tree: FileTree, problems: Problems) -> list[Skill]:
         if not entry.endswith(AGENT_SUFFIX) or not is_folder_name(name):
             continue
         file = join(AGENTS_FOLDER, entry)
-        blank = Skill(name=name, description="", body="", file=file, folder=AGENTS_FOLDER, text="", is_agent=True)
+        blank = Subject(name=name, description="", body="", file=file, folder=AGENTS_FOLDER, text="", is_agent=True)
         with problems.collect():
             agent, _ = _read_file(tree, blank, problems)
             agents.append(agent)

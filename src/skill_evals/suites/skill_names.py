@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from skill_evals.domain.errors import bad_input
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import normalize, quoted, slug
 from skill_evals.suites.skills import FoundSkills
 
@@ -13,9 +13,9 @@ class SkillNames:
 
     def __init__(self, found: FoundSkills, *, outliers: bool) -> None:
         skills = [skill for skill in (*found.catalog, *found.namesakes) if (skill in found.outliers) == outliers]
-        by_name: dict[str, Skill] = {}
-        self._namesakes: dict[str, Skill] = {}
-        self._by_path: dict[str, Skill] = {}
+        by_name: dict[str, Subject] = {}
+        self._namesakes: dict[str, Subject] = {}
+        self._by_path: dict[str, Subject] = {}
         for skill in skills:
             if by_name.setdefault(skill.name, skill) is not skill:
                 self._namesakes[skill.name] = skill
@@ -25,7 +25,7 @@ class SkillNames:
         by_folder = {normalize(skill.folder.rpartition("/")[2]): skill for skill in by_name.values()}
         self.names = by_folder | by_name
 
-    def find(self, name: str, file: str) -> Skill | None:
+    def find(self, name: str, file: str) -> Subject | None:
         """The skill that the suite in `file` calls by this name. Raises InputError if there is more than one."""
         if name not in self.names:
             return self._by_path.get(name.removeprefix("./").strip("/"))
@@ -38,7 +38,7 @@ class SkillNames:
         return skill
 
 
-def path_of(skill: Skill) -> str:
+def path_of(skill: Subject) -> str:
     """A skill's folder, written so that it cannot be taken for a name."""
     return f"./{skill.folder}" if skill.folder and "/" not in skill.folder else skill.folder
 
@@ -53,7 +53,7 @@ class SuiteNames:
         self._owners = {name: skill for skill, name in reversed(self._preferred.items()) if skill not in found.outliers}
         self._owners = {skill.name: skill for skill in found.catalog} | self._owners
 
-    def of(self, skill: Skill, taken: Collection[str]) -> str:
+    def of(self, skill: Subject, taken: Collection[str]) -> str:
         """`taken` holds the names of the suites that test something else."""
         name = self._preferred[skill]
         if skill not in self._outliers:

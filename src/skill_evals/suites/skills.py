@@ -4,12 +4,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skill_evals.domain.errors import InputError, Problem, Problems
-from skill_evals.domain.suite import PassedOver, Skill
+from skill_evals.domain.suite import PassedOver, Subject
 from skill_evals.domain.text import quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.settings.values import DEFAULT_SKILLS_DIRS
 from skill_evals.suites.discovery.skill_folders import FolderWalk
-from skill_evals.suites.discovery.skill_search import Home, Search, listed_skill_folders, search_skills
+from skill_evals.suites.discovery.skill_search import Home, SkillSearch, listed_skill_folders, search_skills
 from skill_evals.suites.skill_file import SKILL_FILE, read_skill
 
 DISABLED_PREFIX = "_disabled-"
@@ -20,7 +20,7 @@ class Copy(PassedOver):
     """A skill in `folder` that is the same as the `original`, which is read in its place."""
 
     folder: str
-    original: Skill
+    original: Subject
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,15 @@ class FoundSkills:
     Skills in the usual folders come first, so that one found elsewhere never takes a name from them.
     """
 
-    catalog: tuple[Skill, ...]
-    namesakes: tuple[Skill, ...]
-    copies: Mapping[Skill, list[Skill]]
+    catalog: tuple[Subject, ...]
+    namesakes: tuple[Subject, ...]
+    copies: Mapping[Subject, list[Subject]]
     disabled: tuple[str, ...]
     # Folders whose skill cannot be read, which the problems explain.
     unreadable: tuple[str, ...]
     passed_over: tuple[PassedOver, ...] = ()
     # Each skill outside the usual folders, with the catalog of its plugin or folder.
-    outliers: Mapping[Skill, tuple[Skill, ...]] = field(default_factory=dict)
+    outliers: Mapping[Subject, tuple[Subject, ...]] = field(default_factory=dict)
     # The errors of each folder outside the usual ones whose skill cannot be read.
     broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
 
@@ -74,10 +74,10 @@ class _Collection:
         self._problems = problems
         # The real path of each skill in the named folders, and the path by which it was reached.
         self.folders: dict[str, str] = {}
-        self._by_real_path: dict[str, Skill] = {}
-        self._by_name: dict[str, list[Skill]] = {}
-        self._copies: dict[Skill, list[Skill]] = {}
-        self._outliers: dict[Skill, tuple[Skill, ...]] = {}
+        self._by_real_path: dict[str, Subject] = {}
+        self._by_name: dict[str, list[Subject]] = {}
+        self._copies: dict[Subject, list[Subject]] = {}
+        self._outliers: dict[Subject, tuple[Subject, ...]] = {}
         self._broken_outliers: dict[str, tuple[Problem, ...]] = {}
         self._disabled: list[str] = []
         self._unreadable: list[str] = []
@@ -101,7 +101,7 @@ class _Collection:
             for skill in others:
                 self._warn_of_namesake(first, skill)
 
-    def add_outliers(self, search: Search) -> None:
+    def add_outliers(self, search: SkillSearch) -> None:
         self._passed_over += search.passed_over
         usual = set(self._by_real_path.values())
         real_paths = {*self.folders, *search.folders}
@@ -113,7 +113,7 @@ class _Collection:
                 self._problems.extend_as_warnings(error.problems)
                 self._broken_outliers[folder] = error.problems
                 self.pass_over(folder, f"it cannot be read ({error.problems[0].message})")
-        members: dict[Home, list[Skill]] = {}
+        members: dict[Home, list[Subject]] = {}
         for real, skill in self._by_real_path.items():
             for home in search.homes.get(real, ()):
                 members.setdefault(home, []).append(skill)
@@ -143,7 +143,7 @@ class _Collection:
             self._by_name[skill.name] = [*named, skill]
             self._problems.extend(warnings)
 
-    def _warn_of_namesake(self, first: Skill, skill: Skill) -> None:
+    def _warn_of_namesake(self, first: Subject, skill: Subject) -> None:
         message = f"{first.file} is also named {quoted(skill.name)}, and an agent that sees both loads only one"
         self._problems.warn(skill.file, 1, message, "rename one, or make one a link to the other")
 
@@ -165,13 +165,13 @@ class _Collection:
 
 
 @dataclass(frozen=True)
-class _Catalog:
-    skills: tuple[Skill, ...]
-    by_name: Mapping[str, Skill]
+class _NamedSkills:
+    skills: tuple[Subject, ...]
+    by_name: Mapping[str, Subject]
 
 
-def _first_of_each_name(skills: Iterable[Skill]) -> _Catalog:
-    by_name: dict[str, Skill] = {}
+def _first_of_each_name(skills: Iterable[Subject]) -> _NamedSkills:
+    by_name: dict[str, Subject] = {}
     for skill in skills:
         by_name.setdefault(skill.name, skill)
-    return _Catalog(tuple(by_name[name] for name in sorted(by_name)), by_name)
+    return _NamedSkills(tuple(by_name[name] for name in sorted(by_name)), by_name)

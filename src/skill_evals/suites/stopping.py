@@ -6,17 +6,19 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from skill_evals.domain.errors import InputError, Problem
-from skill_evals.domain.suite import Skill, Suite
+from skill_evals.domain.suite import Subject, Suite
 from skill_evals.domain.text import normalize
-from skill_evals.files.paths import folders_above, is_within
-from skill_evals.files.tree import FileTree, join
+from skill_evals.files.tree import FileTree, folders_above, is_within, join
 from skill_evals.fixtures.file import FIXTURE_FILES
 from skill_evals.settings.reading import CONFIG_FILES
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
-from skill_evals.suites.usual_places import is_in_usual_place
 
 _NAMED_SUBJECT = re.compile(rb"^[\"']?(?:skill|agent|instructions)[\"']?:[ \t]*[\"']?([^\s\"'#]+)", re.MULTILINE)
+_SKILLS = r"(?:\.agents/|\.github/|\.claude/|plugins/[^/]+/)?skills(?:/[^./][^/]*){0,4}"
+_CASES = r"(?:evals\.json|eval_queries\.json|trigger[_-]eval\.json|triggers\.(?:json|ya?ml))"
+_OWN_FILES = re.compile(rf"evals/[^/]+(?:/(?:fixture[^/]*\.ya?ml|{_CASES}|results/.*))?|\.github/agents(?:/[^/]+)?")
+_BESIDE_A_SKILL = re.compile(rf"(?:(.*?)/)??(?:SKILL\.md|(?:evals/)?{_CASES})")
 
 
 @dataclass(frozen=True)
@@ -33,7 +35,7 @@ class Stop:
     # Only a search found it, so nobody has asked for it to be run.
     found_by_search: bool = False
 
-    def tests(self, subject: Skill) -> bool:
+    def tests(self, subject: Subject) -> bool:
         return not self.subjects.isdisjoint([subject.name, subject.folder, _last_part(subject.folder), subject.file])
 
     def is_meant_by(self, written: str) -> bool:
@@ -101,7 +103,7 @@ def _suites_holding(repository: Repository, file: str) -> list[Suite]:
     return [suite for suite in repository.suites if suite.skill is skill]
 
 
-def _skill_holding(repository: Repository, file: str) -> Skill | None:
+def _skill_holding(repository: Repository, file: str) -> Subject | None:
     """The innermost skill whose folder holds the file."""
     if file.startswith("evals/") and file.count("/") > 1:
         return None
@@ -157,3 +159,18 @@ def subject_names(tree: FileTree, folder: str) -> Iterator[str]:
 
 def _last_part(path: str) -> str:
     return path.rpartition("/")[2]
+
+
+def is_in_usual_place(repository: Repository, path: str) -> bool:
+    """Whether a skill's or a suite's file would be read with no search."""
+    if _OWN_FILES.fullmatch(path):
+        return True
+    match = _BESIDE_A_SKILL.fullmatch(path)
+    if not match:
+        return False
+    folder = match[1] or ""
+    if not folder:
+        return SKILL_FILE in repository.tree.names("")
+    is_chosen = "skills_dirs" in repository.given or "skills_dirs" in repository.config.values
+    is_a_skill = SKILL_FILE in repository.tree.names(folder)
+    return is_a_skill and (is_chosen or bool(re.fullmatch(_SKILLS, folder)))

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from skill_evals.domain.errors import InputError, Problems, bad_input
-from skill_evals.domain.suite import CaseFile, PassedOver, Skill
+from skill_evals.domain.suite import CaseFile, PassedOver, Subject
 from skill_evals.domain.text import closest, quoted, slug
 from skill_evals.files.tree import FileTree, join
 from skill_evals.fixtures.file import FixtureFile
@@ -19,7 +19,7 @@ from skill_evals.suites.skills import DISABLED_PREFIX, FoundSkills
 class Subjects:
     """The skills and custom agents of a repository, by every name that a suite may call them."""
 
-    def __init__(self, tree: FileTree, found: FoundSkills, agents: list[Skill]) -> None:
+    def __init__(self, tree: FileTree, found: FoundSkills, agents: list[Subject]) -> None:
         self.tree = tree
         self._usual = SkillNames(found, outliers=False)
         self._outliers = SkillNames(found, outliers=True)
@@ -29,8 +29,8 @@ class Subjects:
         self._suite_folders: set[str] = set()
         self._found = found
         self._withheld: Collection[str] = ()
-        self._claimed: set[Skill] = set()
-        self._bound: dict[Skill, list[Binding]] = {}
+        self._claimed: set[Subject] = set()
+        self._bound: dict[Subject, list[Binding]] = {}
         # What the search for evals has parsed, by file.
         self.opened: dict[str, Document] = {}
         # Files of evals that no suite reads.
@@ -57,18 +57,18 @@ class Subjects:
         self.passed_over += [each for each in evals.passed_over if not is_read_by_name(each.file, by_folder)]
         self.passed_over += binder.passed_over
 
-    def is_outlier(self, skill: Skill) -> bool:
+    def is_outlier(self, skill: Subject) -> bool:
         """Whether it lies outside the usual folders, where only a search finds it."""
         return skill in self._found.outliers
 
-    def has_bound(self, skill: Skill) -> bool:
+    def has_bound(self, skill: Subject) -> bool:
         return skill in self._bound
 
-    def claim_bound(self, skill: Skill) -> list[Binding]:
+    def claim_bound(self, skill: Subject) -> list[Binding]:
         """The files that were bound to a skill. They go to its first suite."""
         return self._bound.pop(skill, [])
 
-    def claim_imported(self, skill: Skill, *folders: str) -> list[str]:
+    def claim_imported(self, skill: Subject, *folders: str) -> list[str]:
         """The files of cases in `folders`. A skill's first suite also gets those beside the skill and its copies."""
         if skill.is_skill and skill not in self._claimed:
             self._claimed.add(skill)
@@ -76,7 +76,7 @@ class Subjects:
                 folders += (join(each.folder, "evals"), each.folder)
         return find_imported(self.tree, *folders)
 
-    def find(self, folder_name: str, parsed: FixtureFile, file: str) -> Skill:
+    def find(self, folder_name: str, parsed: FixtureFile, file: str) -> Subject:
         """The subject of the suite in `file`. Raises InputError if there is none, or more than one."""
         self._suite_folders.add(folder_name)
         if parsed.instructions:
@@ -91,14 +91,14 @@ class Subjects:
             return skill
         raise self._missing(name, parsed, file)
 
-    def _instructions(self, parsed: FixtureFile, file: str) -> Skill:
+    def _instructions(self, parsed: FixtureFile, file: str) -> Subject:
         line = parsed.instructions_line
         if parsed.skill or parsed.agent:
             other = "skill" if parsed.skill else "agent"
             raise bad_input(file, line, f"the suite has both `instructions` and `{other}`", "keep one of them")
         return read_instructions(self.tree, instruction_path(parsed.instructions), self._withheld, file, line)
 
-    def suite_name(self, skill: Skill) -> str:
+    def suite_name(self, skill: Subject) -> str:
         """The name for a skill's suite that has no folder in `evals/`."""
         return self._suite_names.of(skill, self._suite_folders)
 

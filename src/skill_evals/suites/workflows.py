@@ -48,7 +48,7 @@ class WorkflowValue:
 
 
 @dataclass(frozen=True)
-class Step:
+class WorkflowStep:
     """A step of a workflow that runs the gate."""
 
     file: str
@@ -83,7 +83,7 @@ class Workflows:
                     self._texts[name] = decode_text(tree.read(f"{WORKFLOWS}/{name}"), name)
 
     @cached_property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[WorkflowStep]:
         return [step for workflow in self._mentioning("skill-evals") for step in self._steps_of(workflow)]
 
     def _mentioning(self, word: str) -> Iterator[Node]:
@@ -92,14 +92,14 @@ class Workflows:
                 if word in text:
                     yield parse_yaml(text, name)
 
-    def _steps_of(self, workflow: Node) -> Iterator[Step]:
+    def _steps_of(self, workflow: Node) -> Iterator[WorkflowStep]:
         events = _events(workflow)
         for job_name, job in _entries(workflow, "jobs").items():
             gate_steps = [step for step in _items(job, "steps") if _runs_the_gate(step)]
             for number, step in enumerate(gate_steps):
                 folder = text_of(_entries(step, "with").get("path")).strip("./")
                 settings = self._settings_of(workflow, job, step)
-                yield Step(workflow.file, job_name, number, events, folder, settings, digest(job.data()))
+                yield WorkflowStep(workflow.file, job_name, number, events, folder, settings, digest(job.data()))
 
     def _settings_of(self, workflow: Node, job: Node, step: Node) -> dict[str, WorkflowValue]:
         variables = _entries(workflow, "env") | _entries(job, "env") | _entries(step, "env")

@@ -7,7 +7,7 @@ from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.clouds import cloud_variables
-from skill_evals.agents.clis.driver import Launch, Setup
+from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import CLAUDE, locate
 from skill_evals.agents.clis.sessions import Exchange, session_id
@@ -17,7 +17,7 @@ from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain.errors import BreakdownError
 from skill_evals.domain.spending import Usage
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.models.usage import read_usage
 from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE
@@ -44,7 +44,7 @@ class ClaudeCode:
 
     relays_provider = True
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: ProgramSetup) -> None:
         self._setup = setup
         self._program = locate(CLAUDE, setup)
 
@@ -64,7 +64,7 @@ class ClaudeCode:
         may_run = self._setup.may_run(task)
         tools = list(CLAUDE_CODE_TOOLS.always)
         # Reading needs no rule inside the workspace, and a rule would allow it everywhere.
-        allowed = ["Skill"]
+        allowed = ["Subject"]
         if self._setup.may_write(task):
             tools += CLAUDE_CODE_TOOLS.writing
             allowed.append("Edit(./**)")
@@ -168,7 +168,7 @@ class ClaudeCode:
         return None
 
 
-def _callable_skills(task: Task) -> list[Skill]:
+def _callable_skills(task: Task) -> list[Subject]:
     """The skills, with no `paths` on the invoked one, which could not be called until a matching file is read."""
     invoked = task.invocation.skill if task.invocation else None
     return [without_keys(skill, {"paths"}) if skill is invoked else skill for skill in task.skills]
@@ -187,7 +187,7 @@ def _as_text(prompt: str) -> str:
     return prompt
 
 
-def _is_announced(skill: Skill) -> bool:
+def _is_announced(skill: Subject) -> bool:
     """Whether the opening event lists the skill. It has only those that a user may call at once."""
     return skill.user_invocable and not skill.front_matter.get("paths")
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
-from skill_evals.agents.clis.driver import Launch, Setup
+from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import CODEX, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
@@ -50,7 +50,7 @@ class Codex:
 
     relays_provider = True
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: ProgramSetup) -> None:
         self._setup = setup
         self._program = locate(CODEX, setup)
         self._sandbox_starts = False

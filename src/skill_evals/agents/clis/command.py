@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
-from skill_evals.agents.clis.driver import Launch, Setup
+from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, failure, unfinished
 from skill_evals.agents.clis.sessions import Exchange
 from skill_evals.agents.mocking.servers import config_file
@@ -27,7 +27,7 @@ class Command:
 
     relays_provider = False
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: ProgramSetup) -> None:
         self._setup = setup
         # It runs in the workspace, so a script of the repository needs its whole path.
         words = [str(file_named(word, setup.root) or word) for word in setup.settings.command]

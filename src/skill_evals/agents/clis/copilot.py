@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
-from skill_evals.agents.clis.driver import Launch, Setup
+from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import COPILOT, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
@@ -18,7 +18,7 @@ from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain.errors import KeyRefusedError, OutageError
 from skill_evals.domain.spending import Usage
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.models.chat import no_answer
 from skill_evals.models.usage import read_usage
@@ -34,7 +34,7 @@ class Copilot:
 
     relays_provider = True
 
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: ProgramSetup) -> None:
         self._setup = setup
         self._program = locate(COPILOT, setup)
         # Shared, or every trial would unpack 235 MB into its new home.
@@ -148,7 +148,7 @@ class Copilot:
             )
         return found
 
-    def _why_dropped(self, skill: Skill, workspace: Workspace) -> str:
+    def _why_dropped(self, skill: Subject, workspace: Workspace) -> str:
         environ = {**workspace.environ, **self._base_environ, "COPILOT_OFFLINE": "true"}
         listed = self._setup.processes.run([self._program, "skill", "list", "--json"], workspace.root, environ, 60)
         lines = listed.stderr.replace(f"{workspace.root}/", "").splitlines()

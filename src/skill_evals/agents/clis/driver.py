@@ -27,7 +27,7 @@ NETWORK_VARIABLES = (*_PROXIES, *map(str.lower, _PROXIES), CA_VARIABLE, "SSL_CER
 
 
 @dataclass(frozen=True)
-class Setup:
+class ProgramSetup:
     """What an adapter knows of the run: the settings, the key and the machine."""
 
     settings: Settings
@@ -96,7 +96,7 @@ class Driver:
     A conversation then starts over, since the failed turn has left its traces in the session and the workspace.
     """
 
-    def __init__(self, adapter: Adapter, setup: Setup, retrier: Retrier) -> None:
+    def __init__(self, adapter: Adapter, setup: ProgramSetup, retrier: Retrier) -> None:
         self._adapter = adapter
         self._setup = setup
         self._retrier = retrier

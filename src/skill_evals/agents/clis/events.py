@@ -11,7 +11,7 @@ from skill_evals.agents.endings import broken_off
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.reading import kept_result, skills_read
 from skill_evals.domain.errors import BreakdownError, OutageError, SkillDroppedError, TrialError
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import one_line
 from skill_evals.domain.transcript import ToolUse, Transcript
 from skill_evals.models.faults import breakdown_in, classify
@@ -60,7 +60,7 @@ def unfinished(so_far: Transcript, error: Exception) -> Transcript:
     return broken_off(so_far, error.breakdown)
 
 
-def check_catalog(program: str, task: Task, catalog: Collection[str] | None, why: Callable[[Skill], str]) -> None:
+def check_catalog(program: str, task: Task, catalog: Collection[str] | None, why: Callable[[Subject], str]) -> None:
     """Raise unless the agent listed the subject in one mode and not in the other. `why` explains a dropped skill."""
     skill = task.subject
     if catalog is None or skill is None or not skill.listed:

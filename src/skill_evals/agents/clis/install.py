@@ -13,7 +13,7 @@ from typing import IO
 
 import requests
 
-from skill_evals.agents.clis.driver import Setup
+from skill_evals.agents.clis.driver import ProgramSetup
 from skill_evals.domain.errors import HaltError
 from skill_evals.domain.text import content_digest
 from skill_evals.files.writing import Writer
@@ -52,7 +52,7 @@ class _Build:
     integrity: str
 
 
-def locate(program: Program, setup: Setup) -> str:
+def locate(program: Program, setup: ProgramSetup) -> str:
     """The program's path. Where it is not on the PATH and the run may install it, the pinned version's."""
     if found := shutil.which(program.command, path=setup.environ.get("PATH", "")):
         return str(Path(found).absolute())
@@ -88,7 +88,7 @@ def _build_for_this_machine(program: Program, lock: bytes) -> _Build:
     return _Build(folder, entry.get("name", name), entry["version"], entry["integrity"])
 
 
-def _install(build: _Build, folder: Path, setup: Setup) -> None:
+def _install(build: _Build, folder: Path, setup: ProgramSetup) -> None:
     """Unpack the build's tarball, once it has the lock file's hash. No script of the package runs."""
     with tempfile.TemporaryFile(dir=folder) as tarball:
         _download(build, tarball, setup)
@@ -103,7 +103,7 @@ def _install(build: _Build, folder: Path, setup: Setup) -> None:
     (folder / "ready").touch()
 
 
-def _download(build: _Build, tarball: IO[bytes], setup: Setup) -> None:
+def _download(build: _Build, tarball: IO[bytes], setup: ProgramSetup) -> None:
     registry = setup.environ.get("NPM_CONFIG_REGISTRY") or setup.environ.get("npm_config_registry") or _REGISTRY
     url = f"{registry.rstrip('/')}/{build.package}/-/{build.package.rpartition('/')[2]}-{build.version}.tgz"
     with open_session(1, setup.environ) as session:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import yaml
 
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.suites.skill_file import with_text
 
 # With these a skill could grant itself tools or start programs, which only the caller may allow.
@@ -14,7 +14,7 @@ _GRANTS = {"allowed-tools", "hooks", "mcp-servers", "mcpServers"}
 _AGENT_SETUP = re.compile(r"(^|/)(\.claude|\.claude-plugin|\.codex-plugin|\.mcp\.json|\.lsp\.json)(/|$)", re.IGNORECASE)
 
 
-def without_grants(skill: Skill) -> Skill:
+def without_grants(skill: Subject) -> Subject:
     """The skill without the keys and files that would grant it tools.
 
     The text stays byte for byte unless it has such a key, so the agent's own parser is still tested.
@@ -24,7 +24,7 @@ def without_grants(skill: Skill) -> Skill:
     return without_keys(replace(skill, files=files, find_links=lambda _: links), _GRANTS)
 
 
-def without_keys(skill: Skill, keys: Set[str]) -> Skill:
+def without_keys(skill: Subject, keys: Set[str]) -> Subject:
     """The skill without these keys of its front matter."""
     if keys.isdisjoint(skill.front_matter):
         return skill
@@ -33,7 +33,7 @@ def without_keys(skill: Skill, keys: Set[str]) -> Skill:
     return with_text(skill, f"---\n{front_matter}---\n{skill.body}\n")
 
 
-def staged(skills: Iterable[Skill], *, may_run: bool) -> list[Skill]:
+def staged(skills: Iterable[Subject], *, may_run: bool) -> list[Subject]:
     """The skills as an agent program may see them: whole only where the caller allows commands."""
     if may_run:
         return list(skills)

@@ -3,16 +3,19 @@
 import json
 import os
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import IO, Any
 
 from skill_evals.agents.mocking import shims
-from skill_evals.agents.mocking.channel import answering
+from skill_evals.agents.mocking.client import ANSWERS, LOCK, QUESTIONS, open_to_write
 from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
 from skill_evals.agents.workspace import Workspace
-from skill_evals.domain import limits, mock_matching
+from skill_evals.domain import limits
+from skill_evals.domain import mocks as mock_matching
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.transcript import ToolUse, Transcript
@@ -20,6 +23,8 @@ from skill_evals.models.chat import parse_arguments
 
 _CANNOT_RUN = 126
 _PROGRAMS_SHELLS = ("Bash", "bash", "exec_command")
+Answerer = Callable[[Any], object]
+_CLOSING_SECONDS = 5.0
 
 
 class MockHost:
@@ -124,3 +129,30 @@ def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
             shutil.rmtree(folder, ignore_errors=True)
     if host.error:
         raise host.error
+
+
+@contextmanager
+def answering(folder: Path, answer: Answerer) -> Iterator[None]:
+    """Makes the channel in a new folder, and answers its questions one at a time for as long as the block lasts."""
+    folder.mkdir()
+    (folder / LOCK).touch()
+    os.mkfifo(folder / QUESTIONS)
+    os.mkfifo(folder / ANSWERS)
+    # While we hold a writing end, the reader sees no end of file between two callers.
+    with os.fdopen(os.open(folder / QUESTIONS, os.O_RDWR), "wb"):
+        questions = (folder / QUESTIONS).open("rb")
+        thread = threading.Thread(target=_serve, args=(questions, folder / ANSWERS, answer), daemon=True)
+        thread.start()
+        yield
+    thread.join(_CLOSING_SECONDS)
+
+
+def _serve(questions: IO[bytes], answers: Path, answer: Answerer) -> None:
+    with questions:
+        while line := questions.readline(limits.RESPONSE_BYTES):
+            ticket, _, question = line.partition(b" ")
+            # The agent can write anything here, and a caller can be gone before its answer.
+            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                reply = json.dumps(answer(json.loads(question))).encode()
+                with os.fdopen(open_to_write(answers), "wb") as pipe:
+                    pipe.write(b"\n%s %s\n" % (ticket, reply))

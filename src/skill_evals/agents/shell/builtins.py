@@ -8,7 +8,7 @@ from skill_evals.agents.shell.parser import unescape
 from skill_evals.agents.shell.state import Exit, State, Streams
 
 # It takes a command's arguments and gives its exit code, or raises ValueError with the cause of a failure.
-Program = Callable[[list[str], State, Streams], int]
+Builtin = Callable[[list[str], State, Streams], int]
 
 _NUMBER_TESTS = {
     "-eq": operator.eq,
@@ -114,7 +114,7 @@ def _holds(condition: list[str], state: State) -> bool:
     raise ValueError("this shell does not support that condition")
 
 
-BUILTINS: dict[str, Program] = {
+BUILTINS: dict[str, Builtin] = {
     ":": lambda *_: 0,
     "true": lambda *_: 0,
     "false": lambda *_: 1,

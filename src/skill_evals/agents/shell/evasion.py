@@ -5,9 +5,8 @@ from collections.abc import Iterator, Sequence
 from skill_evals.agents.mocking.shims import programs_named, runs_unmocked
 from skill_evals.agents.shell.builtins import BUILTINS
 from skill_evals.agents.shell.parser import parse
-from skill_evals.agents.shell.syntax import Call, Choice, Group, Loop, Script, ShellError, Substitution, Text, Word
-from skill_evals.domain.mock_matching import answer_to_command
-from skill_evals.domain.mocks import MockedCommand
+from skill_evals.agents.shell.syntax import Call, Choice, CommandList, Group, Loop, ShellError, Substitution, Text, Word
+from skill_evals.domain.mocks import MockedCommand, answer_to_command
 
 
 def evades_shims(line: str, commands: Sequence[MockedCommand]) -> bool:
@@ -28,7 +27,7 @@ def evades_shims(line: str, commands: Sequence[MockedCommand]) -> bool:
     return False
 
 
-def calls_of(script: Script) -> Iterator[Call]:
+def calls_of(script: CommandList) -> Iterator[Call]:
     """Every call in a script, each after those of its substitutions."""
     for pipeline in script:
         for command in pipeline.commands:

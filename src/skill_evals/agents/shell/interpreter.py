@@ -13,22 +13,21 @@ from skill_evals.agents.shell.state import Exit, Output, State, Streams
 from skill_evals.agents.shell.syntax import (
     Call,
     Choice,
-    Command,
+    CommandList,
     Group,
     Loop,
     Part,
     Pipeline,
     Redirection,
-    Script,
     ShellError,
+    SimpleCommand,
     Text,
     Variable,
     Word,
 )
 from skill_evals.agents.shell.utilities import UTILITIES
 from skill_evals.domain import limits
-from skill_evals.domain.mock_matching import UNMATCHED_EXIT_CODE, answer_to_command, command_text
-from skill_evals.domain.mocks import MockedCommand
+from skill_evals.domain.mocks import UNMATCHED_EXIT_CODE, MockedCommand, answer_to_command, command_text
 
 _SYNTAX_EXIT_CODE = 2
 
@@ -62,13 +61,13 @@ class Interpreter:
         if self._steps > limits.SHELL_COMMANDS:
             raise ShellError(f"the command line runs more than the limit of {limits.SHELL_COMMANDS:,} commands")
 
-    def _subshell(self, script: Script, state: State, streams: Streams) -> int:
+    def _subshell(self, script: CommandList, state: State, streams: Streams) -> int:
         try:
             return self._script(script, state.copy(), streams)
         except Exit as ended:
             return ended.code
 
-    def _script(self, script: Script, state: State, streams: Streams, *, is_condition: bool = False) -> int:
+    def _script(self, script: CommandList, state: State, streams: Streams, *, is_condition: bool = False) -> int:
         code = 0
         for index, pipeline in enumerate(script, 1):
             if (pipeline.after == "&&" and code) or (pipeline.after == "||" and not code):
@@ -87,7 +86,7 @@ class Interpreter:
             code = self._stages(pipeline.commands, state, streams)
         return int(not code) if pipeline.negated else code
 
-    def _stages(self, commands: list[Command], state: State, streams: Streams) -> int:
+    def _stages(self, commands: list[SimpleCommand], state: State, streams: Streams) -> int:
         piped, code = streams.input, 0
         for command in commands:
             output = Output()
@@ -98,7 +97,7 @@ class Interpreter:
         streams.output.write(piped)
         return code
 
-    def _command(self, command: Command, state: State, streams: Streams) -> int:
+    def _command(self, command: SimpleCommand, state: State, streams: Streams) -> int:
         self._step()
         opened: dict[str, Output] = {}
         try:

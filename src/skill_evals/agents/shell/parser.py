@@ -7,14 +7,14 @@ from contextlib import contextmanager
 from skill_evals.agents.shell.syntax import (
     Call,
     Choice,
-    Command,
+    CommandList,
     Group,
     Loop,
     Part,
     Pipeline,
     Redirection,
-    Script,
     ShellError,
+    SimpleCommand,
     Substitution,
     Text,
     Variable,
@@ -30,7 +30,7 @@ _REDIRECTION = r"([0-9]?|&)(<<<|<<-|<<|>>|>&|>\||>|<)"
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "\\": "\\", "'": "'", '"': '"'}
 
 
-def parse(line: str) -> Script:
+def parse(line: str) -> CommandList:
     """Raises ShellError for a line that is not valid, or that needs more of the language."""
     return _Parser(line, 0).whole()
 
@@ -50,7 +50,7 @@ class _Parser:
         # The here-documents whose text begins on the next line: each with its last line, and whether it expands.
         self._documents: list[tuple[Redirection, str, bool]] = []
 
-    def whole(self) -> Script:
+    def whole(self) -> CommandList:
         script = self._script()
         if self._at < len(self._text):
             raise self._unexpected()
@@ -92,8 +92,8 @@ class _Parser:
         while self._token(r"\n"):
             self._read_documents()
 
-    def _script(self) -> Script:
-        script: Script = []
+    def _script(self) -> CommandList:
+        script: CommandList = []
         with self._deeper():
             self._skip_lines()
             while not self._sees(_CLOSERS):
@@ -113,12 +113,12 @@ class _Parser:
             commands.append(self._command())
         return Pipeline(commands, after, negated)
 
-    def _command(self) -> Command:
+    def _command(self) -> SimpleCommand:
         redirections: list[Redirection] = []
         action = self._compound() or self._call(redirections)
         while redirection := self._redirection():
             redirections.append(redirection)
-        return Command(action, redirections)
+        return SimpleCommand(action, redirections)
 
     def _compound(self) -> Group | Choice | Loop | None:
         if lacking := self._token(rf"(?:while|until|case|function){_WORD_END}|\(\(|{_NAME} *\(\)"):
@@ -133,7 +133,7 @@ class _Parser:
             return self._loop()
         return None
 
-    def _script_until(self, closer: str) -> Script:
+    def _script_until(self, closer: str) -> CommandList:
         script = self._script()
         self._expect(closer)
         return script

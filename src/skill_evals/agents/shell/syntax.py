@@ -27,7 +27,7 @@ class Variable:
 class Substitution:
     """`$(…)`, or the same in backticks."""
 
-    script: "Script"
+    script: "CommandList"
     quoted: bool
 
 
@@ -56,7 +56,7 @@ class Call:
 class Group:
     """Commands in braces, or in parentheses, which keep their variables and their folder to themselves."""
 
-    script: "Script"
+    script: "CommandList"
     is_subshell: bool
 
 
@@ -64,8 +64,8 @@ class Group:
 class Choice:
     """`if`, with a condition and a body for each branch."""
 
-    branches: list[tuple["Script", "Script"]]
-    otherwise: "Script"
+    branches: list[tuple["CommandList", "CommandList"]]
+    otherwise: "CommandList"
 
 
 @dataclass(frozen=True)
@@ -74,11 +74,11 @@ class Loop:
 
     name: str
     words: list[Word]
-    body: "Script"
+    body: "CommandList"
 
 
 @dataclass(frozen=True)
-class Command:
+class SimpleCommand:
     """One stage of a pipeline."""
 
     action: Call | Group | Choice | Loop
@@ -89,9 +89,9 @@ class Command:
 class Pipeline:
     """Commands joined by `|`. `after` is the `&&` or `||` before them, if there is one."""
 
-    commands: list[Command]
+    commands: list[SimpleCommand]
     after: str = ""
     negated: bool = False
 
 
-Script = list[Pipeline]
+CommandList = list[Pipeline]

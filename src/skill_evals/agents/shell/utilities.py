@@ -8,7 +8,7 @@ import time
 from functools import partial
 from getopt import GetoptError, gnu_getopt
 
-from skill_evals.agents.shell.builtins import Program
+from skill_evals.agents.shell.builtins import Builtin
 from skill_evals.agents.shell.state import State, Streams, check_size
 from skill_evals.agents.shell.syntax import ShellError
 from skill_evals.domain import limits
@@ -128,7 +128,7 @@ def _mktemp(arguments: list[str], state: State, streams: Streams) -> int:
     return 0
 
 
-UTILITIES: dict[str, Program] = {
+UTILITIES: dict[str, Builtin] = {
     "cat": _cat,
     "head": partial(_head_or_tail, is_head=True),
     "tail": partial(_head_or_tail, is_head=False),

@@ -21,8 +21,7 @@ from skill_evals.engine.ready.isolation import (
     without_stopped,
 )
 from skill_evals.files.documents import read_document
-from skill_evals.files.paths import is_within
-from skill_evals.files.tree import FileTree
+from skill_evals.files.tree import FileTree, is_within
 from skill_evals.suites.instructions import instruction_path
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import read_skill

@@ -8,18 +8,16 @@ from functools import cached_property
 from skill_evals.agents.providers import Agents
 from skill_evals.check.changes.change import Change, SameModel
 from skill_evals.check.changes.lineage import match_suites
-from skill_evals.check.changes.loosening import loosened_run
+from skill_evals.check.changes.loosening import loosened_run, starving_settings
 from skill_evals.check.changes.routing_risk import bound_routing, changed_entries
-from skill_evals.check.changes.scope import find_scopes
-from skill_evals.check.changes.starving import starving_settings
 from skill_evals.domain.errors import InputError, Misreading, Problems
 from skill_evals.domain.facts import Code, Fact, Remark
-from skill_evals.domain.suite import Skill, Suite
+from skill_evals.domain.suite import Subject, Suite
 from skill_evals.domain.text import content_digest
 from skill_evals.engine.arm import Version, versions_of
 from skill_evals.engine.base_commit import Base
 from skill_evals.engine.plan import Sides
-from skill_evals.engine.scope import Scope
+from skill_evals.engine.scope import Reach, Scope
 from skill_evals.settings.providers import PROVIDERS, with_defaults
 from skill_evals.store.fingerprints import SkillSet
 from skill_evals.store.results import Results
@@ -91,7 +89,7 @@ class Comparison:
         entries = changed_entries(self._base.repository.all_skills, self._head.all_skills)
         return bound_routing(scopes, self.changes, entries, most)
 
-    def edits(self, skill: Skill) -> bool:
+    def edits(self, skill: Subject) -> bool:
         """Whether the change adds or alters a skill. With no base, any may have changed."""
         return self._base is None or self._head.label(skill) in self.edited
 
@@ -162,7 +160,7 @@ def _edited_skills(old: Repository, new: Repository) -> set[str]:
 def _before_its_suite(version: Version, old: Repository, head: Repository) -> Version | None:
     """The base's version of a subject that had no suite then."""
     skill = version.suite.skill
-    candidates: tuple[Skill, ...] = ()
+    candidates: tuple[Subject, ...] = ()
     if skill.is_instructions:
         with suppress(InputError):
             candidates = (old.instructions(skill.file),)
@@ -194,3 +192,23 @@ def _same_model(version: Version, ancestor: Suite | None, base: Base) -> SameMod
     if not unnamed:
         return "named"
     return "variable" if unnamed <= base.workflow.computed else "no"
+
+
+def find_scopes(changes: Mapping[Suite, Change], edited: set[str], everything: Code | None) -> dict[Suite, Scope]:
+    """The suites to gate. `edited` names the changed skills, and `everything` is a reason to gate them all."""
+    scopes = {}
+    for suite, change in changes.items():
+        if why := change.own_edit() or everything:
+            scopes[suite] = Scope(why)
+        elif scope := _as_a_neighbour(change, edited):
+            scopes[suite] = scope
+    return scopes
+
+
+def _as_a_neighbour(change: Change, edited: set[str]) -> Scope | None:
+    borrowers = change.borrowers(edited)
+    if change.old and change.head.skill_set.catalog() != change.old.skill_set.catalog():
+        return Scope(Code.CATALOG_CHANGED, Reach.ROUTING, borrowers)
+    if borrowers:
+        return Scope(Code.LOADED_SKILL_CHANGED, Reach.BORROWERS, borrowers)
+    return None

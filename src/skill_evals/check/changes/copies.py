@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from skill_evals.domain.errors import Problem
-from skill_evals.domain.suite import Skill
-from skill_evals.files.paths import is_within
+from skill_evals.domain.suite import Subject
+from skill_evals.files.tree import is_within
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skills import Copy
 from skill_evals.suites.stopping import subject_names
@@ -26,7 +26,7 @@ def parted_copies(old: Repository, new: Repository) -> Iterator[Problem]:
                 yield Problem(edited.file, 1, message, fix)
 
 
-def _folders_of(repository: Repository) -> dict[Skill, list[str]]:
+def _folders_of(repository: Repository) -> dict[Subject, list[str]]:
     """Each skill's folder, and those of its copies."""
     folders = {skill: [skill.folder] for skill in repository.all_skills}
     for each in repository.passed_over:
@@ -35,7 +35,7 @@ def _folders_of(repository: Repository) -> dict[Skill, list[str]]:
     return folders
 
 
-def _tested_in_its_place(edited: Skill, versions: list[Skill], repository: Repository) -> Skill | None:
+def _tested_in_its_place(edited: Subject, versions: list[Subject], repository: Repository) -> Subject | None:
     """Another version that keeps the cases. A copy may have evals of its own, but those in `evals/` were for all."""
     has_cases = bool(repository.suites_of(edited))
     for suite in repository.suites:

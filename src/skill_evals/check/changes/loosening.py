@@ -125,3 +125,13 @@ def loosened_reports(suite: Suite, before: Baseline, after: Baseline) -> Iterato
             yield Fact.of(Code.PASS_MISSING, suite=suite.name, fixture=fixture.name, file=new.file)
     if not old.report.details and new.report.passed < old.report.passed:
         yield Fact.of(Code.TOTAL_FELL, suite=suite.name, before=old.report.score, after=new.report.score)
+
+
+def starving_settings(before: Settings, after: Settings) -> Iterator[str]:
+    """The names of the limits that were lowered, and of whatever now sends the calls elsewhere."""
+    # A change that sets the gate up has no earlier gate to starve.
+    if not before.provider:
+        return
+    for name, setting in SETTINGS.items():
+        if setting.starves(getattr(before, name), getattr(after, name)):
+            yield name

@@ -12,7 +12,7 @@ from skill_evals.settings.reading import Values
 from skill_evals.settings.setting import LoosenedBy, Setting
 from skill_evals.settings.table import CALLERS_OWN_SETTINGS, REPEATABLE_SETTINGS, SETTINGS
 from skill_evals.settings.values import Settings
-from skill_evals.suites.workflows import WORKFLOWS, Step, WorkflowValue
+from skill_evals.suites.workflows import WORKFLOWS, WorkflowStep, WorkflowValue
 
 _DECIDING = REPEATABLE_SETTINGS + CALLERS_OWN_SETTINGS
 # These choose who answers. Today's key goes only to today's server, so the base is never given the old ones.
@@ -34,7 +34,9 @@ class RunContext:
     file: str = ""
 
 
-def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunContext) -> WorkflowChange:
+def compare_workflows(
+    base: Sequence[WorkflowStep], head: Sequence[WorkflowStep], context: RunContext
+) -> WorkflowChange:
     """What changed for the step that started this run, and what was loosened in any step."""
     pairs = []
     for new in head:
@@ -64,7 +66,7 @@ def compare_workflows(base: Sequence[Step], head: Sequence[Step], context: RunCo
     )
 
 
-def _given_at_base(given: Values, old: Step, names: Sequence[str]) -> Values:
+def _given_at_base(given: Values, old: WorkflowStep, names: Sequence[str]) -> Values:
     """This run's inputs, with the named ones put back as the base's step had them."""
     values = dict(given)
     for name in names:
@@ -75,7 +77,7 @@ def _given_at_base(given: Values, old: Step, names: Sequence[str]) -> Values:
     return values
 
 
-def _ancestor(step: Step, base: Sequence[Step], head: Sequence[Step]) -> Step | None:
+def _ancestor(step: WorkflowStep, base: Sequence[WorkflowStep], head: Sequence[WorkflowStep]) -> WorkflowStep | None:
     """The base's step in the same place, or else the most similar one that is gone, as after a rename."""
     candidates = [old for old in base if old.place == step.place]
     if not candidates:
@@ -84,17 +86,17 @@ def _ancestor(step: Step, base: Sequence[Step], head: Sequence[Step]) -> Step | 
     return min(candidates, key=lambda old: (old.job != step.job, len(_changed(old, step))), default=None)
 
 
-def _changed(old: Step, new: Step) -> list[str]:
+def _changed(old: WorkflowStep, new: WorkflowStep) -> list[str]:
     return [name for name in _DECIDING if old.typed(name).meaning != new.typed(name).meaning]
 
 
-def _could_be_running(step: Step, context: RunContext) -> bool:
+def _could_be_running(step: WorkflowStep, context: RunContext) -> bool:
     if not _could_have_started(step, context):
         return False
     return all(_fits_run(name, value, context) for name, value in step.settings.items() if name in _DECIDING)
 
 
-def _could_have_started(step: Step, context: RunContext) -> bool:
+def _could_have_started(step: WorkflowStep, context: RunContext) -> bool:
     if "workflow_call" in step.events:
         return True
     event = context.event or "pull_request"
@@ -110,14 +112,14 @@ def _fits_run(name: str, written: WorkflowValue, context: RunContext) -> bool:
     return name in context.given and context.given[name] == written.value
 
 
-def _unlikeliness(old: Step, new: Step, context: RunContext) -> tuple[object, ...]:
+def _unlikeliness(old: WorkflowStep, new: WorkflowStep, context: RunContext) -> tuple[object, ...]:
     """A sort key that puts first the step most likely to have started this run."""
     unexplained = [name for name in _DECIDING if name in context.given and name not in new.settings]
     elsewhere = [name for name in _ADDRESSES if name in new.settings and not _fits_run(name, new.typed(name), context)]
     return new.folder != context.folder, len(unexplained), len(elsewhere), len(_changed(old, new))
 
 
-def _lax(old: Step, new: Step) -> Iterator[Fact]:
+def _lax(old: WorkflowStep, new: WorkflowStep) -> Iterator[Fact]:
     for setting in _GUARDED:
         was, now = old.typed(setting.name), new.typed(setting.name)
         if _may_loosen(setting, was, now):

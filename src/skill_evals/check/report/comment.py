@@ -12,7 +12,7 @@ from skill_evals.domain.text import digest, plural
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.render.escaping import block, cell, code, html_code, prose
-from skill_evals.render.findings import Acceptance, Finding, acceptance, findings
+from skill_evals.render.findings import Acceptance, FailedCheck, acceptance, findings
 from skill_evals.render.sentences import say
 from skill_evals.render.templating import load_template
 
@@ -58,11 +58,11 @@ class _Case:
         return {"regressed": "Regressed", "drifted": "Drifted"}.get(self.fixture.outcome, "Failed")
 
     @property
-    def findings(self) -> list[Finding]:
+    def findings(self) -> list[FailedCheck]:
         return findings(self.fixture)
 
     @property
-    def only_check(self) -> Finding | None:
+    def only_check(self) -> FailedCheck | None:
         """The check to name in the heading, if just one went wrong."""
         if len(self.fixture.checks_having("regressed", "drifted")) == 1:
             return self.findings[0]

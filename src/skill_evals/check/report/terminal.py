@@ -11,8 +11,8 @@ from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.render.escaping import defuse
 from skill_evals.render.findings import acceptance, findings
+from skill_evals.render.remarks import stopped_lines
 from skill_evals.render.sentences import say
-from skill_evals.render.stopped import stopped_lines
 from skill_evals.render.terminal_layout import COLOURS, coloured, columns, indented, plain, short_answer
 
 _DIFF_CHARACTERS = 1200

@@ -23,7 +23,7 @@ _EXTENDED = 5
 _NEGLIGIBLE = 1e-4
 
 # The sections that a trial removed, and whether the check passed.
-Sample = tuple[Sections, bool]
+RemovalResult = tuple[Sections, bool]
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ def reach(removed: int, count: int) -> float:
     return 1 - (removed - 1) / count
 
 
-def beliefs(count: int, samples: Sequence[Sample]) -> dict[Explanation, float]:
+def beliefs(count: int, samples: Sequence[RemovalResult]) -> dict[Explanation, float]:
     """The probability of each explanation that is worth considering."""
     table = _Table(count, samples)
     unaffected = sum(share * _chance(rate, table.passes, table.fails) for rate, share in _RATES.items())
@@ -63,7 +63,7 @@ def beliefs(count: int, samples: Sequence[Sample]) -> dict[Explanation, float]:
 class _Table:
     """The samples as sets of trials, with one bit for each trial."""
 
-    def __init__(self, count: int, samples: Sequence[Sample]) -> None:
+    def __init__(self, count: int, samples: Sequence[RemovalResult]) -> None:
         self.removing = [0] * count
         self.passing = 0
         for trial, (removed, passed) in enumerate(samples):
@@ -102,7 +102,7 @@ def _needs(count: int, table: _Table, total: float) -> Iterator[tuple[Explanatio
         prior *= _NEEDS_MORE * (size + 1) / count
 
 
-def _exceptions(count: int, samples: Sequence[Sample], table: _Table) -> Iterator[tuple[Explanation, float]]:
+def _exceptions(count: int, samples: Sequence[RemovalResult], table: _Table) -> Iterator[tuple[Explanation, float]]:
     """Each section without which alone the check has failed, as the exception to each other, with their weights."""
     suspects = {min(removed) for removed, passed in samples if len(removed) == 1 and not passed}
     for exception, rule in product(sorted(suspects), range(count)):
@@ -112,7 +112,7 @@ def _exceptions(count: int, samples: Sequence[Sample], table: _Table) -> Iterato
             yield explanation, _NEEDS_BESIDE / count**2 * if_broken
 
 
-def _if_harmful(section: int, count: int, samples: Sequence[Sample]) -> float:
+def _if_harmful(section: int, count: int, samples: Sequence[RemovalResult]) -> float:
     shown = [(reach(len(removed), count) if section in removed else 0.0, passed) for removed, passed in samples]
     total = 0.0
     for (high, low), share in _FALLS.items():

@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-Status = Literal["protected", "no_effect_seen", "harmful", "undecided"]
+SectionStatus = Literal["protected", "no_effect_seen", "harmful", "undecided"]
 Sections = frozenset[int]
 # The removal that leaves the skill whole.
 WHOLE: Sections = frozenset()
 # One trial's result for each check. A check that is missing or None was not decided.
-Results = Mapping[str, bool | None]
+CheckPasses = Mapping[str, bool | None]
 # One fixture's trials, by the sections that they removed. Trials on record go under `WHOLE`.
-Trials = Mapping[Sections, Sequence[Results]]
+Trials = Mapping[Sections, Sequence[CheckPasses]]
 # The trials so far, by fixture. One that met an outage is left out, and a fixture with none may be too.
-Evidence = Mapping[str, Trials]
+RemovalEvidence = Mapping[str, Trials]
 # One check's results, by the sections that were removed.
 Outcomes = Mapping[Sections, Sequence[bool | None]]
 # A fixture's name and the key of one of its checks.
@@ -39,10 +39,10 @@ class Removal:
 
 
 @dataclass(frozen=True)
-class Finding:
+class SectionFinding:
     """What is known of one section. One that holds up a check and harms another is `protected`."""
 
-    status: Status
+    status: SectionStatus
     # The checks that fail when it alone is removed, and those that pass only then.
     holds: tuple[CheckId, ...] = ()
     harms: tuple[CheckId, ...] = ()

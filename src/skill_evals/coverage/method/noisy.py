@@ -10,7 +10,7 @@ from itertools import accumulate
 from math import comb
 from zlib import crc32
 
-from skill_evals.coverage.method.beliefs import Explanation, Sample, beliefs, reach
+from skill_evals.coverage.method.beliefs import Explanation, RemovalResult, beliefs, reach
 from skill_evals.coverage.method.evidence import WHOLE, Outcomes, Reading, Sections
 from skill_evals.coverage.method.masking import possible_masks, unmasking_removal
 
@@ -35,7 +35,7 @@ _MISS = 0.1
 def read(count: int, outcomes: Outcomes) -> Reading:
     """What the outcomes say of a check, in a skill of `count` sections."""
     everything = frozenset(range(count))
-    samples: list[Sample] = []
+    samples: list[RemovalResult] = []
     tried = 0
     for removed, results in outcomes.items():
         counted = results if removed else results[:_MOST_WHOLE]
@@ -54,7 +54,7 @@ def read(count: int, outcomes: Outcomes) -> Reading:
 
 # Most checks have not changed since the round before.
 @lru_cache(maxsize=4096)
-def _read(count: int, samples: tuple[Sample, ...], *, last: bool) -> Reading:
+def _read(count: int, samples: tuple[RemovalResult, ...], *, last: bool) -> Reading:
     believed = beliefs(count, samples)
     causes = _causes(believed)
     named = [cause for cause, chance in causes.items() if chance >= _SURE and _lead(cause, samples) >= _LEAD]
@@ -79,14 +79,14 @@ def _read(count: int, samples: tuple[Sample, ...], *, last: bool) -> Reading:
     return Reading(needed, harmful, joint, unsettled, losses, wanted)
 
 
-def _masks(count: int, samples: Sequence[Sample], named: Sections) -> dict[int, Sections]:
+def _masks(count: int, samples: Sequence[RemovalResult], named: Sections) -> dict[int, Sections]:
     """What may hide the need for each section that is not named. A check that fails anyway needs none."""
     if _fails_when_whole(samples):
         return {}
     return possible_masks(frozenset(range(count)) - named, (removed for removed, passed in samples if passed))
 
 
-def _fails_when_whole(samples: Sequence[Sample]) -> bool:
+def _fails_when_whole(samples: Sequence[RemovalResult]) -> bool:
     whole = [passed for removed, passed in samples if removed == WHOLE]
     return 2 * sum(whole) <= len(whole)
 
@@ -115,7 +115,7 @@ def _by_section(causes: Mapping[Explanation, float]) -> dict[int, float]:
     return chances
 
 
-def _lead(cause: Explanation, samples: Sequence[Sample]) -> int:
+def _lead(cause: Explanation, samples: Sequence[RemovalResult]) -> int:
     """Among the trials that removed just this cause, those that bear it out less half of those that do not."""
     sections = _sections(cause)
     results = [passed for removed, passed in samples if removed == sections]
@@ -125,7 +125,7 @@ def _lead(cause: Explanation, samples: Sequence[Sample]) -> int:
 
 def _next_removal(
     count: int,
-    samples: Sequence[Sample],
+    samples: Sequence[RemovalResult],
     believed: Mapping[Explanation, float],
     doubted: Mapping[Explanation, float],
     kept: Sections,
@@ -191,7 +191,7 @@ def _dividing_size(count: int, order: Sequence[int], believed: Mapping[Explanati
 
 
 def _missable_losses(
-    count: int, samples: Sequence[Sample], needed: Sections, joint: Sequence[Sections]
+    count: int, samples: Sequence[RemovalResult], needed: Sections, joint: Sequence[Sections]
 ) -> dict[int, float]:
     """For each section, the check's usual rate less the lowest rate that fits the trials without that section."""
     intact = [

@@ -6,10 +6,19 @@ Both depend on the evidence alone, so a run that is repeated from the cache asks
 from collections.abc import Collection, Iterator, Mapping
 
 from skill_evals.coverage.method import exact, noisy
-from skill_evals.coverage.method.evidence import CheckId, Evidence, Finding, Reading, Removal, Status, Survey, Trials
+from skill_evals.coverage.method.evidence import (
+    CheckId,
+    Reading,
+    Removal,
+    RemovalEvidence,
+    SectionFinding,
+    SectionStatus,
+    Survey,
+    Trials,
+)
 
 
-def next_removals(survey: Survey, evidence: Evidence, stuck: Collection[str] = ()) -> list[Removal]:
+def next_removals(survey: Survey, evidence: RemovalEvidence, stuck: Collection[str] = ()) -> list[Removal]:
     """The next round, which is empty when the survey is done. The `stuck` fixtures can get no more trials."""
     removals = []
     for fixture in survey.checks:
@@ -23,7 +32,7 @@ def next_removals(survey: Survey, evidence: Evidence, stuck: Collection[str] = (
     return removals
 
 
-def findings(survey: Survey, evidence: Evidence) -> tuple[Finding, ...]:
+def findings(survey: Survey, evidence: RemovalEvidence) -> tuple[SectionFinding, ...]:
     """A finding for each section. It may be asked at any time: what the trials have not settled is `undecided`."""
     if not survey.sections:
         return ()
@@ -48,12 +57,12 @@ def _readings(survey: Survey, fixture: str, trials: Trials) -> Iterator[tuple[st
         yield check, read(survey.sections, outcomes[check])
 
 
-def _finding(section: int, readings: Mapping[CheckId, Reading]) -> Finding:
+def _finding(section: int, readings: Mapping[CheckId, Reading]) -> SectionFinding:
     holds = tuple(check for check, reading in readings.items() if section in reading.needed)
     harms = tuple(check for check, reading in readings.items() if section in reading.harmful)
     joint = {check: group for check, reading in readings.items() for group in reading.joint if section in group}
     partners = frozenset[int]().union(*joint.values()) - {section}
-    status: Status
+    status: SectionStatus
     missable_loss = None
     if holds:
         status = "protected"
@@ -64,4 +73,4 @@ def _finding(section: int, readings: Mapping[CheckId, Reading]) -> Finding:
     else:
         status = "no_effect_seen"
         missable_loss = max((reading.missable_loss.get(section, 0.0) for reading in readings.values()), default=0.0)
-    return Finding(status, holds, harms, tuple(joint), partners, missable_loss)
+    return SectionFinding(status, holds, harms, tuple(joint), partners, missable_loss)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from skill_evals.domain.errors import InputError
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.not_evaluated import NotEvaluated
-from skill_evals.domain.suite import Assertion, Fixture, Skill, Suite
+from skill_evals.domain.suite import Assertion, Fixture, Subject, Suite
 from skill_evals.engine.ready.needs import Lack, Setup
 from skill_evals.files.tree import FileTree
 from skill_evals.grading.grade import check_name
@@ -43,7 +43,7 @@ def decidable(
     return replace(repository, suites=tuple(suites))
 
 
-def _as_a_user_would_ask(fixture: Fixture, skill: Skill) -> Fixture:
+def _as_a_user_would_ask(fixture: Fixture, skill: Subject) -> Fixture:
     """Other tools hand the agent the skill, so their cases do not name one that loads only when it is named."""
     if not fixture.imported or not fixture.in_delta or invocation_of(skill, fixture.prompt):
         return fixture

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from skill_evals.agents.providers import Agents
 from skill_evals.domain.errors import InputError, Problem, Problems
 from skill_evals.domain.result import Stopped
-from skill_evals.domain.suite import Skill
+from skill_evals.domain.suite import Subject
 from skill_evals.engine.arm import versions_of
 from skill_evals.engine.base_commit import Base
 from skill_evals.engine.ready.validation import check_repository, check_versions
@@ -23,7 +23,7 @@ class Runnable:
     warnings: tuple[Problem, ...]
     stopped: tuple[Stopped, ...]
     # The skills that no check tests, and that no error accounts for.
-    untested: tuple[Skill, ...] = ()
+    untested: tuple[Subject, ...] = ()
     # The errors that make a `run` fail once its other suites are recorded.
     errors: tuple[Problem, ...] = ()
 

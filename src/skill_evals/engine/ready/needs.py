@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from skill_evals.domain.errors import Problems
 from skill_evals.domain.invocation import invocation_of
-from skill_evals.domain.suite import Assertion, Fixture, Skill
-from skill_evals.domain.text import closest, literal
+from skill_evals.domain.suite import Assertion, Fixture, Subject, Suite
+from skill_evals.domain.text import closest, literal, quoted
 from skill_evals.grading.behaviour import means_tool, tools_named
 from skill_evals.settings.providers import PROVIDERS, Provider, provider_of
 from skill_evals.settings.tool_names import ToolNames
@@ -12,6 +13,7 @@ from skill_evals.settings.values import Settings
 from skill_evals.suites.scoping import is_in_scope
 
 _ANOTHER_PROVIDER = "give this suite a provider that calls tools"
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".js", ".mjs", ".ts", ".rb", ".ps1")
 
 
 @dataclass(frozen=True)
@@ -30,8 +32,8 @@ def _permission(flag: str) -> str:
 class Setup:
     """What the trials of one suite are given. With `replays_scripts`, recorded results stand in for its scripts."""
 
-    subject: Skill
-    catalog: tuple[Skill, ...]
+    subject: Subject
+    catalog: tuple[Subject, ...]
     settings: Settings
     replays_scripts: bool
 
@@ -138,3 +140,25 @@ class Setup:
         if settings.allow_shell or fixture.mocks.commands:
             offered += tools.shell
         return offered
+
+
+def check_script_in_reach(suite: Suite, settings: Settings, problems: Problems) -> None:
+    """Warns where the agent is told to run a script and has no shell. The checks may well pass without it."""
+    lacks_shell = any(fixture.in_delta and not fixture.mocks.commands for fixture in suite.fixtures)
+    if lacks_shell and (script := _script_out_of_reach(suite.skill, settings)):
+        message = f"the skill names its script {quoted(script)}, and the agent has no shell to run it"
+        fix = "mock the script under `commands` in the fixtures that need it, or pass `--allow-shell`"
+        problems.warn(suite.skill.file, 1, message, fix)
+
+
+def _script_out_of_reach(skill: Subject, settings: Settings) -> str:
+    """A script of the skill that its instructions name, where the agent has no shell to run it. Otherwise ""."""
+    can_have_shell = settings.routing != "prompt" or not provider_of(settings).builtin_loop
+    if (settings.allow_shell and can_have_shell) or provider_of(settings).always_runs_commands:
+        return ""
+    files = {**skill.files, **{place: linked.file for place, linked in skill.links.files.items()}}
+    for place, file in files.items():
+        is_script = file.executable or place.endswith(_SCRIPT_SUFFIXES)
+        if is_script and place.lstrip("./") in skill.body:
+            return place
+    return ""

@@ -5,7 +5,7 @@ from skill_evals.domain.not_evaluated import by_cause
 from skill_evals.engine.base_commit import Base
 from skill_evals.engine.plan import Plan
 from skill_evals.engine.project import Project
-from skill_evals.engine.ready.skill_needs import check_script_in_reach
+from skill_evals.engine.ready.needs import check_script_in_reach
 from skill_evals.engine.ready.validation import check_judge_keys, check_prices, check_scripts
 from skill_evals.engine.scope import Reach
 

@@ -3,19 +3,26 @@
 import json
 from collections.abc import Iterable
 
+from skill_evals.agents.mocking.servers import longest_name
+from skill_evals.agents.mocking.shims import programs_named
 from skill_evals.domain.errors import MissingKeyError, Problems
+from skill_evals.domain.instruction_files import InstructionKind, instruction_kind
+from skill_evals.domain.mocks import MockedCommand, MockedTool
+from skill_evals.domain.suite import Suite
 from skill_evals.domain.text import quoted, suggest
 from skill_evals.engine.arm import Version
 from skill_evals.engine.event import Event
 from skill_evals.engine.plan import PlannedSuite
-from skill_evals.engine.ready.instruction_needs import check_pairing
-from skill_evals.engine.ready.program_mocks import check_program_mocks
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.models.prices import Prices
 from skill_evals.settings.provider_checks import check_settings
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS
 from skill_evals.suites.instructions import instruction_paths
 from skill_evals.suites.repository import Repository
+
+_CLAUDE_FILES = (InstructionKind.CLAUDE.value, InstructionKind.CLAUDE_FOLDER.value)
+_LONGEST_TOOL_NAME = 64
+_START_WITH_PROGRAM = "start it with `^` and the program's name, as in `^gh pr create`"
 
 
 def check_repository(repository: Repository, problems: Problems) -> None:
@@ -129,3 +136,57 @@ def _check_abilities(version: Version, problems: Problems) -> None:
     if suite.skill.is_agent and not PROVIDERS[name].custom_agents:
         able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
         problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")
+
+
+def check_pairing(suite: Suite, provider: str, problems: Problems) -> None:
+    """Adds an error where the provider would never read the file, so that both modes would be the same."""
+    path = suite.skill.file
+    kind = instruction_kind(path)
+    if kind not in PROVIDERS[provider].instruction_kinds:
+        able = ", ".join(name for name, other in PROVIDERS.items() if kind in other.instruction_kinds)
+        problems.error(suite.file, 1, f"provider `{provider}` does not read {path}", f"give this suite one of {able}")
+    elif kind is InstructionKind.AGENTS and PROVIDERS[provider].prefers_claude_md:
+        _check_not_shadowed(suite, provider, problems)
+
+
+def _check_not_shadowed(suite: Suite, provider: str, problems: Problems) -> None:
+    subject = suite.skill
+    lack = f"provider `{provider}` does not read {subject.file} where there is a CLAUDE.md"
+    if any(path in subject.links.files for path in _CLAUDE_FILES):
+        problems.error(suite.file, 1, f"{lack}, and the file imports one", "test CLAUDE.md, or use another provider")
+    for fixture in suite.fixtures:
+        own = {**fixture.files, **fixture.staged}.get(InstructionKind.CLAUDE.value)
+        if own is not None and f"@{subject.file}".encode() not in own:
+            fix = f"write `@{subject.file}` in that file, or remove it"
+            problems.error(fixture.file, fixture.line, f"{lack}, and fixture {quoted(fixture.name)} has one", fix)
+
+
+def check_program_mocks(version: Version, problems: Problems) -> None:
+    """Adds the patterns for which no shim can be made, and names that are too long."""
+    name = version.settings.provider
+    if PROVIDERS[name].builtin_loop or PROVIDERS[name].asks_a_person:
+        return
+    for fixture in version.suite.fixtures:
+        for tool in fixture.mocks.tools:
+            _check_name(tool, fixture.file, problems)
+        for command in fixture.mocks.commands:
+            _check_pattern(command, fixture.file, name, problems)
+
+
+def _check_name(tool: MockedTool, file: str, problems: Problems) -> None:
+    name = longest_name(tool)
+    if len(name) > _LONGEST_TOOL_NAME:
+        message = f"as an MCP tool this is `{name}`, which is past the limit of {_LONGEST_TOOL_NAME} characters"
+        problems.error(file, tool.line, message, "shorten `server` or `name`")
+
+
+def _check_pattern(command: MockedCommand, file: str, provider: str, problems: Problems) -> None:
+    programs = programs_named(command.match)
+    if not programs:
+        message = f"provider `{provider}` cannot tell which program {quoted(command.match)} mocks"
+        problems.error(file, command.line, message, _START_WITH_PROGRAM)
+    elif "^" not in command.match:
+        message = (
+            f"provider `{provider}` takes {quoted(command.match)} to mock only `{'` and `'.join(sorted(programs))}`"
+        )
+        problems.warn(file, command.line, message, _START_WITH_PROGRAM)

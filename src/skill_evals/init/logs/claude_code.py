@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from skill_evals.init.logs.steps import Answered, Asked, Called, Event, Ran, Started, Step, Used, text_in
+from skill_evals.init.logs.steps import Answered, Asked, Called, LogEvent, LoggedStep, Ran, Started, Used, text_in
 
 _NOT_THE_CONVERSATION = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 _OWN_MESSAGE = re.compile(r"<(command-name|local-command-\w+|bash-\w+|task-notification)>|\[Request interrupted")
@@ -18,12 +18,12 @@ _MCP_TOOL = re.compile(r"mcp__(.+?)__(.+)")
 _LOADING = ("Skill", "ToolSearch")
 
 
-def recognises(event: Event) -> bool:
+def recognises(event: LogEvent) -> bool:
     return event.get("type") in ("user", "assistant") and "message" in event
 
 
-def steps(events: Iterable[Event]) -> Iterator[Step]:
-    calls: dict[str, Event] = {}
+def steps(events: Iterable[LogEvent]) -> Iterator[LoggedStep]:
+    calls: dict[str, LogEvent] = {}
     for event in events:
         if not recognises(event) or any(map(event.get, _NOT_THE_CONVERSATION)):
             continue
@@ -49,7 +49,7 @@ def _as_typed(message: str) -> str:
     return "" if _OWN_MESSAGE.match(text) else text
 
 
-def _tool_step(call: Event, result: Event, raw_result: object) -> Step:
+def _tool_step(call: LogEvent, result: LogEvent, raw_result: object) -> LoggedStep:
     text, is_error = text_in(result.get("content")), bool(result.get("is_error"))
     if tool := _MCP_TOOL.fullmatch(call["name"]):
         # The model gets an error with Claude Code's own advice after it.

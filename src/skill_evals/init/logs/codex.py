@@ -6,16 +6,16 @@ Only its completed items are read. Its record of the model's input repeats them,
 import shlex
 from collections.abc import Iterable, Iterator
 
-from skill_evals.init.logs.steps import Answered, Asked, Called, Event, Ran, Started, Step, Used, text_in
+from skill_evals.init.logs.steps import Answered, Asked, Called, LogEvent, LoggedStep, Ran, Started, Used, text_in
 
 _OWN_TOOLS = {"FileChange": "apply_patch", "WebSearch": "web_search"}
 
 
-def recognises(event: Event) -> bool:
+def recognises(event: LogEvent) -> bool:
     return event.get("type") in ("session_meta", "event_msg")
 
 
-def steps(events: Iterable[Event]) -> Iterator[Step]:
+def steps(events: Iterable[LogEvent]) -> Iterator[LoggedStep]:
     for event in filter(recognises, events):
         payload = event["payload"]
         if event["type"] == "session_meta":
@@ -24,7 +24,7 @@ def steps(events: Iterable[Event]) -> Iterator[Step]:
             yield step
 
 
-def _step(item: Event) -> Step | None:
+def _step(item: LogEvent) -> LoggedStep | None:
     kind = item["type"]
     if kind == "UserMessage":
         return Asked(text_in(item["content"]))

@@ -3,17 +3,17 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from skill_evals.init.logs.steps import Answered, Asked, Called, Event, Ran, Started, Step, Used, text_in
+from skill_evals.init.logs.steps import Answered, Asked, Called, LogEvent, LoggedStep, Ran, Started, Used, text_in
 
 _SHELL_ENDING = re.compile(r"<[^<>\n]* with exit code (-?\d{1,9})>\s*\Z")
 
 
-def recognises(event: Event) -> bool:
+def recognises(event: LogEvent) -> bool:
     return event.get("type") in ("session.start", "user.message")
 
 
-def steps(events: Iterable[Event]) -> Iterator[Step]:
-    calls: dict[str, Event] = {}
+def steps(events: Iterable[LogEvent]) -> Iterator[LoggedStep]:
+    calls: dict[str, LogEvent] = {}
     for event in events:
         kind, data = event.get("type"), event.get("data") or {}
         # A sub-agent's events.
@@ -31,7 +31,7 @@ def steps(events: Iterable[Event]) -> Iterator[Step]:
             yield _tool_step(calls[data["toolCallId"]], data)
 
 
-def _tool_step(call: Event, completion: Event) -> Step:
+def _tool_step(call: LogEvent, completion: LogEvent) -> LoggedStep:
     text = text_in((completion.get("result") or {}).get("content"))
     if server := call.get("mcpServerName"):
         is_error = not completion.get("success")

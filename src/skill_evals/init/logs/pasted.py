@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from skill_evals.init.logs.steps import Answered, Asked, Step
+from skill_evals.init.logs.steps import Answered, Asked, LoggedStep
 
 _USERS = ("user", "you", "me", "human")
 _AGENT = re.compile(
@@ -45,7 +45,7 @@ class _Message:
         return _RULE_AT_END.sub("", text.strip())
 
 
-def steps(text: str) -> Iterator[Step]:
+def steps(text: str) -> Iterator[LoggedStep]:
     """The messages of a chat, or none if nothing shows who speaks. Text above the first message is a title."""
     lines = textwrap.dedent(_ESCAPE_CODE.sub("", text)).strip().split("\n")
     if lines[0].startswith("```") and lines[-1].startswith("```"):

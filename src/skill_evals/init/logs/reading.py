@@ -10,7 +10,7 @@ from skill_evals.domain import limits
 from skill_evals.domain.errors import Problems, bad_input
 from skill_evals.files.encoding import decode_text
 from skill_evals.init.logs import claude_code, codex, copilot, pasted
-from skill_evals.init.logs.steps import Asked, Event, Step
+from skill_evals.init.logs.steps import Asked, LogEvent, LoggedStep
 
 _PROGRAMS = (claude_code, codex, copilot)
 # A fence or a comment above a log does not make it a chat.
@@ -21,10 +21,10 @@ _PASTE_FIX = "paste the chat into a text file, and begin each message with `User
 @dataclass(frozen=True)
 class _Line:
     number: int
-    event: Event
+    event: LogEvent
 
 
-def read_conversation(stream: IO[bytes], file: str, problems: Problems) -> list[Step]:
+def read_conversation(stream: IO[bytes], file: str, problems: Problems) -> list[LoggedStep]:
     """The steps of a session log or a pasted chat. Raises InputError unless the user says something in it."""
     data = stream.read(limits.LOG_BYTES + 1)
     if len(data) > limits.LOG_BYTES:
@@ -56,13 +56,13 @@ def _lines(text: str, file: str, problems: Problems) -> Iterator[_Line]:
             raise bad_input(file, number, "the line is not one JSON object", fix)
 
 
-def _from_log(lines: list[_Line], file: str) -> list[Step]:
+def _from_log(lines: list[_Line], file: str) -> list[LoggedStep]:
     program = next((each for line in lines for each in _PROGRAMS if each.recognises(line.event)), None)
     if program is None:
         raise bad_input(file, 1, "this is not a session log of Copilot CLI, Claude Code or Codex", _PASTE_FIX)
     number = 0
 
-    def events() -> Iterator[Event]:
+    def events() -> Iterator[LogEvent]:
         nonlocal number
         for line in lines:
             number = line.number

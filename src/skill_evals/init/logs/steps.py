@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-Event = Mapping[str, Any]
+LogEvent = Mapping[str, Any]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class Used:
     tool: str
 
 
-Step = Started | Asked | Answered | Ran | Called | Used
+LoggedStep = Started | Asked | Answered | Ran | Called | Used
 
 
 def text_in(content: Any) -> str:

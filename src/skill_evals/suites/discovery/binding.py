@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 from skill_evals.domain.errors import InputError
-from skill_evals.domain.suite import PassedOver, Skill
+from skill_evals.domain.suite import PassedOver, Subject
 from skill_evals.domain.text import quoted
-from skill_evals.files.paths import folders_above
+from skill_evals.files.tree import folders_above
 from skill_evals.importers.cases import Share, bare_name
 from skill_evals.importers.format import Document
 from skill_evals.importers.unread import unparsable
@@ -29,12 +29,12 @@ class Binding:
 class Binder:
     """Binds files to skills. `by_folder` maps the real folder of each skill, and of each copy, to the skill."""
 
-    def __init__(self, by_folder: Mapping[str, Skill]) -> None:
-        self.bound: dict[Skill, list[Binding]] = defaultdict(list)
+    def __init__(self, by_folder: Mapping[str, Subject]) -> None:
+        self.bound: dict[Subject, list[Binding]] = defaultdict(list)
         self.passed_over: list[PassedOver] = []
         self._by_folder = by_folder
         self._folders_by_name: dict[str, list[str]] = defaultdict(list)
-        self._skills_under: dict[str, set[Skill]] = defaultdict(set)
+        self._skills_under: dict[str, set[Subject]] = defaultdict(set)
         for folder, skill in by_folder.items():
             for name in {skill.name.lower(), folder.rpartition("/")[2].lower()}:
                 self._folders_by_name[name].append(folder)
@@ -82,7 +82,7 @@ class Binder:
             return f"it tests {quoted(names[0])}, and no skill here has that name"
         return f"it names no skill; {source.format.how_to_name_a_skill}, or move it to that skill's `evals` folder"
 
-    def _named(self, names: Iterable[str], file: str) -> Skill | None:
+    def _named(self, names: Iterable[str], file: str) -> Subject | None:
         """The skill that the first fitting name or path means. Of several with one name, it is the nearest."""
         for written in names:
             path = written.strip().removesuffix("SKILL.md").removeprefix("./").rstrip("/")
@@ -94,7 +94,7 @@ class Binder:
                 return self._by_folder[nearest]
         return None
 
-    def _only_skill_near(self, source: EvalFile) -> Skill | None:
+    def _only_skill_near(self, source: EvalFile) -> Subject | None:
         """The skill of the smallest plugin or folder around the file, if that has just one."""
         if not source.format.is_about_a_skill(source.document):
             return None
@@ -105,10 +105,10 @@ class Binder:
                 return next(iter(skills)) if len(skills) == 1 else None
         return None
 
-    def _share_out(self, source: EvalFile, default: Skill | None) -> bool:
+    def _share_out(self, source: EvalFile, default: Subject | None) -> bool:
         """Give each case to the first skill that it names. Returns whether any case names one."""
-        owners: dict[str, Skill] = {}
-        skills: dict[Skill, None] = {}
+        owners: dict[str, Subject] = {}
+        skills: dict[Subject, None] = {}
         has_rest = False
         for names in source.format.skills_of_cases(source.document):
             known = {bare_name(name): skill for name in names if (skill := self._named([name], source.file))}

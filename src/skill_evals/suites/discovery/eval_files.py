@@ -9,8 +9,7 @@ from functools import lru_cache
 from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.domain.suite import PassedOver
-from skill_evals.files.paths import folders_above
-from skill_evals.files.tree import FileTree
+from skill_evals.files.tree import FileTree, folders_above
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.table import FORMATS
 

@@ -26,7 +26,7 @@ class Plugin:
 
 
 @dataclass(frozen=True)
-class _Entry:
+class _PluginEntry:
     """A plugin as one manifest gives it."""
 
     root: str
@@ -35,7 +35,7 @@ class _Entry:
 
 def read_plugins(tree: FileTree, files: Iterable[str], problems: Problems) -> list[Plugin]:
     """The plugins that the manifests among `files` describe. A manifest that cannot be read gets a warning."""
-    on_offer: list[_Entry] = []
+    on_offer: list[_PluginEntry] = []
     listed: dict[str, tuple[str, ...]] = {}
     for file in files:
         match = _MANIFEST.fullmatch(file)
@@ -55,7 +55,7 @@ def read_plugins(tree: FileTree, files: Iterable[str], problems: Problems) -> li
     return _merge(tree, list(dict.fromkeys(on_offer)), listed)
 
 
-def _marketplace_entries(root: str, keys: dict[str, Node]) -> list[_Entry]:
+def _marketplace_entries(root: str, keys: dict[str, Node]) -> list[_PluginEntry]:
     plugin_root = text_of(_fields(keys.get("metadata")).get("pluginRoot"))
     entries = []
     for node in keys["plugins"].items("`plugins`") if "plugins" in keys else ():
@@ -67,7 +67,7 @@ def _marketplace_entries(root: str, keys: dict[str, Node]) -> list[_Entry]:
         is_whole = posixpath.normpath(source).startswith(posixpath.normpath(plugin_root) + "/")
         folder = _inside(root, source if is_whole else posixpath.join(plugin_root, source))
         if folder is not None:
-            entries.append(_Entry(folder, _paths(folder, fields.get("skills"))))
+            entries.append(_PluginEntry(folder, _paths(folder, fields.get("skills"))))
     return entries
 
 
@@ -79,7 +79,7 @@ def _local_source(node: Node | None) -> str | None:
     return text_of(node) or None
 
 
-def _merge(tree: FileTree, on_offer: list[_Entry], listed: dict[str, tuple[str, ...]]) -> list[Plugin]:
+def _merge(tree: FileTree, on_offer: list[_PluginEntry], listed: dict[str, tuple[str, ...]]) -> list[Plugin]:
     """A marketplace may cut one folder into several plugins. Each then has only the skills that it lists."""
     entries_at = Counter(entry.root for entry in on_offer)
     plugins = []

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.domain.suite import PassedOver
-from skill_evals.files.paths import folders_above, is_within
-from skill_evals.files.tree import FileTree, join
+from skill_evals.files.tree import FileTree, folders_above, is_within, join
 from skill_evals.suites.discovery.plugins import MANIFEST_ENDINGS, Plugin, read_plugins
 from skill_evals.suites.discovery.skill_folders import FolderWalk
 from skill_evals.suites.skill_file import SKILL_FILE
@@ -29,7 +28,7 @@ _PARTS_OF_A_ROOT_SKILL = {"assets", "example", "examples", "references", "sample
 
 
 @dataclass(frozen=True)
-class Search:
+class SkillSearch:
     """What a search found. All folders are real paths, with every link followed.
 
     `folders` are the further skills. `homes` says where each skill belongs, the known ones too, with its main home
@@ -53,12 +52,12 @@ def listed_skill_folders(tree: FileTree) -> list[str]:
     return folders
 
 
-def search_skills(tree: FileTree, known: Collection[str], problems: Problems) -> Search:
+def search_skills(tree: FileTree, known: Collection[str], problems: Problems) -> SkillSearch:
     """The skills besides those in the `known` folders. It gives warnings, and never an error."""
     listed = listed_skill_folders(tree)
     everywhere = {*known, *listed}
     if len(everywhere) == len(known):
-        return Search((), {}, ())
+        return SkillSearch((), {}, ())
     homes = _plugin_homes(tree, everywhere, problems)
     folders = [folder for folder in homes if folder not in known]
     passed_over = []
@@ -71,7 +70,7 @@ def search_skills(tree: FileTree, known: Collection[str], problems: Problems) ->
             folders.append(folder)
     for folder in (*known, *folders):
         homes.setdefault(folder, []).append(_shelf(folder))
-    return Search(tuple(folders), homes, tuple(passed_over))
+    return SkillSearch(tuple(folders), homes, tuple(passed_over))
 
 
 def _plugin_homes(tree: FileTree, skill_folders: Collection[str], problems: Problems) -> dict[str, list[Home]]:
