@@ -64,7 +64,7 @@ class ClaudeCode:
         may_run = self._setup.may_run(task)
         tools = list(CLAUDE_CODE_TOOLS.always)
         # Reading needs no rule inside the workspace, and a rule would allow it everywhere.
-        allowed = ["Subject"]
+        allowed = ["Skill"]
         if self._setup.may_write(task):
             tools += CLAUDE_CODE_TOOLS.writing
             allowed.append("Edit(./**)")

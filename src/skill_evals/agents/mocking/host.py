@@ -15,9 +15,15 @@ from skill_evals.agents.mocking.client import ANSWERS, LOCK, QUESTIONS, open_to_
 from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain import limits
-from skill_evals.domain import mocks as mock_matching
 from skill_evals.domain.errors import TrialError
-from skill_evals.domain.mocks import Mocks
+from skill_evals.domain.mocks import (
+    UNMATCHED_EXIT_CODE,
+    Mocks,
+    answer_to_command,
+    answer_to_tool,
+    arguments_text,
+    command_text,
+)
 from skill_evals.domain.transcript import ToolUse, Transcript
 from skill_evals.models.chat import parse_arguments
 
@@ -56,7 +62,7 @@ class MockHost:
         if use.name in _PROGRAMS_SHELLS and self._mocks.commands:
             return replace(use, succeeded=True)
         arguments = parse_arguments(use.arguments)
-        if arguments is not None and (use.name, mock_matching.arguments_text(arguments)) in self._answered:
+        if arguments is not None and (use.name, arguments_text(arguments)) in self._answered:
             return replace(use, succeeded=True)
         return use
 
@@ -82,20 +88,20 @@ class MockHost:
 
     def _call_tool(self, name: str, arguments: Mapping[str, object]) -> dict[str, object]:
         tool = next((tool for tool in self._mocks.tools if tool.name == name), None)
-        if tool and (result := mock_matching.answer_to_tool(tool, arguments)):
-            self._answered.add((name, mock_matching.arguments_text(arguments)))
+        if tool and (result := answer_to_tool(tool, arguments)):
+            self._answered.add((name, arguments_text(arguments)))
             return {"text": result.text, "is_error": result.is_error}
-        self._keep_unmatched(name, mock_matching.arguments_text(arguments))
+        self._keep_unmatched(name, arguments_text(arguments))
         return {"text": f"{name} has no result for these arguments", "is_error": True}
 
     def _run_command(self, words: Sequence[str]) -> dict[str, object]:
-        if command := mock_matching.answer_to_command(self._mocks.commands, words):
+        if command := answer_to_command(self._mocks.commands, words):
             return {"stdout": command.stdout, "stderr": "", "code": command.exit_code}
         if shims.runs_unmocked(words) and (program := shutil.which(words[0], path=self._path_variable)):
             return {"program": program}
-        text = mock_matching.command_text(words)
+        text = command_text(words)
         self._keep_unmatched("shell", text)
-        return {"stdout": "", "stderr": f"{text}: not available here\n", "code": mock_matching.UNMATCHED_EXIT_CODE}
+        return {"stdout": "", "stderr": f"{text}: not available here\n", "code": UNMATCHED_EXIT_CODE}
 
     def _keep_unmatched(self, name: str, text: str) -> None:
         # An argument that is not UTF-8 arrives with surrogates, which no report could hold.
