@@ -126,7 +126,7 @@ def test_a_variant_has_its_own_fingerprint_and_imports(repo):
     whole = read_instructions(FolderTree(repo.root), "AGENTS.md", (), "", 0)
     cut = with_text(whole, "# One\n@a.md\n")
     assert (list(whole.links.files), list(cut.links.files)) == (["a.md", "b.md"], ["a.md"])
-    assert cut.is_instructions and not cut.listed and cut.digest != whole.digest
+    assert cut.kind == "instructions" and not cut.listed and cut.digest != whole.digest
 
 
 def test_a_skill_cannot_carry_the_file_into_the_trials_without_it(repo, model):

@@ -21,4 +21,4 @@ def test_a_variant_of_a_custom_agent_stays_out_of_the_catalog(repo):
     repo.write(".github/agents/b.agent.md", "---\nskills: one\n---\nOld.\n")
     (agent,) = find_agents(FolderTree(repo.root), Problems())
     variant = with_text(agent, "---\nskills: [two, three]\n---\nNew.\n")
-    assert (variant.body, variant.preloads, variant.listed, variant.is_agent) == ("New.", ("two", "three"), False, True)
+    assert (variant.body, variant.preloads, variant.listed, variant.kind) == ("New.", ("two", "three"), False, "agent")

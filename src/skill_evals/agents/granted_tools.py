@@ -20,7 +20,7 @@ _GRANTED_BY = {
 
 def withheld_tools(persona: Subject | None, mocked: Iterable[MockedTool]) -> set[str]:
     """The names of the tools, ours and the mocked ones, that the agent may not use."""
-    written = persona.front_matter.get("tools") if persona and persona.is_agent else None
+    written = persona.front_matter.get("tools") if persona and persona.kind == "agent" else None
     if not isinstance(written, str | list):
         return set()
     entries = set(re.findall(r"[\w*./-]+", str(written).lower()))

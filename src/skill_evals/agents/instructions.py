@@ -11,7 +11,7 @@ from skill_evals.suites.instructions import applies_to
 def instruction_files(task: Task) -> dict[str, bytes]:
     """The task's instruction file and its imports, by path. A fixture's own file takes the place of an import."""
     subject = task.persona
-    if subject is None or not subject.is_instructions:
+    if subject is None or subject.kind != "instructions":
         return {}
     files = {subject.file: subject.text.encode()}
     for path, imported in subject.links.files.items():
@@ -22,7 +22,7 @@ def instruction_files(task: Task) -> dict[str, bytes]:
 
 def persona_text(persona: Subject, task: Task) -> str:
     """What a custom agent or an instruction file adds to the built-in loop's system prompt."""
-    if not persona.is_instructions:
+    if persona.kind != "instructions":
         return persona.body
     parts = [f"Follow the repository's instructions in {persona.file}{_scope(persona)}.", persona.body]
     workspace = {**instruction_files(task), **task.files, **task.staged}

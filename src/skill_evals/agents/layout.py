@@ -43,7 +43,7 @@ class Layout:
     def bundled(self) -> dict[str, BundledFile]:
         """The files of the skill's folder, which may hold the instruction file that a trial must lack."""
         subject = self.task.subject
-        if subject is None or not subject.is_instructions:
+        if subject is None or subject.kind != "instructions":
             return dict(self.skill.files)
         home = self.skill.links.home
         return {

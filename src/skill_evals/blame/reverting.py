@@ -127,9 +127,9 @@ class Reverter:
 
     def _reread(self, skill: Subject, tree: FileTree) -> Subject:
         head = self._sides.head
-        if skill.is_instructions:
+        if skill.kind == "instructions":
             return read_instructions(tree, skill.file, head.withheld, skill.file, 0)
-        if skill.is_agent:
+        if skill.kind == "agent":
             return with_text(skill, decode_text(tree.read(skill.file), skill.file))
         folders = {tree.resolve(each.folder) for each in head.all_skills}
         return read_skill(tree, skill.folder, folders, Problems(), head.withheld)

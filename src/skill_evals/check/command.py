@@ -176,7 +176,7 @@ def refuse_sparse_checkout(git: Git, base: Repository) -> None:
 def _is_gated(path: str, base: Repository) -> bool:
     if path.startswith("evals/") or any(path == agent.file for agent in base.agents):
         return True
-    if any(suite.skill.is_instructions and suite.skill.holds(path) for suite in base.suites):
+    if any(suite.skill.kind == "instructions" and suite.skill.holds(path) for suite in base.suites):
         return True
     for skill in base.all_skills:
         if path.startswith(f"{skill.folder}/") or (not skill.folder and path in skill.files):

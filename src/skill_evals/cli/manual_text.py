@@ -31,8 +31,8 @@ def _new_chat(task: Task) -> str:
     subject = task.subject
     if task.plain or subject is None:
         return "Open a new chat with no skills. This prompt is our own question to the model, and no fixture."
-    kind = "custom agent" if subject.is_agent else "skill"
-    if subject.is_instructions:
+    kind = "custom agent" if subject.kind == "agent" else "skill"
+    if subject.kind == "instructions":
         return _chat_with_instructions(subject, is_present=subject is task.persona)
     if subject in task.skills or subject is task.persona:
         return f"Open a new chat WITH the {kind} {subject.name}, as it is now in {subject.file}."

@@ -18,6 +18,8 @@ WITHOUT: Mode = "without_skill"
 MODES = (WITH, WITHOUT)
 AnswerScope = Literal["answer", "first_line", "code_block"]
 SCOPES: tuple[AnswerScope, ...] = ("answer", "first_line", "code_block")
+# Each is also the key with which a suite names a subject of that kind.
+SubjectKind = Literal["skill", "agent", "instructions"]
 FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
@@ -77,17 +79,16 @@ class Subject:
     front_matter: Mapping[str, object] = field(default_factory=dict)
     files: Mapping[str, BundledFile] = field(default_factory=dict)
     listed: bool = True
-    is_agent: bool = False
+    # An instruction file, such as AGENTS.md, has its path as its name, and its `@` imports as its links.
+    kind: SubjectKind = "skill"
     preloads: tuple[str, ...] = ()
     # Called only when the links are needed, since it reads every Markdown file of the skill.
     find_links: "Callable[[Subject], Links] | None" = None
-    # An instruction file, such as AGENTS.md. Its name is its path, and its links are its `@` imports.
-    is_instructions: bool = False
 
     @property
     def is_skill(self) -> bool:
         """Whether it has to be loaded. Any other subject is simply there."""
-        return not (self.is_agent or self.is_instructions)
+        return self.kind == "skill"
 
     @cached_property
     def links(self) -> Links:
@@ -113,9 +114,9 @@ class Subject:
 
     def holds(self, path: str) -> bool:
         """Whether a real path of the repository is this skill's text or one of its bundled files."""
-        if self.is_agent:
+        if self.kind == "agent":
             return path == self.file
-        if self.is_instructions:
+        if self.kind == "instructions":
             return path == self.file or any(path == imported.source for imported in self.links.files.values())
         prefix = f"{self.links.home}/".lstrip("/")
         inner = path.removeprefix(prefix)
@@ -317,7 +318,7 @@ class Suite:
 
     def tests(self, subject: Subject) -> bool:
         """Whether this is its subject. Each suite reads its own copy of an instruction file, so the path decides."""
-        return self.skill is subject or (subject.is_instructions and self.skill.file == subject.file)
+        return self.skill is subject or (subject.kind == "instructions" and self.skill.file == subject.file)
 
     @property
     def folder(self) -> str:

@@ -62,7 +62,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         unevaluated=_why_undecided(run, decision) if decision.verdict == "not_evaluated" else "",
         catalog_tokens=always_tokens,
         body_tokens=loaded_tokens,
-        is_instructions=suite.skill.is_instructions,
+        is_instructions=suite.skill.kind == "instructions",
         flags=flags,
         history=tuple(plan.baseline.results.history(_PLOTTED_REPORTS)) if plan.baseline.results else (),
         check_delta=_check_delta(run, decision.delta),
@@ -86,7 +86,7 @@ def _reached_unevaluated(run: SuiteRun) -> tuple[NotEvaluated, ...]:
 
 def _context_tokens(subject: Subject) -> tuple[int, int]:
     """What the subject adds to every request, and what it adds once it is loaded."""
-    if subject.is_instructions:
+    if subject.kind == "instructions":
         tokens = estimate_tokens(persona_text(subject, Task("", persona=subject)))
         return (tokens, 0) if holds_everywhere(subject) else (0, tokens)
     listing = estimate_tokens(catalog_line(subject)) if subject.listed else 0

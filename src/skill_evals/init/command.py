@@ -100,7 +100,7 @@ def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log:
     if log:
         suite_name = add_draft(project, subject, suite_name, heading, log)
     elif existing:
-        kept = Code.INSTRUCTION_SUITE_KEPT if subject.is_instructions else Code.SUITE_KEPT
+        kept = Code.INSTRUCTION_SUITE_KEPT if subject.kind == "instructions" else Code.SUITE_KEPT
         project.host.console.tell(Fact.of(kept, file=existing[0]))
     else:
         project.writer.require_writable(project.root / folder)

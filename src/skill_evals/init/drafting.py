@@ -87,7 +87,7 @@ def drafting_settings(settings: Settings) -> Settings:
 
 def drafting_task(skill: Subject) -> Task:
     """The request that asks a model to draft fixtures for a skill."""
-    if skill.is_instructions:
+    if skill.kind == "instructions":
         text = persona_text(skill, Task("", persona=skill))
         return Task(_INSTRUCTIONS_PROMPT.format(text=shorten(text, 40_000)), plain=True)
     return Task(_PROMPT.format(skill=shorten(skill.text, 40_000)), plain=True)
@@ -117,7 +117,7 @@ def _near_miss(skill: Subject) -> list[Draft]:
 
 def starter(skill: Subject) -> str:
     """A suite made without a model, from the skill's description."""
-    if skill.is_instructions:
+    if skill.kind == "instructions":
         prompt = "What must I keep in mind when I change this project?"
         draft = {"name": "answers", "prompt": prompt, "assertions": [{"type": "min_length", "value": 1}]}
         return _document([draft], skill) + _INSTRUCTIONS_HINT
@@ -194,5 +194,5 @@ def _dump(data: object) -> str:
 
 def _document(drafts: list[Draft], subject: Subject) -> str:
     entries = [_dump([{"name": draft["name"], "draft": True, **draft}]) for draft in drafts]
-    header = _HEADER.format(noun="file" if subject.is_instructions else "skill")
+    header = _HEADER.format(noun="file" if subject.kind == "instructions" else "skill")
     return header + "fixtures:\n" + "\n".join(re.sub(r"(?m)^(?=.)", "  ", entry) for entry in entries)

@@ -47,7 +47,7 @@ def add_draft(project: Project, subject: Subject, suite_name: str, heading: str,
 
     draft = _draft(subject, turns, {fixture.name for fixture in suite.fixtures} if suite else ())
     assertions = _assertions(subject, turns)
-    if suite is None and not subject.is_instructions and assertions[0]["type"] != "triggered":
+    if suite is None and subject.kind != "instructions" and assertions[0]["type"] != "triggered":
         heading += NO_DELTA
     if mocks.commands:
         draft["commands"] = mocks.commands

@@ -35,9 +35,9 @@ def find_subject(project: Project, written: str) -> Subject:
 def name_and_heading(project: Project, subject: Subject) -> tuple[str, str]:
     """The suite's folder, and the line that names its subject where another has the same name."""
     head, name = project.head, subject.name
-    if subject.is_instructions:
+    if subject.kind == "instructions":
         return suite_name_of(subject.file), _heading("instructions", subject.file)
-    if subject.is_agent:
+    if subject.kind == "agent":
         if any(skill.name == name for skill in head.skills):
             return f"{name}-agent", _heading("agent", name)
         return name, ""

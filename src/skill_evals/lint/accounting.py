@@ -69,7 +69,7 @@ def account_for(repository: Repository) -> Accounts:
 def _instruction_files(repository: Repository) -> tuple[InstructionFile, ...]:
     found: dict[str, list[str]] = {path: [] for path in instruction_paths(repository.tree)}
     for suite in repository.suites:
-        if suite.skill.is_instructions:
+        if suite.skill.kind == "instructions":
             found.setdefault(suite.skill.file, [])
             for path in filter(suite.skill.holds, found):
                 found[path].append(suite.name)

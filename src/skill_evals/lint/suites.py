@@ -86,7 +86,7 @@ def _check_optional(suite: Suite, problems: Problems) -> None:
 
 def check_needs(suite: Suite, settings: Settings, problems: Problems) -> None:
     check_script_in_reach(suite, settings, problems)
-    if suite.skill.is_instructions:
+    if suite.skill.kind == "instructions":
         _check_instructions(suite, problems)
     else:
         _check_skill(suite, problems)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 
 from skill_evals.domain.errors import Problem
 from skill_evals.domain.not_evaluated import NotEvaluated
-from skill_evals.domain.suite import CaseFile, Subject, Suite
+from skill_evals.domain.suite import CaseFile, Suite
 from skill_evals.domain.text import one_line, plural
 from skill_evals.lint.accounting import Accounts
 from skill_evals.render import wording
@@ -97,13 +97,6 @@ def _instruction_lines(accounts: Accounts) -> Iterator[str]:
     yield f"{line}."
 
 
-def _subject_key(subject: Subject) -> str:
-    """The key with which a suite names this kind of subject."""
-    if subject.is_instructions:
-        return "instructions"
-    return "agent" if subject.is_agent else "skill"
-
-
 def _passed_over_lines(skipped: Sequence[tuple[str, str]]) -> Iterator[str]:
     groups: dict[str, list[tuple[str, str]]] = {}
     for file, reason in skipped:
@@ -147,7 +140,7 @@ def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Acc
     suites = [
         {
             "name": suite.name,
-            _subject_key(suite.skill): suite.skill.name,
+            suite.skill.kind: suite.skill.name,
             "file": suite.file,
             "fixtures": [fixture.name for fixture in suite.fixtures],
             "not_evaluated": [asdict(check) for check in suite.not_evaluated],

@@ -137,7 +137,7 @@ class Conditions:
         particulars = []
         if invocation_of(self.subject, fixture.prompt):
             particulars.append("invoked")
-        if self.subject.is_instructions:
+        if self.subject.kind == "instructions":
             # Its path decides who reads it and when. Without it, an agent still looks for such files.
             particulars.append(f"instructions {self.subject.file}")
         if self.presentation.has_our_tools and self._lists_nothing:

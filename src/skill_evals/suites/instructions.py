@@ -56,7 +56,7 @@ def read_instructions(tree: FileTree, path: str, evals: Collection[str], asked_i
         folder=posixpath.dirname(path),
         text="",
         listed=False,
-        is_instructions=True,
+        kind="instructions",
         find_links=partial(_find_imports, tree, evals),
     )
     try:

@@ -139,7 +139,7 @@ def _build(
     if not skill.is_skill:
         _refuse_triggered(skill, fixtures, problems)
     settings = own.settings
-    if skill.is_instructions:
+    if skill.kind == "instructions":
         refuse_own_copies(skill, fixtures, problems)
         # Such a file moves few fixtures, so it is gated on regressions unless its suite asks for a gain.
         settings = {"min_delta": None, **settings}
@@ -147,9 +147,9 @@ def _build(
 
 
 def _refuse_triggered(subject: Subject, fixtures: tuple[Fixture, ...], problems: Problems) -> None:
-    what = (
-        "an instruction file, which is read unasked" if subject.is_instructions else "a custom agent, which is chosen"
-    )
+    what = "a custom agent, which is chosen"
+    if subject.kind == "instructions":
+        what = "an instruction file, which is read unasked"
     for fixture in fixtures:
         for assertion in fixture.assertions:
             if assertion.type == "triggered":

@@ -13,7 +13,7 @@ def is_in_scope(subject: Subject, fixture: Fixture) -> bool:
     if fixture.setup:
         return True
     paths = [*fixture.files, *fixture.staged]
-    if not subject.is_instructions:
+    if subject.kind != "instructions":
         globs = _paths_of(subject)
         return not globs or _has_match(paths, globs)
     if folder := governed_folder(subject.file):

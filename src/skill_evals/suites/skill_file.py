@@ -43,9 +43,9 @@ def _from_text(skill: Subject, text: str, problems: Problems) -> tuple[Subject, 
     front_matter = {key: node.data() for key, node in keys.items()}
     description = text_of(keys.get("description"))
     skill = replace(skill, text=text, body=body, front_matter=front_matter)
-    if skill.is_instructions:
+    if skill.kind == "instructions":
         return replace(skill, description=description), keys
-    if skill.is_agent:
+    if skill.kind == "agent":
         return replace(skill, description=description, listed=False, preloads=_names(keys.get("skills"))), keys
     listed = not parse_boolean(text_of(keys.get("disable-model-invocation")))
     return replace(skill, description=description or _first_paragraph(body), listed=listed), keys
@@ -116,7 +116,7 @@ def find_agents(tree: FileTree, problems: Problems) -> list[Subject]:
         if not entry.endswith(AGENT_SUFFIX) or not is_folder_name(name):
             continue
         file = join(AGENTS_FOLDER, entry)
-        blank = Subject(name=name, description="", body="", file=file, folder=AGENTS_FOLDER, text="", is_agent=True)
+        blank = Subject(name=name, description="", body="", file=file, folder=AGENTS_FOLDER, text="", kind="agent")
         with problems.collect():
             agent, _ = _read_file(tree, blank, problems)
             agents.append(agent)

@@ -162,7 +162,7 @@ class Codex:
 def _starting_folder(task: Task, workspace: Workspace) -> list[str]:
     """Codex reads a nested AGENTS.md only when it starts in that folder, so both modes start there."""
     subject = task.subject
-    if subject is None or not subject.is_instructions or not governed_folder(subject.file):
+    if subject is None or subject.kind != "instructions" or not governed_folder(subject.file):
         return []
     folder = workspace.root / governed_folder(subject.file)
     folder.mkdir(parents=True, exist_ok=True)

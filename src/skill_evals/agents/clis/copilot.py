@@ -44,7 +44,7 @@ class Copilot:
     def prepare(self, task: Task, workspace: Workspace) -> Launch:
         may_run = self._setup.may_run(task)
         workspace.add_skills(staged(task.skills, may_run=may_run))
-        if task.persona and task.persona.is_agent:
+        if task.persona and task.persona.kind == "agent":
             (persona,) = staged([task.persona], may_run=may_run)
             workspace.add_agent(persona)
         (workspace.home / ".copilot").mkdir()
@@ -75,9 +75,9 @@ class Copilot:
         if effort := self._setup.settings.reasoning_effort:
             argv.append(f"--reasoning-effort={effort}")
         # Both modes of an instruction file run without this flag, so that they differ only in the file.
-        if not (task.subject and task.subject.is_instructions):
+        if not (task.subject and task.subject.kind == "instructions"):
             argv.append("--no-custom-instructions")
-        if task.persona and task.persona.is_agent:
+        if task.persona and task.persona.kind == "agent":
             argv.append(f"--agent={task.persona.name}")
         return argv
 

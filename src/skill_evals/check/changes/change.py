@@ -111,9 +111,9 @@ class Change:
             return Code.SUITE_NEW
         subject, old_subject = head.suite.skill, old.suite.skill
         if (subject.name, subject.digest) != (old_subject.name, old_subject.digest):
-            if subject.is_instructions:
+            if subject.kind == "instructions":
                 return Code.INSTRUCTIONS_CHANGED
-            return Code.AGENT_CHANGED if subject.is_agent else Code.SKILL_CHANGED
+            return Code.AGENT_CHANGED if subject.kind == "agent" else Code.SKILL_CHANGED
         if _preloaded(head) != _preloaded(old):
             return Code.PRELOAD_CHANGED
         if (head.suite.fixtures, head.suite.not_evaluated) != (old.suite.fixtures, old.suite.not_evaluated):

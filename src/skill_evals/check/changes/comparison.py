@@ -161,10 +161,10 @@ def _before_its_suite(version: Version, old: Repository, head: Repository) -> Ve
     """The base's version of a subject that had no suite then."""
     skill = version.suite.skill
     candidates: tuple[Subject, ...] = ()
-    if skill.is_instructions:
+    if skill.kind == "instructions":
         with suppress(InputError):
             candidates = (old.instructions(skill.file),)
-    elif skill.is_agent:
+    elif skill.kind == "agent":
         candidates = old.agents
     else:
         in_place = [each for each in old.all_skills if each.folder == skill.folder]

@@ -131,9 +131,9 @@ def _check_abilities(version: Version, problems: Problems) -> None:
     if staged and PROVIDERS[name].shows_diff_only_by_shell and not version.settings.allow_shell:
         message = f"provider `{name}` sees staged files, but their diff only through a shell"
         problems.warn(staged[0].file, staged[0].line, message, "pass --allow-shell, or put the diff in the prompt")
-    if suite.skill.is_instructions:
+    if suite.skill.kind == "instructions":
         check_pairing(suite, name, problems)
-    if suite.skill.is_agent and not PROVIDERS[name].custom_agents:
+    if suite.skill.kind == "agent" and not PROVIDERS[name].custom_agents:
         able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
         problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")
 
