@@ -29,6 +29,8 @@ def outline(body):
         ("# A\n- ~~~\n  # no\n  ~~~\n# B\n```\n# never closed", [("A", 1, 4), ("B", 5, 7)]),
         ("# A\n```code``` inline\n#tag\n    # code\n# B\nx", [("A", 1, 4), ("B", 5, 6)]),
         ("A\n===\none\n\n---\n\nB\n---\ntwo", [("A", 1, 5), ("B", 7, 9)]),
+        ("# A\n<!--\n# old\n\n# older\n-->\n# B\nx", [("A", 1, 6), ("B", 7, 8)]),
+        ("# A\n<example>\n```\n\n# no\n```\n</example>\n# B\nx", [("A", 1, 7), ("B", 8, 9)]),
         ("# A\r\none\r\n# B\r\ntwo\r\n", [("A", 1, 2), ("B", 3, 4)]),
         ("# A\n\nRules:\n- one\n  more\n- two\n\n```\nx\n\ny\n```", [("A", 1, 3), ("A", 4, 5), ("A", 6, 12)]),
     ],

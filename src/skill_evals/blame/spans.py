@@ -1,17 +1,20 @@
 """Where two versions of a text differ, in pieces no larger than a paragraph."""
 
+import os
 import re
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
 from itertools import pairwise, product, zip_longest
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from skill_evals.domain.markdown import Outline
 from skill_evals.domain.suite import FRONT_MATTER
+from skill_evals.files.git import Git, GitError
 
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
+_HUNK_HEADER = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _KEY = re.compile(r"[\w-]+:")
-# Past these sizes, exact matching takes too long.
-_MOST_LINES_MATCHED_EXACTLY = 2000
+# Past this size, exact matching takes too long.
 _MOST_PAIRS_COMPARED = 400
 BYTE_ORDER_MARK = "\ufeff"
 
@@ -25,17 +28,36 @@ class Span(NamedTuple):
 
 def changed_spans(base: Sequence[str], head: Sequence[str]) -> Iterator[Span]:
     """In order. The lines keep their ends, and any of the spans can be reverted without the others."""
-    is_long = max(len(base), len(head)) > _MOST_LINES_MATCHED_EXACTLY
+    if base == head:
+        return
     base_starts, head_starts = _paragraph_starts(base), _paragraph_starts(head)
-    for tag, base_from, base_to, head_from, head_to in SequenceMatcher(None, base, head, is_long).get_opcodes():
-        if tag == "equal":
-            continue
-        old = _paragraphs(base, range(base_from, base_to), base_starts)
-        new = _paragraphs(head, range(head_from, head_to), head_starts)
+    for changed in _diff(base, head):
+        base_from, head_from = changed.base.start, changed.head.start
+        old, new = _paragraphs(base, changed.base, base_starts), _paragraphs(head, changed.head, head_starts)
         for removed, added in _paired(old, new):
             span = Span(range(base_from, base_from + len(removed)), range(head_from, head_from + len(added)))
             base_from, head_from = span.base.stop, span.head.stop
             yield span
+
+
+def _diff(base: Sequence[str], head: Sequence[str]) -> list[Span]:
+    """The hunks that git finds between two versions that differ. The user's settings for git play no part."""
+    with TemporaryDirectory() as folder:
+        for name, lines in (("base", base), ("head", head)):
+            # Escaped, since a line may hold a line break or lack one.
+            Path(folder, name).write_text("".join(f"{line!a}\n" for line in lines))
+        git = Git(Path(folder), {"PATH": os.environ.get("PATH", os.defpath), "GIT_CONFIG_NOSYSTEM": "1"})
+        patch, _ = git.start("--git-dir=none", "diff", "--no-index", "--unified=0", "base", "head").communicate()
+    if not patch:
+        raise GitError("git could not compare two versions of a file")
+    return [Span(_lines(*header[:2]), _lines(*header[2:])) for header in _HUNK_HEADER.findall(patch)]
+
+
+def _lines(first: bytes, count: bytes) -> range:
+    """One side of a hunk's header. Git leaves out a count of 1, and names an empty side by the line before it."""
+    length = int(count or 1)
+    start = int(first) - 1 if length else int(first)
+    return range(start, start + length)
 
 
 def _paragraph_starts(lines: Sequence[str]) -> set[int]:
@@ -43,15 +65,14 @@ def _paragraph_starts(lines: Sequence[str]) -> set[int]:
     front_matter = FRONT_MATTER.match("".join(lines).removeprefix(BYTE_ORDER_MARK))
     body_starts = front_matter[0].count("\n") if front_matter else 0
     starts = {number for number in range(body_starts) if _KEY.match(lines[number])}
-    fence, last_text = "", ""
-    for number, line in enumerate(lines[body_starts:], body_starts):
-        if not line.strip():
-            continue
-        if not fence and not lines[number - 1].strip() and not last_text.startswith("#"):
+    outline = Outline(lines, body_starts)
+    fences = [block for block in outline.blocks if block.kind == "fence"]
+    in_code = {number for fence in fences for number in range(fence.start + 1, fence.end)}
+    headings = outline.lines_of("heading")
+    filled = [number for number in range(body_starts, len(lines)) if lines[number].strip()]
+    for previous, number in pairwise([-1, *filled]):
+        if not lines[number - 1].strip() and number not in in_code and previous not in headings:
             starts.add(number)
-        if (mark := _FENCE.match(line)) and mark[1].startswith(fence):
-            fence = "" if fence else mark[1]
-        last_text = line
     return starts
 
 

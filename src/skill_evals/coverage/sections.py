@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from skill_evals.coverage.findings import Section
-from skill_evals.coverage.outline import Heading, Outline
+from skill_evals.domain.markdown import Block, Heading, Outline
 from skill_evals.domain.suite import FRONT_MATTER, Links, Subject
 from skill_evals.domain.text import estimate_tokens, normalize
 from skill_evals.files.encoding import readable
@@ -49,6 +49,13 @@ def _files(subject: Subject) -> Iterator[Section]:
             yield Section(path, "", 1, text.count("\n") + 1, text, place=place)
 
 
+def _stands_alone(block: Block) -> bool:
+    """Whether a part may start with this block. Code and nested blocks belong to what precedes them."""
+    if block.kind == "list_item":
+        return block.depth == 1
+    return block.depth == 0 and block.kind not in ("fence", "code_block")
+
+
 class _Text:
     """A subject's own text. Lines are counted from 0 here, and a range leaves out its end."""
 
@@ -58,6 +65,7 @@ class _Text:
         front_matter = FRONT_MATTER.match(subject.text)
         self._first = front_matter[0].rstrip("\n").count("\n") + 1 if front_matter else 0
         self._outline = Outline(self._lines, self._first)
+        self._cuts = {block.start for block in self._outline.blocks if _stands_alone(block)}
 
     def sections(self) -> Iterator[Section]:
         spans = list(self._spans())
@@ -74,7 +82,7 @@ class _Text:
         """Each heading with the end of its text. A heading that only groups deeper ones is no section."""
         before_the_first = Heading("", 0, self._first, self._first)
         after_the_last = Heading("", 0, len(self._lines), len(self._lines))
-        headings = [before_the_first, *self._outline.headings()]
+        headings = [before_the_first, *self._outline.headings]
         for heading, following in zip(headings, [*headings[1:], after_the_last], strict=True):
             stands_alone = heading.title and following.level <= heading.level
             if stands_alone or self._has_text(heading.end, following.start):
@@ -86,7 +94,7 @@ class _Text:
         characters = 0
         for number in range(heading.end, end):
             is_long_enough = characters > 0 and characters >= 4 * least_tokens
-            if is_long_enough and self._outline.starts_block(number):
+            if is_long_enough and number in self._cuts:
                 starts.append(number)
                 characters = 0
             characters += len(self._lines[number].strip())

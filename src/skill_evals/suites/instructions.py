@@ -10,6 +10,7 @@ from functools import partial
 from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError, Problems, bad_input
 from skill_evals.domain.instruction_files import InstructionKind, governed_folder, instruction_kind
+from skill_evals.domain.markdown import Outline
 from skill_evals.domain.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Subject
 from skill_evals.domain.text import closest, line_at, normalize, quoted, slug
 from skill_evals.files.encoding import decode_text, readable
@@ -19,7 +20,7 @@ from skill_evals.suites.linked_files import objection
 from skill_evals.suites.skill_file import with_text
 
 _IMPORT = re.compile(r"(?<!\S)@([^\s#]+)")
-_CODE = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`", re.DOTALL | re.MULTILINE)
+_CODE_SPAN = re.compile(r"`[^`\n]+`")
 _CLOSING_PUNCTUATION = ".,;:!?)*_"
 # Teams keep imported notes in an agent's folder. Only those in its folders of skills and the like can start programs.
 _NOTES = re.compile(r"\.(claude|agents)/(?!(skills|agents|commands|plugins|output-styles)/)[^.]+\.md", re.IGNORECASE)
@@ -143,7 +144,12 @@ def _find_imports(tree: FileTree, evals: Collection[str], subject: Subject) -> L
 
 def _imports(text: str) -> Iterator[tuple[str, int]]:
     """Each path after an `@` outside code, with its offset."""
-    prose = _CODE.sub(lambda code: "`" * len(code[0]), text)
+    if "@" not in text:
+        return
+    lines = text.split("\n")
+    for number in Outline(lines).lines_of("fence", "code_block"):
+        lines[number] = " " * len(lines[number])
+    prose = _CODE_SPAN.sub(lambda code: "`" * len(code[0]), "\n".join(lines))
     seen = set()
     for found in _IMPORT.finditer(prose):
         written = found[1].rstrip(_CLOSING_PUNCTUATION)
