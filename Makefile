@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-sampling bench-speed bench-cost bench-discovery generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-sampling bench-speed bench-cost bench-discovery bench-planning generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -48,6 +48,9 @@ bench-cost: .venv/ready
 
 bench-discovery: .venv/ready
 	$(BIN)/python -m benchmarks.discovery
+
+bench-planning: .venv/ready
+	$(BIN)/python -m benchmarks.planning
 
 generated: .venv/ready
 	$(BIN)/python -m scripts.generate

@@ -126,6 +126,13 @@ def test_a_dry_run_calls_nothing_and_is_near_the_real_count(sectioned, model, fl
     assert figures["calls"]["expected"] / 2 <= len(model.log) <= figures["calls"]["high"]
 
 
+def test_the_estimate_for_many_sections_is_near_the_real_count(sectioned, model):
+    sectioned.skill(body=BODY + "".join(f"\n## Rule {number}\nBe brief.\n" for number in range(20)))
+    calls = estimate(sectioned)["calls"]
+    sections(sectioned)
+    assert calls["expected"] / 2 <= len(model.log) <= calls["high"]
+
+
 def test_all_suites_of_a_skill_count_together(sectioned):
     sectioned.suite(fixtures=[fixture("alpha")])
     sectioned.suite("more", [fixture("bravo", FIRES, STARTS)], skill="committer", deterministic=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from math import log
 from random import Random
 from statistics import fmean
 
@@ -26,6 +27,8 @@ from skill_evals.render.escaping import defuse, json_for_a_log
 LIKELY_SHARE = 0.6
 # Many checks get fewer plays each, since their errors cancel in the sum.
 _PLAYS, _FEWEST_PLAYS, _MOST_PLAYS = 90, 2, 10
+# Trials grow with the logarithm of the number of sections, so a longer subject is played at this size and scaled.
+_PLAYED_SECTIONS = 8
 # A check that is taken never to fail would make one slip in the cache impossible.
 _STEADIEST = 0.97
 # Real runs vary in ways that simulated ones do not.
@@ -119,15 +122,22 @@ class _Rehearsal:
             for place in finding.holds:
                 self._known[place] = self._known.get(place, WHOLE) | {section}
 
-    def play(self, fixture: str, share: float) -> int:
+    def play(self, fixture: str, share: float) -> float:
         """The trials that it takes if this share of the checks need a section."""
         checks = self._run.survey.checks[fixture]
         survey = replace(self._run.survey, checks={fixture: checks})
         if not survey.sections:
             return 0
+        scale = 1.0
+        # Removals in the cache name the real sections, so they can be continued only at the real size.
+        has_started = any(self._run.evidence[fixture].keys() - {WHOLE})
+        if survey.sections > _PLAYED_SECTIONS and not (has_started or survey.deterministic):
+            scale = log(survey.sections, _PLAYED_SECTIONS)
+            survey = replace(survey, sections=_PLAYED_SECTIONS)
         rates = self._belief.draw(self._random, deterministic=survey.deterministic)
         broken = 0.0 if survey.deterministic else BROKEN_RATE
-        needs = {(fixture, key): self._needs((fixture, key), share, rates[fixture, key]) for key in checks}
+        places = [(fixture, key) for key in checks]
+        needs = {place: self._needs(place, survey.sections, share, rates[place]) for place in places}
         trials = {removed: list(results) for removed, results in self._run.evidence[fixture].items()}
         count = 0
         while removals := next_removals(survey, {fixture: trials}):
@@ -135,13 +145,12 @@ class _Rehearsal:
                 left = rates | {place: broken for place, needed in needs.items() if needed & removal.removed}
                 trials.setdefault(removal.removed, []).append(draw_results(left, fixture, checks, self._random))
                 count += 1
-        return count
+        return count * scale
 
-    def _needs(self, place: Place, share: float, rate: float) -> Sections:
+    def _needs(self, place: Place, count: int, share: float, rate: float) -> Sections:
         """A guess at the section that a check needs, if any, which fits the trials so far."""
         if place in self._known:
             return self._known[place]
-        count = self._run.survey.sections
         priors = {WHOLE: 1 - share} | {frozenset({section}): share / count for section in range(count)}
         weights = [prior * self._fit(place, needed, rate) for needed, prior in priors.items()]
         return self._random.choices(list(priors), weights)[0] if any(weights) else WHOLE

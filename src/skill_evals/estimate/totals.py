@@ -17,6 +17,8 @@ CHANCE_OF_A_BREAK = 0.1
 _HIGH = 0.96
 # A large repository gets fewer runs of each suite, since their errors cancel in the sum.
 _SIMULATED_FIXTURES, _FEWEST_RUNS, _MOST_RUNS = 1500, 2, 60
+# A run takes longer with each check, so a fixture with many counts as several.
+_CHECKS_OF_A_FIXTURE = 6
 _SUMS = 200
 
 
@@ -61,7 +63,8 @@ class _Plays:
 def estimate(runs: Sequence[SuiteRun], step: NextTrials, prices: Prices) -> tuple[Estimate, dict[str, Estimate]]:
     """The estimate for the whole run, and for each suite by name. The same input gives the same figures."""
     random = Random(0)
-    fixtures = sum(len(run.plan.fixtures) for run in runs if run.plan.scope.reach is Reach.WHOLE)
+    cases = [case for run in runs if run.plan.scope.reach is Reach.WHOLE for case in run.plan.rules.cases]
+    fixtures = max(len(cases), sum(len(case.checks) for case in cases) // _CHECKS_OF_A_FIXTURE)
     count = max(_FEWEST_RUNS, min(_SIMULATED_FIXTURES // max(fixtures, 1), _MOST_RUNS))
     plays = {}
     for run in runs:
