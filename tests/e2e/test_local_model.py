@@ -3,7 +3,6 @@
 import os
 import signal
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
@@ -49,6 +48,6 @@ def test_an_interrupt_does_not_wait_for_the_model(local):
     process = local.start("run", "--mode", "without", "--concurrency", 1)
     assert "[1/2]" in next(line for line in process.stderr if line.startswith("["))
     process.send_signal(signal.SIGINT)
-    started = time.monotonic()
-    process.communicate(timeout=60)
-    assert process.returncode == 130 and time.monotonic() - started < 2
+    _, progress = process.communicate(timeout=60)
+    assert process.returncode == 130
+    assert "[2/2]" not in progress

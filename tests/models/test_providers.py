@@ -145,10 +145,17 @@ def test_retry_after_zero_does_not_use_up_the_attempts(repo, model):
 
 
 def test_waits_as_long_as_retry_after_says(repo, model):
-    times, brain = [], first(error(429, {"retry-after": "1"}))
-    model.brain = lambda seen: times.append(time.monotonic()) or brain(seen)
+    times = []
+
+    def brain(seen):
+        times.append(time.monotonic())
+        if len(times) == 1:
+            return error(429, {"retry-after": "1"})
+        return error(403, message="asked again too soon") if times[-1] < times[0] + 1 else obedient(seen)
+
+    model.brain = brain
     repo.cli("run", *ONE, expect=0)
-    assert times[1] - times[0] >= 1
+    assert len(model.requests) > 1
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,6 @@
 
 import signal
 import threading
-import time
 
 import pytest
 
@@ -191,21 +190,21 @@ def test_concurrency_is_bounded_and_connections_are_kept(repo, model):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_ends_at_once_damages_nothing_and_resumes(pr, model, number):
     pr.skill(body=f"SAY {GOOD} again")
-    stuck = threading.Event()
+    stuck, answered = threading.Event(), threading.Event()
 
     def brain(seen):
         if "delta" in seen.prompt:
             stuck.set()
             model.closing.wait(60)
+            answered.set()
         return obedient(seen)
 
     model.brain = brain
     process = pr.start("run", "--concurrency", 1)
     assert stuck.wait(30)
     process.send_signal(number)
-    started = time.monotonic()
     assert "Traceback" not in process.communicate(timeout=20)[1]
-    assert time.monotonic() - started < 2
+    assert not answered.is_set()
     assert process.returncode == (-9 if number == signal.SIGKILL else 130)
     assert pr.git("status", "--porcelain", "evals") == ""
     model.brain = obedient
