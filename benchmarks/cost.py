@@ -1,4 +1,4 @@
-"""Calls, tokens and dollars through the CLI, beside the first release and promptfoo, on a scripted server that bills.
+"""Calls, tokens and dollars through the CLI, beside promptfoo, on a scripted server that bills.
 
     python -m benchmarks.cost [typo] [noisy] [estimate] [description] [bytes] [--seed 1] [--no-promptfoo]
 
@@ -21,7 +21,6 @@ from statistics import fmean, stdev
 
 from benchmarks import worlds
 from benchmarks.billing import ANTHROPIC, OPENAI, BillingServer
-from benchmarks.first_release import unpack
 from benchmarks.noise import MOST_CALLS
 from benchmarks.speed import install_peer, peer_repository
 from benchmarks.teams import SKILL, ManySkills, OneSkill, SamplingModel, case_fixture, criterion, skill_body
@@ -32,24 +31,24 @@ PERFECT = [worlds.Truth((1.0,) * 5, (0.0,) * 5, judged=True, judge_error=0)] * 1
 # Long enough that requests which start together cannot read each other's prefixes.
 LATENCY = 0.05
 TYPOS_PER_BASELINE = 2
+MOST_DESCRIPTION_CALLS = 120
+MOST_DESCRIPTION_DOLLARS = {ANTHROPIC.model: 0.45, OPENAI.model: 0.20}
 
 
 class Bench:
-    """What the tables share: a folder, the server, the first release and the options. It remembers a missed target."""
+    """What the tables share: a folder, the server and the options. It remembers a missed target."""
 
     def __init__(self, folder, server, options):
         self.server, self.options = server, options
-        self.released = unpack(folder)
         self.folders = (folder / str(number) for number in count())
         self.missed = False
 
-    def one_skill(self, suite, seed="", *, vendor=ANTHROPIC, released=False):
-        source = self.released if released else None
-        return OneSkill(next(self.folders), self.server, vendor, suite, f"{self.options.seed} {seed}", source)
+    def one_skill(self, suite, seed="", *, vendor=ANTHROPIC):
+        return OneSkill(next(self.folders), self.server, vendor, suite, f"{self.options.seed} {seed}")
 
-    def noisy_skill(self, name, number, *, released=False):
+    def noisy_skill(self, name, number):
         suite = worlds.SUITES[name](random.Random(f"{self.options.seed} {name} {number}"))
-        return self.one_skill(suite, f"{name} {number}", released=released)
+        return self.one_skill(suite, f"{name} {number}")
 
     def target(self, text, *, met):
         self.missed |= not met
@@ -98,16 +97,14 @@ def typo_table(bench):
     for vendor in VENDORS:
         if bench.options.promptfoo:
             yield [vendor.model, "promptfoo", *bill_cells(peer_typo(bench, vendor), vendor), ""]
-        for released in (True, False):
-            team = bench.one_skill(PERFECT, vendor=vendor, released=released)
-            team.record(*([] if released else ["--settle"]))
-            team.typo()
-            bench.server.latency = LATENCY
-            bill = team.pay("check")
-            bench.server.latency = 0
-            assert team.repo.only_skill["verdict"] == "pass"
-            target = "" if released else bench.target("≤ 40 calls", met=bill.calls <= 40)
-            yield [vendor.model, "1.0" if released else "today", *bill_cells(bill, vendor), target]
+        team = bench.one_skill(PERFECT, vendor=vendor)
+        team.record("--settle")
+        team.typo()
+        bench.server.latency = LATENCY
+        bill = team.pay("check")
+        bench.server.latency = 0
+        assert team.repo.only_skill["verdict"] == "pass"
+        yield [vendor.model, "skill-evals", *bill_cells(bill, vendor), bench.target("≤ 40 calls", met=bill.calls <= 40)]
 
 
 def _typos(team, times):
@@ -125,15 +122,10 @@ def _mean_cell(samples):
 
 def noisy_table(bench):
     """A typo in suites whose checks sometimes fail: the mean calls with their standard error, and the mean cost."""
-    yield ["suite", "1.0", "today, one trial on record", "today, settled", "target for the calls"]
+    yield ["suite", "one trial on record", "settled", "target for the calls"]
     for name, most in MOST_CALLS.items():
-        before, thin, settled = [], [], []
+        thin, settled = [], []
         for number in range(bench.options.baselines):
-            # The first release needs a process for each command, so it gets fewer.
-            if number < max(bench.options.baselines // 4, 2):
-                team = bench.noisy_skill(name, number, released=True)
-                team.record()
-                before.append(_typos(team, 1))
             team = bench.noisy_skill(name, number)
             team.record()
             thin.append(_typos(team, TYPOS_PER_BASELINE))
@@ -141,7 +133,7 @@ def noisy_table(bench):
             settled.append(_typos(team, TYPOS_PER_BASELINE))
         means = [fmean(calls for calls, _ in samples) for samples in (thin, settled)]
         met = all(mean <= limit for mean, limit in zip(means, most, strict=True))
-        yield [name, *map(_mean_cell, (before, thin, settled)), bench.target("≤ {} / {}".format(*most), met=met)]
+        yield [name, *map(_mean_cell, (thin, settled)), bench.target("≤ {} / {}".format(*most), met=met)]
 
 
 def _new_fixture(team):
@@ -236,42 +228,37 @@ def estimate_table(bench):
 
 
 def description_table(bench):
-    """One description edited, among 200 skills of 10 fixtures. Both versions read a baseline that 1.0 recorded."""
-    yield ["prices", "edit", "tool", "calls", "tokens", "read from the cache", "cost", "target"]
+    """One description edited, among 200 skills of 10 fixtures."""
+    yield ["prices", "edit", "calls", "tokens", "read from the cache", "cost", "target"]
     bounded = ["check", "--routing-checks", "100"]
     for vendor in VENDORS:
-        team = ManySkills(next(bench.folders), bench.server, vendor, bench.released)
+        team = ManySkills(next(bench.folders), bench.server, vendor)
         team.record()
         team.describe("review", "invoices", advice="It follows the house rules, and gives a result that is short.")
-        before = team.pay("check")
-        yield [vendor.model, "reworded", "1.0", *bill_cells(before, vendor), ""]
-        team.released = None
         bench.server.latency = LATENCY
         bill = team.pay(*bounded)
-        calls, dollars = before.calls / bill.calls, before.dollars(vendor) / bill.dollars(vendor)
-        target = f"calls ÷ {calls:.1f} (≥ 10), cost ÷ {dollars:.1f} (≥ 20)"
-        target = bench.target(target, met=calls >= 10 and dollars >= 20)
-        yield [vendor.model, "reworded", "today", *bill_cells(bill, vendor), target]
+        most = MOST_DESCRIPTION_DOLLARS[vendor.model]
+        met = bill.calls <= MOST_DESCRIPTION_CALLS and round(bill.dollars(vendor), 2) <= most
+        target = bench.target(f"≤ {MOST_DESCRIPTION_CALLS} calls, ≤ ${most:.2f}", met=met)
+        yield [vendor.model, "reworded", *bill_cells(bill, vendor), target]
         team.describe("review", "invoices", also="summarise the invoices")
         bill = team.pay(*bounded)
         bench.server.latency = 0
         red = [skill["name"] for skill in team.repo.summary["skills"] if skill["regressions"]]
         target = bench.target("caught", met=red == ["summarise-invoices"])
-        yield [vendor.model, "takes a like skill's prompts", "today", *bill_cells(bill, vendor), target]
+        yield [vendor.model, "takes a like skill's prompts", *bill_cells(bill, vendor), target]
 
 
 def bytes_table(bench):
     """The size of a suite's committed reports."""
-    yield ["suite", "1.0", "today, one trial", "today, settled", "ratio", "target"]
+    yield ["suite", "one trial", "settled", "ratio", "target"]
     for name in MOST_CALLS:
-        team = bench.noisy_skill(name, 0, released=True)
-        team.record()
-        sizes = [team.report_bytes()]
+        sizes = []
         team = bench.noisy_skill(name, 0)
         for flags in ([], ["--settle"]):
             team.record(*flags)
             sizes.append(team.report_bytes())
-        ratio = sizes[2] / sizes[1]
+        ratio = sizes[1] / sizes[0]
         yield [
             name,
             *(f"{size / 1000:.0f} kB" for size in sizes),

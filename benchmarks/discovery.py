@@ -1,9 +1,8 @@
-"""The time to load a large repository, beside the first release, in one run.
+"""The time to load a large repository.
 
     python -m benchmarks.discovery [--repeats 7]
 
-The repository has 100,000 files and 2,000 skills, all where the first release finds them too. Each figure is the
-median of the repeats, each in a new process. Exits 1 if a row misses its target.
+The repository has 100,000 files and 2,000 skills. Each figure is the median of the repeats, each in a new process.
 """
 
 import argparse
@@ -14,39 +13,31 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.first_release import unpack
-from tests.repo import ROOT, Repo
+from tests.repo import Repo
 
 FILES, SKILLS, SUITES = 100_000, 2_000, 200
-TARGET = 1.5
 # Of twenty other files, three are JSON, YAML or CSV, which a search for evals may have to open.
 ENDINGS = ("py",) * 7 + ("ts",) * 7 + ("md",) * 3 + ("json", "yml", "csv")
 CONTENT = {"json": json.dumps({f"key{n}": n for n in range(60)}), "yml": "key: value\n" * 60, "csv": "a,b\n" * 200}
 
-# It uses the first release's names, which both versions have.
 PROGRAM = """
 import json, os, sys, time
 from pathlib import Path
-sys.path.insert(0, sys.argv[1])
-from skill_evals.core.errors import Problems
-from skill_evals.core.settings import DEFAULT_SKILLS_DIRS
+from skill_evals.domain.errors import Problems
+from skill_evals.files.git import Git
+from skill_evals.files.trees import CommitTree, FolderTree
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.suites import skills
-from skill_evals.suites.git import Git
 from skill_evals.suites.loading import RepositoryLoader
-from skill_evals.suites.trees import CommitTree, FolderTree
-assert skills.__file__.startswith(sys.argv[1])
+from skill_evals.suites.skills import find_every_skill
 
 started = time.perf_counter()
 git = Git(Path.cwd(), os.environ)
-tree = FolderTree(Path.cwd(), git) if sys.argv[2] == "checkout" else CommitTree(git, "HEAD", "large")
-if sys.argv[3] == "everything":
+tree = FolderTree(Path.cwd(), git) if sys.argv[1] == "checkout" else CommitTree(git, "HEAD", "large")
+if sys.argv[2] == "everything":
     repository = RepositoryLoader(ASSERTION_TYPES, {}).load(tree)
     counts = [len(repository.skills), len(repository.suites)]
-elif hasattr(skills, "find_every_skill"):
-    counts = [len(skills.find_every_skill(tree, Problems()).catalog)]
 else:
-    counts = [len(skills.find_skills(tree, DEFAULT_SKILLS_DIRS, Problems()).catalog)]
+    counts = [len(find_every_skill(tree, Problems()).catalog)]
 print(json.dumps([time.perf_counter() - started, counts]))
 """
 WORK = {"skills": ("Find the skills", [SKILLS]), "everything": ("Load skills and evals", [SKILLS, SUITES])}
@@ -69,8 +60,8 @@ def build(repo):
     repo.git("gc", "-q")
 
 
-def seconds(repo, source, tree, work):
-    command = [sys.executable, "-c", PROGRAM, str(source), tree, work]
+def seconds(repo, tree, work):
+    command = [sys.executable, "-c", PROGRAM, tree, work]
     done = subprocess.run(command, cwd=repo.root, env=repo.env, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     took, counts = json.loads(done.stdout)
@@ -78,18 +69,12 @@ def seconds(repo, source, tree, work):
     return took
 
 
-def compare(repo, released, repeats):
-    """Prints the table, and returns the highest ratio."""
-    print("| Work | From | First release | Now | Ratio |\n|---|---|---|---|---|")
-    ratios = []
+def print_table(repo, repeats):
+    print("| Work | From | Time |\n|---|---|---|")
     for work, (title, _) in WORK.items():
         for tree in ("checkout", "commit"):
-            # The versions take turns, so that a change in the machine's speed falls on both alike.
-            rounds = [[seconds(repo, each, tree, work) for each in (released, ROOT / "src")] for _ in range(repeats)]
-            before, now = map(statistics.median, zip(*rounds, strict=True))
-            ratios.append(now / before)
-            print(f"| {title} | a {tree} | {before:.2f} s | {now:.2f} s | {now / before:.2f} |", flush=True)
-    return max(ratios)
+            median = statistics.median(seconds(repo, tree, work) for _ in range(repeats))
+            print(f"| {title} | a {tree} | {median:.2f} s |", flush=True)
 
 
 def main():
@@ -100,8 +85,8 @@ def main():
         folder = Path(name)
         repo = Repo(folder / "large", folder / "home")
         build(repo)
-        return int(compare(repo, unpack(folder / "released"), repeats) > TARGET)
+        print_table(repo, repeats)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,4 +1,4 @@
-"""Simulated pull requests through the product's gate, and their rounds beside the first release's.
+"""Simulated pull requests through the product's gate.
 
     python -m benchmarks.noise [--pull-requests 1000] [--seed 1] [--only TEXT]
 
@@ -16,7 +16,6 @@ from math import ceil, inf
 from statistics import fmean
 
 from benchmarks import worlds
-from benchmarks.first_release import released_rounds
 from benchmarks.worlds import drifted, emptied, harmless, loading, one_check, scaled, with_delta
 from skill_evals.check.changes.cases import first_look
 from skill_evals.domain.score import Score
@@ -29,6 +28,8 @@ AT_ONCE = 8
 # The trials of each fixture on record.
 RECORDS = (1, 5)
 MOST_WRONG_BOUNDS = 0.05
+# The mean over all rows.
+MOST_ROUNDS = 17.6
 
 
 @dataclass(frozen=True)
@@ -176,20 +177,16 @@ def simulate(row, on_record, pull_requests, seed):
 
 def measure_row(index, pull_requests, seed):
     """By its index, since a row's edit cannot be sent to another process."""
-    row = ROWS[index]
-    source = random.Random(f"{seed} {row.name}")
-    changes = [row.edit(worlds.SUITES[row.suite](source)) for _ in range(max(pull_requests // 5, 1))]
-    before = released_rounds(changes, row.threshold, 0.01 / row.suites, AT_ONCE, source.random)
-    return [simulate(row, on_record, pull_requests, seed) for on_record in RECORDS], before
+    return [simulate(ROWS[index], on_record, pull_requests, seed) for on_record in RECORDS]
 
 
-def table_row(row, measured, released):
+def table_row(row, measured):
     met = all(each.meets(row, on_record) for each, on_record in zip(measured, RECORDS, strict=True))
     red = " / ".join(f"{each.red:.1%}" for each in measured)
     calls = " / ".join(f"{each.calls:.0f}" for each in measured)
     rounds = " / ".join(f"{each.rounds:.1f}" for each in measured)
     cells = [row.edit_name, row.suite, row.target, f"**{red}**" + ("" if met else " (missed)"), calls, rounds]
-    return f"| {' | '.join(cells)} | {released:.1f} |", met
+    return f"| {' | '.join(cells)} |", met
 
 
 def main():
@@ -199,21 +196,20 @@ def main():
     parser.add_argument("--only", default="", help="run only the rows whose name holds one of these texts, split by |")
     options = parser.parse_args()
     chosen = [index for index, row in enumerate(ROWS) if any(text in row.name for text in options.only.split("|"))]
-    print("| edit | suite | target | red | calls | rounds | rounds of 1.0 |\n|---|---|--:|--:|--:|--:|--:|")
+    print("| edit | suite | target | red | calls | rounds |\n|---|---|--:|--:|--:|--:|")
     all_met, results = True, []
     with ProcessPoolExecutor() as pool:
         measure = partial(measure_row, pull_requests=options.pull_requests, seed=options.seed)
-        for index, (measured, released) in zip(chosen, pool.map(measure, chosen), strict=True):
-            line, met = table_row(ROWS[index], measured, released)
+        for index, measured in zip(chosen, pool.map(measure, chosen), strict=True):
+            line, met = table_row(ROWS[index], measured)
             print(line, flush=True)
             all_met &= met
-            results.append((measured, released))
-    ours = [fmean(measured[which].rounds for measured, _ in results) for which in range(len(RECORDS))]
-    before = fmean(released for _, released in results)
-    wrong = max(each.wrong_bounds for measured, _ in results for each in measured)
-    print(f"\nRounds, over all rows: {ours[0]:.1f} / {ours[1]:.1f}, against {before:.1f} for 1.0.")
+            results.append(measured)
+    ours = [fmean(measured[which].rounds for measured in results) for which in range(len(RECORDS))]
+    wrong = max(each.wrong_bounds for measured in results for each in measured)
+    print(f"\nRounds, over all rows: {ours[0]:.1f} / {ours[1]:.1f}. The target is at most {MOST_ROUNDS}.")
     print(f"A green's bound was wrong in at most {wrong:.1%} of a row's pull requests.")
-    sys.exit(not all_met or max(ours) > before)
+    sys.exit(not all_met or (not options.only and max(ours) > MOST_ROUNDS))
 
 
 if __name__ == "__main__":

@@ -4,8 +4,6 @@ import json
 import random
 import re
 import shutil
-import subprocess
-import sys
 from collections import Counter
 from dataclasses import replace
 from functools import lru_cache
@@ -13,7 +11,7 @@ from itertools import product
 
 from benchmarks.billing import CHARACTERS_PER_TOKEN
 from tests.doubles.wire import Call, Say
-from tests.repo import FIRES, Ran, Repo
+from tests.repo import FIRES, Repo
 
 # Sizes in tokens.
 BODY, PROMPT, ANSWER, REASON = 1500, 60, 300, 25
@@ -27,24 +25,18 @@ def filler(tokens):
 
 
 class Team:
-    """A repository whose commands are billed. With `released`, the path of that `src/`, the first release runs them."""
+    """A repository whose commands are billed."""
 
-    def __init__(self, folder, server, vendor, released=None):
+    def __init__(self, folder, server, vendor):
         folder.mkdir(parents=True)
         self.repo = Repo(folder / "repo", folder / "home", server.url)
-        self.server, self.vendor, self.released = server, vendor, released
+        self.server, self.vendor = server, vendor
         self.repo.config(provider=vendor.provider, model=vendor.model, min_delta="off")
 
     def cli(self, *arguments):
         """Runs a command with no stored answers but the committed ones, as a new checkout would."""
         shutil.rmtree(self.repo.root / ".skill-evals", ignore_errors=True)
-        if self.released:
-            command = [sys.executable, "-m", "skill_evals", *arguments]
-            environ = self.repo.env | {"PYTHONPATH": str(self.released)}
-            done = subprocess.run(command, cwd=self.repo.root, env=environ, capture_output=True, text=True)
-            ran = Ran(done.returncode, done.stdout, done.stderr)
-        else:
-            ran = self.repo.cli(*arguments, timeout=900)
+        ran = self.repo.cli(*arguments, timeout=900)
         assert ran.code in (0, 1) and "Traceback" not in ran.text, ran.text
         return ran
 
@@ -135,8 +127,8 @@ def case_fixture(case, truth):
 class OneSkill(Team):
     """One skill, whose suite has the pass rates of `suite`."""
 
-    def __init__(self, folder, server, vendor, suite, seed, released=None):
-        super().__init__(folder, server, vendor, released)
+    def __init__(self, folder, server, vendor, suite, seed):
+        super().__init__(folder, server, vendor)
         self.suite = suite
         self.model = server.brain = SamplingModel(suite, seed)
         self.write_skill()
@@ -213,8 +205,8 @@ def routing_model(seen):
 class ManySkills(Team):
     """200 skills of 10 fixtures, one for each action on each thing, so that every skill has 28 that are like it."""
 
-    def __init__(self, folder, server, vendor, released):
-        super().__init__(folder, server, vendor, released)
+    def __init__(self, folder, server, vendor):
+        super().__init__(folder, server, vendor)
         server.brain = routing_model
         for action, thing in product(ACTIONS, THINGS):
             self.describe(action, thing)
