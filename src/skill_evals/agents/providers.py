@@ -9,8 +9,6 @@ from urllib.parse import urlsplit
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Agent, Task
-from skill_evals.agents.builtin import BuiltinAgent
-from skill_evals.agents.clis.driver import Driver, ProgramSetup
 from skill_evals.agents.credentials import Credential, Credentials
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.manual import Person
@@ -147,10 +145,15 @@ class Agents:
             return agent
         if not PROVIDERS[settings.provider].builtin_loop:
             return self._build_driver(settings, credential)
+        # Imported here, as the driver is, so that a run loads only the agent that it calls.
+        from skill_evals.agents.builtin import BuiltinAgent
+
         model = self._build_model(settings, credential)
         return BuiltinAgent(model, settings, self._processes, self._environ.get("PATH", ""))
 
     def _build_driver(self, settings: Settings, credential: Credential) -> Agent:
+        from skill_evals.agents.clis.driver import Driver, ProgramSetup
+
         setup = ProgramSetup(
             settings=settings,
             key_variable=credential.variable,

@@ -11,7 +11,8 @@ from skill_evals.check.report.page import PAGE_FILE
 from skill_evals.check.report.terminal import check_lines
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import check_layout, dry_run_options, setting_options
-from skill_evals.cli.output import clear_result, show_preview, write_result
+from skill_evals.cli.output import show_preview
+from skill_evals.cli.result_files import clear_result, write_result
 from skill_evals.domain.errors import ExitCode, HaltError, InputError
 from skill_evals.domain.result import Result
 from skill_evals.engine.project import Project

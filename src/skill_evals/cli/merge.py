@@ -9,7 +9,7 @@ from skill_evals.check import merge as merging
 from skill_evals.check.report.terminal import check_lines
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
-from skill_evals.cli.output import write_result
+from skill_evals.cli.result_files import write_result
 from skill_evals.domain.result import Result
 from skill_evals.engine.project import Project
 

@@ -1,13 +1,22 @@
 """Turns a file's bytes into text, in whichever encoding an editor saved it."""
 
+import re
+from contextlib import suppress
+
 from skill_evals.domain.errors import Misreading, Problems, bad_input
 from skill_evals.domain.text import line_at, normalize, quoted
 
 _FIX = "save it as UTF-8"
+# Valid UTF-8 with one of these may go by another name: UTF-16, ISO-2022 or UTF-8 with a byte-order mark.
+_DOUBTFUL = re.compile("[\0\x1b\ufeff]")
 
 
 def encoding_of(data: bytes) -> str:
     """The name of the encoding that the bytes are most likely in."""
+    # Loading `chardet` would take a tenth of a run that calls nothing.
+    with suppress(UnicodeDecodeError):
+        if not _DOUBTFUL.search(data.decode()):
+            return "utf-8"
     import chardet
 
     # Among all the encodings that it knows, it takes the apostrophe of Windows-1252 for a letter of an old Mac's.

@@ -5,6 +5,7 @@ import ssl
 import threading
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, wait
+from functools import cache
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
 
@@ -66,6 +67,8 @@ class Endpoint:
         self._clock = clock
         self._extras = extras or Extras()
         self.access = access or Access(Key(key), redact=Redactor([key]))
+        # Preparing the same address and headers anew for each request would take half as long as sending it.
+        self._without_body = cache(self._prepare)
         # The proxies and certificates that the environment names, which an adapter does not look up itself.
         self._transport: Mapping[str, Any] = session.merge_environment_settings(
             base_url, proxies={}, stream=True, verify=None, cert=None
@@ -100,7 +103,8 @@ class Endpoint:
         url = urlunsplit(self.url._replace(path=self.url.path.rstrip("/").removesuffix(path) + path))
 
         def attempt(key: str) -> Reply:
-            request = self._session.prepare_request(requests.Request("POST", url, headers_with(key), json=body))
+            request = self._without_body(url, tuple(headers_with(key).items())).copy()
+            request.prepare_body(data=None, files=None, json=body)
             response, data = self._exchange_in_time(request)
             try:
                 return self._interpret(response, data, parse, extra)
@@ -109,6 +113,9 @@ class Endpoint:
                 raise
 
         return self.access.call(self._retrier, attempt)
+
+    def _prepare(self, url: str, headers: tuple[tuple[str, str], ...]) -> requests.PreparedRequest:
+        return self._session.prepare_request(requests.Request("POST", url, dict(headers)))
 
     def _exchange_in_time(self, request: requests.PreparedRequest) -> tuple[requests.Response, bytes]:
         """The exchange, on a thread that can be left behind: nothing interrupts headers that trickle in."""

@@ -164,8 +164,9 @@ def _save_reports(project: Project, run: SuiteRun, modes: tuple[Mode, ...], conf
 def _keep_earlier_reports(project: Project, reports: Mapping[str, Report]) -> None:
     """Copies the same day's reports aside if a pass is about to be overwritten, and no git history would hold it."""
     earlier = {file: project.tree.read(file, limits.REPORT_BYTES) for file in reports if project.tree.kind(file)}
-    loses = any(loses_a_pass(parse_report(content, file), reports[file]) for file, content in earlier.items())
-    if not loses or project.git.commit("HEAD"):
+    if not earlier or project.git.commit("HEAD"):
+        return
+    if not any(loses_a_pass(parse_report(content, file), reports[file]) for file, content in earlier.items()):
         return
     for file, content in earlier.items():
         # These names sort before the plain one, which so stays the newest of its day.
