@@ -19,6 +19,8 @@ _HIGH = 0.96
 _SIMULATED_FIXTURES, _FEWEST_RUNS, _MOST_RUNS = 1500, 2, 60
 # A run takes longer with each check, so a fixture with many counts as several.
 _CHECKS_OF_A_FIXTURE = 6
+# Fewer runs can miss the dear ones, so the high figure is then raised.
+_MARGIN_OF_FEWER_RUNS = 1.25
 _SUMS = 200
 
 
@@ -64,13 +66,19 @@ def estimate(runs: Sequence[SuiteRun], step: NextTrials, prices: Prices) -> tupl
     """The estimate for the whole run, and for each suite by name. The same input gives the same figures."""
     random = Random(0)
     cases = [case for run in runs if run.plan.scope.reach is Reach.WHOLE for case in run.plan.rules.cases]
-    fixtures = max(len(cases), sum(len(case.checks) for case in cases) // _CHECKS_OF_A_FIXTURE)
-    count = max(_FEWEST_RUNS, min(_SIMULATED_FIXTURES // max(fixtures, 1), _MOST_RUNS))
+    weight = max(len(cases), sum(len(case.checks) for case in cases) // _CHECKS_OF_A_FIXTURE)
+    count = _runs_for(weight)
+    margin = _MARGIN_OF_FEWER_RUNS if count < _runs_for(len(cases)) else 1.0
     plays = {}
     for run in runs:
         is_whole = run.plan.scope.reach is Reach.WHOLE
         plays[run.plan.suite.name] = _play(Rehearsal(run, step, prices), count if is_whole else _FEWEST_RUNS, random)
-    return _combined(list(plays.values()), random), {name: _combined([each], random) for name, each in plays.items()}
+    total = _combined(list(plays.values()), margin, random)
+    return total, {name: _combined([each], margin, random) for name, each in plays.items()}
+
+
+def _runs_for(fixtures: int) -> int:
+    return max(_FEWEST_RUNS, min(_SIMULATED_FIXTURES // max(fixtures, 1), _MOST_RUNS))
 
 
 def _play(rehearsal: Rehearsal, count: int, random: Random) -> _Plays:
@@ -97,7 +105,7 @@ def _share_of_text_lost(plan: PlannedSuite) -> float:
     return max(before - after, 0) / max(before, 1)
 
 
-def _combined(suites: Sequence[_Plays], random: Random) -> Estimate:
+def _combined(suites: Sequence[_Plays], margin: float, random: Random) -> Estimate:
     """Of several edited suites, one at most is taken to break."""
     breakable = [suite for suite in suites if suite.broken]
     weighted: list[tuple[float, Bill]] = []
@@ -109,10 +117,10 @@ def _combined(suites: Sequence[_Plays], random: Random) -> Estimate:
     sums = [_one_sum(suites, random.choice(breakable) if breakable else None, random) for _ in range(_SUMS)]
     cost = None
     if all(bill.priced for _, bill in weighted):
-        cost = _range(sum(share * bill.dollars for share, bill in weighted), [bill.dollars for bill in sums])
+        cost = _range(sum(share * bill.dollars for share, bill in weighted), [bill.dollars for bill in sums], margin)
     return Estimate(
-        calls=_range(sum(expected.values()), [sum(bill.calls.values()) for bill in sums]),
-        tokens=_range(sum(share * bill.tokens for share, bill in weighted), [bill.tokens for bill in sums]),
+        calls=_range(sum(expected.values()), [sum(bill.calls.values()) for bill in sums], margin),
+        tokens=_range(sum(share * bill.tokens for share, bill in weighted), [bill.tokens for bill in sums], margin),
         cost=cost,
         purposes=expected,
         assumed_rates=sum(len(suite.rehearsal.unrecorded) for suite in suites),
@@ -128,5 +136,5 @@ def _one_sum(suites: Sequence[_Plays], broken: _Plays | None, random: Random) ->
     return total
 
 
-def _range(expected: float, totals: list[float]) -> Range:
-    return Range(expected, max(expected, sorted(totals)[int(_HIGH * len(totals))]))
+def _range(expected: float, totals: list[float], margin: float) -> Range:
+    return Range(expected, max(expected, margin * sorted(totals)[int(_HIGH * len(totals))]))
