@@ -10,12 +10,15 @@ from skill_evals.blame.reverting import Reverter
 from skill_evals.blame.search import Broken, Effect, Probe, Search, SuspicionKind
 from skill_evals.domain.causes import Blame, BrokenCheck, Cause, Certainty, Hunk, Unexplained
 from skill_evals.domain.errors import HaltError, InputError
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import SkillResult
+from skill_evals.domain.spending import Account
 from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.arm import Arm
 from skill_evals.engine.plan import PlannedSuite
-from skill_evals.engine.suite_run import PlannedTrial, SuiteRun
+from skill_evals.engine.planned_trial import Lane, PlannedTrial, narrowed
+from skill_evals.engine.suite_run import SuiteRun
 from skill_evals.models.meter import Meter
 from skill_evals.redaction.redactor import Redactor
 
@@ -183,7 +186,7 @@ class _Probing:
                     search.record(probe, earlier.popleft().checks)
                     self.answered += 1
                 elif arm := self._arm(probe):
-                    jobs[probe] = self._run.job_on(arm, probe.fixture, probe.checks, probe.slot)
+                    jobs[probe] = self._job(probe, arm)
                 else:
                     search.record(probe, dict.fromkeys(probe.checks, False))
             if not jobs:
@@ -196,6 +199,12 @@ class _Probing:
                 self._add(probe, trial)
             # After every round, so that cancelling the run loses one round at most.
             self._memory.remember_search(self._record)
+
+    def _job(self, probe: Probe, arm: Arm) -> PlannedTrial:
+        # Like the base, a variant may be one that the agent refuses to list, so it has the same runner.
+        lane = Lane(arm, self._run.lanes["base"].runner, Account(self._run.plan.suite.name, "search"))
+        label = Fact.of(Code.SEARCHING_TRIAL, suite=lane.account.suite, fixture=probe.fixture)
+        return lane.plan(narrowed(self._run.fixtures[probe.fixture], probe.checks), probe.slot, label)
 
     def _add(self, probe: Probe, trial: Trial) -> None:
         if trial.status == "error":

@@ -7,6 +7,7 @@ from itertools import accumulate
 from math import ceil, exp, lgamma, log
 
 from skill_evals.domain.score import Score
+from skill_evals.stats.bets import log_odds
 
 Hunks = frozenset[int]
 
@@ -121,9 +122,7 @@ class Reverts:
 
     def _weight(self, broken: Broken, results: Sequence[bool]) -> float:
         """The log of the odds that these results come from the base's pass rate rather than the head's."""
-        before, after = self._rates(broken)
-        passes = sum(results)
-        return passes * log(before / after) + (len(results) - passes) * log((1 - before) / (1 - after))
+        return log_odds(Score(sum(results), len(results)), *self._rates(broken))
 
     def _rates(self, broken: Broken) -> tuple[float, float]:
         if self._deterministic:

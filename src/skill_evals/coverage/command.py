@@ -1,7 +1,7 @@
 """The use case `coverage`: removes sections of each subject, and finds which checks depend on them."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skill_evals.coverage.findings import CoveredCheck, SectionCoverage, SectionStatus, SkillCoverage
 from skill_evals.coverage.method.evidence import CheckId, SectionFinding
@@ -10,7 +10,6 @@ from skill_evals.coverage.removals import RemovalRun
 from skill_evals.coverage.sections import sections_of
 from skill_evals.domain.check_names import name_of
 from skill_evals.domain.errors import bad_input
-from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result
 from skill_evals.domain.score import Score
 from skill_evals.engine.loop import Engine
@@ -67,7 +66,7 @@ def cover(plan: Plan, engine: Engine) -> Coverage:
     # Under a cap, one subject that is finished is worth more than several that are all undecided.
     for group in subjects if engine.caller.meter.is_capped else [runs]:
         _drive(group, engine)
-    result = engine.result_of(plan, (), [variant for run in runs for variant in run.variants])
+    result = replace(engine.result_of(plan, (), ()), reused=sum(run.reused for run in runs))
     errors = [error for run in runs for error in run.errors.values()]
     cut_short = str(engine.caller.meter.halt or errors[0]) if errors else ""
     return Coverage(tuple(map(_coverage_of, subjects)), result, cut_short)
@@ -87,13 +86,7 @@ def start_removals(plan: Plan, engine: Engine) -> list[list[RemovalRun]]:
 
 def _drive(runs: Sequence[RemovalRun], engine: Engine) -> None:
     while asked := [(run, job) for run in runs for job in run.next_trials()]:
-        labels = [
-            Fact.of(
-                Code.REMOVAL_TRIAL, suite=run.plan.suite.name, fixture=job.planned.fixture.name, count=len(job.removed)
-            )
-            for run, job in asked
-        ]
-        trials = engine.perform([job.planned for _, job in asked], labels)
+        trials = engine.perform([job.planned for _, job in asked])
         for (run, job), trial in zip(asked, trials, strict=True):
             run.record(job, trial)
 

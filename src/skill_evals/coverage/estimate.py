@@ -94,7 +94,7 @@ def preview_coverage(project: Project, names: tuple[str, ...]) -> CoveragePrevie
 def _replay_the_cache(run: RemovalRun) -> None:
     while stored := [job for job in run.next_trials() if job.planned.work == "reuse"]:
         for job in stored:
-            run.record(job, job.planned.run.stored(job.planned))
+            run.record(job, job.planned.stored())
 
 
 def _forecasts(run: RemovalRun, plays: int, prices: Prices) -> list[_Forecast]:

@@ -1,21 +1,25 @@
 """One suite's trials with sections of its subject removed: turns the method's requests into trials and evidence."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from skill_evals.coverage.findings import Section
 from skill_evals.coverage.method.evidence import CheckPasses, Removal, Sections, Survey
 from skill_evals.coverage.method.steps import next_removals
 from skill_evals.coverage.sections import without_sections
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.score import Score
+from skill_evals.domain.spending import Account
 from skill_evals.domain.suite import WITH
-from skill_evals.domain.transcript import Transcript, Trial
-from skill_evals.engine.answers.standing import Standing
+from skill_evals.domain.transcript import Trial
+from skill_evals.engine.answers.live import LiveAnswers
+from skill_evals.engine.answers.reused import ReusedAnswers
 from skill_evals.engine.fixture_results import load_score
 from skill_evals.engine.loop import Engine
+from skill_evals.engine.model_watch import ModelWatch
 from skill_evals.engine.plan import PlannedSuite
-from skill_evals.engine.suite_run import PlannedTrial, SuiteRun
-from skill_evals.stats.evidence import Request
+from skill_evals.engine.planned_trial import Lane, PlannedTrial
+from skill_evals.engine.runner import JudgeAccess, TrialRunner
 from skill_evals.store.baseline import Baseline
 
 
@@ -28,7 +32,7 @@ class RemovalTrial:
 
 
 class RemovalRun:
-    """The removals of one suite so far. Each set of removed sections is a run of its own variant of the suite."""
+    """The removals of one suite so far. Each set of removed sections is an arm."""
 
     def __init__(self, plan: PlannedSuite, sections: Sequence[Section], engine: Engine) -> None:
         self.plan = plan
@@ -43,58 +47,59 @@ class RemovalRun:
         self.evidence: dict[str, dict[Sections, list[CheckPasses]]] = {name: {} for name in self.fixtures}
         # The fixtures that can get no more trials, each with the reason.
         self.errors: dict[str, str] = {}
-        self._transcripts: list[Transcript] = []
+        self._graded: list[Trial] = []
         self._engine = engine
-        self._variants: dict[Sections, SuiteRun] = {}
-        self._standing: Standing | None = None
+        self._lanes: dict[Sections, Lane] = {}
+        # Against a report's old answers, the model's drift would be put down to whichever section was removed.
+        self._no_reports = Baseline(None, plan.head.settings, {})
+        self._watch = ModelWatch(plan.head, self._no_reports, engine.cache, engine.caller)
 
     @property
     def trials(self) -> int:
-        return sum(len(results) for trials in self.evidence.values() for results in trials.values())
+        return len(self._graded)
 
     @property
     def loads(self) -> Score:
         """The trials in which the agent loaded the subject. It is empty for a subject that is always there."""
         subject = self.plan.suite.skill
-        return load_score(self._transcripts, subject.name) if subject.is_skill else Score()
+        return load_score([trial.transcript for trial in self._graded], subject.name) if subject.is_skill else Score()
 
     @property
-    def variants(self) -> list[SuiteRun]:
-        return list(self._variants.values())
+    def reused(self) -> int:
+        return sum(trial.origin != "called" for trial in self._graded)
 
     def next_trials(self) -> list[RemovalTrial]:
         """The next round, which is empty once the method asks for no more."""
-        reviews = [variant.review_models() for variant in self.variants]
-        if any(reviews):
+        if self._watch.review({WITH: self._graded}):
             self._start_over()
         removals = next_removals(self.survey, self.evidence, self.errors)
-        return [trial for removal in removals for trial in self.trials_for(removal)]
+        return [trial for removal in removals for trial in self._trials_for(removal)]
 
     def _start_over(self) -> None:
         """The old model's answers would put its differences down to a section. The new one's are in the cache."""
         self.evidence = {name: {} for name in self.fixtures}
-        self._transcripts, self._variants = [], {}
+        self._graded, self._lanes = [], {}
 
-    def trials_for(self, removal: Removal) -> list[RemovalTrial]:
-        jobs = self._variant(removal.removed).jobs(Request(removal.fixture, WITH, removal.total))
-        return [RemovalTrial(removal.removed, job) for job in jobs]
+    def _trials_for(self, removal: Removal) -> list[RemovalTrial]:
+        lane, fixture, removed = self._lane(removal.removed), self.fixtures[removal.fixture], removal.removed
+        label = Fact.of(Code.REMOVAL_TRIAL, suite=self.plan.suite.name, fixture=fixture.name, count=len(removed))
+        done = len(self.evidence[fixture.name].get(removed, ()))
+        return [RemovalTrial(removed, lane.plan(fixture, slot, label)) for slot in range(done, removal.total)]
 
     def record(self, job: RemovalTrial, trial: Trial) -> None:
-        job.planned.run.record(job.planned, trial)
+        self._watch.hear(trial)
         fixture = job.planned.fixture.name
         if trial.status == "error":
             self.errors.setdefault(fixture, trial.error)
         else:
             self.evidence[fixture].setdefault(job.removed, []).append(trial.checks)
-            self._transcripts.append(trial.transcript)
+            self._graded.append(trial)
 
-    def _variant(self, removed: Sections) -> SuiteRun:
-        if removed not in self._variants:
-            head = self.plan.head
-            subject = without_sections(head.suite.skill, [self.sections[number] for number in removed])
-            # Against a report's old answers, the model's drift would be put down to whichever section was removed.
-            no_reports = Baseline(None, head.settings, {})
-            plan = replace(self.plan, head=head.variant(subject), baseline=no_reports)
-            self._variants[removed] = SuiteRun(plan, self._engine.cache, self._engine.caller, self._standing)
-            self._standing = self._variants[removed].standing
-        return self._variants[removed]
+    def _lane(self, removed: Sections) -> Lane:
+        if removed not in self._lanes:
+            whole, caller = self.plan.head.arms[WITH], self._engine.caller
+            arm = whole.variant(without_sections(whole.subject, [self.sections[number] for number in removed]))
+            answers = ReusedAnswers(LiveAnswers(caller), self._no_reports, self._engine.cache, self._watch.standing)
+            runner = TrialRunner(answers, JudgeAccess(arm.judge, self._watch.ask_judge), caller)
+            self._lanes[removed] = Lane(arm, runner, Account(arm.suite, "answer"))
+        return self._lanes[removed]

@@ -83,11 +83,6 @@ class Version:
     # The change gives the gate's step another address.
     moved: bool = False
 
-    def variant(self, subject: Subject) -> "Version":
-        """This version with another text of its subject."""
-        skill_set = self.skill_set.replacing(self.suite.skill, subject)
-        return replace(self, suite=replace(self.suite, skill=subject), skill_set=skill_set)
-
     @cached_property
     def identity(self) -> str:
         return self.agents.identity(self.settings)

@@ -3,27 +3,23 @@
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, SkillResult
-from skill_evals.domain.spending import Account, Role
-from skill_evals.domain.suite import MODES
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.caller import Caller
 from skill_evals.engine.machine import Listener
 from skill_evals.engine.plan import Plan
+from skill_evals.engine.planned_trial import Lane, PlannedTrial
 from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_result import summarize
-from skill_evals.engine.suite_run import PlannedTrial, SuiteRun
+from skill_evals.engine.suite_run import SeriesTrial, SuiteRun
 from skill_evals.stats.decide import first_round
 from skill_evals.stats.evidence import Decision, Request
 from skill_evals.store.cache import Cache
 
 # Its multiples spread evenly, so the weeks' fresh runs reach every suite soon, however few fit under the cap.
 _GOLDEN_RATIO = 1.618034
-Item = TypeVar("Item")
-Done = TypeVar("Done")
 
 
 @dataclass(frozen=True)
@@ -53,46 +49,41 @@ class Engine:
     def _drive_together(self, runs: Sequence[SuiteRun], step: Callable[[SuiteRun], list[Request]]) -> None:
         while runs:
             asked = {run: requests for run in runs if (requests := step(run))}
-            jobs = [job for run, requests in asked.items() for request in requests for job in run.jobs(request)]
-            for job, trial in zip(jobs, self.perform(jobs), strict=True):
-                job.run.record(job, trial)
+            jobs = [(run, job) for run, requests in asked.items() for each in requests for job in run.jobs(each)]
+            for (run, job), trial in zip(jobs, self.perform([job for _, job in jobs]), strict=True):
+                run.record(job, trial)
             runs = list(asked)
-            while jobs := [job for run in runs for job in run.outdated_jobs()]:
-                for job, trial in zip(jobs, self.perform(jobs), strict=True):
-                    job.run.record_again(job, trial)
+            while jobs := [(run, job) for run in runs for job in run.outdated_jobs()]:
+                for (run, job), trial in zip(jobs, self.perform([job for _, job in jobs]), strict=True):
+                    run.record_again(job, trial)
 
-    def perform(self, jobs: Sequence[PlannedTrial], labels: Sequence[Fact] = ()) -> list[Trial]:
-        """The trials of one round, in the order of their jobs. `labels` name them in the progress, if given."""
-        labels = labels or [_label(job) for job in jobs]
-        if any(job.run.plan.head.asks_a_person for job in jobs):
+    def perform(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
+        """The trials of one round, in the order of their jobs."""
+        if any(job.lane.runner.asks_a_person for job in jobs):
             return self._perform_in_turn(jobs)
-        paid = sum(job.is_paid for job in jobs)
-        self.progress.expect(paid)
+        labels = {index: job.label for index, job in enumerate(jobs) if job.is_paid and job.label}
+        self.progress.expect(len(labels))
         # Grading stored answers gains nothing from threads, unless a judge must be asked.
-        waits = paid > 0 or any(job.run.plan.head.judge_identity for job in jobs)
+        waits = any(job.is_paid or job.lane.runner.judge.identity for job in jobs)
         trials: dict[int, Trial] = {}
-        for index, trial in run_all(self._perform_one, jobs, self.concurrency if waits else 1):
+        for index, trial in _run_all(jobs, self.concurrency if waits else 1):
             trials[index] = trial
-            if jobs[index].is_paid and not self.caller.meter.stopped:
+            if index in labels and not self.caller.meter.stopped:
                 self.progress.advance(labels[index], trial.status)
         return [trials[index] for index in range(len(jobs))]
 
     def _perform_in_turn(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:
         """For a person, on the thread that an interrupt reaches, and in the order that switches a skill least often."""
-        order = sorted(range(len(jobs)), key=lambda index: (jobs[index].run.plan.suite.name, jobs[index].series))
+        order = sorted(range(len(jobs)), key=lambda index: _turn(jobs[index].lane))
         paid = [index for index in order if jobs[index].is_paid]
         trials = {}
         for index in order:
-            trial = trials[index] = self._perform_one(jobs[index])
-            if index in paid and trial.status != "error":
+            trial = trials[index] = jobs[index].perform()
+            if index in paid and trial.status != "error" and (label := jobs[index].label):
                 place = {"number": paid.index(index) + 1, "total": len(paid)}
                 code = Code.PASTED_AND_FAILED if trial.failures else Code.PASTED_AND_PASSED
-                self.progress.tell(Fact.of(code, trial=_label(jobs[index]), reason=trial.reason, **place))
+                self.progress.tell(Fact.of(code, trial=label, reason=trial.reason, **place))
         return [trials[index] for index in range(len(jobs))]
-
-    def _perform_one(self, job: PlannedTrial) -> Trial:
-        with self.caller.meter.charging(Account(job.run.plan.suite.name, _role(job))):
-            return job.run.perform(job)
 
     def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:
         skills = [summarize(run, decision, plan.flags) for run, decision in decisions.items()]
@@ -109,22 +100,12 @@ class Engine:
         )
 
 
-def _role(job: PlannedTrial) -> Role:
-    if job.variant:
-        return "search"
-    return "base" if job.series == "base" else "answer"
+def _turn(lane: Lane) -> tuple[str, bool, str]:
+    """Suite by suite: the base, then the head with the skill, then without it."""
+    return lane.account.suite, lane.account.role != "base", lane.arm.mode
 
 
-def _label(job: PlannedTrial) -> Fact:
-    code = Code.SEARCHING_TRIAL if job.variant else Code.CONFIRMING_TRIAL
-    if job.series in MODES:
-        code = Code.REPEATED_TRIAL if job.number else Code.TRIAL
-    return Fact.of(
-        code, suite=job.run.plan.suite.name, fixture=job.fixture.name, series=job.series, number=job.number + 1
-    )
-
-
-def first_jobs(run: SuiteRun) -> list[PlannedTrial]:
+def first_jobs(run: SuiteRun) -> list[SeriesTrial]:
     return [job for request in first_round(run.plan.rules, run.evidence) for job in run.jobs(request)]
 
 
@@ -153,11 +134,11 @@ def _priority(run: SuiteRun) -> int:
     return 2
 
 
-def run_all(work: Callable[[Item], Done], items: Sequence[Item], concurrency: int) -> Iterator[tuple[int, Done]]:
-    """Yields each item's index and result as it finishes."""
+def _run_all(jobs: Sequence[PlannedTrial], concurrency: int) -> Iterator[tuple[int, Trial]]:
+    """Yields each job's index and trial as it finishes."""
     pool = ThreadPoolExecutor(concurrency)
     try:
-        indexes = {pool.submit(work, item): index for index, item in enumerate(items)}
+        indexes = {pool.submit(job.perform): index for index, job in enumerate(jobs)}
         for future in as_completed(indexes):
             yield indexes[future], future.result()
     finally:

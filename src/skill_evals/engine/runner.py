@@ -29,6 +29,8 @@ class TrialRunner:
     source: AnswerSource
     judge: JudgeAccess
     caller: Caller
+    # A person pastes its answers, or its judge's.
+    asks_a_person: bool = False
 
     def run(self, arm: Arm, fixture: Fixture, slot: int) -> Trial:
         """Whatever goes wrong becomes a trial with the status `error`."""

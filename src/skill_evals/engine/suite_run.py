@@ -1,22 +1,23 @@
 """One suite while it runs: turns the gate's requests into trials, and trials into evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import dataclass
 
-from skill_evals.agents.agent import Task
+from skill_evals.domain.facts import Code, Fact
+from skill_evals.domain.spending import Account, Role
 from skill_evals.domain.suite import MODES, WITH, WITHOUT, Fixture, Mode
-from skill_evals.domain.transcript import Sample, Transcript, Trial
+from skill_evals.domain.transcript import Sample, Trial
 from skill_evals.engine.answers.keyless import RecordedAnswers
 from skill_evals.engine.answers.live import BaseAnswers, LiveAnswers
 from skill_evals.engine.answers.reused import ReusedAnswers
 from skill_evals.engine.answers.routing import RoutingAnswers
-from skill_evals.engine.answers.source import AnswerSource, Work
-from skill_evals.engine.answers.standing import Standing, Succession
+from skill_evals.engine.answers.source import AnswerSource
 from skill_evals.engine.arm import Arm
 from skill_evals.engine.caller import Caller
+from skill_evals.engine.model_watch import ModelWatch
 from skill_evals.engine.plan import PlannedSuite
+from skill_evals.engine.planned_trial import Lane, PlannedTrial, narrowed
 from skill_evals.engine.runner import JudgeAccess, TrialRunner
 from skill_evals.engine.scope import Reach
 from skill_evals.stats.evidence import SERIES, Observed, Request, Series
@@ -24,54 +25,26 @@ from skill_evals.store.cache import Cache
 
 
 @dataclass(frozen=True)
-class Lane:
-    """Where the trials of one series come from: an arm, its runner, and the slot at which the series starts."""
+class SeriesTrial(PlannedTrial):
+    """A planned trial that the gate has asked for. `number` counts from 0 within its series."""
 
-    arm: Arm
-    runner: TrialRunner
-    first_slot: int = 0
-
-
-@dataclass(frozen=True)
-class PlannedTrial:
-    """One trial that the gate has asked for. `number` counts from 0 within its series."""
-
-    run: "SuiteRun"
-    fixture: Fixture
     series: Series
     number: int
-    work: Work
-    # A variant that it runs on, in the search for a cause. Such a trial is no evidence for the gate.
-    variant: Arm | None = None
-
-    @property
-    def is_paid(self) -> bool:
-        return self.work in ("route", "call")
 
 
 class SuiteRun:
     """The trials of one suite so far, and the evidence that the gate sees of them."""
 
-    def __init__(
-        self, plan: PlannedSuite, cache: Cache | None, caller: Caller, standing: Standing | None = None
-    ) -> None:
+    def __init__(self, plan: PlannedSuite, cache: Cache | None, caller: Caller) -> None:
         self.plan = plan
         self.evidence = {fixture.name: Observed() for fixture in plan.fixtures}
         # How many graded trials had a stored answer, and how many took a call.
         self.reused = self.fresh = 0
-        self._fixtures = {fixture.name: fixture for fixture in plan.fixtures}
+        self.fixtures = {fixture.name: fixture for fixture in plan.fixtures}
         self._base_answers = BaseAnswers(caller, plan.head.settings.model)
-        self._cache = None if plan.authors_reports else cache
-        self.standing = standing or Standing(self._succession(plan.head.identity), self._succession(self._judge_key))
-        self.answers = ReusedAnswers(LiveAnswers(caller), plan.baseline, cache, self.standing)
-        self._lanes = _lanes(plan, caller, self.answers, self._base_answers, self.standing)
-
-    @property
-    def _judge_key(self) -> str:
-        return f"judge {self.plan.head.judge_identity}"
-
-    def _succession(self, key: str) -> Succession:
-        return Succession(self._cache.retired(self.plan.suite.name, key)) if self._cache else Succession()
+        self._watch = ModelWatch(plan.head, plan.baseline, None if plan.authors_reports else cache, caller)
+        self.answers = ReusedAnswers(LiveAnswers(caller), plan.baseline, cache, self._watch.standing)
+        self.lanes = _lanes(plan, caller, self.answers, self._base_answers, self._watch)
 
     @property
     def trials(self) -> dict[tuple[str, Series], list[Trial]]:
@@ -86,35 +59,20 @@ class SuiteRun:
     def base_model_retired(self) -> bool:
         return self._base_answers.model_retired
 
-    def jobs(self, request: Request) -> list[PlannedTrial]:
-        fixture, lane = self._narrowed(request.fixture, request.checks), self._lanes[request.series]
-        jobs = []
-        for number in range(len(self.evidence[fixture.name].series(request.series)), request.total):
-            work = lane.runner.source.work(lane.arm, fixture, lane.first_slot + number)
-            jobs.append(PlannedTrial(self, fixture, request.series, number, work))
-        return jobs
+    def jobs(self, request: Request) -> list[SeriesTrial]:
+        fixture = narrowed(self.fixtures[request.fixture], request.checks)
+        done = len(self.evidence[fixture.name].series(request.series))
+        return [self._job(fixture, request.series, number) for number in range(done, request.total)]
 
-    def job_on(self, variant: Arm, fixture: str, checks: frozenset[str], number: int) -> PlannedTrial:
-        """A fresh trial of an earlier version. Like the base, it may be one that the agent refuses to list."""
-        return PlannedTrial(self, self._narrowed(fixture, checks), "base", number, "call", variant)
-
-    def _narrowed(self, name: str, checks: frozenset[str]) -> Fixture:
-        """The fixture with only these checks, or with all if none is named."""
-        fixture = self._fixtures[name]
-        if not checks:
-            return fixture
-        return replace(fixture, assertions=tuple(each for each in fixture.assertions if each.key in checks))
-
-    def perform(self, job: PlannedTrial) -> Trial:
-        """Runs the trial, on a worker thread."""
-        lane = self._lanes[job.series]
-        return lane.runner.run(job.variant or lane.arm, job.fixture, lane.first_slot + job.number)
-
-    def stored(self, job: PlannedTrial) -> Trial:
-        """The trial of a job whose answer is stored. The judge is not asked, so a check may stay undecided."""
-        lane = self._lanes[job.series]
-        runner = replace(lane.runner, judge=JudgeAccess(lane.runner.judge.identity))
-        return runner.run(lane.arm, job.fixture, lane.first_slot + job.number)
+    def _job(self, fixture: Fixture, series: Series, number: int) -> SeriesTrial:
+        lane, slot, code = self.lanes[series], number, Code.CONFIRMING_TRIAL
+        if series in MODES:
+            code = Code.REPEATED_TRIAL if number else Code.TRIAL
+        if series == "head" and self.plan.authors_reports:
+            # The author's repeats follow the trials that made a fixture a suspect.
+            slot += self.plan.rules.trials
+        label = Fact.of(code, suite=self.plan.suite.name, fixture=fixture.name, series=series, number=number + 1)
+        return SeriesTrial(lane, fixture, slot, lane.work(fixture, slot), label, series, number)
 
     def restarted(self) -> "SuiteRun":
         """A copy with no trials, which shares this run's stored answers."""
@@ -122,14 +80,14 @@ class SuiteRun:
         again.evidence = {name: Observed(stuck=set(seen.stuck)) for name, seen in self.evidence.items()}
         return again
 
-    def record(self, job: PlannedTrial, trial: Trial) -> None:
+    def record(self, job: SeriesTrial, trial: Trial) -> None:
         """Adds a trial to the evidence. Jobs are recorded in their order, so the evidence never depends on timing."""
         self.evidence[job.fixture.name].add(job.series, trial)
         self._count(job, trial)
 
-    def _count(self, job: PlannedTrial, trial: Trial) -> None:
-        if trial.origin == "called" and job.series != "base":
-            self.standing.models.hear(trial.transcript.model)
+    def _count(self, job: SeriesTrial, trial: Trial) -> None:
+        if job.series != "base":
+            self._watch.hear(trial)
         if trial.status == "error":
             return
         if trial.origin != "called":
@@ -139,40 +97,21 @@ class SuiteRun:
 
     def on_record(self, fixture: Fixture, mode: Mode) -> list[Sample]:
         """The baseline's answers that still stand, and after them its tallied trials that do."""
-        entries = self.standing.in_report(self.plan.baseline, self.plan.head.arms[mode], fixture)
+        entries = self._watch.standing.in_report(self.plan.baseline, self.plan.head.arms[mode], fixture)
         return [entry.sample for entry in entries.values()]
 
-    def outdated_jobs(self) -> list[PlannedTrial]:
+    def outdated_jobs(self) -> list[SeriesTrial]:
         """The trials to take again, since their answer or verdicts came from a model that no longer replies."""
-        if not self.review_models():
+        trials = {mode: [trial for seen in self.evidence.values() for trial in seen.trials[mode]] for mode in MODES}
+        if not self._watch.review(trials):
             return []
         self.answers.forget_outdated()
         return [job for fixture in self.plan.fixtures for mode in MODES for job in self._outdated(fixture, mode)]
 
-    def review_models(self) -> bool:
-        """Compares the models of the stored answers and verdicts with the replies'. Returns whether that was news."""
-        agents = self._review(self.standing.models, self.plan.head.identity, lambda sample: sample.transcript.model)
-        judges = self._review(self.standing.judges, self._judge_key, lambda sample: sample.judge_model)
-        return agents or judges
-
-    def _review(self, succession: Succession, key: str, model_of: Callable[[Sample], str]) -> bool:
-        used: dict[Mode, set[str]] = {}
-        on_record: set[str] = set()
-        for mode in MODES:
-            trials = [trial for seen in self.evidence.values() for trial in seen.trials[mode]]
-            used[mode] = {model_of(trial.sample) for trial in trials if trial.sample} - {""}
-            if succession.heard and (report := self.plan.baseline.report(mode)):
-                on_record.update(model_of(sample) for detail in report.details for sample in detail.samples)
-        changed = succession.review(used[WITH], used[WITHOUT], on_record - {""})
-        if changed and succession.heard and self._cache:
-            # Or the next run, which may make no call, would go back to the baseline's answers.
-            self._cache.put_retired(self.plan.suite.name, key, succession.retired)
-        return changed
-
-    def _outdated(self, fixture: Fixture, mode: Mode) -> list[PlannedTrial]:
-        seen, lane = self.evidence[fixture.name], self._lanes[mode]
+    def _outdated(self, fixture: Fixture, mode: Mode) -> list[SeriesTrial]:
+        seen = self.evidence[fixture.name]
         samples = {slot: trial.sample for slot, trial in enumerate(seen.trials[mode]) if trial.sample}
-        slots = {slot for slot, sample in samples.items() if self.standing.is_outdated(sample)}
+        slots = {slot for slot, sample in samples.items() if self._watch.standing.is_outdated(sample)}
         if not slots:
             return []
         if mode in seen.stuck and not any(trial.status == "error" for trial in seen.trials[mode]):
@@ -181,10 +120,9 @@ class SuiteRun:
             _set_trials(seen, mode, [])
             return []
         slots.update(slot for slot, sample in samples.items() if sample.tallied)
-        work = partial(lane.runner.source.work, lane.arm, fixture)
-        return [PlannedTrial(self, fixture, mode, slot, work(slot)) for slot in sorted(slots)]
+        return [self._job(fixture, mode, slot) for slot in sorted(slots)]
 
-    def record_again(self, job: PlannedTrial, trial: Trial) -> None:
+    def record_again(self, job: SeriesTrial, trial: Trial) -> None:
         """Puts the trial of an outdated job in the place of the earlier one."""
         seen = self.evidence[job.fixture.name]
         trials = list(seen.trials[job.series])
@@ -203,34 +141,30 @@ def _set_trials(seen: Observed, series: Series, trials: Sequence[Trial]) -> None
 
 
 def _lanes(
-    plan: PlannedSuite, caller: Caller, answers: ReusedAnswers, base_answers: BaseAnswers, standing: Standing
+    plan: PlannedSuite, caller: Caller, answers: ReusedAnswers, base_answers: BaseAnswers, watch: ModelWatch
 ) -> dict[Series, Lane]:
     head, base = plan.head, plan.base or plan.head
-
-    def ask_judge(task: Task) -> Transcript:
-        reply = caller.answer(head.judge, task, judging=head.settings)
-        standing.judges.hear(reply.model)
-        return reply
-
     stored: AnswerSource
+    on_head: AnswerSource
+    on_base: AnswerSource
     if plan.authors_reports:
-        runner = partial(TrialRunner, judge=JudgeAccess(head.judge_identity), caller=caller)
-        prober, stored = None, RecordedAnswers(plan.baseline, plan.authors_reports, standing)
-        # The author's repeats follow the trials that made a fixture a suspect. The base cannot be run.
-        head_lane = Lane(head.arms[WITH], runner(stored), plan.rules.trials)
-        base_lane = Lane(base.arms[WITH], runner(RecordedAnswers.none(head.settings)))
+        judge, prober = JudgeAccess(head.judge_identity), None
+        stored = on_head = RecordedAnswers(plan.baseline, plan.authors_reports, watch.standing)
+        on_base = RecordedAnswers.none(head.settings)
     else:
-        judge = JudgeAccess(head.judge_identity, ask_judge)
-        runner = partial(TrialRunner, judge=judge, caller=caller)
+        judge = JudgeAccess(head.judge_identity, watch.ask_judge)
         prober = stored = answers
         # A stored answer in a pair would blame the model's drift on the change.
-        head_lane = Lane(head.arms[WITH], runner(LiveAnswers(caller)))
-        base_lane = Lane(base.arms[WITH], runner(base_answers))
+        on_head, on_base = LiveAnswers(caller), base_answers
     if plan.scope.reach is not Reach.WHOLE:
         stored = RoutingAnswers(stored, prober, plan.baseline, plan.scope.borrowers)
+
+    def lane(arm: Arm, source: AnswerSource, role: Role = "answer") -> Lane:
+        return Lane(arm, TrialRunner(source, judge, caller, head.asks_a_person), Account(plan.suite.name, role))
+
     return {
-        WITH: Lane(head.arms[WITH], runner(stored)),
-        WITHOUT: Lane(head.arms[WITHOUT], runner(stored)),
-        "head": head_lane,
-        "base": base_lane,
+        WITH: lane(head.arms[WITH], stored),
+        WITHOUT: lane(head.arms[WITHOUT], stored),
+        "head": lane(head.arms[WITH], on_head),
+        "base": lane(base.arms[WITH], on_base, "base"),
     }

@@ -10,7 +10,8 @@ from skill_evals.domain.result import Result
 from skill_evals.domain.suite import WITH, WITHOUT
 from skill_evals.engine.answers.source import Work
 from skill_evals.engine.loop import first_jobs
-from skill_evals.engine.suite_run import PlannedTrial, SuiteRun
+from skill_evals.engine.plan import PlannedSuite
+from skill_evals.engine.suite_run import SeriesTrial, SuiteRun
 from skill_evals.estimate.rehearsal import NextTrials
 from skill_evals.estimate.totals import Estimate, estimate
 from skill_evals.models.prices import Prices
@@ -61,15 +62,14 @@ def preview(runs: Sequence[SuiteRun]) -> list[SuitePreview]:
     previews = []
     for run in runs:
         jobs = first_jobs(run)
-        causes = Counter((job.fixture.name, job.series, _cause(job)) for job in jobs if job.work != "reuse")
+        causes = Counter((job.fixture.name, job.series, _cause(run.plan, job)) for job in jobs if job.work != "reuse")
         needs = tuple(Need(fixture, mode, cause, trials) for (fixture, mode, cause), trials in causes.items())
         work = Counter(job.work for job in jobs)
         previews.append(SuitePreview(run.plan.suite.name, run.plan.scope.why, work, needs, run.plan.not_evaluated))
     return previews
 
 
-def _cause(job: PlannedTrial) -> Code:
-    plan = job.run.plan
+def _cause(plan: PlannedSuite, job: SeriesTrial) -> Code:
     if job.work == "missing":
         return Code.NEEDS_KEY
     if job.work == "route":

@@ -12,8 +12,9 @@ from skill_evals.domain.score import Score
 from skill_evals.domain.suite import WITH, WITHOUT, Fixture, Mode
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.plan import PlannedSuite
+from skill_evals.engine.planned_trial import narrowed
 from skill_evals.engine.scope import Reach
-from skill_evals.engine.suite_run import PlannedTrial, SuiteRun
+from skill_evals.engine.suite_run import SeriesTrial, SuiteRun
 from skill_evals.estimate.forecast import USUAL_WITH, USUAL_WITHOUT, Belief, Place, World, draw_results
 from skill_evals.estimate.trial_sizes import Size, TrialSizes, judged_keys
 from skill_evals.grading.grade import grade
@@ -107,28 +108,29 @@ class Rehearsal:
         trials = expected_trials(self._hunks, len(broken), deterministic=rules.deterministic)
         for name, checks in broken.items():
             keys = frozenset(key for key, outcome in checks.items() if outcome == "regressed")
-            job = run.job_on(run.plan.head.arms[WITH], name, keys, 0)
-            bill.add(self._bill(job, "search"), trials / len(broken))
-            if criteria := judged_keys(job.fixture):
-                bill.add(self._bill(job, "judge", criteria), trials / len(broken))
+            fixture = narrowed(run.fixtures[name], keys)
+            # A variant is taken to be as large as the base.
+            bill.add(self._bill(fixture, "base", "search"), trials / len(broken))
+            if criteria := judged_keys(fixture):
+                bill.add(self._bill(fixture, "base", "judge", criteria), trials / len(broken))
         return bill
 
-    def _role(self, job: PlannedTrial) -> _Role:
+    def _role(self, job: SeriesTrial) -> _Role:
         place = (job.fixture.name, job.series, job.number, hash(job.fixture.assertions))
         if place not in self._roles:
             self._roles[place] = self._cast(job)
         return self._roles[place]
 
-    def _cast(self, job: PlannedTrial) -> _Role:
-        fixture, plan, mode = job.fixture, self.run.plan, _mode(job)
+    def _cast(self, job: SeriesTrial) -> _Role:
+        fixture, plan, mode = job.fixture, self.run.plan, _mode(job.series)
         purpose = self._purpose(job)
         bill, known = Bill(), Trial("pass")
         if job.is_paid:
-            bill.add(self._bill(job, purpose))
+            bill.add(self._bill(fixture, job.series, purpose))
         if purpose == "routing" and plan.scope.reach is not Reach.WHOLE and fixture.name not in plan.scope.borrowers:
             return _Role(Trial("skip"), (), bill)
         if job.work == "reuse":
-            known = self.run.stored(job)
+            known = job.stored()
         elif job.work == "route" and (recorded := _regraded(plan, fixture, mode)[job.number :]):
             known = recorded[0]
         if known.status == "skip":
@@ -136,19 +138,19 @@ class Rehearsal:
         keys = [each.key for each in fixture.assertions if mode == WITH or each.type != "triggered"]
         open_checks = tuple(key for key in keys if known.checks.get(key) is None)
         if criteria := judged_keys(fixture).intersection(open_checks):
-            bill.add(self._bill(job, "judge", criteria))
+            bill.add(self._bill(fixture, job.series, "judge", criteria))
         return _Role(known, open_checks, bill)
 
-    def _purpose(self, job: PlannedTrial) -> Purpose:
+    def _purpose(self, job: SeriesTrial) -> Purpose:
         if job.work == "route":
             return "routing"
         if job.series in ("base", "head"):
             return "confirming"
         return "first" if job.number < self.run.plan.rules.trials else "repeats"
 
-    def _bill(self, job: PlannedTrial, purpose: Purpose, criteria: frozenset[str] = frozenset()) -> Bill:
-        head, fixture, mode = self.run.plan.head, job.fixture, _mode(job)
-        key = (fixture.name, job.series, purpose, criteria)
+    def _bill(self, fixture: Fixture, series: Series, purpose: Purpose, criteria: frozenset[str] = frozenset()) -> Bill:
+        head, mode = self.run.plan.head, _mode(series)
+        key = (fixture.name, series, purpose, criteria)
         if key in self._bills:
             return self._bills[key]
         if purpose == "judge":
@@ -156,7 +158,7 @@ class Rehearsal:
         elif purpose == "routing":
             bill = self._priced(self.sizes.routing_check(fixture, mode), head.settings, purpose)
         else:
-            size = self.sizes.answer(fixture, mode, of_base=job.series == "base")
+            size = self.sizes.answer(fixture, mode, of_base=series == "base")
             bill = self._priced(size, head.settings, purpose)
         self._bills[key] = bill
         return bill
@@ -172,8 +174,8 @@ def bill_for(size: Size, settings: Settings, purpose: Purpose, prices: Prices) -
     return Bill({purpose: size.calls}, tokens, size.calls * (cost or 0.0), priced=cost is not None)
 
 
-def _mode(job: PlannedTrial) -> Mode:
-    return WITHOUT if job.series == WITHOUT else WITH
+def _mode(series: Series) -> Mode:
+    return WITHOUT if series == WITHOUT else WITH
 
 
 def _completed(known: Trial, drawn: dict[str, bool]) -> Trial:

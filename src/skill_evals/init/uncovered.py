@@ -1,9 +1,8 @@
 """The use case `init --uncovered`: drafts fixtures for unguarded sections, and keeps those that guard them."""
 
 import shlex
-from collections.abc import Sequence
 from dataclasses import replace
-from itertools import count
+from functools import partial
 
 from skill_evals.coverage.command import cover, prepare_coverage
 from skill_evals.coverage.findings import Section
@@ -12,20 +11,20 @@ from skill_evals.domain.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result
 from skill_evals.domain.spending import Account
-from skill_evals.domain.suite import WITH, Fixture, Subject, Suite
+from skill_evals.domain.suite import WITH, Subject, Suite
 from skill_evals.domain.text import one_line, quoted
-from skill_evals.domain.transcript import Trial
 from skill_evals.engine.answers.live import LiveAnswers
 from skill_evals.engine.answers.reused import ReusedAnswers
 from skill_evals.engine.appending import append_fixtures, own_file, require_appendable
-from skill_evals.engine.arm import Arm
-from skill_evals.engine.loop import Engine, run_all
+from skill_evals.engine.loop import Engine
 from skill_evals.engine.plan import PlannedSuite
+from skill_evals.engine.planned_trial import Lane
 from skill_evals.engine.project import Project
 from skill_evals.engine.runner import JudgeAccess, TrialRunner
+from skill_evals.engine.two_arms import compare_arms
 from skill_evals.files.tree import is_within, join
 from skill_evals.init.drafting import Draft, drafting_settings
-from skill_evals.init.proof import Proof, Tally, finding_of
+from skill_evals.init.proof import Proof, Tally, proof_of
 from skill_evals.init.section_drafts import Candidate, candidates, section_task
 from skill_evals.init.subjects import find_subject, name_and_heading
 
@@ -93,11 +92,11 @@ class _Drafter:
 
     def __init__(self, project: Project, plan: PlannedSuite, engine: Engine) -> None:
         self._engine = engine
-        self._suite = plan.suite
         self._whole = plan.head.arms[WITH]
         self._tell = project.host.console.tell
         answers = ReusedAnswers(LiveAnswers(engine.caller), plan.baseline, engine.cache)
         self._runner = TrialRunner(answers, JudgeAccess(), engine.caller)
+        self._account = Account(plan.suite.name, "answer")
         self._names = {fixture.name for fixture in plan.suite.fixtures}
         self.kept: list[Draft] = []
 
@@ -105,24 +104,20 @@ class _Drafter:
         """Raises HaltError when no more calls can be made. What was proved until then is in `kept`."""
         self._tell(Fact.of(Code.DRAFTING_FOR, section=_place(section), tokens=section.tokens))
         lacking = self._whole.variant(without_sections(self._whole.subject, [section]))
-        tallies = {draft.fixture.name: (draft, Tally()) for draft in self._draft(section)}
-        for slot in count():
-            if not tallies:
-                return
-            fixtures = [draft.fixture for draft, _ in tallies.values()]
-            pairs = self._pairs(fixtures, lacking, slot)
-            for fixture, pair in zip(fixtures, pairs, strict=True):
-                draft, tally = tallies.pop(fixture.name)
-                if open_tally := self._weigh(draft, section, tally, pair):
-                    tallies[fixture.name] = (draft, open_tally)
-            if halt := self._engine.caller.meter.halt:
-                raise halt
+        lanes = (Lane(self._whole, self._runner, self._account), Lane(lacking, self._runner, self._account))
+        drafts = {draft.fixture.name: draft for draft in self._draft(section)}
+        groups = {name: [draft.fixture] for name, draft in drafts.items()}
+        rule = partial(proof_of, deterministic=self._whole.settings.deterministic)
+        for name, (proof, tally) in compare_arms(self._engine, lanes, groups, rule):
+            if proof is Proof.GUARDS:
+                self.kept.append({"name": name, "description": f"Guards {_name_of(section)}", **drafts[name].written})
+            self._tell(_verdict(name, proof, tally))
 
     def _draft(self, section: Section) -> list[Candidate]:
         subject, caller = self._whole.subject, self._engine.caller
         settings = drafting_settings(self._whole.settings)
         try:
-            with caller.meter.charging(Account(self._suite.name, "answer")):
+            with caller.meter.charging(self._account):
                 reply = caller.answer(settings, section_task(subject, section.file, section.text))
         except TrialError as error:
             self._tell(Fact.of(Code.SECTION_UNDRAFTED, cause=one_line(caller.tidy(str(error)), 300)))
@@ -133,33 +128,12 @@ class _Drafter:
             self._tell(Fact.of(Code.SECTION_DRAFTS_UNUSABLE))
         return drafts
 
-    def _pairs(self, fixtures: Sequence[Fixture], lacking: Arm, slot: int) -> list[tuple[Trial, Trial]]:
-        """One more trial of each fixture with the section, and one without."""
 
-        def run(job: tuple[Arm, Fixture]) -> Trial:
-            with self._engine.caller.meter.charging(Account(self._suite.name, "answer")):
-                return self._runner.run(*job, slot)
-
-        jobs = [(arm, fixture) for fixture in fixtures for arm in (self._whole, lacking)]
-        trials = dict(run_all(run, jobs, self._engine.concurrency))
-        return [(trials[index], trials[index + 1]) for index in range(0, len(jobs), 2)]
-
-    def _weigh(self, draft: Candidate, section: Section, tally: Tally, pair: tuple[Trial, Trial]) -> Tally | None:
-        """The tally with one more pair. None once the draft has been kept or dropped."""
-        name = draft.fixture.name
-        if ungraded := next((trial for trial in pair if trial.status not in ("pass", "fail")), None):
-            self._tell(Fact.of(Code.DRAFT_UNGRADED, name=name, cause=one_line(ungraded.reason, 300)))
-            return None
-        whole, lacking = pair
-        tally = tally.plus(whole, lacking)
-        finding = finding_of(tally, deterministic=self._whole.settings.deterministic)
-        if finding is None:
-            return tally
-        if finding is Proof.GUARDS:
-            self.kept.append({"name": name, "description": f"Guards {_name_of(section)}", **draft.written})
-        counts = {"pairs": tally.pairs, "passed_with": tally.passed_with, "passed_without": tally.passed_without}
-        self._tell(Fact.of(_VERDICTS[finding], name=name, reason=one_line(tally.last_failure), **counts))
-        return None
+def _verdict(name: str, proof: Proof, tally: Tally) -> Fact:
+    if proof is Proof.UNGRADED:
+        return Fact.of(Code.DRAFT_UNGRADED, name=name, cause=one_line(tally.last_failure, 300))
+    counts = {"pairs": tally.pairs, "passed_with": tally.passed_with, "passed_without": tally.passed_without}
+    return Fact.of(_VERDICTS[proof], name=name, reason=one_line(tally.last_failure), **counts)
 
 
 def _name_of(section: Section) -> str:

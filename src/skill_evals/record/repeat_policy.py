@@ -7,7 +7,8 @@ from skill_evals.domain.transcript import majority
 from skill_evals.stats.decide import first_round, fixture_outcome, nothing_finished
 from skill_evals.stats.delta import measure, top_up
 from skill_evals.stats.evidence import Case, Decision, Evidence, Observed, Request, Rules, wanted
-from skill_evals.stats.streaks import FAILURES_IN_A_ROW, failures_needed, recorded_share
+from skill_evals.stats.promise import FAILURES_IN_A_ROW
+from skill_evals.stats.streaks import failures_needed, recorded_share
 
 _TRIALS_WHEN_MIXED = 7
 _PASSES_IN_A_ROW = 3

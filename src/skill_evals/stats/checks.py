@@ -7,7 +7,7 @@ from skill_evals.domain.result import Outcome
 from skill_evals.domain.transcript import majority
 from skill_evals.stats import streaks
 from skill_evals.stats.evidence import Case, Evidence, Observed, Request, Rules, Series, wanted
-from skill_evals.stats.pairs import Bets
+from skill_evals.stats.pairs import place_bets
 from skill_evals.stats.questions import More, Question, Ruling, questions_of, unharmed
 
 # A check is given up once this many of its fresh trials, and most of them, left it undecided.
@@ -86,7 +86,7 @@ class _Examiner:
         self._share = streaks.recorded_share(rules)
         guarded = [each for each in questions if not each.check.known_failure and self._is_graded(each)]
         paired = [each for each in guarded if each.case.base == "differs" and not rules.deterministic]
-        self.bets = Bets(paired, rules, evidence)
+        self.bets = place_bets(paired, rules, evidence)
         failing = {each.case.name for each in guarded if each.failed_at_first}
         self._beyond_totals = rules.baseline_failures is not None and len(failing) > rules.baseline_failures
 

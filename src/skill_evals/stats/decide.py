@@ -9,9 +9,8 @@ from skill_evals.stats.broad import missable_loss
 from skill_evals.stats.checks import Findings, examine
 from skill_evals.stats.delta import measure, top_up
 from skill_evals.stats.evidence import Decision, Evidence, Request, Rules, Series, wanted
-from skill_evals.stats.streaks import FAILURES_IN_A_ROW
+from skill_evals.stats.promise import FAILURES_IN_A_ROW, FALSE_ALARM
 
-FALSE_ALARM = 0.01
 _EDITED_SHARE = 0.8
 # A fixture has the first of these outcomes that one of its checks has.
 _GRAVEST_FIRST: tuple[Outcome, ...] = (

@@ -7,13 +7,12 @@ from math import ceil, sqrt
 from skill_evals.domain.result import Delta, DeltaState
 from skill_evals.domain.suite import MODES
 from skill_evals.stats.evidence import Evidence, Request, Rules, wanted
+from skill_evals.stats.promise import RED_ERRORS, SLACK_AT_THE_CAP
 
 MAX_TRIALS_PER_MODE = 200
-_SLACK_AT_THE_CAP = 0.03
 _WORST_VARIANCE = 0.25
-# Standard errors of distance from the threshold: (under the worst variance, under the observed one).
+# Standard errors above the threshold that make a green: (under the worst variance, under the observed one).
 _GREEN = (1.5, 2.6)
-_RED = (3.0, 4.0)
 # The observed variance starts from this many imagined trials of the worst kind.
 _PRIOR_TRIALS = 6
 # Repeats that must all agree, in each mode, before we believe in no noise at all.
@@ -50,10 +49,10 @@ def _state(distance: float, error: float, trials: int) -> DeltaState:
     worst = sqrt(2 * _WORST_VARIANCE / trials)
     if distance >= min(_GREEN[0] * worst, _GREEN[1] * error):
         return "above"
-    if distance < -min(_RED[0] * worst, _RED[1] * error):
+    if distance < -min(RED_ERRORS[0] * worst, RED_ERRORS[1] * error):
         return "below"
     if trials >= MAX_TRIALS_PER_MODE:
-        return "below" if distance < -_SLACK_AT_THE_CAP else "above"
+        return "below" if distance < -SLACK_AT_THE_CAP else "above"
     return "unsettled"
 
 

@@ -1,13 +1,15 @@
 """Confirms or clears suspect checks with fresh pairs, base against head. docs/method.md explains the rule."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from math import ceil
 
 from skill_evals.domain.score import Score
-from skill_evals.stats.bets import check_growth, suite_growth
-from skill_evals.stats.broad import first_fall, odds_of_broad_loss, paired_fall
+from skill_evals.stats.bets import check_growth, lead_growth
+from skill_evals.stats.broad import Fall, first_fall, odds_of_broad_loss, paired_fall
 from skill_evals.stats.evidence import Case, Evidence, Rules
 from skill_evals.stats.odds import odds_of_harm
+from skill_evals.stats.promise import LATE_STAKE, NAMING_ERROR, SHARE_OF_FALSE_ALARMS
 from skill_evals.stats.questions import More, Question, Ruling, unharmed
 
 MAX_PAIRS = 70
@@ -25,47 +27,25 @@ _BROAD_START, _BROAD_END, _BROAD_RESTART = 1.2, 0.15, 6.0
 _BROAD_PAIRS_AT_ONCE, _MAX_BROAD_PAIRS = 8, 200
 _LEAST_BROAD_STAKE = 0.15
 _SUSPECTS_OF_A_BROAD_LOSS = 4
-# Half of the suite's share of false alarms is left for late suspects, for drift and for the delta.
-_SHARE_OF_FALSE_ALARMS = 0.5
-# This is spread evenly over all checks beforehand, so the bound holds whichever become late suspects, and whenever.
-_LATE_STAKE = 0.2
-_NAMING_ERROR = 0.05
 
 
+@dataclass(frozen=True)
 class Bets:
-    """The stakes on a suite's suspect checks and on the suite as a whole, and what they have grown to.
+    """Where the bets on a suite's suspect checks, and on the suite as a whole, stand after the pairs so far."""
 
-    The first trials fix the stakes, which sum to 1. A check that fails only in the delta's later rounds is a late
-    suspect, with a small stake beside those. Only fresh pairs move the stakes.
-    """
-
-    def __init__(self, questions: Sequence[Question], rules: Rules, evidence: Evidence) -> None:
-        self._cases = list({question.case.name: question.case for question in questions}.values())
-        self._evidence = evidence
-        self._goal = 1 / (rules.false_alarm * _SHARE_OF_FALSE_ALARMS)
-        self._first_falls = [fall for case in self._cases if (fall := first_fall(case, rules, evidence))]
-        pairs = [pair for case in self._cases for pair in evidence[case.name].pairs]
-        self._paired_falls = [fall for base, head in pairs if (fall := paired_fall(base, head))]
-
-        suspects = [question for question in questions if _is_suspect(question, question.first)]
-        weights = {_place(question): _weight(question) for question in suspects}
-        broad = min(odds_of_broad_loss(self._first_falls), _LARGEST_STAKE)
-        broad = max(broad, _LEAST_BROAD_STAKE * sum(weights.values()))
-        total = broad + sum(weights.values())
-        self._stakes = {place: weight / total for place, weight in weights.items()}
-
-        late = [each for each in questions if _place(each) not in weights and _is_suspect(each, each.looks)]
-        self._stakes |= {_place(question): _LATE_STAKE / len(questions) for question in late}
-        suspects += late
-
-        wealth = broad / total * suite_growth([fall.size for fall in self._paired_falls])
-        growths = {_place(question): check_growth(question.base, question.head) for question in suspects}
-        wealth += sum(self._stakes[place] * growth for place, growth in growths.items())
-        self.red = bool(suspects) and wealth >= self._goal
-        self._naming_bar = _naming_bar(list(growths.values()))
+    red: bool
+    # The stake on each suspect, by fixture and check.
+    stakes: Mapping[tuple[str, str], float]
+    # What the stakes must grow to together, and what one check's bet must grow by to be named.
+    goal: float
+    naming_bar: float
+    cases: Sequence[Case]
+    evidence: Evidence
+    first_falls: Sequence[Fall]
+    paired_falls: Sequence[Fall]
 
     def rule_on(self, question: Question) -> Ruling:
-        if _place(question) not in self._stakes:
+        if _place(question) not in self.stakes:
             return unharmed(question)
         if self.red and self._stands_out(question):
             return "regressed"
@@ -86,36 +66,63 @@ class Bets:
     def _stands_out(self, question: Question) -> bool:
         """Whether the check's own bet is enough to name it."""
         growth = check_growth(question.base, question.head)
-        return growth >= self._naming_bar or growth * self._stakes[_place(question)] >= self._goal
+        return growth >= self.naming_bar or growth * self.stakes[_place(question)] >= self.goal
 
     def broad_pairs(self) -> dict[str, int]:
         """The further pairs that the suite as a whole needs, by fixture. The least paired fixtures go first."""
         if not self._is_broad_open():
             return {}
-        usable = [case for case in self._cases if self._evidence[case.name].stuck.isdisjoint(("base", "head"))]
+        usable = [case for case in self.cases if self.evidence[case.name].stuck.isdisjoint(("base", "head"))]
         usable.sort(key=self._pairs_of)
         chosen = usable[:_BROAD_PAIRS_AT_ONCE]
         return {case.name: ceil(_BROAD_PAIRS_AT_ONCE / 2 / len(chosen)) for case in chosen}
 
     def _pairs_of(self, case: Case) -> int:
-        return len(self._evidence[case.name].head)
+        return len(self.evidence[case.name].head)
 
     def _is_broad_open(self) -> bool:
-        if self.red or not self._stakes or len(self._paired_falls) >= _MAX_BROAD_PAIRS:
+        if self.red or not self.stakes or len(self.paired_falls) >= _MAX_BROAD_PAIRS:
             return False
-        odds = odds_of_broad_loss([*self._first_falls, *self._paired_falls])
-        started = (
-            odds_of_broad_loss(self._first_falls) >= _BROAD_START and len(self._stakes) >= _SUSPECTS_OF_A_BROAD_LOSS
-        )
+        odds = odds_of_broad_loss([*self.first_falls, *self.paired_falls])
+        started = odds_of_broad_loss(self.first_falls) >= _BROAD_START and len(self.stakes) >= _SUSPECTS_OF_A_BROAD_LOSS
         return odds >= (_BROAD_END if started else _BROAD_RESTART)
+
+
+def place_bets(questions: Sequence[Question], rules: Rules, evidence: Evidence) -> Bets:
+    """The first trials fix the stakes, which sum to 1. Only fresh pairs move them.
+
+    A check that fails only in the delta's later rounds is a late suspect, with a small stake beside those.
+    """
+    cases = list({question.case.name: question.case for question in questions}.values())
+    first_falls = [fall for case in cases if (fall := first_fall(case, rules, evidence))]
+    pairs = [pair for case in cases for pair in evidence[case.name].pairs]
+    paired_falls = [fall for base, head in pairs if (fall := paired_fall(base, head))]
+
+    suspects = [question for question in questions if _is_suspect(question, question.first)]
+    weights = {_place(question): _weight(question) for question in suspects}
+    broad = min(odds_of_broad_loss(first_falls), _LARGEST_STAKE)
+    broad = max(broad, _LEAST_BROAD_STAKE * sum(weights.values()))
+    total = broad + sum(weights.values())
+    stakes = {place: weight / total for place, weight in weights.items()}
+
+    late = [each for each in questions if _place(each) not in weights and _is_suspect(each, each.looks)]
+    stakes |= {_place(question): LATE_STAKE / len(questions) for question in late}
+    suspects += late
+
+    wealth = broad / total * lead_growth([fall.size for fall in paired_falls])
+    growths = {_place(question): check_growth(question.base, question.head) for question in suspects}
+    wealth += sum(stakes[place] * growth for place, growth in growths.items())
+    goal = 1 / (rules.false_alarm * SHARE_OF_FALSE_ALARMS)
+    red = bool(suspects) and wealth >= goal
+    return Bets(red, stakes, goal, _naming_bar(list(growths.values())), cases, evidence, first_falls, paired_falls)
 
 
 def _naming_bar(growths: list[float]) -> float:
     """The growth at which a check is named, so that at most 5% of the named are expected to be unharmed (e-BH)."""
-    bar = len(growths) / _NAMING_ERROR
+    bar = len(growths) / NAMING_ERROR
     for rank, growth in enumerate(sorted(growths, reverse=True), 1):
-        if growth >= len(growths) / _NAMING_ERROR / rank:
-            bar = len(growths) / _NAMING_ERROR / rank
+        if growth >= len(growths) / NAMING_ERROR / rank:
+            bar = len(growths) / NAMING_ERROR / rank
     return bar
 
 

@@ -2,12 +2,9 @@
 
 from skill_evals.domain.score import Score
 from skill_evals.stats.evidence import Check, Rules
+from skill_evals.stats.promise import FAILURES_IN_A_ROW, FIRM_RECORD, NEARLY_EVERYTHING
 from skill_evals.stats.questions import More, Question, Ruling, unharmed
 
-FAILURES_IN_A_ROW = 16
-# Trials on record that make a check's passes certain enough, whatever the rest of the suite did.
-FIRM_RECORD = 5
-_NEARLY_EVERYTHING = 0.8
 _PAIRS_FOR_A_FIX = 5
 
 
@@ -25,7 +22,7 @@ def failures_needed(check: Check, share: float) -> int | None:
     """
     if share == 1 or check.record.passed == check.record.total >= FIRM_RECORD:
         return FAILURES_IN_A_ROW
-    return 2 * FAILURES_IN_A_ROW if share >= _NEARLY_EVERYTHING else None
+    return 2 * FAILURES_IN_A_ROW if share >= NEARLY_EVERYTHING else None
 
 
 def may_have_drifted(question: Question) -> bool:
