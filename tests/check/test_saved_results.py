@@ -27,7 +27,8 @@ def test_a_saved_result_is_posted_as_untrusted_data(job, github, artifact):
     folder, event = artifact
     (folder / "comment.md").write_text("@everyone forged")
     saved = json.loads((folder / "result.json").read_text())
-    saved["skills"][0]["notes"] = ["@everyone <img src=x> [a](https://example.invalid)"]
+    forged = "@everyone <img src=x> [a](https://example.invalid)"
+    saved["skills"][0]["notes"] = [{"code": "warning", "values": {"text": forged}}]
     saved["skills"][0]["flags"].append("--command forged")
     (folder / "result.json").write_text(json.dumps({**saved, "pull_request": 99}))
     job.run("workflow_run", event, "main", expect=0, task="comment", results=folder)

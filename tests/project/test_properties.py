@@ -16,6 +16,7 @@ from skill_evals.check.report.comment import render_comment
 from skill_evals.check.report.junit import render_junit
 from skill_evals.check.report.page import render_page
 from skill_evals.domain.errors import Problem
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import BreakdownCount, CheckResult, Delta, FixtureResult, Result, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.text import normalize
@@ -125,16 +126,15 @@ def failed_skill(text, name=None, fixtures=1):
             FixtureResult(text, "drifted", with_skill=after),
         ),
         delta=Delta(Score(1, 5), Score(0, 5), 5, state="below"),
-        notes=(f"Note {text}",),
-        unevaluated=text,
+        notes=(Fact.of(Code.WARNING, text=text),),
+        unevaluated=Fact.of(Code.WARNING, text=text),
     )
 
 
 def everywhere(text):
-    lists = dict.fromkeys(("left_out", "untested", "loosened", "warnings"), (text,))
-    return Result(
-        1, (failed_skill(text),), base=text, problems=(Problem(text, 1, text, text),), gaps=(f"Gap {text}",), **lists
-    )
+    lists = dict.fromkeys(("left_out", "untested", "warnings"), (text,))
+    lists |= dict.fromkeys(("loosened", "gaps"), (Fact.of(Code.WARNING, text=text),))
+    return Result(1, (failed_skill(text),), base=text, problems=(Problem(text, 1, text, text),), **lists)
 
 
 class Page(HTMLParser):
@@ -211,7 +211,7 @@ def test_any_result_is_valid_xml_and_survives_being_saved(text):
 def test_with_200_failing_skills_the_comment_fits_and_leads_with_the_worst():
     long = "😀<&`" * 5000
     skills = [failed_skill(long, f"skill-{number:03}", fixtures=20 if number == 150 else 5) for number in range(200)]
-    markdown = render_comment(Result(1, tuple(skills), loosened=(long,) * 500))
+    markdown = render_comment(Result(1, tuple(skills), loosened=(Fact.of(Code.WARNING, text=long),) * 500))
     assert len(markdown.encode("utf-16-le")) // 2 < 65536
     assert markdown.splitlines()[1].startswith("### ❌ Skill evals failed: 1,015 regressions")
     assert markdown.splitlines()[3].startswith("`skill-150` regressed")

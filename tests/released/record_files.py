@@ -86,10 +86,6 @@ def record(python, folder):
         repo.cli("run", "--cache-dir", folder / "cache", expect=0)
         _keep(repo.root / RESULTS, "reports", "*.json")
         _keep(folder / "cache", "cache", "*.jsonl")
-        repo.start_branch()
-        write_change(repo)
-        repo.cli("check", expect=1)
-        _keep(repo.root / ".skill-evals/out", "saved", "result.json", "summary.json")
 
 
 if __name__ == "__main__":

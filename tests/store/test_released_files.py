@@ -1,16 +1,13 @@
-"""Reports, a cache and a saved result that commit c7c16cd wrote, through tests/released/record_files.py."""
+"""Reports and a cache that commit c7c16cd wrote, through tests/released/record_files.py."""
 
 import json
 import shutil
-from xml.etree import ElementTree
 
 import pytest
 
 from tests.released.record_files import FILES, RESULTS, SKILL, SKILL_FILE, SUITE, SUITE_FILE, write_base, write_change
-from tests.runner import TOKEN
 
 STATUSES = {"alpha": "pass", "bravo": "pass", "charlie": "fail", "delta": "pass", "echo": "pass"}
-SAVED = FILES / "saved"
 
 
 def released(pattern):
@@ -33,25 +30,6 @@ def assert_holds(today, then):
             assert_holds(new, old)
     else:
         assert today == then
-
-
-def assert_shows_the_whole_result(comment):
-    shown = [
-        "commit for alpha",
-        'starts_with "feat"',
-        "model-judged",
-        "It says 'whatever'.",
-        "feat: déjà done",
-        "0/12",
-        "--base " + released("saved/result.json")["base"][:12],
-        "committer: min_delta lowered from 30% to 10%",
-        'committer: fixture "echo" removed',
-        "No baseline, so only the delta is gated",
-        "skill-evals run namer",
-        "charlie",
-        "`spare`",
-    ]
-    assert [text for text in shown if text not in comment] == [], comment
 
 
 @pytest.fixture
@@ -99,28 +77,3 @@ def test_the_cache_gives_its_answers_and_verdicts_with_no_call(empty, model, tmp
         for today, then in zip(empty.report(mode)["details"], details, strict=True):
             assert today["status"] == then["status"]
             assert answers(today) == answers(then)
-
-
-def test_merge_renders_the_saved_result_whole(empty):
-    empty.cli("merge", SAVED, expect=1)
-    assert_holds(empty.summary, released("saved/summary.json"))
-    assert_shows_the_whole_result(empty.comment)
-    junit = ElementTree.fromstring(empty.read(".skill-evals/out/junit.xml"))
-    assert [case.get("name") for case in junit.iterfind(".//testcase[failure]")] == ["alpha (model-judged)"]
-    page = empty.read(".skill-evals/out/report.html")
-    assert all(text in page for text in ("commit for bravo", "I would rather ramble.", "it is never polite"))
-
-
-def test_what_merge_saves_of_it_is_still_whole(empty):
-    empty.cli("merge", SAVED, "--output-dir", "../once", expect=1)
-    empty.cli("merge", "../once", expect=1)
-    assert_holds(empty.summary, released("saved/summary.json"))
-    assert_shows_the_whole_result(empty.comment)
-
-
-def test_comment_posts_the_saved_result_whole(empty, github):
-    env = {"GITHUB_TOKEN": TOKEN, "GITHUB_REPOSITORY": "acme/skills", "GITHUB_SERVER_URL": github.origin}
-    env |= {"GITHUB_API_URL": github.api_url, "GITHUB_GRAPHQL_URL": github.graphql_url}
-    empty.cli("comment", SAVED, "--pull-request", 7, env=env, expect=0)
-    (comment,) = github.comments
-    assert_shows_the_whole_result(comment["body"])

@@ -70,7 +70,7 @@ def merge_results(results: Sequence[Result], missing: Sequence[str] = ()) -> Res
         reused=sum(part.reused for part in parts),
         tokens=sum((part.tokens for part in parts), Tokens()),
         spending=in_order(spend for part in parts for spend in part.spending),
-        starving=next((part.starving for part in parts if part.starving), ""),
+        starving=next((part.starving for part in parts if part.starving), None),
         unevaluated_blocks=any(part.unevaluated_blocks for part in parts),
         routing_deferred=max((part.routing_deferred for part in parts), default=0),
     )

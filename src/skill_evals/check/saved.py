@@ -1,9 +1,7 @@
 """`result.json`, which `merge` and `comment` read back as untrusted data."""
 
 import json
-from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 from skill_evals.domain import limits
 from skill_evals.domain.errors import bad_input
@@ -26,17 +24,6 @@ def load_result(folder: Path) -> Result:
     if file.stat().st_size > _LARGEST:
         raise bad_input(str(file), 1, f"the file is past the limit of {_LARGEST // limits.MIB} MiB", fix)
     try:
-        return decode(Result, _upgraded(json.loads(file.read_bytes())))
+        return decode(Result, json.loads(file.read_bytes()))
     except (ValueError, RecursionError, OSError) as error:
         raise bad_input(str(file), getattr(error, "lineno", 1), f"this is not a saved result: {error}", fix) from None
-
-
-def _upgraded(data: Any) -> Any:
-    """The first release saved a shown trial's transcript beside its status, where it now stands in its sample."""
-    with suppress(LookupError, TypeError, AttributeError):
-        for skill in data["skills"]:
-            for fixture in skill.get("fixtures", ()):
-                for trial in filter(None, map(fixture.get, ("with_skill", "without_skill", "before"))):
-                    if "transcript" in trial:
-                        trial["sample"] = {"transcript": trial.pop("transcript")}
-    return data

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from skill_evals.domain.errors import HaltError, InputError, Problem
-from skill_evals.domain.facts import Remark
+from skill_evals.domain.facts import Fact
 from skill_evals.domain.text import one_line
 from skill_evals.redaction.redactor import Redactor
 from skill_evals.render.escaping import break_commands, defuse
@@ -54,8 +54,8 @@ class Console:
     def note(self, text: str) -> None:
         self._write(defuse(text), to_errors=True)
 
-    def tell(self, remark: Remark) -> None:
-        self.note(say(remark))
+    def tell(self, fact: Fact) -> None:
+        self.note(say(fact))
 
     def stopped(self, error: InputError | HaltError) -> None:
         """Says why a command ended without a verdict."""
@@ -84,13 +84,13 @@ class Console:
         if self._bar:
             self._bar.update(self._bar.task_ids[0], total=self._expected)
 
-    def advance(self, label: Remark, status: str) -> None:
-        label = say(label)
+    def advance(self, label: Fact, status: str) -> None:
+        text = say(label)
         self._done += 1
         if self._bar:
-            self._bar.update(self._bar.task_ids[0], completed=self._done, description=defuse(one_line(label, 60)))
+            self._bar.update(self._bar.task_ids[0], completed=self._done, description=defuse(one_line(text, 60)))
         elif self._done % max(1, self._expected // _LOG_LINES) == 0:
-            self.note(f"[{self._done}/{self._expected}] {one_line(label)}: {status}")
+            self.note(f"[{self._done}/{self._expected}] {one_line(text)}: {status}")
 
     def end_progress(self) -> None:
         if self._bar:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from skill_evals.domain import limits
 from skill_evals.domain.errors import ExitCode, Problems, bad_input
-from skill_evals.domain.facts import Code, Fact, Remark
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Delta
 from skill_evals.domain.suite import WITH
 from skill_evals.domain.text import one_line, plural
@@ -27,7 +27,7 @@ class ReportDiff:
     removed: tuple[Detail, ...] = ()
     errors: tuple[Detail, ...] = ()
     total_fell: bool = False
-    warning: Remark = ""
+    warning: Fact | None = None
     # One report is with the skill and the other without, so they give a delta and no regression.
     across_modes: bool = False
     delta: Delta | None = None

@@ -142,7 +142,7 @@ class Code(StrEnum):
 
 @dataclass(frozen=True)
 class Fact:
-    """One finding. Its values are untrusted text, such as a fixture's name."""
+    """One thing that a run found. Its values are untrusted text, such as a fixture's name."""
 
     code: str
     values: Mapping[str, str] = field(default_factory=dict, hash=False)
@@ -152,7 +152,3 @@ class Fact:
         """A value of None becomes empty text."""
         texts = {name: "" if value is None else str(value) for name, value in values.items()}
         return cls(code.value, texts)
-
-
-# Results that the first release saved hold finished sentences where later ones hold facts.
-Remark = str | Fact

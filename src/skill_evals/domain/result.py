@@ -6,7 +6,7 @@ from typing import Literal
 
 from skill_evals.domain.causes import Blame, Cause
 from skill_evals.domain.errors import ExitCode, Problem
-from skill_evals.domain.facts import Remark
+from skill_evals.domain.facts import Fact
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.score import Score
 from skill_evals.domain.spending import Spend, total_cost
@@ -98,7 +98,7 @@ class FixtureResult:
     taken_by: tuple[str, ...] = ()
     # Whether the baseline has it as passing, if it says.
     committed: bool | None = None
-    # Empty in a result that the first release saved, and where only the routing was checked.
+    # Empty where only the routing was checked.
     checks: tuple[CheckResult, ...] = ()
     breakdowns: tuple[BreakdownCount, ...] = ()
     # The skills that load in the subject's place when it is away, and so may pass for "no skill".
@@ -160,9 +160,9 @@ class SkillResult:
     # The baseline's delta, only where the gate has shown that the head differs from the base.
     base_delta: float | None = None
     baseline: str = ""
-    notes: tuple[Remark, ...] = ()
+    notes: tuple[Fact, ...] = ()
     # Why the suite could not be decided, with the next step.
-    unevaluated: Remark = ""
+    unevaluated: Fact | None = None
     catalog_tokens: int = 0
     body_tokens: int = 0
     # The flags with which `check` repeats this suite's run.
@@ -250,12 +250,12 @@ class Result:
     # The changed skills that no check tests.
     untested: tuple[str, ...] = ()
     untested_blocks: bool = False
-    loosened: tuple[Remark, ...] = ()
+    loosened: tuple[Fact, ...] = ()
     warnings: tuple[str, ...] = ()
     # Bad input. The gate then runs nothing, and `run` only the suites that it leaves whole.
     problems: tuple[Problem, ...] = ()
     # Why the run as a whole is incomplete, such as a missing shard.
-    gaps: tuple[Remark, ...] = ()
+    gaps: tuple[Fact, ...] = ()
     # Whether the change touches any skill, suite or report.
     touched: bool = True
     calls: int = 0
@@ -269,7 +269,7 @@ class Result:
     # The same in all shards of one run.
     plan: str = ""
     # Why `on_unevaluated: warn` does not excuse this change, if it does not.
-    starving: Remark = ""
+    starving: Fact | None = None
     # `calls` and `tokens` by suite, model and role, with their price.
     spending: tuple[Spend, ...] = ()
     # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
@@ -279,15 +279,10 @@ class Result:
     @property
     def cost(self) -> float | None:
         """US dollars at list price. None where a model that was called has no price."""
-        # The first release saved calls, but not what they were spent on.
-        if self.calls > sum(spend.calls for spend in self.spending):
-            return None
         return total_cost(self.spending)
 
     def cost_of(self, skill: SkillResult) -> float | None:
         """One suite's part of `cost`."""
-        if self.calls and not self.spending:
-            return None
         return total_cost(self.spending_of(skill))
 
     def spending_of(self, skill: SkillResult) -> list[Spend]:

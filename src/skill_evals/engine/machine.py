@@ -6,7 +6,7 @@ from typing import Protocol
 
 from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes
-from skill_evals.domain.facts import Remark
+from skill_evals.domain.facts import Fact
 from skill_evals.engine.event import Event
 from skill_evals.redaction.redactor import Redactor
 
@@ -14,12 +14,12 @@ from skill_evals.redaction.redactor import Redactor
 class Listener(Protocol):
     """Hears what a use case does, as it goes."""
 
-    def tell(self, remark: Remark) -> None: ...
+    def tell(self, fact: Fact) -> None: ...
 
     def expect(self, trials: int) -> None:
         """This many more trials are about to be paid for."""
 
-    def advance(self, label: Remark, status: str) -> None:
+    def advance(self, label: Fact, status: str) -> None:
         """One of them has ended."""
 
 

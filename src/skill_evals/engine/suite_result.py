@@ -59,7 +59,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         base_delta=plan.baseline.delta if compares_delta else None,
         baseline=baseline.file if baseline else "",
         notes=(*plan.notes, *_notes(run, decision)),
-        unevaluated=_why_undecided(run, decision) if decision.verdict == "not_evaluated" else "",
+        unevaluated=_why_undecided(run, decision) if decision.verdict == "not_evaluated" else None,
         catalog_tokens=always_tokens,
         body_tokens=loaded_tokens,
         is_instructions=suite.skill.kind == "instructions",

@@ -73,7 +73,8 @@ def _reader(kind: Any) -> _Reader:
     if origin is Literal:
         return partial(_read_choice, arguments)
     if origin in (types.UnionType, Union):
-        return _union_reader(arguments)
+        present, _ = arguments
+        return partial(_read_optional, _reader(present))
     if origin is tuple:
         return partial(_read_list, _reader(arguments[0]))
     if origin is Mapping:
@@ -81,22 +82,8 @@ def _reader(kind: Any) -> _Reader:
     return _dataclass_reader(kind)
 
 
-def _union_reader(members: tuple[Any, ...]) -> _Reader:
-    """Reads `X | None`, and unions such as `str | SomeDataclass`, where a map is the dataclass."""
-    kinds = [member for member in members if member is not type(None)]
-    optional = len(kinds) < len(members)
-    readers = {}
-    for kind in kinds:
-        json_type = dict if dataclasses.is_dataclass(kind) else kind
-        readers[json_type] = _reader(kind)
-    first = _reader(kinds[0])
-
-    def read(data: Any) -> Any:
-        if data is None and optional:
-            return None
-        return readers.get(type(data), first)(data)
-
-    return read
+def _read_optional(read: _Reader, data: Any) -> Any:
+    return None if data is None else read(data)
 
 
 def _dataclass_reader(kind: type) -> _Reader:

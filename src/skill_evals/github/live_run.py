@@ -121,4 +121,4 @@ def repeats_live_run(result: Result) -> bool:
     if result.verdict == "fail" or any(skill.profile != result.profile for skill in result.skills):
         return False
     remarks = [*result.gaps, *(note for skill in result.skills for note in skill.notes)]
-    return any(isinstance(each, Fact) and each.code in (Code.LIVE_RUN_PASSED, Code.LIVE_RUN_FAILED) for each in remarks)
+    return any(each.code in (Code.LIVE_RUN_PASSED, Code.LIVE_RUN_FAILED) for each in remarks)

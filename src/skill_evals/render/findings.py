@@ -121,9 +121,7 @@ def acceptance(skill: SkillResult, fixture: FixtureResult) -> Acceptance | None:
         where = f"To accept this, add to {literal(own_file(skill))} (under its `known_failures`, if it has them):"
         return Acceptance(where, _entries(fixture, checks))
     lines = [str(line) for line in sorted({check.line for check in checks})]
-    if not lines:
-        place = f"the fixture at line {fixture.line}"
-    elif len(lines) == 1:
+    if len(lines) == 1:
         place = f"the assertion at line {lines[0]}"
     else:
         place = f"the assertions at lines {listed(lines, _LINES_NAMED)}"
@@ -132,7 +130,7 @@ def acceptance(skill: SkillResult, fixture: FixtureResult) -> Acceptance | None:
 
 def _entries(fixture: FixtureResult, checks: Sequence[CheckResult]) -> str:
     subject = f"fixture: {_yaml_text(fixture.name)}"
-    subjects = [f"{subject}, check: {_yaml_text(check.name)}" for check in checks] or [subject]
+    subjects = [f"{subject}, check: {_yaml_text(check.name)}" for check in checks]
     return "\n".join(["known_failures:", *(f"  - {{{each}, why: {_WHY}}}" for each in subjects)])
 
 

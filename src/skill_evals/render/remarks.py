@@ -153,18 +153,14 @@ def _check_of(fixture: FixtureResult, check: CheckResult) -> str:
 
 
 def _fixed(skill: SkillResult) -> Iterator[str]:
-    confirmed, unconfirmed = [], []
+    shown = []
     for fixture in skill.fixtures:
-        if fixture.outcome != "fixed":
-            confirmed += [_check_of(fixture, check) for check in fixture.checks_having("fixed")]
-        elif fixture.checks or fixture.head_trials.total:
-            confirmed.append(name(fixture.name))
+        if fixture.outcome == "fixed":
+            shown.append(name(fixture.name))
         else:
-            unconfirmed.append(fixture.name)
-    if confirmed:
-        yield f"Fixed: {listed(confirmed, _SHOWN)}."
-    if unconfirmed:
-        yield f"Fixed (not re-run to confirm): {names(unconfirmed, _SHOWN)}."
+            shown += [_check_of(fixture, check) for check in fixture.checks_having("fixed")]
+    if shown:
+        yield f"Fixed: {listed(shown, _SHOWN)}."
 
 
 def _flaky(skill: SkillResult) -> Iterator[str]:
@@ -201,7 +197,7 @@ def _known_failures(skill: SkillResult) -> Iterator[str]:
     shown = []
     for fixture in skill.fixtures:
         checks = fixture.checks_having("known_failure")
-        if fixture.outcome == "known_failure" and (fixture.known_failure or not checks):
+        if fixture.outcome == "known_failure" and fixture.known_failure:
             shown.append(name(fixture.name))
         else:
             shown += [_check_of(fixture, check) for check in checks]

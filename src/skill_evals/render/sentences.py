@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping, Sequence
 from string import Formatter
 
 from skill_evals.domain.errors import Problem
-from skill_evals.domain.facts import Code, Fact, Remark
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.text import literal, quoted
 
 _DRAFT_COUNTS = "It passed {passed_with} of {pairs:#trial} with the section, and {passed_without} without."
@@ -240,9 +240,7 @@ def describe_problem(problem: Problem) -> str:
     return f"{problem.place}: {problem.severity}: {problem.message}\n  fix: {problem.fix}"
 
 
-def say(remark: Remark) -> str:
-    if isinstance(remark, str):
-        return remark
-    if remark.code not in SENTENCES:
-        return literal(remark.code)
-    return _Speaker().vformat(SENTENCES[remark.code], (), remark.values)
+def say(fact: Fact) -> str:
+    if fact.code not in SENTENCES:
+        return literal(fact.code)
+    return _Speaker().vformat(SENTENCES[fact.code], (), fact.values)

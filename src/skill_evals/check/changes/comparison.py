@@ -11,7 +11,7 @@ from skill_evals.check.changes.lineage import match_suites
 from skill_evals.check.changes.loosening import loosened_run, starving_settings
 from skill_evals.check.changes.routing_risk import bound_routing, changed_entries
 from skill_evals.domain.errors import InputError, Misreading, Problems
-from skill_evals.domain.facts import Code, Fact, Remark
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.suite import Subject, Suite
 from skill_evals.domain.text import content_digest
 from skill_evals.engine.arm import Version, versions_of
@@ -109,10 +109,10 @@ class Comparison:
         for change in self.changes.values():
             yield from change.loosened()
 
-    def starving(self) -> Remark:
-        """Why `on_unevaluated: warn` does not excuse this change, or "" if it does."""
+    def starving(self) -> Fact | None:
+        """Why `on_unevaluated: warn` does not excuse this change, or None if it does."""
         if self._base is None or self._head.settings().on_unevaluated == "fail":
-            return ""
+            return None
         names = list(self._base.workflow.starving)
         for suite, change in self.changes.items():
             before = with_defaults(self._base.repository.settings(self._ancestors.get(suite)))
@@ -122,7 +122,7 @@ class Comparison:
         if self._adds_prices_under_a_cap(self._base.repository):
             names.append("prices")
         if not names:
-            return ""
+            return None
         return Fact.of(Code.OWN_GATE_STARVED, settings=", ".join(dict.fromkeys(names)))
 
     def _adds_prices_under_a_cap(self, old: Repository) -> bool:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from skill_evals.blame.text import unexplained
-from skill_evals.domain.facts import Code, Fact
+from skill_evals.domain.facts import Code
 from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.domain.text import literal, plural
 from skill_evals.render.findings import breakdowns
@@ -148,7 +148,7 @@ def _reservations(result: Result) -> Iterator[str]:
         yield _untested(result)
     if hopeless := [skill.label for skill in result.skills if _passes_nothing(skill)]:
         yield f"no check of {names(hopeless)} passes"
-    codes = Counter(fact.code for fact in result.loosened if isinstance(fact, Fact))
+    codes = Counter(fact.code for fact in result.loosened)
     accepted = []
     if lost := sum(codes[code] for code in _LOST_PASSES):
         accepted.append(f"the loss of {lost} committed {'pass' if lost == 1 else 'passes'}")
