@@ -14,7 +14,7 @@ from pathlib import Path
 
 import yaml
 
-from skill_evals.domain.transcript import Sample, Tokens, Transcript, Trial
+from skill_evals.domain.transcript import Finding, Sample, Tokens, Transcript, Trial
 from skill_evals.fixtures.schemas import DIALECT, config_schema, fixtures_schema
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings.table import SETTINGS
@@ -49,6 +49,11 @@ def _dataclass_schema(kind):
         # In the file, a trial holds its status, and the keys of its sample and its transcript directly.
         hints = {"status": hints["status"], **typing.get_type_hints(Transcript), **typing.get_type_hints(Sample)}
         del hints["transcript"], hints["tallied"]
+    if kind is Finding:
+        # A report holds only findings that were decided, under the keys of their checks.
+        properties = {"passed": _schema(bool), "reason": _schema(str)}
+        return {"type": "object", "properties": properties, "required": list(properties)}
+    hints.pop("_", None)  # The marker KW_ONLY.
     required = [
         field.name
         for field in dataclasses.fields(kind)

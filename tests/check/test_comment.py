@@ -16,7 +16,7 @@ from skill_evals.domain.transcript import Sample, ToolUse, Transcript, Trial
 from tests.repo import FIRES, GOOD, fixture
 
 SUITE = "evals/committer/fixtures.yml"
-GREEN = SkillResult("committer", "pass", SUITE, delta=Delta(Score(6, 6), Score(1, 6), 6), body_tokens=1564)
+GREEN = SkillResult("committer", "pass", file=SUITE, delta=Delta(Score(6, 6), Score(1, 6), 6), body_tokens=1564)
 BROKEN = CheckResult(
     'says "why": briefly', "regressed", line=9, base=Score(3, 3), head=Score(0, 3), reason="it does not"
 )

@@ -15,17 +15,17 @@ class Note:
 
 @dataclass(frozen=True)
 class Record:
-    notes: tuple[str | Note, ...]
+    notes: tuple[Note | None, ...]
     checks: Mapping[str, bool | None]
 
 
 def test_unions_survive_the_round_trip():
-    record = Record(("plain", Note("typed")), {"a": True, "b": False, "c": None})
+    record = Record((None, Note("typed")), {"a": True, "b": False, "c": None})
     assert decode(Record, encode(record)) == record
 
 
-@pytest.mark.parametrize(("wrong", "path"), [(None, ()), (3, ()), ({"text": 3}, ("text",))])
+@pytest.mark.parametrize(("wrong", "path"), [("plain", ()), (3, ()), ({"text": 3}, ("text",))])
 def test_a_value_outside_a_union_is_refused_with_its_path(wrong, path):
     with pytest.raises(ShapeError) as raised:
-        decode(Record, {"notes": ["fine", wrong], "checks": {}})
+        decode(Record, {"notes": [None, wrong], "checks": {}})
     assert raised.value.path == ("notes", 1, *path)

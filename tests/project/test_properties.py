@@ -20,7 +20,7 @@ from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import BreakdownCount, CheckResult, Delta, FixtureResult, Result, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.text import normalize
-from skill_evals.domain.transcript import Failure, Judgement, Sample, ToolUse, Transcript, Trial
+from skill_evals.domain.transcript import Finding, Sample, ToolUse, Transcript, Trial
 from skill_evals.files.codec import decode, encode
 from skill_evals.files.documents import parse_document
 from skill_evals.store.report import Detail, Report, dump_report
@@ -94,7 +94,7 @@ TRANSCRIPTS = st.builds(
     truncated=st.booleans(),
 )
 SAMPLES = st.builds(
-    Sample, TRANSCRIPTS, TEXT, st.dictionaries(TEXT, st.builds(Judgement, st.booleans(), TEXT), max_size=2)
+    Sample, TRANSCRIPTS, TEXT, st.dictionaries(TEXT, st.builds(Finding, st.booleans(), TEXT), max_size=2)
 )
 STATUS = st.sampled_from(["pass", "fail", "skip", "error"])
 DETAILS = st.builds(
@@ -109,13 +109,13 @@ def test_a_report_survives_writing_and_reading(details, model):
 
 
 def failed_skill(text, name=None, fixtures=1):
-    after = Trial("fail", Sample(Transcript(text)), (Failure(text, text),))
+    after = Trial("fail", Sample(Transcript(text)), (Finding(passed=False, reason=text, assertion=text),))
     before = Trial("pass", Sample(Transcript(text)))
     fixture = FixtureResult(text, "regressed", text, 1, text, with_skill=after, before=before, taken_by=(text,))
     return SkillResult(
         name or text,
         "fail",
-        text,
+        file=text,
         provider=text,
         answered_by=(text,),
         baseline=text,

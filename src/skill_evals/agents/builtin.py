@@ -42,7 +42,9 @@ class BuiltinAgent:
         if task.plain:
             chat = Chat("", [Message("user", task.prompt)], reply_schema=task.reply_schema)
             reply = Dialogue(self._model).ask(chat, aside=True)
-            return Transcript(reply.text, (), truncated=reply.truncated, model=reply.model, tokens=reply.tokens)
+            return Transcript(
+                reply.text, skills_loaded=(), truncated=reply.truncated, model=reply.model, tokens=reply.tokens
+            )
         with self._workspace(task) as workspace:
             if self._settings.routing == "prompt":
                 return self._route_then_answer(task, workspace, expected)

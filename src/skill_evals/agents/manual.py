@@ -78,7 +78,7 @@ class ManualAgent:
 
 
 def _transcript(answer: str, loaded: tuple[str, ...]) -> Transcript:
-    return Transcript(answer, loaded, tools_unknown=True)
+    return Transcript(answer, skills_loaded=loaded, tools_unknown=True)
 
 
 def _finished(transcript: Transcript, workspace: Workspace | None) -> Transcript:

@@ -11,7 +11,7 @@ from skill_evals.domain import limits
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.scripts import ANSWER_VARIABLE, SUITE_VARIABLE, TRANSCRIPT_VARIABLE, Script, ScriptPlan
 from skill_evals.domain.text import ending, quoted
-from skill_evals.domain.transcript import Judgement, Transcript
+from skill_evals.domain.transcript import Finding, Transcript
 
 # The shell's exit codes for a program that cannot be executed, and for one that is not found.
 _CANNOT_START = (126, 127)
@@ -45,7 +45,7 @@ class ScriptRunner:
                 raise TrialError(f"the script {quoted(script.run)} cannot start: {_excerpt(self._account_of(done))}")
             if done.stopped_by == "time_limit":
                 stopped_after = self._plan.seconds
-            findings[key] = Judgement(done.code == 0, self._account_of(done))
+            findings[key] = Finding(done.code == 0, self._account_of(done))
         return replace(transcript, findings=findings, script_stopped_after=stopped_after)
 
     def _run(self, script: Script, transcript: Transcript | None) -> Finished:

@@ -111,7 +111,7 @@ def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problem
     """Raises for errors. Returns whether it excused the lack of a flag that a fork's run cannot be given."""
     found = Problems()
     check_versions(head, versions.values(), found)
-    excused = [problem for problem in found if withheld and problem.file.startswith("--")]
+    excused = [problem for problem in found if withheld and problem.source == "flag"]
     problems.extend(problem for problem in found if problem not in excused)
     problems.raise_errors()
     return bool(excused)

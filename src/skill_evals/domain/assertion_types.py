@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, Protocol
 
 from skill_evals.domain.suite import Assertion, Fixture
-from skill_evals.domain.transcript import Judgement, Transcript
+from skill_evals.domain.transcript import Finding, Transcript
 
 
 class Judge(Protocol):
     """Decides whether an answer meets a written criterion."""
 
-    def __call__(self, check: Assertion, fixture: Fixture, transcript: Transcript) -> Judgement: ...
+    def __call__(self, check: Assertion, fixture: Fixture, transcript: Transcript) -> Finding: ...
 
 
 @dataclass(frozen=True)
@@ -26,26 +26,13 @@ class Observation:
     judge: Judge
 
 
-@dataclass(frozen=True)
-class Finding:
-    """The outcome of one assertion. `passed` is None when a breakdown hides the outcome."""
-
-    passed: bool | None
-    reason: str = ""
-
-    @classmethod
-    def unless(cls, *, undecided: bool, passed: bool, reason: str = "") -> "Finding":
-        """A finding of `passed`, unless the outcome is still `undecided`."""
-        return cls(None if undecided else passed, reason)
-
-    @classmethod
-    def of_count(cls, assertion: Assertion, count: int, *, more_to_come: bool, reason: str) -> "Finding":
-        """Whether a count lies within the assertion's bounds."""
-        if assertion.at_most is not None and count > assertion.at_most:
-            return cls(passed=False, reason=reason)
-        enough = count >= assertion.at_least
-        settled = enough and assertion.at_most is None
-        return cls.unless(undecided=more_to_come and not settled, passed=enough, reason=reason)
+def count_finding(assertion: Assertion, count: int, *, more_to_come: bool, reason: str) -> Finding:
+    """Whether a count lies within the assertion's bounds."""
+    if assertion.at_most is not None and count > assertion.at_most:
+        return Finding(passed=False, reason=reason)
+    enough = count >= assertion.at_least
+    settled = enough and assertion.at_most is None
+    return Finding.unless(undecided=more_to_come and not settled, passed=enough, reason=reason)
 
 
 ValueKind = Literal["text", "count", "boolean", "pattern", "schema", "path", "steps"]

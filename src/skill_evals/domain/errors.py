@@ -33,6 +33,8 @@ class Problem:
     fix: str
     severity: Literal["error", "warning"] = "error"
     setting: str = ""
+    # With "flag", `file` is the name of a flag that the run lacks or cannot use.
+    source: Literal["file", "flag"] = "file"
 
     @property
     def place(self) -> str:

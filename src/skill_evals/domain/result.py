@@ -1,7 +1,7 @@
 """The outcome of a gate run: all that any report shows, and what `merge` and `comment` read back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from skill_evals.domain.causes import Blame, Cause
@@ -46,11 +46,11 @@ class Delta:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """One check's outcome, and its passes on each arm."""
+    """One check over all its trials: its outcome, and its passes on each arm."""
 
     name: str
     outcome: Outcome
-    # Its key in `Trial.checks` and `Failure.check`.
+    # Its key in `Trial.checks` and `Finding.check`.
     key: str = ""
     line: int = 0
     model_judged: bool = False
@@ -141,35 +141,51 @@ class SkillResult:
 
     name: str
     verdict: Verdict
+    _: KW_ONLY
     file: str = ""
+    # The subject is an instruction file.
+    is_instructions: bool = False
+    catalog_tokens: int = 0
+    body_tokens: int = 0
+
     profile: str = ""
     provider: str = ""
     model: str = ""
     answered_by: tuple[str, ...] = ()
+    # The judge's provider and model, where the suite has one.
+    judge: str = ""
+    # The flags with which `check` repeats this suite's run.
+    flags: tuple[str, ...] = ()
     # Only another skill changed. With `borrowed_only`, just the fixtures whose answers load that one were run.
     routing_only: bool = False
     borrowed_only: bool = False
     recorded: bool = False
-    fixtures: tuple[FixtureResult, ...] = ()
-    broad_loss: bool = False
-    drift_blocks: bool = True
+    # A red verdict that was taken from the cache or the comment, as nothing has changed since it was found.
+    replayed: bool = False
+    gated: Gated = Gated()
+
+    baseline: str = ""
+    history: tuple[HistoryPoint, ...] = ()
     # The baseline's model is gone, so drift is the change of model.
     model_retired: bool = False
+    # Another server, or another version of the agent program, made the baseline.
+    responder_moved: bool = False
+    drift_blocks: bool = True
+
+    fixtures: tuple[FixtureResult, ...] = ()
+    broad_loss: bool = False
+    # For a green: the fall in the share of passing checks that it could have missed. None if nothing was compared.
+    missable_loss: float | None = None
+    # Which hunks of the change broke the regressed checks. None where there was nothing to look for.
+    blame: Blame | None = None
+
     delta: Delta | None = None
+    # Like `delta`, but counting checks in place of whole fixtures. No threshold applies to it.
+    check_delta: Delta | None = None
     min_delta: float | None = None
     # The baseline's delta, only where the gate has shown that the head differs from the base.
     base_delta: float | None = None
-    baseline: str = ""
-    notes: tuple[Fact, ...] = ()
-    # Why the suite could not be decided, with the next step.
-    unevaluated: Fact | None = None
-    catalog_tokens: int = 0
-    body_tokens: int = 0
-    # The flags with which `check` repeats this suite's run.
-    flags: tuple[str, ...] = ()
-    history: tuple[HistoryPoint, ...] = ()
-    # Like `delta`, but counting checks in place of whole fixtures. No threshold applies to it.
-    check_delta: Delta | None = None
+
     # The trials that loaded the subject, of those that should have, on the head and at the base.
     loads: Score = Score()
     base_loads: Score = Score()
@@ -177,23 +193,14 @@ class SkillResult:
     stopped_loading: bool = False
     # A new skill that never loads. That is red, since nothing shows that it works.
     never_loads: bool = False
-    # For a green: the fall in the share of passing checks that it could have missed. None if nothing was compared.
-    missable_loss: float | None = None
-    # A red verdict that was taken from the cache or the comment, as nothing has changed since it was found.
-    replayed: bool = False
-    # The judge's provider and model, where the suite has one.
-    judge: str = ""
-    # Another server, or another version of the agent program, made the baseline.
-    responder_moved: bool = False
-    # How many checks cannot be decided, and are accepted as such.
-    accepted_unevaluated: int = 0
+
+    # Why the suite could not be decided, with the next step.
+    unevaluated: Fact | None = None
     # The checks that the run reached and could not decide, unless the team accepts that.
     not_evaluated: tuple[NotEvaluated, ...] = ()
-    # The subject is an instruction file.
-    is_instructions: bool = False
-    # Which hunks of the change broke the regressed checks. None where there was nothing to look for.
-    blame: Blame | None = None
-    gated: Gated = Gated()
+    # How many checks cannot be decided, and are accepted as such.
+    accepted_unevaluated: int = 0
+    notes: tuple[Fact, ...] = ()
 
     def having(self, *outcomes: Outcome) -> list[FixtureResult]:
         return [fixture for fixture in self.fixtures if fixture.outcome in outcomes]
@@ -245,36 +252,40 @@ class Result:
 
     format: Literal[1]
     skills: tuple[SkillResult, ...] = ()
+    _: KW_ONLY
     base: str = ""
+    # The folder of the repository that holds the skills, if not its top.
+    folder: str = ""
+    profile: str = ""
+    shard: Shard | None = None
+    # The same in all shards of one run.
+    plan: str = ""
+
+    # Whether the change touches any skill, suite or report.
+    touched: bool = True
     left_out: tuple[str, ...] = ()
+    # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
+    routing_deferred: int = 0
     # The changed skills that no check tests.
     untested: tuple[str, ...] = ()
     untested_blocks: bool = False
     loosened: tuple[Fact, ...] = ()
+
     warnings: tuple[str, ...] = ()
     # Bad input. The gate then runs nothing, and `run` only the suites that it leaves whole.
     problems: tuple[Problem, ...] = ()
+    stopped: tuple[Stopped, ...] = ()
     # Why the run as a whole is incomplete, such as a missing shard.
     gaps: tuple[Fact, ...] = ()
-    # Whether the change touches any skill, suite or report.
-    touched: bool = True
+    unevaluated_blocks: bool = True
+    # Why `on_unevaluated: warn` does not excuse this change, if it does not.
+    starving: Fact | None = None
+
     calls: int = 0
     reused: int = 0
     tokens: Tokens = Tokens()
-    unevaluated_blocks: bool = True
-    profile: str = ""
-    # The folder of the repository that holds the skills, if not its top.
-    folder: str = ""
-    shard: Shard | None = None
-    # The same in all shards of one run.
-    plan: str = ""
-    # Why `on_unevaluated: warn` does not excuse this change, if it does not.
-    starving: Fact | None = None
     # `calls` and `tokens` by suite, model and role, with their price.
     spending: tuple[Spend, ...] = ()
-    # The prompts whose routing `routing_checks` left to the scheduled run, in all shards together.
-    routing_deferred: int = 0
-    stopped: tuple[Stopped, ...] = ()
 
     @property
     def cost(self) -> float | None:

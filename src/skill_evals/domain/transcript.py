@@ -1,7 +1,7 @@
 """What an agent did with one prompt, and how it was graded."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Literal, NamedTuple
 
 from skill_evals.domain import limits
@@ -54,11 +54,28 @@ class ToolUse:
 
 
 @dataclass(frozen=True)
-class Judgement:
-    """The result of one check that the text alone cannot give again: a judge's verdict, or a script's."""
+class Finding:
+    """The result of one check in one trial. `passed` is None when a breakdown hides the outcome.
 
-    passed: bool
-    reason: str
+    A check or a judge gives `passed` and `reason`. The grader adds the rest to those that it lists as failures.
+    """
+
+    passed: bool | None = None
+    reason: str = field(default="", metadata={"always_stored": True})
+    _: KW_ONLY
+    # The check in words, its key, and its line in the fixture's file.
+    assertion: str = ""
+    check: str = ""
+    line: int = 0
+    model_judged: bool = False
+
+    @classmethod
+    def unless(cls, *, undecided: bool, passed: bool, reason: str = "") -> "Finding":
+        """A finding of `passed`, unless the outcome is still `undecided`."""
+        return cls(None if undecided else passed, reason)
+
+    def __str__(self) -> str:
+        return f"{self.assertion}{' (model-judged)' if self.model_judged else ''}: {self.reason}"
 
 
 @dataclass(frozen=True)
@@ -66,6 +83,7 @@ class Transcript:
     """All that an agent did with one prompt."""
 
     answer: str = ""
+    _: KW_ONLY
     # None when the agent does not say.
     skills_loaded: tuple[str, ...] | None = None
     tools: tuple[ToolUse, ...] = ()
@@ -82,7 +100,7 @@ class Transcript:
     # How many turns counted against `max_turns`; 0 where that is not known.
     turns: int = 0
     # Results that the text cannot give, by their checks' keys: those of scripts, and those found before a key was cut.
-    findings: Mapping[str, Judgement] = field(default_factory=dict)
+    findings: Mapping[str, Finding] = field(default_factory=dict)
     # What the agent wrote besides its answer, in earlier turns. It is shown, and not graded.
     said: tuple[str, ...] = ()
     # Those of `files` that are not text. Their entries there are empty.
@@ -133,7 +151,7 @@ class Sample:
 
     transcript: Transcript
     fingerprint: str = ""
-    judgements: Mapping[str, Judgement] = field(default_factory=dict)
+    judgements: Mapping[str, Finding] = field(default_factory=dict)
     # It stands in for an answer of which a report keeps only the results, as the transcript's `findings`.
     tallied: bool = False
     responder: Responder = Responder()
@@ -143,26 +161,12 @@ class Sample:
 
 
 @dataclass(frozen=True)
-class Failure:
-    """Why a check did not pass. `line` is its line in the fixture's file, and `check` its key."""
-
-    assertion: str
-    reason: str
-    line: int = 0
-    model_judged: bool = False
-    check: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.assertion}{' (model-judged)' if self.model_judged else ''}: {self.reason}"
-
-
-@dataclass(frozen=True)
 class Trial:
     """One run of a fixture. `checks` holds each check's result by its key, and None for one left undecided."""
 
     status: Status
     sample: Sample | None = None
-    failures: tuple[Failure, ...] = ()
+    failures: tuple[Finding, ...] = ()
     error: str = ""
     checks: Mapping[str, bool | None] = field(default_factory=dict)
     origin: Origin = "called"

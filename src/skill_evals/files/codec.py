@@ -33,7 +33,7 @@ def encode(value: Any, leaving_out: str = "") -> Any:
     if not dataclasses.is_dataclass(kind):
         return {key: encode(value[key]) for key in sorted(value)}
     encoded = {}
-    for name, default in _defaults(kind).items():
+    for name, default in _omitted_values(kind).items():
         item = getattr(value, name)
         if name != leaving_out and item != default:
             encoded[name] = encode(item)
@@ -66,6 +66,13 @@ def _defaults(kind: type) -> dict[str, object]:
 
 
 @cache
+def _omitted_values(kind: type) -> dict[str, object]:
+    """The value at which each field is left out: its default, unless its metadata says `always_stored`."""
+    stored = [field.name for field in dataclasses.fields(kind) if field.metadata.get("always_stored")]
+    return _defaults(kind) | dict.fromkeys(stored, dataclasses.MISSING)
+
+
+@cache
 def _reader(kind: Any) -> _Reader:
     if kind in _SCALARS:
         return _SCALARS[kind]
@@ -87,7 +94,8 @@ def _read_optional(read: _Reader, data: Any) -> Any:
 
 
 def _dataclass_reader(kind: type) -> _Reader:
-    readers = {name: _reader(hint) for name, hint in get_type_hints(kind).items()}
+    hints = get_type_hints(kind)
+    readers = {name: _reader(hints[name]) for name in _defaults(kind)}
     required = [name for name, default in _defaults(kind).items() if default is dataclasses.MISSING]
 
     def read(data: Any) -> Any:

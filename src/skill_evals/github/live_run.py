@@ -113,7 +113,15 @@ def _settled(skill: SkillResult, live: LiveRun) -> SkillResult:
         return skill
     # This job's own figures are left out, since they are not what passed.
     note = Fact.of(Code.LIVE_RUN_PASSED, url=live.url)
-    return SkillResult(skill.name, "pass", skill.file, skill.profile, skill.provider, skill.model, notes=(note,))
+    return SkillResult(
+        skill.name,
+        "pass",
+        file=skill.file,
+        profile=skill.profile,
+        provider=skill.provider,
+        model=skill.model,
+        notes=(note,),
+    )
 
 
 def repeats_live_run(result: Result) -> bool:

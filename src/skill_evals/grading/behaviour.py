@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Callable, Sequence
 
-from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.assertion_types import Observation, count_finding
 from skill_evals.domain.check_names import describe_step
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.patterns import compile_pattern, search
 from skill_evals.domain.suite import Assertion, Step
 from skill_evals.domain.text import quoted
-from skill_evals.domain.transcript import ToolUse, Transcript
+from skill_evals.domain.transcript import Finding, ToolUse, Transcript
 
 # What the agent programs call the tools of the built-in loop.
 _TOOL_NAMES = {
@@ -197,6 +197,6 @@ def _find_calls(
         called = "it once" if count == 1 else f"it {count} times"
     elif named:
         called = "it with other arguments"
-    return Finding.of_count(
+    return count_finding(
         assertion, count, more_to_come=seen.transcript.routing_open, reason=f"the agent called {called}"
     )

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.assertion_types import Observation
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.patterns import compile_pattern, search
 from skill_evals.domain.suite import Assertion
+from skill_evals.domain.transcript import Finding
 from skill_evals.files.encoding import text_of_output
 from skill_evals.files.globs import path_fits
 

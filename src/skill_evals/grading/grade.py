@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from skill_evals.domain.assertion_types import Finding, Judge, Observation
+from skill_evals.domain.assertion_types import Judge, Observation
 from skill_evals.domain.check_names import describe, name_of
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.suite import SCOPES, WITH, Assertion, Fixture, Mode
-from skill_evals.domain.transcript import BREAKDOWNS, Breakdown, Failure, Judgement, Sample, Transcript, Trial
+from skill_evals.domain.transcript import BREAKDOWNS, Breakdown, Finding, Sample, Transcript, Trial
 from skill_evals.grading.files import binary_hint
 from skill_evals.grading.judge import EvidenceLostError, NoVerdictError, RememberingJudge
 from skill_evals.grading.scopes import narrow, starts_with_fence
@@ -36,15 +36,18 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
             errors.append(f"{describe(assertion)}: {error}")
             continue
         checks[assertion.key] = bool(finding.passed)
+        if finding.passed:
+            continue
+        failure = Finding(passed=False, assertion=describe(assertion), check=assertion.key, line=assertion.line)
         if finding.passed is None:
             breakdown = transcript.cut_by or "token_cap"
-            failures.append(Failure(describe(assertion), _undecided(breakdown), assertion.line, check=assertion.key))
-        elif not finding.passed:
+            failures.append(replace(failure, reason=_undecided(breakdown)))
+        else:
             reason = finding.reason
             judged = ASSERTION_TYPES[assertion.type].model_judged
             if judged and transcript.binary_files:
                 reason += f" ({binary_hint(transcript.binary_files)})"
-            failures.append(Failure(describe(assertion), reason, assertion.line, judged, assertion.key))
+            failures.append(replace(failure, reason=reason, model_judged=judged))
     if failures:
         return Trial("fail", failures=tuple(failures), checks=checks, breakdown=breakdown)
     if errors:
@@ -52,7 +55,7 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
     return Trial("pass", checks=checks)
 
 
-def mechanical_findings(fixture: Fixture, written: Transcript, redacted: Transcript) -> dict[str, Judgement]:
+def mechanical_findings(fixture: Fixture, written: Transcript, redacted: Transcript) -> dict[str, Finding]:
     """The result of each check that reads the text of `written`, by its key. Reasons quote only `redacted`."""
     findings = {}
     judge = RememberingJudge("", {})
@@ -61,9 +64,9 @@ def mechanical_findings(fixture: Fixture, written: Transcript, redacted: Transcr
             passed = _check(assertion, _observe(assertion, fixture, "", written, judge)).passed
             shown = _explained(assertion, fixture, "", redacted, judge)
             if passed:
-                findings[assertion.key] = Judgement(passed, "")
+                findings[assertion.key] = Finding(passed, "")
             elif passed is False:
-                findings[assertion.key] = Judgement(passed, shown.reason if shown.passed is False else _BY_A_SECRET)
+                findings[assertion.key] = Finding(passed, shown.reason if shown.passed is False else _BY_A_SECRET)
     return findings
 
 
@@ -93,7 +96,7 @@ def _errors(fixture: Fixture, sample: Sample, identity: str) -> Iterator[TrialEr
 
 def _finding(assertion: Assertion, fixture: Fixture, skill: str, transcript: Transcript, judge: Judge) -> Finding:
     if found := transcript.findings.get(assertion.key):
-        return Finding(found.passed, found.reason)
+        return found
     finding = _explained(assertion, fixture, skill, transcript, judge)
     reads_arguments = bool(assertion.arguments) or any(step.arguments for step in assertion.steps)
     lacks_arguments = reads_arguments and any(use.has_cut_arguments for use in transcript.tools)

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from skill_evals.domain import limits
-from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.assertion_types import Observation
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.patterns import compile_pattern, search
 from skill_evals.domain.suite import Assertion
 from skill_evals.domain.text import one_line
+from skill_evals.domain.transcript import Finding
 
 
 def _refuse_constant(name: str) -> None:

@@ -6,11 +6,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from skill_evals.agents.agent import Task
-from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.assertion_types import Observation
 from skill_evals.domain.errors import BreakdownError, TrialError
 from skill_evals.domain.suite import Assertion, Fixture
 from skill_evals.domain.text import digest, one_line, quoted
-from skill_evals.domain.transcript import Judgement, Transcript
+from skill_evals.domain.transcript import Finding, Transcript
 from skill_evals.grading import judge_prompts as prompts
 from skill_evals.grading.judge_replies import read_all, read_one
 from skill_evals.grading.turns import until_turn
@@ -68,14 +68,14 @@ class RememberingJudge:
     def __init__(
         self,
         identity: str,
-        known: Mapping[str, Judgement],
+        known: Mapping[str, Finding],
         ask: Ask | None = None,
         *,
         original: Transcript | None = None,
         redact: Callable[[str], str] = str,
         list_failures: ListFailures | None = None,
     ) -> None:
-        self.used: dict[str, Judgement] = {}
+        self.used: dict[str, Finding] = {}
         self._identity = identity
         self._ask = ask
         self._known = {key: found for key, found in known.items() if not prompts.is_placeholder(found.reason)}
@@ -85,7 +85,7 @@ class RememberingJudge:
         # The keys that were asked for in a list, each with the error that the request ended in, if any.
         self._listed: dict[str, TrialError | None] = {}
 
-    def __call__(self, check: Assertion, fixture: Fixture, transcript: Transcript) -> Judgement:
+    def __call__(self, check: Assertion, fixture: Fixture, transcript: Transcript) -> Finding:
         criterion = str(check.value)
         evidence = prompts.evidence(check, fixture, transcript)
         key = self._key(criterion, evidence)
@@ -147,7 +147,7 @@ class _Asking:
     written: Transcript
     redact: Callable[[str], str]
 
-    def all_verdicts(self, criteria: Sequence[str]) -> list[Judgement] | None:
+    def all_verdicts(self, criteria: Sequence[str]) -> list[Finding] | None:
         """A verdict for each criterion, or None after two replies that cannot be read."""
         question = prompts.about_all(criteria, self.evidence)
         for prompt in (question, question + prompts.NUMBERED_REMINDER):
@@ -156,7 +156,7 @@ class _Asking:
                 return list(map(self._as_kept, judgements))
         return None
 
-    def one_verdict(self, criterion: str) -> Judgement:
+    def one_verdict(self, criterion: str) -> Finding:
         """The first verdict that can be read, of a few attempts."""
         question = prompts.about_one(criterion, self.evidence)
         for prompt in [question] + [question + prompts.ONE_REMINDER] * (_ATTEMPTS_AT_ONE - 1):
@@ -183,5 +183,5 @@ class _Asking:
         message = f"the evidence, of {size}, does not fit the judge ({cause}). Use a `judge_model` with more context"
         return BreakdownError("overflow", message)
 
-    def _as_kept(self, judgement: Judgement) -> Judgement:
+    def _as_kept(self, judgement: Finding) -> Finding:
         return replace(judgement, reason=one_line(self.redact(judgement.reason), 1000))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 from skill_evals.domain.text import normalize
-from skill_evals.domain.transcript import Judgement, Transcript
+from skill_evals.domain.transcript import Finding, Transcript
 from skill_evals.files.codec import unique_keys
 from skill_evals.grading.judge_prompts import is_placeholder
 
@@ -14,14 +14,14 @@ _VERDICTS = {"yes": True, "true": True, "no": False, "false": False}
 _UNREADABLE = (ValueError, LookupError, TypeError, RecursionError)
 
 
-def read_one(reply: Transcript, judged: Transcript) -> Judgement | None:
+def read_one(reply: Transcript, judged: Transcript) -> Finding | None:
     """The judgement in a reply about one criterion."""
     with suppress(*_UNREADABLE):
         return _judgement(_only_object(reply, judged))
     return None
 
 
-def read_all(reply: Transcript, judged: Transcript, count: int) -> list[Judgement] | None:
+def read_all(reply: Transcript, judged: Transcript, count: int) -> list[Finding] | None:
     """The judgements in the order of the criteria, if the reply has each number from 1 to `count` exactly once.
 
     A judge that miscounted may have shifted its other verdicts too, so no part of such a reply is used.
@@ -54,10 +54,10 @@ def _unspaced(text: str) -> str:
     return re.sub(r"\s+", "", text)
 
 
-def _judgement(entry: Any) -> Judgement:
+def _judgement(entry: Any) -> Finding:
     passed = _VERDICTS[str(entry["verdict"]).strip().casefold()]
     if not isinstance(entry["reason"], str):
         raise TypeError("the reason is not text")
     if is_placeholder(entry["reason"]):
         raise ValueError("the reason is copied from the prompt")
-    return Judgement(passed, normalize(entry["reason"]))
+    return Finding(passed, normalize(entry["reason"]))

@@ -2,10 +2,11 @@
 
 import re
 
-from skill_evals.domain.assertion_types import Finding, Observation
+from skill_evals.domain.assertion_types import Observation, count_finding
 from skill_evals.domain.patterns import compile_pattern, count_matches, search
 from skill_evals.domain.suite import Assertion
 from skill_evals.domain.text import quoted
+from skill_evals.domain.transcript import Finding
 
 _LOOKS_AHEAD = re.compile(r"\(\?[=!]")
 _MINDS_THE_END = re.compile(r"\$|\\[ZzbBM]")
@@ -68,7 +69,7 @@ def matches(assertion: Assertion, seen: Observation) -> Finding:
     pattern = compile_pattern(source, ignore_case=assertion.ignore_case, multiline=assertion.multiline)
     if assertion.counts:
         count = count_matches(pattern, seen.text)
-        return Finding.of_count(assertion, count, more_to_come=seen.cut, reason=f"the number of matches is {count}")
+        return count_finding(assertion, count, more_to_come=seen.cut, reason=f"the number of matches is {count}")
     match = search(pattern, seen.text)
     if not seen.cut:
         return Finding(passed=match is not None, reason="no match")

@@ -69,7 +69,7 @@ def _calls(fixture: FixtureResult, transcript: Transcript) -> list[str]:
 
 
 def _diff(fixture: FixtureResult, before: list[str], after: list[str], limit: int) -> str:
-    topic = _words(" ".join(f"{each.check} {each.reason}" for each in findings(fixture)))
+    topic = _words(" ".join(f"{each.name} {each.reason}" for each in findings(fixture)))
     hunks = _hunks(before, after, topic)
     kept: set[int] = set()
     for index in _by_relevance(hunks, topic):

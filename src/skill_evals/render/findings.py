@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 
 from skill_evals.domain.result import CheckResult, FixtureResult, SkillResult
@@ -16,25 +16,6 @@ _LINES_NAMED = 12
 
 
 @dataclass(frozen=True)
-class FailedCheck:
-    """One failed check, with its counts on base and head where it was repeated."""
-
-    check: str
-    reason: str
-    counts: str = ""
-    line: int = 0
-    model_judged: bool = False
-
-    def __str__(self) -> str:
-        text = self.check
-        if self.model_judged:
-            text += " (model-judged)"
-        if self.counts:
-            text += f" ({self.counts})"
-        return f"{text}: {self.reason}"
-
-
-@dataclass(frozen=True)
 class Acceptance:
     """The YAML that accepts a regression, and a sentence on where it goes."""
 
@@ -42,24 +23,27 @@ class Acceptance:
     yaml: str
 
 
-def findings(fixture: FixtureResult) -> list[FailedCheck]:
+def findings(fixture: FixtureResult) -> list[CheckResult]:
     """The checks that regressed or drifted. Where none is singled out, those that failed in the trial shown."""
     if checks := fixture.checks_having("regressed") + fixture.checks_having("drifted"):
-        return [_finding(fixture, check) for check in checks]
+        return [replace(check, model_judged=check.model_judged and not _broke_down(fixture)) for check in checks]
     if fixture.with_skill is None:
         return []
-    failures = fixture.with_skill.failures
     return [
-        FailedCheck(each.assertion, each.reason, line=each.line, model_judged=each.model_judged) for each in failures
+        CheckResult(each.assertion, fixture.outcome, line=each.line, model_judged=each.model_judged, reason=each.reason)
+        for each in fixture.with_skill.failures
     ]
 
 
-def _finding(fixture: FixtureResult, check: CheckResult) -> FailedCheck:
-    reason = check.reason
-    if not reason and fixture.with_skill:
-        reason = "; ".join(each.reason for each in fixture.with_skill.failures if each.check == check.key)
-    judged = check.model_judged and not _broke_down(fixture)
-    return FailedCheck(check.name, reason, side_counts(check.base, check.head), check.line, judged)
+def finding_lines(fixture: FixtureResult) -> Iterator[str]:
+    """Each of `findings` as plain text, with its counts on base and head where it was repeated."""
+    for check in findings(fixture):
+        text = check.name
+        if check.model_judged:
+            text += " (model-judged)"
+        if counts := side_counts(check.base, check.head):
+            text += f" ({counts})"
+        yield f"{text}: {check.reason}"
 
 
 def _broke_down(fixture: FixtureResult) -> bool:
@@ -69,7 +53,7 @@ def _broke_down(fixture: FixtureResult) -> bool:
 
 def explanation(fixture: FixtureResult, noun: str = "skill") -> str:
     """Why a fixture did not pass, as plain text with a line for each check."""
-    lines = [str(finding) for finding in findings(fixture)]
+    lines = list(finding_lines(fixture))
     lines += [f"{check.name}: {check.reason}" for check in fixture.checks_having("not_evaluated") if not check.key]
     if fixture.with_skill and fixture.with_skill.error:
         lines.append(fixture.with_skill.error)

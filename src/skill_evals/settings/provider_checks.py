@@ -1,6 +1,6 @@
 """Finds what a provider needs and the settings lack, and what they give and it ignores."""
 
-from skill_evals.domain.errors import Problems
+from skill_evals.domain.errors import Problem, Problems
 from skill_evals.settings.providers import PROVIDERS
 from skill_evals.settings.values import Settings
 
@@ -27,11 +27,11 @@ def check_settings(settings: Settings, file: str, problems: Problems, prefix: st
     if provider.needs_url and not settings.base_url:
         flag = f"--{prefix.replace('_', '-')}base-url"
         fix = f"pass {flag}, or set the action's input or SKILL_EVALS_{prefix.upper()}BASE_URL"
-        problems.error(flag, 0, f"provider `{name}` needs the server's address", fix)
+        problems.extend([Problem(flag, 0, f"provider `{name}` needs the server's address", fix, source="flag")])
     _check_headers(settings, problems)
     if provider.runs_own_script and not settings.command:
         fix = "pass --command, or set the action's input or SKILL_EVALS_COMMAND"
-        problems.error("--command", 0, f"provider `{name}` needs a program", fix)
+        problems.extend([Problem("--command", 0, f"provider `{name}` needs a program", fix, source="flag")])
     for option in provider.unsupported:
         if getattr(settings, option) not in (None, ""):
             fix = "remove it, unless another provider needs it"
@@ -41,10 +41,11 @@ def check_settings(settings: Settings, file: str, problems: Problems, prefix: st
 def _check_headers(settings: Settings, problems: Problems) -> None:
     name, provider = settings.provider, PROVIDERS[settings.provider]
     if settings.headers and provider.needs_url_for_headers and not settings.base_url:
-        problems.warn("--headers", 0, f"provider `{name}` sends `headers` only to a `base-url`", "set one")
+        message = f"provider `{name}` sends `headers` only to a `base-url`"
+        problems.extend([Problem("--headers", 0, message, "set one", "warning", source="flag")])
         return
     for header, value in settings.headers:
         if len(value) < provider.shortest_header:
             message = f"provider `{name}` would mask the short value of `{header}` in every answer"
             fix = f"use a value of at least {provider.shortest_header} characters, or remove the header"
-            problems.error("--headers", 0, message, fix)
+            problems.extend([Problem("--headers", 0, message, fix, source="flag")])

@@ -3,7 +3,7 @@
 A new provider is a row here and the class that the row names.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -26,60 +26,65 @@ class Provider:
 
     # Its class. It is imported on first use, so a run that calls nothing loads no HTTP or torch.
     implementation: str
-    key_variables: tuple[str, ...] = ()
-    needs_key: bool = False
-    default_url: str = ""
-    # Set where a model must be named.
-    example_model: str = ""
+    _: KW_ONLY
     # False for a program with its own loop and prompts.
     builtin_loop: bool = True
-    custom_agents: bool = True
-    # None where they are not known.
-    tools: ToolNames | None = BUILTIN_TOOLS
-    # The model options that it ignores.
-    unsupported: tuple[str, ...] = ()
-    needs_url: bool = False
-    # Its default model exists only at its own service.
-    needs_model_with_url: bool = False
-    # (part of a `base_url`, variable). An endpoint with a variable of its own is never sent another vendor's key.
-    url_key_variables: tuple[tuple[str, str], ...] = ()
-    # Set where the model runs in this process: the one that runs unless another is named.
-    embedded_model: str = ""
     # It runs the `command` setting, whose tools and permissions are its own affair.
     runs_own_script: bool = False
-    # It sees staged files, but needs a shell for their diff.
-    shows_diff_only_by_shell: bool = False
-    # The cap on a reply when it drafts fixtures.
-    draft_tokens: int | None = None
-    # In a workflow, the job's token is its key.
-    takes_workflow_token: bool = False
-    # Comment lines above the inputs of the workflow that `init` writes.
-    workflow_comments: tuple[str, ...] = ()
-    # A program with its own loop that heeds `max_turns`.
-    takes_max_turns: bool = False
-    # What it says of its spending: token counts, dollars besides, or nothing.
-    reports: Literal["tokens", "dollars", "nothing"] = "tokens"
-    # A program whose catalog shows a skill's `when_to_use`.
-    lists_when_to_use: bool = False
-    # It lists a skill with `paths` only after it reads a matching file.
-    heeds_paths: bool = False
-    # It reads an instruction file only for the files that this holds for.
-    scopes_instructions: bool = False
-    # It can run a skill's script without `allow_shell`.
-    always_runs_commands: bool = False
+    # A person pastes its answers. Only `run` and `init` wait for one, and the gate grades what was recorded.
+    asks_a_person: bool = False
+
+    default_url: str = ""
+    needs_url: bool = False
+    key_variables: tuple[str, ...] = ()
+    needs_key: bool = False
+    # (part of a `base_url`, variable). An endpoint with a variable of its own is never sent another vendor's key.
+    url_key_variables: tuple[tuple[str, str], ...] = ()
+    # Variables that make the program sign in to a cloud by itself.
+    cloud_switches: tuple[str, ...] = ()
     # (header, the variable that gives it).
     header_variables: tuple[tuple[str, str], ...] = ()
     needs_url_for_headers: bool = False
     # It masks every header's value wherever that occurs in its output, so a shorter one would garble answers.
     shortest_header: int = 0
-    # Variables that make the program sign in to a cloud by itself.
-    cloud_switches: tuple[str, ...] = ()
-    # A person pastes its answers. Only `run` and `init` wait for one, and the gate grades what was recorded.
-    asks_a_person: bool = False
+
+    # Set where a model must be named.
+    example_model: str = ""
+    # Set where the model runs in this process: the one that runs unless another is named.
+    embedded_model: str = ""
+    # Its default model exists only at its own service.
+    needs_model_with_url: bool = False
+    # The model options that it ignores.
+    unsupported: tuple[str, ...] = ()
+    # A program with its own loop that heeds `max_turns`.
+    takes_max_turns: bool = False
+    # The cap on a reply when it drafts fixtures.
+    draft_tokens: int | None = None
+    # What it says of its spending: token counts, dollars besides, or nothing.
+    reports: Literal["tokens", "dollars", "nothing"] = "tokens"
+
+    # None where they are not known.
+    tools: ToolNames | None = BUILTIN_TOOLS
+    # It can run a skill's script without `allow_shell`.
+    always_runs_commands: bool = False
+    # It sees staged files, but needs a shell for their diff.
+    shows_diff_only_by_shell: bool = False
+    custom_agents: bool = True
+    # A program whose catalog shows a skill's `when_to_use`.
+    lists_when_to_use: bool = False
+    # It lists a skill with `paths` only after it reads a matching file.
+    heeds_paths: bool = False
     # The instruction files that it reads.
     instruction_kinds: frozenset[InstructionKind] = frozenset(InstructionKind)
+    # It reads an instruction file only for the files that this holds for.
+    scopes_instructions: bool = False
     # It passes over AGENTS.md in a workspace that has a CLAUDE.md.
     prefers_claude_md: bool = False
+
+    # In a workflow, the job's token is its key.
+    takes_workflow_token: bool = False
+    # Comment lines above the inputs of the workflow that `init` writes.
+    workflow_comments: tuple[str, ...] = ()
 
 
 def _options_except(*supported: str) -> tuple[str, ...]:
@@ -91,14 +96,14 @@ _WORKSPACE_HEADER = ("anthropic-workspace-id", "ANTHROPIC_WORKSPACE_ID")
 PROVIDERS = {
     "openai": Provider(
         "models.openai_responses.OpenAIResponses",
-        ("OPENAI_API_KEY",),
+        key_variables=("OPENAI_API_KEY",),
         needs_key=True,
         default_url="https://api.openai.com/v1",
         example_model="gpt-6-luna",
     ),
     "anthropic": Provider(
         "models.anthropic_messages.AnthropicMessages",
-        ("ANTHROPIC_API_KEY", ANTHROPIC_TOKEN_VARIABLE),
+        key_variables=("ANTHROPIC_API_KEY", ANTHROPIC_TOKEN_VARIABLE),
         needs_key=True,
         default_url="https://api.anthropic.com",
         example_model="claude-haiku-5-5",
@@ -106,7 +111,7 @@ PROVIDERS = {
     ),
     "openai-compatible": Provider(
         "models.chat_completions.ChatCompletions",
-        ("OPENAI_API_KEY",),
+        key_variables=("OPENAI_API_KEY",),
         example_model="gemini-3.8-flash",
         needs_url=True,
         url_key_variables=(
@@ -123,7 +128,7 @@ PROVIDERS = {
     ),
     "copilot": Provider(
         "agents.clis.copilot.Copilot",
-        ("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"),
+        key_variables=("COPILOT_GITHUB_TOKEN", "GH_TOKEN", "GITHUB_TOKEN"),
         needs_key=True,
         builtin_loop=False,
         unsupported=_options_except("reasoning_effort"),
@@ -139,7 +144,7 @@ PROVIDERS = {
     ),
     "claude-code": Provider(
         "agents.clis.claude_code.ClaudeCode",
-        ("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", ANTHROPIC_TOKEN_VARIABLE),
+        key_variables=("ANTHROPIC_API_KEY", "CLAUDE_CODE_OAUTH_TOKEN", ANTHROPIC_TOKEN_VARIABLE),
         needs_key=True,
         builtin_loop=False,
         custom_agents=False,
@@ -158,7 +163,7 @@ PROVIDERS = {
     ),
     "codex": Provider(
         "agents.clis.codex.Codex",
-        ("CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"),
+        key_variables=("CODEX_API_KEY", "OPENAI_API_KEY", "CODEX_ACCESS_TOKEN"),
         needs_key=True,
         builtin_loop=False,
         custom_agents=False,

@@ -10,13 +10,15 @@ DEFAULT_SKILLS_DIRS = (".agents/skills", ".github/skills", ".claude/skills", "sk
 Headers = tuple[tuple[str, str], ...]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Settings:
     """The value of every setting. The table describes each; here are the defaults."""
 
     provider: str = ""
     model: str = ""
     base_url: str = ""
+    headers: Headers = field(default=(), repr=False)
+    key_command: tuple[str, ...] = field(default=(), repr=False)
     command: tuple[str, ...] = ()
     routing: Literal["tools", "prompt"] | None = None
     max_tokens: int | None = None
@@ -29,6 +31,7 @@ class Settings:
     retries: int = 4
     allow_write: bool = False
     allow_shell: bool = False
+    allow_scripts: bool = False
     pass_env: tuple[str, ...] = ()
 
     judge_provider: str = ""
@@ -38,23 +41,20 @@ class Settings:
     # None is `off`.
     min_delta: float | None = 0.3
     trials: int = 1
+    thorough: bool = False
+    # None is `all`.
+    routing_checks: int | None = None
     on_drift: Literal["fail", "warn"] = "fail"
     on_unevaluated: Literal["fail", "warn"] = "fail"
     on_untested: Literal["fail", "warn"] = "warn"
     trust_recorded: bool = False
 
     skills_dirs: tuple[str, ...] = DEFAULT_SKILLS_DIRS
+    profile: str = ""
+    shard: Shard | None = None
     concurrency: int = 4
     fresh: bool = False
     max_calls: int | None = None
+    max_cost: float | None = None
     output_dir: str = ".skill-evals/out"
     cache_dir: str = ".skill-evals/cache"
-    shard: Shard | None = None
-    profile: str = ""
-    thorough: bool = False
-    max_cost: float | None = None
-    # None is `all`.
-    routing_checks: int | None = None
-    headers: Headers = field(default=(), repr=False)
-    key_command: tuple[str, ...] = field(default=(), repr=False)
-    allow_scripts: bool = False

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase, digits
 
 from skill_evals.domain.suite import WITH, Fixture, Mode
-from skill_evals.domain.transcript import Breakdown, Judgement, Sample, Status, Transcript, Trial
+from skill_evals.domain.transcript import Breakdown, Finding, Sample, Status, Transcript, Trial
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.store.tally import FAIL, PASS
 
@@ -78,7 +78,7 @@ class Repeats:
                 routing_open=route.routing_open,
                 breakdown=route.breakdown,
                 turns=self.turns,
-                findings={key: Judgement(passes[index], "it failed on record") for key, passes in results.items()},
+                findings={key: Finding(passes[index], "it failed on record") for key, passes in results.items()},
             )
             samples.append(Sample(transcript, route.fingerprint, tallied=True))
         return samples

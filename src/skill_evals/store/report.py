@@ -9,7 +9,7 @@ from skill_evals.domain.result import Delta
 from skill_evals.domain.score import Score
 from skill_evals.domain.suite import Mode
 from skill_evals.domain.transcript import Sample, Status, Tokens, Transcript, Trial
-from skill_evals.files.codec import decode, encode
+from skill_evals.files.codec import ShapeError, decode, encode
 from skill_evals.store.repeats import Repeats
 from skill_evals.store.tally import telling_trials
 
@@ -135,7 +135,12 @@ def encode_sample(sample: Sample) -> dict[str, Any]:
 def decode_sample(data: dict[str, Any]) -> Sample:
     """The reverse of `encode_sample`."""
     sample = decode(Sample, {**data, "transcript": {}})
-    return replace(sample, transcript=decode(Transcript, data))
+    transcript = decode(Transcript, data)
+    for name, findings in (("judgements", sample.judgements), ("findings", transcript.findings)):
+        for key, finding in findings.items():
+            if finding.passed is None:
+                raise ShapeError("`passed` is missing", (name, key))
+    return replace(sample, transcript=transcript)
 
 
 def dump_report(report: Report) -> str:

@@ -45,7 +45,7 @@ class Stop:
 
 def stops_everything(problem: Problem) -> bool:
     """Whether an error lies in what all suites share: the config, the flags or the folder of suites."""
-    return problem.file in (*CONFIG_FILES, "evals") or problem.file.startswith("--")
+    return problem.file in (*CONFIG_FILES, "evals") or problem.source == "flag"
 
 
 def find_stops(repository: Repository, problems: Iterable[Problem]) -> list[Stop]:

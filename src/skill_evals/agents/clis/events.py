@@ -95,7 +95,7 @@ class Activity:
         said = self.said
         if said and said[-1] == answer:
             said = said[:-1]
-        return Transcript(answer, self.loaded, tuple(self.tools), said=tuple(said))
+        return Transcript(answer, skills_loaded=self.loaded, tools=tuple(self.tools), said=tuple(said))
 
     def load(self, name: object) -> None:
         skill = str(name).strip().removeprefix("/")

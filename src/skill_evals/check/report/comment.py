@@ -7,12 +7,12 @@ from typing import TypeVar
 
 from skill_evals.blame import text as causes
 from skill_evals.check.report import headline
-from skill_evals.domain.result import FixtureResult, Result, SkillResult
+from skill_evals.domain.result import CheckResult, FixtureResult, Result, SkillResult
 from skill_evals.domain.text import digest, plural
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.render.escaping import block, cell, code, html_code, prose
-from skill_evals.render.findings import Acceptance, FailedCheck, acceptance, findings
+from skill_evals.render.findings import Acceptance, acceptance, findings
 from skill_evals.render.sentences import say
 from skill_evals.render.templating import load_template
 
@@ -58,11 +58,11 @@ class _Case:
         return {"regressed": "Regressed", "drifted": "Drifted"}.get(self.fixture.outcome, "Failed")
 
     @property
-    def findings(self) -> list[FailedCheck]:
+    def findings(self) -> list[CheckResult]:
         return findings(self.fixture)
 
     @property
-    def only_check(self) -> FailedCheck | None:
+    def only_check(self) -> CheckResult | None:
         """The check to name in the heading, if just one went wrong."""
         if len(self.fixture.checks_having("regressed", "drifted")) == 1:
             return self.findings[0]
@@ -72,7 +72,7 @@ class _Case:
     def extent(self) -> str:
         """The counts for the heading."""
         if self.only_check:
-            return self.only_check.counts
+            return wording.side_counts(self.only_check.base, self.only_check.head)
         if checks := self.fixture.checks_having("regressed", "drifted"):
             return f"{len(checks)} of {len(self.fixture.checks)} checks"
         return wording.trial_counts(self.fixture)
@@ -240,6 +240,7 @@ def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
             how_to_revert=causes.how_to_revert(skills),
             place=causes.place,
             hunk_diff=hunk_diff,
+            side_counts=wording.side_counts,
             room=room,
             not_evaluated=_cut(not_evaluated, min(room.lines, 10)),
             problems=_cut(result.problems, room.lines),

@@ -12,7 +12,7 @@ from skill_evals.domain.result import FixtureResult, HistoryPoint, Result
 from skill_evals.domain.text import printable, shorten
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.diffs import answer_diff, calls_diff, hunk_diff
-from skill_evals.render.findings import acceptance, breakdown_text, findings
+from skill_evals.render.findings import acceptance, breakdown_text, finding_lines
 from skill_evals.render.sentences import say, threshold
 from skill_evals.render.templating import load_template
 
@@ -82,7 +82,7 @@ def render_page(result: Result, *, gated: bool = True) -> str:
         diff=_diff,
         calls_diff=_calls_diff,
         hunk_diff=_hunk_diff,
-        findings=findings,
+        finding_lines=finding_lines,
         acceptance=acceptance,
         breakdown=breakdown_text,
     )

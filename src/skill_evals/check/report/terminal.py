@@ -10,7 +10,7 @@ from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.render.escaping import defuse
-from skill_evals.render.findings import acceptance, findings
+from skill_evals.render.findings import acceptance, finding_lines
 from skill_evals.render.remarks import stopped_lines
 from skill_evals.render.sentences import say
 from skill_evals.render.terminal_layout import COLOURS, coloured, columns, indented, plain, short_answer
@@ -25,8 +25,8 @@ def _findings(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
     if counts := wording.trial_counts(fixture):
         heading += f" ({counts})"
     yield heading
-    for finding in findings(fixture):
-        yield f"    {plain(str(finding), 700)}"
+    for line in finding_lines(fixture):
+        yield f"    {plain(line, 700)}"
     if diff := answer_diff(fixture, _DIFF_CHARACTERS):
         if fixture.follow_ups:
             yield f"    answer{conversations.turn_label(fixture)}:"
