@@ -2,9 +2,10 @@
 
 import json
 import ssl
+import sys
 import threading
 from collections.abc import Callable, Mapping
-from concurrent.futures import Future, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from functools import cache
 from typing import Any
 from urllib.parse import urlsplit, urlunsplit
@@ -69,6 +70,8 @@ class Endpoint:
         self.access = access or Access(Key(key), redact=Redactor([key]))
         # Preparing the same address and headers anew for each request would take half as long as sending it.
         self._without_body = cache(self._prepare)
+        # Idle threads are used again. With a limit, those that were left behind would hold up later requests.
+        self._senders = ThreadPoolExecutor(sys.maxsize)
         # The proxies and certificates that the environment names, which an adapter does not look up itself.
         self._transport: Mapping[str, Any] = session.merge_environment_settings(
             base_url, proxies={}, stream=True, verify=None, cert=None
@@ -119,16 +122,7 @@ class Endpoint:
 
     def _exchange_in_time(self, request: requests.PreparedRequest) -> tuple[requests.Response, bytes]:
         """The exchange, on a thread that can be left behind: nothing interrupts headers that trickle in."""
-        outcome: Future[tuple[requests.Response, bytes]] = Future()
-        deadline = self._clock() + self._timeout
-
-        def exchange() -> None:
-            try:
-                outcome.set_result(self._exchange(request, deadline))
-            except Exception as error:  # The waiting thread raises it.
-                outcome.set_exception(error)
-
-        threading.Thread(target=exchange, daemon=True).start()
+        outcome = self._senders.submit(self._exchange, request, self._clock() + self._timeout)
         if not wait([outcome], min(self._timeout, threading.TIMEOUT_MAX)).done:
             raise self._timed_out()
         return outcome.result()
