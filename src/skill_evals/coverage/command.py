@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from skill_evals.coverage.findings import CoveredCheck, SectionCoverage, SectionStatus, SkillCoverage
-from skill_evals.coverage.method.evidence import CheckId, SectionFinding
+from skill_evals.coverage.findings import CoveredCheck, SectionCoverage, SkillCoverage
+from skill_evals.coverage.method.evidence import CheckId, SectionFinding, SectionStatus
 from skill_evals.coverage.method.steps import findings
 from skill_evals.coverage.removals import RemovalRun
 from skill_evals.coverage.sections import sections_of

@@ -1,12 +1,10 @@
 """What `coverage` finds: which checks each section of a subject holds up."""
 
 from dataclasses import dataclass
-from typing import Literal
 
+from skill_evals.coverage.method.evidence import SectionStatus
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import estimate_tokens
-
-SectionStatus = Literal["protected", "no_effect_seen", "harmful", "undecided"]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from skill_evals.coverage.findings import CoveredCheck, Section, SectionCoverage, SectionStatus, SkillCoverage
+from skill_evals.coverage.findings import CoveredCheck, Section, SectionCoverage, SkillCoverage
+from skill_evals.coverage.method.evidence import SectionStatus
 from skill_evals.coverage.text import NEVER_LOADED, missed_loss_sentence
 from skill_evals.domain.text import one_line, plural, printable, shorten
 from skill_evals.render.templating import load_template

@@ -1,12 +1,10 @@
 """Reads a tree into a repository: its config, its skills, and the suites that test them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
 from skill_evals.domain.assertion_types import AssertionTypes
 from skill_evals.domain.errors import Problems, bad_input
-from skill_evals.domain.not_evaluated import NotEvaluated
-from skill_evals.domain.suite import CaseFile, Fixture, PassedOver, Subject, Suite
+from skill_evals.domain.suite import Fixture, PassedOver, Subject, Suite
 from skill_evals.domain.text import closest, normalize, quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.fixtures.file import FIXTURE_FILES, FixtureFile, read_fixture_file
@@ -122,16 +120,16 @@ def _build(
         raise bad_input(main_file, 1, message, "begin it with a letter or a digit")
     taken = {fixture.name for fixture in own.fixtures}
     cases = Cases(subjects.tree, skill, subjects.names, taken, problems)
-    imported = read_imported(cases, files, bound, subjects.opened, searched=subjects.is_outlier(skill))
-    fixtures = own.fixtures + imported.fixtures
-    has_cases = bool(fixtures or imported.not_evaluated)
+    read_imported(cases, files, bound, subjects.opened, searched=subjects.is_outlier(skill))
+    fixtures = own.fixtures + tuple(cases.fixtures)
+    has_cases = bool(fixtures or cases.not_evaluated)
     if not (file or has_cases):
-        if any(each.stray for each in imported.files):
-            subjects.without_suite += imported.files
+        if any(each.stray for each in cases.files):
+            subjects.without_suite += cases.files
             return []
         # Repositories ship `[]` as a placeholder. The skill is then named as untested, like any without a suite.
         problems.warn(main_file, 1, "the file gives no case", "add cases, or delete the file")
-        subjects.passed_over += [PassedOver(each.file, "it gives no case") for each in imported.files]
+        subjects.passed_over += [PassedOver(each.file, "it gives no case") for each in cases.files]
         return []
     if not (has_cases or own.filled):
         fix = "add one under `fixtures:` with a name, a prompt and assertions"
@@ -143,7 +141,7 @@ def _build(
         refuse_own_copies(skill, fixtures, problems)
         # Such a file moves few fixtures, so it is gated on regressions unless its suite asks for a gain.
         settings = {"min_delta": None, **settings}
-    return [Suite(name, skill, fixtures, main_file, settings, imported.not_evaluated, imported.files)]
+    return [Suite(name, skill, fixtures, main_file, settings, tuple(cases.not_evaluated), tuple(cases.files))]
 
 
 def _refuse_triggered(subject: Subject, fixtures: tuple[Fixture, ...], problems: Problems) -> None:
@@ -157,19 +155,10 @@ def _refuse_triggered(subject: Subject, fixtures: tuple[Fixture, ...], problems:
                 problems.error(fixture.file, assertion.line, message, "remove the assertion")
 
 
-@dataclass(frozen=True)
-class Imported:
-    """The fixtures read from another tool's files, and the checks of theirs that cannot be run."""
-
-    fixtures: tuple[Fixture, ...] = ()
-    not_evaluated: tuple[NotEvaluated, ...] = ()
-    files: tuple[CaseFile, ...] = ()
-
-
 def read_imported(
     cases: Cases, files: list[str], bound: Sequence[Binding], opened: Mapping[str, Document], *, searched: bool
-) -> Imported:
-    """The cases of `files`, which were found by name, and then of the `bound` ones, which were found by content.
+) -> None:
+    """Adds to `cases` those of `files`, which were found by name, then the `bound` ones, found by content.
 
     `opened` holds documents that are parsed already. `searched` says that only a search found the skill itself.
     """
@@ -185,7 +174,6 @@ def read_imported(
                 cases.add_unread_file(problem)
             else:
                 problems.extend([problem])
-    return Imported(tuple(cases.fixtures), tuple(cases.not_evaluated), tuple(cases.files))
 
 
 def _read(document: Document, known: Format, cases: Cases, share: Share | None) -> None:
