@@ -9,7 +9,7 @@ from skill_evals.agents.providers import Agents
 from skill_evals.check.changes.breakage import runnable_for_check
 from skill_evals.check.changes.cases import build_case, comparable_totals, first_look
 from skill_evals.check.changes.change import Change
-from skill_evals.check.changes.comparison import Comparison
+from skill_evals.check.changes.comparison import RepositoryChange
 from skill_evals.domain.errors import InputError, MissingKeyError, Problems
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, Stopped
@@ -58,7 +58,7 @@ def plan_check(
     versions = versions_of(head, agents)
     if _check_runnable(head, versions, problems, withheld=withheld):
         keyless = True
-    comparison = Comparison(head, versions, base, agents)
+    comparison = RepositoryChange(head, versions, base, agents)
     for change in comparison.changes.values():
         change.check_reports(problems)
     problems.raise_errors()
@@ -117,7 +117,9 @@ def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problem
     return bool(excused)
 
 
-def _neighbours_with_broken_baselines(comparison: Comparison, scopes: Mapping[Suite, Scope]) -> dict[Suite, Stopped]:
+def _neighbours_with_broken_baselines(
+    comparison: RepositoryChange, scopes: Mapping[Suite, Scope]
+) -> dict[Suite, Stopped]:
     """Suites that only another skill's change reaches. Their bad report is not that change's to mend."""
     stopped = {}
     for suite, scope in scopes.items():
@@ -142,7 +144,7 @@ def _finds_key(
 
 
 def _plan_suite(
-    comparison: Comparison, suite: Suite, scope: Scope, false_alarm: float, *, keyless: bool
+    comparison: RepositoryChange, suite: Suite, scope: Scope, false_alarm: float, *, keyless: bool
 ) -> PlannedSuite:
     change = comparison.changes[suite]
     head, settings = change.head, change.head.settings

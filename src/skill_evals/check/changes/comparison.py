@@ -24,7 +24,7 @@ from skill_evals.store.results import Results
 from skill_evals.suites.repository import Repository
 
 
-class Comparison:
+class RepositoryChange:
     """Every suite's change. With no base, each is compared with its reports on disk."""
 
     def __init__(self, head: Repository, versions: Mapping[Suite, Version], base: Base | None, agents: Agents) -> None:
