@@ -40,6 +40,7 @@ _CREDENTIAL = re.compile(
 
 # Only what these find goes to the scanner, so that an ordinary answer neither loads it nor waits for it.
 _LONG_WORD = re.compile(r"[\w.:+/=-]{20,2000}", re.ASCII)
+_PLAIN_PATH = re.compile(r"[a-z0-9]{0,12}(?:[./_-][a-z0-9]{0,12})*\.[a-z]{2,4}")
 _LABEL_HINT = re.compile("key|pass|pwd|secret|token|contrase")
 
 _ESCAPED_SPACE = re.compile(r"\\[nrt]|\\u001b\[[0-9;]*m|\x1b\[[0-9;]*m")
@@ -63,7 +64,8 @@ def find_secrets(text: str, *, wary: bool = False) -> dict[str, str]:
     found = dict.fromkeys(_private_keys(text), MASK)
     text = _ESCAPED_SPACE.sub("\n", text)
     for word in set(_LONG_WORD.findall(text)):
-        found |= dict.fromkeys(_tokens(word), MASK)
+        if not _PLAIN_PATH.fullmatch(word):
+            found |= dict.fromkeys(_tokens(word), MASK)
     matches = list(_CREDENTIAL.finditer(text))
     if _LABEL_HINT.search(text.lower()):
         matches += [match for match in _labelled_pattern().finditer(text) if _is_secret(match, wary=wary)]
