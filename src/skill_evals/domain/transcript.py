@@ -11,6 +11,8 @@ Status = Literal["pass", "fail", "error", "skip"]
 Origin = Literal["called", "reused", "rerouted", "recorded"]
 # Why a run did not finish, where the cause is what the agent was given or did.
 Breakdown = Literal["turn_limit", "overflow", "token_cap", "refusal", "content_filter", "time_limit", "size_limit"]
+# A command: its program, then its arguments.
+Words = tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,10 @@ class ToolUse:
     result: str = ""
     # How many turns of the conversation were over when it was made.
     after_turns: int = 0
+    # The commands that a shell ran for it, after expansion. None where only the typed line is known.
+    commands: tuple[Words, ...] | None = None
+    # There were too many to keep them all.
+    commands_cut: bool = False
 
     @property
     def has_cut_arguments(self) -> bool:
@@ -51,6 +57,14 @@ class ToolUse:
     @property
     def has_cut_result(self) -> bool:
         return len(self.result) == limits.KEPT_RESULT_CHARACTERS and self.result.endswith("…")
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Something that the machine lacks or the sandbox refuses. `name` is the program, module or path."""
+
+    kind: Literal["program", "python_module", "node_module", "network", "path"]
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -119,6 +133,8 @@ class Transcript:
     files_in_prompt: bool = False
     # A secret was removed from it, so no check may be decided from its text.
     redacted: bool = False
+    # What the agent's commands and the `script` checks ran into.
+    obstacles: tuple[Obstacle, ...] = ()
 
     @property
     def has_cut_calls(self) -> bool:
