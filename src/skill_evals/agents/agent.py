@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from skill_evals.agents.rights import Rights
 from skill_evals.domain.invocation import Invocation
 from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.scripts import ScriptPlan
@@ -32,6 +33,7 @@ class Task:
     follow_ups: tuple[str, ...] = ()
     mocks: Mocks = Mocks()
     scripts: ScriptPlan = field(default_factory=ScriptPlan)
+    rights: Rights = Rights()
 
     @property
     def turns(self) -> tuple[str, ...]:

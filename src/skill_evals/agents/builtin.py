@@ -15,7 +15,7 @@ from skill_evals.agents.processes import Processes
 from skill_evals.agents.prompt_routing import PromptRouting
 from skill_evals.agents.tool_loop import ToolLoop
 from skill_evals.agents.toolbox import Toolbox
-from skill_evals.agents.workspace import Workspace
+from skill_evals.agents.workspace import Workspace, open_workspace
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Transcript
 from skill_evals.models.chat import Chat, ChatModel, Message
@@ -54,8 +54,8 @@ class BuiltinAgent:
     def _workspace(self, task: Task) -> Iterator[Workspace | None]:
         """A workspace for the trial, or None where there is nothing to read and nothing may be done."""
         if task.files or task.staged or task.scripts.setup or self._settings.allow_write or self._settings.allow_shell:
-            with self._processes.scratch() as scratch:
-                yield Workspace(scratch, task, self._path_variable, self._processes)
+            with open_workspace(task, self._path_variable, self._processes) as workspace:
+                yield workspace
         else:
             yield None
 

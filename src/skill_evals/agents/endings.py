@@ -19,6 +19,7 @@ def with_files(transcript: Transcript, workspace: Workspace) -> Transcript:
 
     The `script` checks run last, so that what they write is not the agent's work. A breakdown leaves them undecided.
     """
+    workspace.dismiss_agent()
     try:
         files = workspace.changes()
     except BreakdownError as error:

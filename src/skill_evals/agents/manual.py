@@ -9,7 +9,7 @@ from typing import Protocol
 from skill_evals.agents.agent import Task
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.processes import Processes
-from skill_evals.agents.workspace import Workspace
+from skill_evals.agents.workspace import Workspace, open_workspace
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Transcript
 
@@ -66,8 +66,7 @@ class ManualAgent:
             self._person.show(task, None)
             yield None
             return
-        with self._processes.scratch() as scratch:
-            workspace = Workspace(scratch, task, self._path_variable, self._processes)
+        with open_workspace(task, self._path_variable, self._processes) as workspace:
             self._person.show(task, workspace.root)
             yield workspace
 

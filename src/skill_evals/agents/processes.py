@@ -8,7 +8,7 @@ import tempfile
 import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -16,6 +16,8 @@ from typing import IO
 from skill_evals.domain import limits
 from skill_evals.domain.errors import BreakdownError, HaltError
 from skill_evals.domain.transcript import Breakdown
+from skill_evals.sandbox.cell import Cell
+from skill_evals.sandbox.sandbox import Sandbox
 
 _POLL_SECONDS = 0.2
 
@@ -43,6 +45,9 @@ class Processes:
     """The owner of a run's child processes and scratch folders. Closing it kills and removes them all."""
 
     def __init__(self) -> None:
+        # The folders that no confined command may read.
+        self._kept_out: list[Path] = []
+        self._sandboxes: dict[str, Sandbox] = {}
         self._groups: set[int] = set()
         self._top: Path | None = None
         self._closed = False
@@ -56,19 +61,45 @@ class Processes:
                 self._top = Path(tempfile.mkdtemp(prefix="trials-")).resolve()
             return self._top
 
+    def keep_out(self, folder: Path) -> None:
+        """Closes a folder to the sandbox, even where it holds an interpreter."""
+        self._kept_out.append(folder)
+
+    def sandbox(self, path_variable: str) -> Sandbox:
+        top = self.shared_folder()
+        with self._lock:
+            if path_variable not in self._sandboxes:
+                self._sandboxes[path_variable] = Sandbox(path_variable, top, tuple(self._kept_out))
+            return self._sandboxes[path_variable]
+
+    def cell(self, folder: Path, path_variable: str) -> AbstractContextManager[Cell]:
+        """The sandbox around one trial's folder. Raises HaltError where its self-test fails."""
+        sandbox = self.sandbox(path_variable)
+        if reason := sandbox.why_unavailable():
+            raise HaltError(f"the sandbox cannot start here: {reason}")
+        return sandbox.cell(folder)
+
     @contextmanager
     def scratch(self) -> Iterator[Path]:
         """A temporary folder that lasts as long as the block."""
         folder = tempfile.mkdtemp(dir=self.shared_folder())
+        # A confined command may run as another user, who must be able to pass through.
+        Path(folder).chmod(0o711)
         try:
             yield Path(folder)
         finally:
-            shutil.rmtree(folder, ignore_errors=True)
+            _remove(Path(folder))
 
     def run(
-        self, argv: Sequence[str], cwd: Path, environ: Mapping[str, str], timeout: float, stdin: str = ""
+        self,
+        argv: Sequence[str],
+        cwd: Path,
+        environ: Mapping[str, str],
+        timeout: float,
+        stdin: str = "",
+        errors: str = "replace",
     ) -> Finished:
-        """Run a program to its end, and then kill whatever it started."""
+        """Run a program to its end, and then kill whatever it started. `errors` is for decoding its output."""
         # Files, not pipes: a grandchild that keeps a pipe open would make us wait for it.
         with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
             given.write(stdin.encode())
@@ -93,7 +124,7 @@ class Processes:
                 child.wait()
                 with self._lock:
                     self._groups.discard(child.pid)
-            return Finished(code, _text(out), _text(err))
+            return Finished(code, _text(out, errors), _text(err))
 
     def _check_open(self) -> None:
         if self._closed:
@@ -105,7 +136,13 @@ class Processes:
             for group in self._groups:
                 _kill(group)
         if self._top:
-            shutil.rmtree(self._top, ignore_errors=True)
+            _remove(self._top)
+
+
+def _remove(folder: Path) -> None:
+    # A command can nest folders deeper than Python recurses.
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _wait(child: "subprocess.Popen[bytes]", timeout: float, outputs: Sequence[IO[bytes]]) -> int:
@@ -128,9 +165,9 @@ def _kill(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def _text(output: IO[bytes]) -> str:
+def _text(output: IO[bytes], errors: str = "replace") -> str:
     output.seek(0)
-    return output.read(limits.RESPONSE_BYTES).decode("utf-8", "replace")
+    return output.read(limits.RESPONSE_BYTES).decode("utf-8", errors)
 
 
 def file_named(word: str, root: Path) -> Path | None:

@@ -13,7 +13,7 @@ from skill_evals.agents.credentials import Credential, Credentials
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.manual import Person
 from skill_evals.agents.processes import Processes, file_named
-from skill_evals.agents.workspace import Workspace
+from skill_evals.agents.workspace import open_workspace
 from skill_evals.domain import limits
 from skill_evals.domain.errors import HaltError, MissingKeyError
 from skill_evals.domain.text import content_digest, digest, is_binary
@@ -74,7 +74,8 @@ class Agents:
         if provider.runs_own_script:
             program = [self._argument(word) for word in settings.command]
         loop = harness.DIGEST if provider.builtin_loop else ""
-        permissions = (settings.allow_write, settings.allow_shell)
+        # What a fixture may do inside the sandbox is in the fingerprints of its own answers.
+        permissions = (bool(settings.allow_write), bool(settings.allow_shell))
         return digest(settings.provider, settings.model, _model_options(settings), loop, program, permissions)
 
     def responder(self, settings: Settings, judging: Settings | None = None) -> Responder:
@@ -136,8 +137,8 @@ class Agents:
         """Runs the `script` checks of an agent that needed no workspace. Giving it one would change its request."""
         if transcript.cut_by or task.scripts.checks.keys() <= transcript.findings.keys():
             return transcript
-        with self._processes.scratch() as scratch:
-            return with_files(transcript, Workspace(scratch, task, self._environ.get("PATH", ""), self._processes))
+        with open_workspace(task, self._environ.get("PATH", ""), self._processes) as workspace:
+            return with_files(transcript, workspace)
 
     def _build(self, settings: Settings, credential: Credential) -> Agent:
         if PROVIDERS[settings.provider].asks_a_person:

@@ -1,15 +1,18 @@
 """Runs a fixture's `setup` and `script` checks in one trial's workspace."""
 
 import json
+import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 
+from skill_evals.agents.agent import Task
 from skill_evals.agents.processes import Finished, Processes, StoppedError
 from skill_evals.domain import limits
 from skill_evals.domain.errors import TrialError
-from skill_evals.domain.scripts import ANSWER_VARIABLE, SUITE_VARIABLE, TRANSCRIPT_VARIABLE, Script, ScriptPlan
+from skill_evals.domain.scripts import ANSWER_VARIABLE, SUITE_VARIABLE, TRANSCRIPT_VARIABLE, Script
 from skill_evals.domain.text import ending, quoted
 from skill_evals.domain.transcript import Finding, Transcript
 
@@ -18,16 +21,22 @@ _CANNOT_START = (126, 127)
 
 
 class ScriptRunner:
-    """The scripts of one trial. They share a home that is not the agent's, which may hold its key."""
+    """The scripts of one trial. They share a home that is not the agent's, which may hold its key.
 
-    def __init__(
-        self, plan: ScriptPlan, processes: Processes, root: Path, home: Path, environ: Mapping[str, str]
-    ) -> None:
-        self._plan = plan
+    Their home and their files lie in the trial's folder only while one of them runs, and the agent does not run then.
+    """
+
+    def __init__(self, task: Task, processes: Processes, root: Path, aside: Path, environ: Mapping[str, str]) -> None:
+        """`aside` is a folder that the agent can neither read nor write."""
+        self._plan = task.scripts
+        self._is_confined = task.rights.scripts != "open"
         self._processes = processes
         self._root = root
-        self._home = home
-        self._environ = {**environ, "HOME": str(home)}
+        self._stored_home = aside / "script-home"
+        self._stored_home.mkdir(mode=0o700)
+        # A name that the agent cannot guess, and so cannot take.
+        self._home = root.with_name(f"home-{os.urandom(8).hex()}")
+        self._environ = {**environ, "HOME": str(self._home)}
 
     def set_up(self, setup: Script) -> None:
         """Raises TrialError unless it succeeds, since the agent is not to blame for a workspace that is not ready."""
@@ -49,9 +58,8 @@ class ScriptRunner:
         return replace(transcript, findings=findings, script_stopped_after=stopped_after)
 
     def _run(self, script: Script, transcript: Transcript | None) -> Finished:
-        self._home.mkdir(exist_ok=True)
         # The copy lasts only as long as its script, so that the agent can neither read nor change what checks it.
-        with tempfile.TemporaryDirectory(dir=self._home.parent, ignore_cleanup_errors=True) as folder:
+        with tempfile.TemporaryDirectory(dir=self._root.parent, ignore_cleanup_errors=True) as folder:
             suite, transcript_file = Path(folder, "suite"), Path(folder, "transcript.json")
             _write_files(script, suite)
             environ = {**self._environ, SUITE_VARIABLE: str(suite)}
@@ -63,13 +71,32 @@ class ScriptRunner:
                 environ[ANSWER_VARIABLE] = str(answer_file)
             # One stream, so that errors stand where they happened.
             argv = ["/bin/sh", "-c", f"exec 2>&1; {script.run}"]
-            try:
-                done = self._processes.run(argv, self._root, environ, self._plan.seconds)
-            except StoppedError as stopped:
-                done = stopped.done
+            with self._at_home():
+                done = self._start(argv, environ)
         # These folders are new in each trial, and would make every report differ.
         output = (done.stdout + done.stderr).replace(str(suite), f"${SUITE_VARIABLE}").replace(f"{self._root}/", "")
         return replace(done, stdout=output.strip(), stderr="")
+
+    @contextmanager
+    def _at_home(self) -> Iterator[None]:
+        # An earlier script may have removed its home.
+        with suppress(OSError):
+            self._stored_home.rename(self._home)
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                self._home.rename(self._stored_home)
+
+    def _start(self, argv: list[str], environ: Mapping[str, str]) -> Finished:
+        with ExitStack() as stack:
+            if self._is_confined:
+                cell = stack.enter_context(self._processes.cell(self._root.parent, environ["PATH"]))
+                argv = cell.command(argv)
+            try:
+                return self._processes.run(argv, self._root, environ, self._plan.seconds)
+            except StoppedError as stopped:
+                return stopped.done
 
     def _account_of(self, done: Finished) -> str:
         """A script's output, and after it what stopped the script."""

@@ -3,8 +3,14 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Mapping
+import shlex
+import shutil
+import stat
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 from skill_evals.agents.agent import Task
@@ -12,6 +18,7 @@ from skill_evals.agents.instructions import instruction_files
 from skill_evals.agents.layout import SKILLS_FOLDER, Layout
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.scripts import ScriptRunner
+from skill_evals.agents.trial_files import open_to_read, open_to_write
 from skill_evals.domain import limits
 from skill_evals.domain.errors import BreakdownError, HaltError, TrialError
 from skill_evals.domain.scripts import Script
@@ -20,6 +27,7 @@ from skill_evals.domain.text import normalize
 from skill_evals.files.encoding import as_text, text_of_output
 from skill_evals.files.git import Git, GitError
 from skill_evals.files.globs import path_fits
+from skill_evals.sandbox.cell import Cell
 from skill_evals.suites.skill_file import AGENT_SUFFIX, AGENTS_FOLDER
 
 _DIFF_HEADER = re.compile(rb"^(diff --git .*\n(?:(?!@@).*\n)*)", re.MULTILINE)
@@ -30,24 +38,47 @@ _GIT_IDENTITY = {
     for key, value in (("NAME", "dev"), ("EMAIL", "dev@example.invalid"), ("DATE", "2026-01-01T00:00:00Z"))
 }
 _AGENT_FOLDERS = (".agents", ".claude", ".github/agents")
+_EXCLUDED = ".git/info/exclude"
+_DIFF = ("-c", "core.quotePath=false", "diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv")
+
+
+@contextmanager
+def open_workspace(task: Task, path_variable: str, processes: Processes) -> Iterator["Workspace"]:
+    """A workspace that lasts as long as the block. Nothing that ran confined in it outlives it."""
+    with processes.scratch() as scratch:
+        workspace = Workspace(scratch, task, path_variable, processes)
+        try:
+            yield workspace
+        finally:
+            workspace.dismiss_agent()
 
 
 class Workspace:
     """One trial's git repository and its empty home.
 
     `environ` is all that a program started here inherits, unless its adapter adds more.
-    `processes` runs the task's scripts, and is needed only where it has any.
+    The agent can write in `folder`, which holds both. It can only read `provided`, which holds its shell and shims.
     """
 
-    def __init__(self, scratch: Path, task: Task, path_variable: str, processes: Processes | None = None) -> None:
-        self.root = scratch / "workspace"
-        self.home = scratch / "home"
-        for folder in (self.root, self.home, scratch / "tmp"):
-            folder.mkdir()
+    def __init__(self, scratch: Path, task: Task, path_variable: str, processes: Processes) -> None:
+        self.folder = scratch / "trial"
+        self.provided = scratch / "provided"
+        self.root = self.folder / "workspace"
+        self.home = self.folder / "home"
+        self.shims = self.provided / "shims"
+        for folder in (self.root, self.home, self.folder / "tmp", self.shims):
+            folder.mkdir(parents=True)
+        # What a confined command needs beyond the system. The shims run on our own interpreter.
+        self.readable = (self.provided, Path(sys.base_prefix).resolve())
+        self._startup = self.provided / "startup.bash"
+        self._path_variable = path_variable
+        self._processes = processes
+        self._cell: Cell | None = None
+        self._cell_exit = ExitStack()
         self.environ = {
             "PATH": path_variable,
             "HOME": str(self.home),
-            "TMPDIR": str(scratch / "tmp"),
+            "TMPDIR": str(self.folder / "tmp"),
             "LANG": "C.UTF-8",
         }
         self._git = Git(self.root, {**self.environ, **_GIT_IDENTITY, "GIT_CONFIG_NOSYSTEM": "1"})
@@ -59,6 +90,7 @@ class Workspace:
         self.binary_files: set[str] = set()
         # A digest of each file that the agent starts with.
         self._initial = {path: hashlib.sha256(data).digest() for path, data in {**task.files, **task.staged}.items()}
+        self._bytes_read = 0
         # For each path that a check looks at, the files that `setup` left there.
         self.prepared: dict[str, dict[str, str | None]] = {}
         self.scripts: ScriptRunner | None = None
@@ -67,20 +99,65 @@ class Workspace:
         except GitError as error:
             raise HaltError(f"cannot set up a workspace ({error}). Check that git is installed") from error
         if task.scripts:
-            assert processes is not None
             environ = {**self.environ, **_GIT_IDENTITY}
-            self.scripts = ScriptRunner(task.scripts, processes, self.root, scratch / "script-home", environ)
+            self.scripts = ScriptRunner(task, processes, self.root, scratch, environ)
             if task.scripts.setup:
                 self._set_up(self.scripts, task.scripts.setup)
+
+    @property
+    def cell(self) -> Cell | None:
+        """The agent's part of the sandbox, or None where none of its rights is confined."""
+        return self._entered_cell() if self._task.rights.confines_agent else None
+
+    def _entered_cell(self) -> Cell:
+        if self._cell is None:
+            self._cell = self._cell_exit.enter_context(self._processes.cell(self.folder, self._path_variable))
+        return self._cell
+
+    def dismiss_agent(self) -> None:
+        """Ends all that the agent left running in the sandbox."""
+        self._cell_exit.close()
+        self._cell = None
+
+    @cached_property
+    def shell(self) -> Path:
+        """An executable named `bash`, alone in its folder, that runs the real one with this trial's rights."""
+        bash = shutil.which("bash", path=self._path_variable) or shutil.which("bash", path=os.defpath)
+        if not bash:
+            raise HaltError("the agent's shell needs bash, which is not on the PATH. Install it")
+        self.add_to_startup("")
+        variables = {
+            **self.environ,
+            **_GIT_IDENTITY,
+            "PATH": os.pathsep.join([str(self.shims), self._path_variable]),
+            "BASH_ENV": str(self._startup),
+        }
+        command = [*(f"{name}={value}" for name, value in variables.items()), bash]
+        if self._task.rights.shell == "open":
+            argv = ["/usr/bin/env", *command]
+        else:
+            # An agent program that starts this holds a key, so no variable of its own may enter the sandbox.
+            confined = self._entered_cell().command(["/usr/bin/env", *command], self.readable)
+            argv = ["/usr/bin/env", "-i", *confined]
+        file = self.provided / "bin" / "bash"
+        file.parent.mkdir()
+        file.write_text(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n', encoding="utf-8")
+        file.chmod(0o755)
+        return file
+
+    def add_to_startup(self, code: str) -> None:
+        """Adds bash code that each `shell`, and each bash below it, runs first."""
+        with self._startup.open("a", encoding="utf-8") as startup:
+            startup.write(f"{code}\n")
 
     def _set_up(self, scripts: ScriptRunner, setup: Script) -> None:
         """Runs `setup`, and notes what it leaves, since none of that is the agent's work."""
         scripts.set_up(setup)
         try:
             paths = self.paths()
+            self._initial = {path: self._digest(path) for path in paths}
         except BreakdownError as error:
             raise TrialError(f"after `setup`, {error}") from error
-        self._initial = {path: self._digest(path) for path in paths}
         room = limits.ANSWER_CHARACTERS
         for wanted in self._task.scripts.watched:
             self.prepared[wanted] = {}
@@ -96,8 +173,19 @@ class Workspace:
                     )
 
     def _digest(self, path: str) -> bytes:
-        with (self.root / path).open("rb") as file:
-            return hashlib.file_digest(file, "sha256").digest()
+        """Empty for a file that cannot be read."""
+        try:
+            with open_to_read(self.folder, self.root / path) as file:
+                self._count(os.fstat(file.fileno()).st_size)
+                return hashlib.file_digest(file, "sha256").digest()
+        except OSError:
+            return b""
+
+    def _count(self, size: int) -> None:
+        self._bytes_read += size
+        if self._bytes_read > limits.WORKSPACE_BYTES:
+            limit = f"{limits.WORKSPACE_BYTES // limits.MIB:,} MiB"
+            raise BreakdownError("size_limit", f"the workspace holds more than the limit of {limit}")
 
     def given_files(self) -> Mapping[str, bytes]:
         """The fixture's `files`, or all that the workspace holds where `setup` has run."""
@@ -109,7 +197,7 @@ class Workspace:
         # Outside a repository, agents also list the skills of parent folders.
         self._git.run("init", "--quiet", "--template=", "--initial-branch=main")
         # Staged skills must not show in `git status`, which some agents put in their prompt.
-        self.put(".git/info/exclude", "".join(f"/{folder}\n" for folder in _AGENT_FOLDERS).encode())
+        self.put(_EXCLUDED, "".join(f"/{folder}\n" for folder in _AGENT_FOLDERS).encode())
         if task.files:
             self._stage(task.files)
             self._git.run("commit", "--quiet", "--message=Initial commit")
@@ -124,11 +212,17 @@ class Workspace:
         self._git.run("add", "--all", "--force")
 
     def put(self, path: str, data: bytes, *, executable: bool = False) -> None:
-        file = self.root / path
-        file.parent.mkdir(parents=True, exist_ok=True)
-        file.write_bytes(data)
-        if executable:
-            file.chmod(0o755)
+        with open_to_write(self.folder, self.root / path) as file:
+            file.write(data)
+            if executable:
+                os.fchmod(file.fileno(), 0o755)
+
+    def _provide(self, path: str, data: bytes, *, executable: bool = False) -> None:
+        """Puts a file that the agent starts with. Only `setup` can have left something in its way."""
+        try:
+            self.put(path, data, executable=executable)
+        except OSError as error:
+            raise TrialError(f"cannot write {path} in the workspace ({error}); check what `setup` leaves") from error
 
     def add_skills(
         self, skills: Iterable[Subject], folder: str = SKILLS_FOLDER, *, fills_arguments: bool = True
@@ -138,9 +232,9 @@ class Workspace:
         layouts = [Layout.of(skill, task, folder, str(self.root)) for skill in skills]
         for layout in layouts:
             self._hidden.add(layout.folder)
-            self.put(f"{layout.folder}/SKILL.md", layout.text().encode())
+            self._provide(f"{layout.folder}/SKILL.md", layout.text().encode())
             for place, file in layout.bundled().items():
-                self.put(layout.path(place), layout.content(place, file), executable=file.executable)
+                self._provide(layout.path(place), layout.content(place, file), executable=file.executable)
         # The subject goes first, so that it keeps a path at which two skills link different files.
         subject = task.subject.name if task.subject else ""
         for layout in sorted(layouts, key=lambda each: each.skill.name != subject):
@@ -156,14 +250,14 @@ class Workspace:
     def _lend(self, path: str, data: bytes, *, executable: bool = False) -> None:
         """Adds a file that git does not show, and that counts as the agent's work only once it is changed."""
         self._linked[path] = data
-        self.put(path, data, executable=executable)
-        with (self.root / ".git/info/exclude").open("a", encoding="utf-8") as excluded:
-            excluded.write("/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) + "\n")
+        self._provide(path, data, executable=executable)
+        pattern = "/" + re.sub(r"[][*?\\ ]", r"\\\g<0>", path) + "\n"
+        self._provide(_EXCLUDED, self._read(_EXCLUDED, limits.FILE_BYTES) + pattern.encode())
 
     def add_agent(self, agent: Subject) -> None:
         path = f"{AGENTS_FOLDER}/{agent.name}{AGENT_SUFFIX}"
         self._hidden.add(path)
-        self.put(path, agent.text.encode())
+        self._provide(path, agent.text.encode())
 
     def locate(self, path: str) -> Path:
         """The file at a path. Raises ValueError for one that leaves the workspace, through a link too."""
@@ -175,28 +269,48 @@ class Workspace:
     def paths(self) -> list[str]:
         """The workspace's files, without links, git's own files and the staged skills."""
         found: list[str] = []
-        for folder, inner, names in os.walk(self.root):
+        folders = 0
+        # Unlike `os.walk`, this follows no link that takes a folder's place, not even the workspace's own.
+        for folder, inner, names, descriptor in os.fwalk(self.folder):
+            if folder == str(self.folder):
+                inner[:] = [name for name in inner if name == self.root.name]
+                continue
             here = Path(folder).relative_to(self.root)
             inner[:] = [name for name in inner if name != ".git" and (here / name).as_posix() not in self._hidden]
-            files = (Path(folder, name) for name in names)
-            found += [(here / file.name).as_posix() for file in files if file.is_file() and not file.is_symlink()]
-            if len(found) > limits.FOLDER_FILES:
+            found += [(here / name).as_posix() for name in names if _is_regular(name, descriptor)]
+            folders += 1
+            if max(len(found), folders) > limits.FOLDER_FILES:
                 raise BreakdownError(
                     "size_limit", f"the workspace holds more than the limit of {limits.FOLDER_FILES:,} files"
                 )
+            if len(here.parts) > limits.NESTING:
+                raise BreakdownError("size_limit", f"the workspace's folders are more than {limits.NESTING} deep")
         return sorted(path for path in set(found) - self._hidden if not self._is_as_linked(path))
 
     def _is_as_linked(self, path: str) -> bool:
         """Whether this is a skill's linked file, which becomes the agent's work only once it is changed."""
         return path in self._linked and self._read(path, len(self._linked[path])) == self._linked[path]
 
+    def read(self, file: Path, limit: int) -> bytes:
+        """The start of a file in the trial's folder. Raises OSError for a link, a pipe or the like."""
+        with open_to_read(self.folder, file) as opened:
+            return opened.read(limit)
+
     def _read(self, path: str, limit: int) -> bytes:
-        with (self.root / path).open("rb") as file:
-            return file.read(limit + 1)
+        """One byte more than the limit, and nothing of a file that cannot be read."""
+        try:
+            return self.read(self.root / path, limit + 1)
+        except OSError:
+            return b""
 
     def staged_diff(self) -> str:
-        git = self._git.configured(("core.quotePath", "false"))
-        diff = git.ask("diff", "--cached", "--no-color", "--no-ext-diff", "--no-textconv")
+        argv = ["git", "-c", "core.fsmonitor=false", *_DIFF]
+        rights = self._task.rights
+        # Git runs what the repository's configuration names, and confined code may have written that.
+        if rights.shell == "confined" or (self._task.scripts.setup and rights.scripts == "confined"):
+            argv = self._entered_cell().command(["/usr/bin/env", *argv])
+        done = self._processes.run(argv, self.root, self._git.environ, limits.SCRIPT_SECONDS, errors="surrogateescape")
+        diff = "" if done.code else done.stdout.rstrip("\n")
         # Each file's hunks are in that file's encoding, and the paths between them are in UTF-8.
         parts = _DIFF_HEADER.split(diff.encode("utf-8", "surrogateescape"))
         return "".join(map(as_text, parts))
@@ -204,11 +318,14 @@ class Workspace:
     def changes(self) -> dict[str, str | None]:
         """The text of each file that the agent wrote; None for one that it deleted."""
         paths = self.paths()
+        self._bytes_read = 0
         changed: dict[str, str | None] = dict.fromkeys(self._initial.keys() - set(paths))
         room = limits.ANSWER_CHARACTERS
         for path in paths:
             if path not in self._initial or self._digest(path) != self._initial[path]:
-                text = text_of_output(self._read(path, limits.FILE_BYTES))
+                data = self._read(path, limits.FILE_BYTES)
+                self._count(len(data))
+                text = text_of_output(data)
                 if text is None:
                     self.binary_files.add(normalize(path))
                     text = ""
@@ -218,3 +335,10 @@ class Workspace:
                     limit = f"{limits.ANSWER_CHARACTERS:,} characters"
                     raise BreakdownError("size_limit", f"the files that the agent wrote are past the limit of {limit}")
         return changed
+
+
+def _is_regular(name: str, folder: int) -> bool:
+    try:
+        return stat.S_ISREG(os.lstat(name, dir_fd=folder).st_mode)
+    except OSError:
+        return False

@@ -188,6 +188,11 @@ class Assertion:
         """Whether it demands another number than "one or more"."""
         return (self.at_least, self.at_most) != (1, None)
 
+    @property
+    def is_on_actions(self) -> bool:
+        """Whether it looks at calls or at the workspace, and not at the answer or at what was loaded."""
+        return bool(self.path) or self.judges_files or self.type == "script" or self.type.startswith("tool_")
+
     @cached_property
     def key(self) -> str:
         """A fingerprint of what it demands, which tells its check from the fixture's others."""
@@ -227,6 +232,8 @@ class Fixture:
     imported: bool = field(default=False, compare=False)
     # Another of its checks is not evaluated, so these alone cannot say whether it passes.
     is_partial: bool = False
+    # The agent gets a workspace, with file tools and a shell. Otherwise the fixture is a chat.
+    acts: bool = False
 
     @property
     def turns(self) -> tuple[str, ...]:

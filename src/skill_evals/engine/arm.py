@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.providers import Agents
+from skill_evals.agents.rights import rights_of
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.scripts import ScriptPlan
 from skill_evals.domain.suite import MODES, WITH, Fixture, Mode, Subject, Suite
@@ -60,7 +61,7 @@ class Arm:
         skills, persona = self.conditions.skills, self.conditions.persona
         task = Task(fixture.prompt, skills, persona, fixture.files, fixture.staged, self.subject)
         task = replace(task, follow_ups=fixture.follow_ups, mocks=fixture.mocks)
-        task = replace(task, scripts=self._scripts(fixture))
+        task = replace(task, scripts=self._scripts(fixture), rights=rights_of(self.settings, fixture))
         invocation = invocation_of(self.subject, fixture.prompt)
         if invocation is None:
             return task
@@ -133,7 +134,7 @@ def _presentation(settings: Settings) -> Presentation:
         lists_when_to_use=provider.builtin_loop or provider.lists_when_to_use,
         is_ours=provider.builtin_loop,
         has_our_tools=has_tools,
-        has_our_shell=has_tools and settings.allow_shell,
+        has_our_shell=has_tools and bool(settings.allow_shell),
     )
 
 

@@ -53,8 +53,8 @@ class Caller:
 
         The transcript is whole, secrets included. It is fit to grade, and not to keep or show.
         """
-        if task.scripts and not settings.allow_scripts:
-            raise TrialError("the fixture runs a script, which needs `allow-scripts`")
+        if task.scripts and task.rights.scripts == "none":
+            raise TrialError("the fixture runs a script, and `allow-scripts` is false")
         service = _service(settings, judging)
         self.halts.check(service, suite)
         if judging and (settings.provider, settings.base_url) != (judging.provider, judging.base_url):

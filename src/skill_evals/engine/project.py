@@ -81,6 +81,7 @@ class Project:
         self.root = root or find_root(Path.cwd())
         self._start = root or Path.cwd()
         self.git = Git(self.root, self.environ)
+        host.processes.keep_out(self._checkout or self.root)
         self.writer = Writer(self.root)
         self._installs_agents = installs_agents
         # The action finds these in its comment.
@@ -94,6 +95,10 @@ class Project:
             # Only new answers can show that the model has drifted.
             self.given.setdefault("fresh", True)
         self.loader = RepositoryLoader(ASSERTION_TYPES, self.given)
+
+    @property
+    def _checkout(self) -> Path | None:
+        return next((each for each in (self.root, *self.root.parents) if (each / ".git").exists()), None)
 
     @property
     def event(self) -> Event:
@@ -216,7 +221,7 @@ class Project:
 
     def _is_committed(self, folder: Path) -> bool:
         """A change could commit answers of its own making, or a link or submodule that leads to some."""
-        top = next((each for each in (self.root, *self.root.parents) if (each / ".git").exists()), None)
+        top = self._checkout
         if top is None or not folder.is_relative_to(top) or not os.path.lexists(folder):
             return False
         steps = [each for each in (folder, *folder.parents) if each.is_relative_to(top) and each != top]

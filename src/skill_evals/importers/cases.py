@@ -175,7 +175,14 @@ class ImportedCase:
             mocks=self.mocks,
             setup=self.setup,
             imported=True,
+            acts=not self._is_trigger_query(),
         )
+
+    def _is_trigger_query(self) -> bool:
+        """Whether it is only a prompt, with checks on which skills load."""
+        if self.files or self.mocks or self.setup or self.unread:
+            return False
+        return all(check.type == "triggered" for check in self.assertions)
 
 
 class Cases:

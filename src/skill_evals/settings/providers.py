@@ -213,6 +213,14 @@ def provider_of(settings: Settings) -> Provider:
     return PROVIDERS.get(settings.provider, _NO_PROVIDER)
 
 
+def offers_tools(settings: Settings) -> bool:
+    """Whether the agent can call tools at all."""
+    provider = provider_of(settings)
+    if provider.asks_a_person or provider.embedded_model:
+        return False
+    return not (provider.builtin_loop and settings.routing == "prompt")
+
+
 def turn_limit(settings: Settings) -> int | None:
     """`max_turns`, where the agent heeds it."""
     provider = provider_of(settings)

@@ -29,9 +29,10 @@ class Settings:
     max_turns: int = 20
     timeout: float | None = None
     retries: int = 4
-    allow_write: bool = False
-    allow_shell: bool = False
-    allow_scripts: bool = False
+    # None is "inside the sandbox".
+    allow_write: bool | None = None
+    allow_shell: bool | None = None
+    allow_scripts: bool | None = None
     pass_env: tuple[str, ...] = ()
 
     judge_provider: str = ""

@@ -10,7 +10,7 @@ from skill_evals.agents.clis.sessions import Exchange, joined
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.mocking.host import hosting
 from skill_evals.agents.processes import Finished, Processes, StoppedError
-from skill_evals.agents.workspace import Workspace
+from skill_evals.agents.workspace import Workspace, open_workspace
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.spending import Usage
 from skill_evals.domain.transcript import Tokens, Transcript
@@ -56,10 +56,10 @@ class ProgramSetup:
         return {name: self.environ[name] for name in names if name in self.environ}
 
     def may_write(self, task: Task) -> bool:
-        return self.settings.allow_write and not task.plain
+        return task.rights.write == "open"
 
     def may_run(self, task: Task) -> bool:
-        return self.settings.allow_shell and not task.plain
+        return task.rights.shell == "open"
 
 
 @dataclass(frozen=True)
@@ -112,8 +112,7 @@ class Driver:
 
     def _attempt(self, task: Task) -> Transcript:
         setup = self._setup
-        with setup.processes.scratch() as scratch:
-            workspace = Workspace(scratch, task, setup.environ.get("PATH", ""), setup.processes)
+        with open_workspace(task, setup.environ.get("PATH", ""), setup.processes) as workspace:
             with hosting(task.mocks, workspace) as host:
                 launch = self._adapter.prepare(task, workspace)
                 transcript = self._converse(task, launch, workspace)

@@ -121,7 +121,7 @@ def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
     if not mocks:
         yield host
         return
-    channel, folder = channel_of(workspace), workspace.root.parent / "bin"
+    channel, folder = channel_of(workspace), workspace.shims
     programs = {name for command in mocks.commands for name in shims.programs_named(command.match)}
     with answering(channel, host.answer):
         shims.write_shims(folder, programs, channel)
@@ -132,7 +132,6 @@ def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
         finally:
             # A script check comes next, and gets the real programs.
             workspace.environ["PATH"] = real_path
-            shutil.rmtree(folder, ignore_errors=True)
     if host.error:
         raise host.error
 

@@ -57,8 +57,7 @@ def _git_command(arguments: Iterable[str]) -> str:
 
 
 def write_shims(folder: Path, programs: Iterable[str], channel: Path) -> None:
-    """Fills a new folder with a shim for each program."""
-    folder.mkdir()
+    """Fills a folder with a shim for each program."""
     body = channel / "client.py"
     body.write_bytes(Path(client.__file__).read_bytes())
     # Resolved, since a virtual environment's path can lead to the repository and its fixtures.
