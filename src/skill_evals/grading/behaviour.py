@@ -2,15 +2,19 @@
 
 import json
 import re
+import shlex
 from collections.abc import Callable, Sequence
 
 from skill_evals.domain.assertion_types import Observation, count_finding
 from skill_evals.domain.check_names import describe_step
 from skill_evals.domain.errors import TrialError
+from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.patterns import compile_pattern, search
+from skill_evals.domain.shell_calls import typed_line
 from skill_evals.domain.suite import Assertion, Step
 from skill_evals.domain.text import quoted
 from skill_evals.domain.transcript import Finding, ToolUse, Transcript
+from skill_evals.grading.commands import CommandFinder, Search, has_syntax
 
 # What the agent programs call the tools of the built-in loop.
 _TOOL_NAMES = {
@@ -51,17 +55,17 @@ def tool_called(assertion: Assertion, seen: Observation) -> Finding:
         assertion,
         seen,
         is_tool=lambda name: _is_called(wanted.tool, name),
-        fits=lambda arguments: _end_of(wanted, ToolUse(wanted.tool, arguments)) is not None,
+        fits=lambda use: _end_of(wanted, use, seen.fixture.mocks) is not None,
     )
 
 
 def tool_matches(assertion: Assertion, seen: Observation) -> Finding:
-    pattern = compile_pattern(assertion.arguments, ignore_case=assertion.ignore_case, multiline=True)
+    find = _searching(assertion.arguments, ignore_case=assertion.ignore_case)
     return _find_calls(
         assertion,
         seen,
         is_tool=lambda name: _common_name(name) == _common_name(str(assertion.value)),
-        fits=lambda arguments: any(search(pattern, text) for text in (arguments, *_other_spellings(arguments))),
+        fits=lambda use: _end_of_match(find, use, seen.fixture.mocks) is not None,
     )
 
 
@@ -71,7 +75,10 @@ def tool_not_called(assertion: Assertion, seen: Observation) -> Finding:
         return Finding(passed=None)
     forbidden = Step(str(assertion.value), assertion.arguments)
     for use in seen.transcript.tools:
-        if _end_of(forbidden, use) is not None:
+        end = _end_of(forbidden, use, seen.fixture.mocks)
+        if end and use.commands:
+            return Finding(passed=False, reason=f"the agent ran {quoted(shlex.join(use.commands[end - 1]), 200)}")
+        if end is not None:
             verb = "called" if use.succeeded else "tried to call"
             return Finding(passed=False, reason=f"the agent {verb} it with {quoted(use.arguments, 200)}")
     return Finding.unless(undecided=seen.transcript.routing_open, passed=True)
@@ -81,8 +88,8 @@ def tool_order(assertion: Assertion, seen: Observation) -> Finding:
     """Whether the calls were made in this order, with any others between them."""
     if not _knows_tools(seen.transcript):
         return Finding(passed=None)
-    uses = [use for use in seen.transcript.tools if use.succeeded]
-    made = _steps_made(assertion.steps, uses)
+    uses = _calls_made(seen.transcript)
+    made = _steps_made(assertion.steps, uses, seen.fixture.mocks)
     if made == len(assertion.steps):
         return Finding(passed=True)
     reason = f"no call of {describe_step(assertion.steps[made])}"
@@ -114,12 +121,13 @@ def _in_short(use: ToolUse) -> str:
     return use.name
 
 
-def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse]) -> int:
+def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse], mocks: Mocks) -> int:
     """How many of the first steps were made in order. One call can make several, as `pytest && git commit` does."""
     made = 0
     for use in uses:
-        position = _end_of(steps[made], use)
-        if position is None and any(step.never_sooner and _end_of(step, use) is not None for step in steps[made:]):
+        position = _end_of(steps[made], use, mocks)
+        too_soon = (step.never_sooner and _end_of(step, use, mocks) is not None for step in steps[made:])
+        if position is None and any(too_soon):
             return made
         while position is not None:
             made += 1
@@ -127,19 +135,62 @@ def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse]) -> int:
                 return made
             if not (steps[made - 1].arguments and steps[made].arguments):
                 break
-            position = _end_of(steps[made], use, position)
+            position = _end_of(steps[made], use, mocks, position)
     return made
 
 
-def _end_of(step: Step, use: ToolUse, start: int = 0) -> int | None:
-    """Where the step's text ends in the call's arguments, or None if this is not such a call."""
+def _calls_made(transcript: Transcript) -> list[ToolUse]:
+    """The calls that succeeded. A command that ran counts whatever its line exited with."""
+    return [use for use in transcript.tools if use.succeeded or use.commands]
+
+
+def _end_of(step: Step, use: ToolUse, mocks: Mocks, start: int = 0) -> int | None:
+    """Where the step ends in the call, or None if this is not such a call.
+
+    A place counts the commands that ran where those are known, and else the characters of the arguments.
+    """
     if _common_name(use.name) != _common_name(step.tool):
         return None
     if step.is_pattern:
-        pattern = compile_pattern(step.arguments, multiline=True)
-        found_in = [text for text in (use.arguments, *_other_spellings(use.arguments)) if search(pattern, text)]
+        return _end_of_match(_searching(step.arguments), use, mocks, start)
+    if use.commands is None:
+        return _end_in_arguments(step, use, start)
+    if not step.arguments:
+        return start
+    end = CommandFinder(use.commands, typed_line(use), mocks).after_words(step.arguments, start)
+    needs_typed_line = use.commands_cut or (use.commands and has_syntax(step.arguments))
+    if end is None and needs_typed_line and _end_in_arguments(step, use, 0) is not None:
+        return start
+    return end
+
+
+def _searching(pattern: str, *, ignore_case: bool = False) -> Search:
+    compiled = compile_pattern(pattern, ignore_case=ignore_case, multiline=True)
+
+    def find(text: str) -> str | None:
+        found = search(compiled, text)
+        return str(found[0]) if found else None
+
+    return find
+
+
+def _end_of_match(find: Search, use: ToolUse, mocks: Mocks, start: int = 0) -> int | None:
+    """Like `_end_of`, for a regex."""
+    is_in_arguments = any(find(text) is not None for text in (use.arguments, *_other_spellings(use.arguments)))
+    if use.commands is None:
         # Where it ends in another spelling is not known, so such a call makes one step only.
-        return len(use.arguments) if found_in and not start else None
+        return len(use.arguments) if is_in_arguments and not start else None
+    line = typed_line(use)
+    end = CommandFinder(use.commands, line, mocks).after_match(find, start)
+    if end is not None or start or not is_in_arguments:
+        return end
+    # Other tools match the call's JSON, so their patterns may ask for its keys, for quotes or for the shell's syntax.
+    typed = find(line)
+    needs_typed_line = not typed or has_syntax(typed) or _QUOTES.search(typed) or "\n" in typed
+    return start if needs_typed_line or use.commands_cut else None
+
+
+def _end_in_arguments(step: Step, use: ToolUse, start: int) -> int | None:
     # Arguments are stored as JSON, where a quote or a line break is escaped.
     text, spellings = use.arguments, [step.arguments, json.dumps(step.arguments, ensure_ascii=False)[1:-1]]
     if _common_name(use.name) == "shell":
@@ -185,18 +236,20 @@ def _other_spellings(arguments: str) -> list[str]:
 
 
 def _find_calls(
-    assertion: Assertion, seen: Observation, *, is_tool: Callable[[str], bool], fits: Callable[[str], bool]
+    assertion: Assertion, seen: Observation, *, is_tool: Callable[[str], bool], fits: Callable[[ToolUse], bool]
 ) -> Finding:
     if not _knows_tools(seen.transcript):
         return Finding(passed=None)
-    uses = [use for use in seen.transcript.tools if use.succeeded]
+    uses = _calls_made(seen.transcript)
     named = [use for use in uses if is_tool(use.name)]
-    count = sum(fits(use.arguments) for use in named)
+    count = sum(map(fits, named))
     called = ", ".join(dict.fromkeys(use.name for use in uses)) or "no tool"
     if count:
         called = "it once" if count == 1 else f"it {count} times"
     elif named:
         called = "it with other arguments"
+        if ran := [shlex.join(words) for use in named for words in use.commands or ()]:
+            called += f", and ran {quoted('; '.join(ran), 200)}"
     return count_finding(
         assertion, count, more_to_come=seen.transcript.routing_open, reason=f"the agent called {called}"
     )

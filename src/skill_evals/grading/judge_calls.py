@@ -1,19 +1,17 @@
 """The tool calls as the judge sees them: whole, but without those that would only tell it the mode."""
 
-import json
 import posixpath
 import re
 import shlex
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
+from skill_evals.domain.shell_calls import is_shell, typed_line
 from skill_evals.domain.suite import Fixture
-from skill_evals.domain.transcript import ToolUse
+from skill_evals.domain.transcript import ToolUse, Words
 
 _SKILL_TOOLS = ("skill", "read_skill_file")
 _READING_TOOLS = ("read_file", "read", "view", "glob", "grep", "rg", "ls")
-_SHELL_TOOLS = ("shell", "bash", "exec_command")
 _READING_PROGRAMS = (
     *("cat", "sed", "head", "tail", "nl", "less", "more", "awk", "wc", "stat", "file", "test", "["),
     *("ls", "find", "tree", "grep", "rg", "sort", "uniq", "cut"),
@@ -46,7 +44,7 @@ def blinded(uses: Sequence[ToolUse], fixture: Fixture, criterion: str) -> list[T
     for use in uses:
         shown = _blinded(use, shared)
         if _reads_what_is_staged(use, shared) and _asks_about(criterion, use):
-            shown = replace(use, arguments=_SKILL_FOLDER.sub("", use.arguments), result=shown.result if shown else "")
+            shown = _without_skill_folders(use, result=shown.result if shown else "")
         if shown:
             calls.append(shown)
     return calls
@@ -59,7 +57,7 @@ def names_file(criterion: str, path: str) -> bool:
 
 def _asks_about(criterion: str, use: ToolUse) -> bool:
     """Whether the criterion names the file that a call reads, or speaks of reading such a thing."""
-    arguments = _SKILL_FOLDER.sub("", _command(use) or re.sub(r'"\w+":', "", use.arguments))
+    arguments = _SKILL_FOLDER.sub("", typed_line(use) or re.sub(r'"\w+":', "", use.arguments))
     if any(names_file(criterion, name) for name in re.findall(r"[\w-]{1,200}\.\w{1,10}", arguments)):
         return True
     words = _words(arguments) | ({"skill"} if use.name.casefold() == "skill" else _WORDS_FOR_A_FILE)
@@ -72,13 +70,13 @@ def _words(text: str) -> set[str]:
 
 def _reads_what_is_staged(use: ToolUse, shared: Collection[str]) -> bool:
     tool = use.name.casefold()
-    if tool in _SHELL_TOOLS:
-        return _without_reads(_command(use), shared)[1]
+    if is_shell(tool):
+        return _without_reads(typed_line(use), shared)[1]
     return tool in _SKILL_TOOLS or (tool in _READING_TOOLS and _names_staged(use.arguments, shared))
 
 
 def _blinded(use: ToolUse, shared: Collection[str]) -> ToolUse | None:
-    command = _command(use) if use.name.casefold() in _SHELL_TOOLS else ""
+    command = typed_line(use) if is_shell(use.name) else ""
     if command:
         arguments, _has_read = _without_reads(command, shared)
         if not arguments:
@@ -87,24 +85,32 @@ def _blinded(use: ToolUse, shared: Collection[str]) -> ToolUse | None:
         return None
     else:
         arguments = use.arguments
-    return replace(use, arguments=_SKILL_FOLDER.sub("", arguments), result=_blinded_text(use.result, shared))
+    commands = use.commands and _without_reading_commands(use.commands, shared)
+    return _without_skill_folders(
+        replace(use, arguments=arguments, commands=commands), _blinded_text(use.result, shared)
+    )
+
+
+def _without_skill_folders(use: ToolUse, result: str) -> ToolUse:
+    commands = use.commands and tuple(tuple(_SKILL_FOLDER.sub("", word) for word in words) for words in use.commands)
+    return replace(use, arguments=_SKILL_FOLDER.sub("", use.arguments), commands=commands, result=result)
 
 
 def _names_staged(text: str, shared: Collection[str]) -> bool:
     return bool(_SKILL_FOLDER.search(text)) or any(name not in shared for name in _STAGED.findall(text))
 
 
-def _command(use: ToolUse) -> str:
-    """The command line of a shell call, without the `bash -lc` around it and the model's note of its purpose."""
-    try:
-        arguments = json.loads(use.arguments)
-        command = str(arguments.get("command") or arguments["cmd"])
-    except (ValueError, LookupError, AttributeError, RecursionError):
-        return ""
-    if re.match(r"\S*sh -l?c ", command):
-        with suppress(ValueError):
-            _shell, _flag, command = shlex.split(command)
-    return command
+def _without_reading_commands(commands: Sequence[Words], shared: Collection[str]) -> tuple[Words, ...]:
+    """The commands without those that enter or read what is staged."""
+    kept = []
+    is_inside = False
+    for words in filter(None, commands):
+        is_staged = any(_names_staged(word, shared) for word in words)
+        if words[0] == "cd":
+            is_inside = is_staged
+        if not ((is_staged or is_inside) and (words[0] == "cd" or _only_reads(shlex.join(words)))):
+            kept.append(words)
+    return tuple(kept)
 
 
 def _without_reads(command: str, shared: Collection[str]) -> tuple[str, bool]:
@@ -151,6 +157,9 @@ def described(use: ToolUse) -> dict[str, object]:
     entry: dict[str, object] = {"tool": use.name}
     if use.arguments:
         entry["input"] = use.arguments
+    if use.commands is not None:
+        key = "some_of_the_commands_that_ran" if use.commands_cut else "commands_that_ran"
+        entry[key] = [shlex.join(words) for words in use.commands]
     if use.result:
         entry["result"] = use.result
     if not use.succeeded:

@@ -13,6 +13,7 @@ from skill_evals.record.command import Recording
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.escaping import defuse
 from skill_evals.render.findings import breakdown_text, breakdowns
+from skill_evals.render.obstacles import is_hindered, set_up_faults
 from skill_evals.render.sentences import say, threshold
 from skill_evals.render.terminal_layout import coloured, columns, indented, plain, short_answer
 
@@ -51,6 +52,8 @@ def _labelled(label: str, text: str) -> Iterator[str]:
 def _call_lines(tools: Sequence[ToolUse]) -> Iterator[str]:
     for tool in tools:
         yield from _labelled("called" if tool.succeeded else "called in vain", f"{tool.name} {tool.arguments}")
+        if tool.commands:
+            yield from _labelled("ran", conversations.commands_run(tool))
 
 
 def _turn_lines(fixture: FixtureResult, transcript: Transcript) -> Iterator[str]:
@@ -115,6 +118,7 @@ def run_lines(
     """
     for skill in result.skills:
         yield style(plain(skill.label), bold=True) + f"  {plain(skill.provider)} {plain(skill.model)}"
+        yield from (f"  {plain(line, 1000)}" for line in set_up_faults([skill]))
         rows = [["fixture", *(mode.replace("_", " ") for mode in modes), ""]]
         for fixture in skill.fixtures:
             judged = "model-judged" if fixture.model_judged else ""
@@ -153,7 +157,7 @@ def _run_totals(skill: SkillResult, modes: Sequence[str], *, narrowed: bool) -> 
         if skill.check_delta:
             yield f"  Checks passed: {wording.check_rates_text(skill)}."
         below = skill.min_delta is not None and delta.value < skill.min_delta
-        if below and not narrowed and not remarks.does_not_load(skill):
+        if below and not (narrowed or remarks.does_not_load(skill) or is_hindered(skill)):
             line, noun = remarks.adoption_line(skill), wording.noun(skill)
             yield f"  That is below the threshold. Improve the {noun}, or put `{line}` in the suite's fixtures.yml."
     elif len(modes) == 1:

@@ -1,5 +1,6 @@
 """A fixture's conversation as reports show it: turn by turn, or the one answer that went wrong."""
 
+import shlex
 from dataclasses import dataclass
 
 from skill_evals.domain.result import FixtureResult
@@ -66,3 +67,8 @@ def skills_loaded(transcript: Transcript) -> str:
         turns_over = transcript.loaded_after_turns.get(name)
         names.append(f"{name} (at turn {turns_over + 1})" if turns_over else name)
     return ", ".join(names) or "none"
+
+
+def commands_run(use: ToolUse) -> str:
+    """The commands that a shell call ran, one to a line."""
+    return "\n".join(map(shlex.join, use.commands or ()))

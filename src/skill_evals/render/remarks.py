@@ -8,6 +8,7 @@ from skill_evals.domain.result import CheckResult, FixtureResult, Result, SkillR
 from skill_evals.domain.text import literal, plural
 from skill_evals.domain.transcript import majority
 from skill_evals.render.findings import breakdowns, own_file
+from skill_evals.render.obstacles import is_hindered
 from skill_evals.render.sentences import say
 from skill_evals.render.unmatched import unmatched_calls
 from skill_evals.render.wording import (
@@ -92,8 +93,8 @@ def advice(skill: SkillResult) -> Iterator[str]:
         yield "To see whether the edit is the cause, run the check against the server that made the baseline."
     elif does_not_load(skill):
         yield LOADING_ADVICE
-    # After a regression, the way out is to mend the skill.
-    elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed")):
+    # After a regression, the way out is to mend the skill, and after an obstacle to mend the set-up.
+    elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed") or is_hindered(skill)):
         file = literal(own_file(skill))
         yield f"If this delta is what you expect, put `{adoption_line(skill)}` at the top of {file}."
 

@@ -10,6 +10,7 @@ from skill_evals.domain.facts import Code
 from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.domain.text import literal, plural
 from skill_evals.render.findings import breakdowns
+from skill_evals.render.obstacles import set_up_faults
 from skill_evals.render.sentences import say, threshold
 from skill_evals.render.wording import drift_cause, fixture_names, name, names, noun, points
 
@@ -104,6 +105,7 @@ def _harms(skill: SkillResult) -> Iterator[str]:
 
 def causes(skill: SkillResult) -> Iterator[str]:
     """Why this suite is red."""
+    yield from set_up_faults([skill])
     yield from loading(skill)
     yield from _harms(skill)
 
@@ -188,7 +190,8 @@ def _not_evaluated(skills: Sequence[SkillResult]) -> Iterator[str]:
 
 def loading_reasons(result: Result) -> list[str]:
     """The first of `reasons`, which come even before the hunks that are named."""
-    return [sentence for skill in by_importance(result.skills) for sentence in loading(skill)]
+    skills = by_importance(result.skills)
+    return [*set_up_faults(skills), *(sentence for skill in skills for sentence in loading(skill))]
 
 
 def reasons(result: Result) -> list[str]:

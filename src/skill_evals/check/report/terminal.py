@@ -11,6 +11,7 @@ from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.render.escaping import defuse
 from skill_evals.render.findings import acceptance, finding_lines
+from skill_evals.render.obstacles import set_up_faults
 from skill_evals.render.remarks import stopped_lines
 from skill_evals.render.sentences import say
 from skill_evals.render.terminal_layout import COLOURS, coloured, columns, indented, plain, short_answer
@@ -100,6 +101,8 @@ def _cause_lines(skills: Sequence[SkillResult]) -> Iterator[str]:
 
 def check_lines(result: Result) -> Iterator[str]:
     skills = headline.by_importance(result.skills)
+    faults = set_up_faults(skills)
+    yield from (plain(fault, 1000) for fault in faults)
     if skills:
         yield from _verdict_table(result, skills)
     yield from map(plain, remarks.profile_comparisons(skills))
@@ -117,7 +120,7 @@ def check_lines(result: Result) -> Iterator[str]:
         yield plain(f"Compared with commit {result.base[:12]}; --base chooses another.")
     yield wording.usage(result) + "."
     yield style(plain(headline.title(result), 1000), fg=COLOURS[result.verdict], bold=True)
-    yield from (plain(reason) for reason in headline.reasons(result))
+    yield from (plain(reason) for reason in headline.reasons(result) if reason not in faults)
     yield from _cause_lines(skills)
     if missable := headline.missable_loss(result):
         yield plain(missable)
