@@ -15,11 +15,12 @@ def broken_off(transcript: Transcript, breakdown: Breakdown) -> Transcript:
 
 
 def with_files(transcript: Transcript, workspace: Workspace) -> Transcript:
-    """The transcript with what the agent changed in its workspace, unless that is past our limits.
+    """The transcript with what the agent ran, and what it changed in its workspace unless that is past our limits.
 
     The `script` checks run last, so that what they write is not the agent's work. A breakdown leaves them undecided.
     """
     workspace.dismiss_agent()
+    transcript = workspace.trace.completed(transcript)
     try:
         files = workspace.changes()
     except BreakdownError as error:
@@ -27,5 +28,5 @@ def with_files(transcript: Transcript, workspace: Workspace) -> Transcript:
     binary_files = tuple(sorted(workspace.binary_files))
     transcript = replace(transcript, files=files, binary_files=binary_files, prepared=workspace.prepared)
     if workspace.scripts and not transcript.cut_by:
-        return workspace.scripts.checked(transcript)
-    return transcript
+        transcript = workspace.scripts.checked(transcript)
+    return workspace.with_obstacles(transcript)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from skill_evals.domain.mocks import Mocks
+from skill_evals.agents.agent import Task
 from skill_evals.domain.shell_calls import is_shell
 from skill_evals.domain.transcript import Obstacle, Transcript
 
@@ -29,19 +29,20 @@ _REFUSAL = re.compile(r"Permission denied|Operation not permitted|Read-only file
 _ABSOLUTE_PATH = re.compile(r"""(?<=[\s'"‘])/[^\s'"’:,]+""")
 
 
-def with_obstacles(transcript: Transcript, mocks: Mocks, scratch: Path, *, confined: bool) -> Transcript:
-    """The transcript with what its shell calls and failed scripts ran into. A mock's output does not count."""
-    outputs = [use.result for use in transcript.tools if is_shell(use.name)]
-    outputs += [finding.reason for finding in transcript.findings.values() if not finding.passed]
-    mocked = {line.strip() for command in mocks.commands for line in command.output.splitlines()}
+def with_obstacles(transcript: Transcript, task: Task, top: Path) -> Transcript:
+    """The transcript with what its shell calls and failed scripts ran into. `top` is the run's temporary folder."""
+    outputs = [(use.result, task.rights.shell) for use in transcript.tools if is_shell(use.name)]
+    outputs += [(script.reason, task.rights.scripts) for script in transcript.findings.values() if not script.passed]
+    # What a mock prints is the fixture's own story.
+    mocked = {line.strip() for command in task.mocks.commands for line in command.output.splitlines()}
     found = list(transcript.obstacles)
-    for output in outputs:
+    for output, right in outputs:
         for line in map(str.strip, output.splitlines()):
             if line in mocked or len(line) > _LINE_CHARACTERS:
                 continue
             found += _missing(line)
-            if confined:
-                found += _walls(line, scratch)
+            if right != "open":
+                found += _walls(line, top)
     return replace(transcript, obstacles=tuple(dict.fromkeys(found))[:_KEPT])
 
 
@@ -54,11 +55,11 @@ def _missing(line: str) -> Iterator[Obstacle]:
         yield Obstacle("node_module", module[1])
 
 
-def _walls(line: str, scratch: Path) -> Iterator[Obstacle]:
+def _walls(line: str, top: Path) -> Iterator[Obstacle]:
     if _NETWORK.search(line):
         yield Obstacle("network")
     elif _REFUSAL.search(line):
         paths = [posixpath.normpath(path) for path in _ABSOLUTE_PATH.findall(line)]
         # The run's own folders have new names each time.
-        outside = [path for path in paths if not Path(path).is_relative_to(scratch.parent)]
+        outside = [path for path in paths if not Path(path).is_relative_to(top)]
         yield from (Obstacle("path", path) for path in outside[-1:])

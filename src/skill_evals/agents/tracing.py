@@ -89,18 +89,14 @@ class _Call:
 
 
 class Trace:
-    """The record of one trial, in its `scratch` folder. A bash that is given `environ` writes to it."""
+    """The record of one trial, in a `folder` that its shell can write. A bash that runs `startup` writes to it."""
 
-    def __init__(self, scratch: Path) -> None:
-        folder = scratch / "trace"
-        folder.mkdir()
-        start = folder / "start.bash"
+    def __init__(self, folder: Path) -> None:
         variables = f"_ran_folder={shlex.quote(str(folder))} _ran_limit={_TRACED_BY_ONE_SHELL}\n"
-        start.write_bytes(os.fsencode(variables) + files(__package__).joinpath("trace.bash").read_bytes())
-        self.environ = {"BASH_ENV": str(start)}
-        self._scratch = scratch
+        self.startup = variables + files(__package__).joinpath("trace.bash").read_text(encoding="utf-8")
+        self._folder = folder
         # Opened now, since the agent could put a link or a pipe in the file's place.
-        self._record = os.open(folder / "record", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
+        self._record = os.open(folder / "commands", os.O_RDWR | os.O_CREAT | os.O_APPEND, 0o600)
         weakref.finalize(self, os.close, self._record)
 
     def saw(self, words: Sequence[str]) -> None:
@@ -142,7 +138,7 @@ class Trace:
 
     def _without_temporary_paths(self, commands: Sequence[Words]) -> list[Words]:
         """The trial's folders and what `mktemp` made have new names each time, and would make every report differ."""
-        folders = {"workspace/": "", "workspace": ".", "home": "~", "tmp": "$TMPDIR"}
+        folders = {"workspace/": "", "workspace": ".", "home": "~", "tmp": "$TMPDIR", "": "../"}
         arguments = [word for words in commands if words[0] == "mktemp" for word in words[1:]]
         templates = [posixpath.basename(word) for word in arguments if re.fullmatch(r"[^X]{1,200}X{3,20}[^X]*", word)]
         patterns = {
@@ -152,10 +148,10 @@ class Trace:
 
         def stable(word: str) -> str:
             for folder, name in folders.items():
-                word = word.replace(f"{self._scratch}/{folder}", name)
+                word = word.replace(f"{self._folder}/{folder}", name)
             for template, pattern in patterns.items():
                 word = template.join(pattern.split(word))
-            return word.replace(str(self._scratch), "..")
+            return word.replace(str(self._folder.parent), "../..")
 
         return [tuple(map(stable, words)) for words in commands]
 

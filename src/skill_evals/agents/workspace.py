@@ -16,14 +16,17 @@ from pathlib import Path
 from skill_evals.agents.agent import Task
 from skill_evals.agents.instructions import instruction_files
 from skill_evals.agents.layout import SKILLS_FOLDER, Layout
+from skill_evals.agents.obstacles import with_obstacles
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.scripts import ScriptRunner
 from skill_evals.agents.trial_files import open_to_read, open_to_write
+from skill_evals.agents.tracing import Trace
 from skill_evals.domain import limits
 from skill_evals.domain.errors import BreakdownError, HaltError, TrialError
 from skill_evals.domain.scripts import Script
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import normalize
+from skill_evals.domain.transcript import Transcript
 from skill_evals.files.encoding import as_text, text_of_output
 from skill_evals.files.git import Git, GitError
 from skill_evals.files.globs import path_fits
@@ -71,6 +74,7 @@ class Workspace:
         # What a confined command needs beyond the system. The shims run on our own interpreter.
         self.readable = (self.provided, Path(sys.base_prefix).resolve())
         self._startup = self.provided / "startup.bash"
+        self.trace = Trace(self.folder)
         self._path_variable = path_variable
         self._processes = processes
         self._cell: Cell | None = None
@@ -119,13 +123,17 @@ class Workspace:
         self._cell_exit.close()
         self._cell = None
 
+    def with_obstacles(self, transcript: Transcript) -> Transcript:
+        """The transcript with what the machine lacked and the sandbox refused."""
+        return with_obstacles(transcript, self._task, self.folder.parent.parent)
+
     @cached_property
     def shell(self) -> Path:
         """An executable named `bash`, alone in its folder, that runs the real one with this trial's rights."""
         bash = shutil.which("bash", path=self._path_variable) or shutil.which("bash", path=os.defpath)
         if not bash:
             raise HaltError("the agent's shell needs bash, which is not on the PATH. Install it")
-        self.add_to_startup("")
+        self.add_to_startup(self.trace.startup)
         variables = {
             **self.environ,
             **_GIT_IDENTITY,

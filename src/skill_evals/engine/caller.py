@@ -182,7 +182,13 @@ def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcr
         return {rewrite(path): text and rewrite(text) for path, text in files.items()}
 
     def rewrite_use(use: ToolUse) -> ToolUse:
-        return replace(use, name=rewrite(use.name), arguments=rewrite(use.arguments), result=rewrite(use.result))
+        return replace(
+            use,
+            name=rewrite(use.name),
+            arguments=rewrite(use.arguments),
+            result=rewrite(use.result),
+            commands=use.commands and tuple(tuple(map(rewrite, words)) for words in use.commands),
+        )
 
     return replace(
         transcript,
@@ -196,4 +202,5 @@ def _rewritten(transcript: Transcript, rewrite: Callable[[str], str]) -> Transcr
         binary_files=tuple(map(rewrite, transcript.binary_files)),
         model=rewrite(transcript.model),
         said=tuple(map(rewrite, transcript.said)),
+        obstacles=tuple(replace(each, name=rewrite(each.name)) for each in transcript.obstacles),
     )

@@ -13,6 +13,7 @@ from typing import IO, Any
 from skill_evals.agents.mocking import shims
 from skill_evals.agents.mocking.client import ANSWERS, LOCK, QUESTIONS, open_to_write
 from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
+from skill_evals.agents.tracing import Trace
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain import limits
 from skill_evals.domain.errors import TrialError
@@ -36,12 +37,13 @@ _CLOSING_SECONDS = 5.0
 class MockHost:
     """What the shims and MCP servers of one trial ask. `path_variable` finds the real programs."""
 
-    def __init__(self, mocks: Mocks, path_variable: str) -> None:
+    def __init__(self, mocks: Mocks, path_variable: str, trace: Trace) -> None:
         self.unmatched: list[ToolUse] = []
         self.error: TrialError | None = None
         self._unlisted = server_names(mocks)
         self._answered: set[tuple[str, str]] = set()
         self._mocks = mocks
+        self._trace = trace
         self._path_variable = path_variable
 
     def completed(self, transcript: Transcript) -> Transcript:
@@ -95,6 +97,7 @@ class MockHost:
         return {"text": f"{name} has no result for these arguments", "is_error": True}
 
     def _run_command(self, words: Sequence[str]) -> dict[str, object]:
+        self._trace.saw(words)
         if command := answer_to_command(self._mocks.commands, words):
             return {"stdout": command.stdout, "stderr": "", "code": command.exit_code}
         if shims.runs_unmocked(words) and (program := shutil.which(words[0], path=self._path_variable)):
@@ -117,7 +120,7 @@ def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
     Raises TrialError at its end if a pattern ran past its time limit.
     """
     real_path = workspace.environ["PATH"]
-    host = MockHost(mocks, real_path)
+    host = MockHost(mocks, real_path, workspace.trace)
     if not mocks:
         yield host
         return
