@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from skill_evals.agents.mocking.host import MockHost
+from skill_evals.agents.tracing import Trace
 from skill_evals.domain.mocks import MockedResult, MockedTool, Mocks
 from skill_evals.domain.transcript import ToolUse, Transcript
 from tests.doubles.vendor_types import REQUESTS, fits
@@ -134,8 +135,9 @@ def test_mocked_tools_are_native_tools(repo, model, provider):
     assert repo.statuses() == {"a": "pass"} and 'No mock answered `create_ticket {"title": "other"}`' in printed
 
 
-def test_a_programs_call_that_got_the_mocked_error_counts_as_made():
-    host = MockHost(Mocks(tools=(MockedTool("file", (MockedResult("refused", "urgent", is_error=True),)),)), "")
+def test_a_programs_call_that_got_the_mocked_error_counts_as_made(tmp_path):
+    mocks = Mocks(tools=(MockedTool("file", (MockedResult("refused", "urgent", is_error=True),)),))
+    host = MockHost(mocks, "", Trace(tmp_path))
     for title in ("urgent", "other"):
         host.answer({"tool": "file", "arguments": {"title": title}})
     uses = [ToolUse("mcp__tools__file", f'{{"title":"{title}"}}', succeeded=False) for title in ("urgent", "other")]

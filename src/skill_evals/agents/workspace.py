@@ -19,8 +19,8 @@ from skill_evals.agents.layout import SKILLS_FOLDER, Layout
 from skill_evals.agents.obstacles import with_obstacles
 from skill_evals.agents.processes import Processes
 from skill_evals.agents.scripts import ScriptRunner
-from skill_evals.agents.trial_files import open_to_read, open_to_write
 from skill_evals.agents.tracing import Trace
+from skill_evals.agents.trial_files import open_to_read, open_to_write
 from skill_evals.domain import limits
 from skill_evals.domain.errors import BreakdownError, HaltError, TrialError
 from skill_evals.domain.scripts import Script
