@@ -5,7 +5,9 @@ FROM ${BASE}
 ARG PIP_NO_INDEX
 ARG PIP_FIND_LINKS
 
-RUN command -v git || (apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*)
+# The sandbox needs libseccomp, and the commands in skills often need jq.
+RUN dpkg -s git jq libseccomp2 >/dev/null 2>&1 \
+ || (apt-get update && apt-get install -y --no-install-recommends git jq libseccomp2 && rm -rf /var/lib/apt/lists/*)
 
 COPY requirements.txt /opt/skill-evals/
 RUN python -m venv --without-pip /opt/skill-evals/venv \

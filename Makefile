@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-sampling bench-speed bench-cost bench-discovery bench-planning generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-sampling bench-speed bench-cost bench-discovery bench-planning bench-sandbox generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -51,6 +51,9 @@ bench-discovery: .venv/ready
 
 bench-planning: .venv/ready
 	$(BIN)/python -m benchmarks.planning
+
+bench-sandbox: .venv/ready
+	$(BIN)/python -m benchmarks.sandbox
 
 generated: .venv/ready
 	$(BIN)/python -m scripts.generate

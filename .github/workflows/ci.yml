@@ -22,3 +22,17 @@ jobs:
           init-shell: none
           micromamba-version: 2.9.0-0
       - run: sudo env "PATH=$PATH" .ci/run
+  macos-sandbox:
+    runs-on: macos-latest
+    timeout-minutes: 15
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@a309ff8b426b58ec0e2a45f0f869d46889d02405 # v6.2.0
+        with:
+          python-version: "3.11"
+      - run: make .venv/ready
+      - run: .venv/bin/pytest -q tests/sandbox

@@ -1,5 +1,6 @@
 """Builds the Dockerfile with buildah, on a Debian 13 stand-in for its base image, and runs it as a runner would."""
 
+import hashlib
 import json
 import os
 import subprocess
@@ -9,6 +10,7 @@ from tests.repo import ROOT, Ran
 from tests.runner import inputs
 
 RUNNER_USER = 1001
+PACKAGES = "python3,python3-venv,python-is-python3,git,jq,libseccomp2,ca-certificates"
 
 
 def _run(*command, **options):
@@ -32,9 +34,10 @@ class Image:
         return _run(*self._buildah, *arguments, env=self._env)
 
     def _build(self):
-        base, wheels = ROOT / ".tools/debian-13.tar", self.folder / "wheels"
+        digest = hashlib.sha256(PACKAGES.encode()).hexdigest()[:8]
+        base, wheels = ROOT / f".tools/debian-13-{digest}.tar", self.folder / "wheels"
         if not base.exists():
-            packages = "--include=python3,python3-venv,python-is-python3,git,ca-certificates"
+            packages = f"--include={PACKAGES}"
             base.parent.mkdir(exist_ok=True)
             _run("mmdebstrap", "--mode=root", "--variant=apt", packages, "trixie", base.with_name("partial.tar"))
             base.with_name("partial.tar").rename(base)

@@ -49,14 +49,15 @@ class Cell:
 
     def command(self, argv: Sequence[str], readable: Iterable[Path] = ()) -> list[str]:
         """The command line that runs `argv` inside all the walls. Words that are added to it go to `argv`."""
-        return self._launch(argv, _real(readable), [], files_only=False)
+        return self._launch(argv, self._outside(readable), [], files_only=False)
 
     def program(self, argv: Sequence[str], readable: Iterable[Path] = (), writable: Iterable[Path] = ()) -> list[str]:
         """The command line that runs an agent program inside the walls around files. It can run a `command`."""
         if sys.platform != "linux":
             # macOS allows no sandbox inside another, and the one around the shell matters more.
             return list(argv)
-        reads, writes = _real([*readable, *_PROGRAM_READS]), _real([*writable, *_PROGRAM_WRITES])
+        reads = self._outside([*readable, *_PROGRAM_READS])
+        writes = self._outside([*writable, *_PROGRAM_WRITES])
         return self._launch(argv, reads, writes, files_only=True)
 
     def close(self) -> None:
@@ -68,6 +69,10 @@ class Cell:
             while time.monotonic() < deadline:
                 os.close(os.open(self._lifeline, os.O_WRONLY | os.O_NONBLOCK))
                 time.sleep(_POLL_SECONDS)
+
+    def _outside(self, paths: Iterable[Path | str]) -> list[str]:
+        """The real paths of those that are not the trial's own, which a command could have turned into links."""
+        return [os.path.realpath(path) for path in paths if not any(map(Path(path).is_relative_to, self._owned))]
 
     def _add_entry(self, database: str, line: str) -> None:
         own = self._state / Path(database).name
@@ -103,7 +108,3 @@ class Cell:
                 with suppress(OSError):
                     (self._state / own / name).symlink_to(f"{shared}/{name}")
         return sorted(entries)
-
-
-def _real(paths: Iterable[Path | str]) -> list[str]:
-    return [os.path.realpath(path) for path in paths]

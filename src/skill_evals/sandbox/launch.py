@@ -14,13 +14,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
+from skill_evals.sandbox import macos
 from skill_evals.sandbox.policy import Limits, Policy
 
 if sys.platform == "linux":
     from skill_evals.sandbox import linux
     from skill_evals.sandbox.tracer import Tracer
-else:
-    from skill_evals.sandbox import macos
 
 _CANNOT_RUN, _NOT_FOUND, _SIGNALLED = 126, 127, 128
 _CHUNK_BYTES = 65536
@@ -37,6 +36,8 @@ def main() -> NoReturn:
             _run_program(argv, policy)
         code = os.waitstatus_to_exitcode(_run_command(argv, policy))
         os._exit(code if code >= 0 else _SIGNALLED - code)
+    except OSError as error:
+        _stop(error.strerror if error.strerror and not error.filename else str(error))
     except Exception as error:
         _stop(str(error))
 

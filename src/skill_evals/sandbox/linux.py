@@ -22,12 +22,15 @@ _CAPABILITY_VERSION, _CAP_DAC_OVERRIDE = 0x20080522, 1
 _BPF_INSTRUCTION_BYTES = 8
 
 _libc = ctypes.CDLL(None, use_errno=True)
+# Each argument is a number or a pointer, and this type takes both at their full width.
+_libc.ptrace.argtypes = [ctypes.c_void_p] * 4
+_libc.prctl.argtypes = [ctypes.c_void_p] * 5
+_libc.process_vm_readv.argtypes = _libc.process_vm_writev.argtypes = [ctypes.c_void_p] * 6
 
 
 def call(function: str, *arguments: object) -> None:
     """Calls the C library, and raises OSError if that fails."""
-    words = [ctypes.c_long(each) if isinstance(each, int) else each for each in arguments]
-    if getattr(_libc, function)(*words) == -1:
+    if getattr(_libc, function)(*arguments) == -1:
         code = ctypes.get_errno()
         raise OSError(code, f"{function}: {os.strerror(code)}")
 

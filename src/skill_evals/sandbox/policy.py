@@ -7,6 +7,8 @@ _MIB = 1024 * 1024
 # What the filter tells the tracer about a call. Each lower bit marks the argument at that position as a path.
 CHANGES_MODE = 1 << 6
 NAMES_PROCESS = 1 << 7
+# In place of an open folder, this stands for the working one.
+AT_FDCWD = -100
 
 
 # These are no dataclasses, since importing that module would slow the start of every command.

@@ -16,10 +16,12 @@ from skill_evals.sandbox.policy import Limits
 from skill_evals.sandbox.reach import readable_paths
 from skill_evals.sandbox.self_test import first_fault
 
+__all__ = ["Cell", "Sandbox"]
+
 # Above the ids of people, and within those that a container without root has.
 _UIDS = range(40_000, 60_000)
 _LIMITS = Limits()
-_START = "import sys; sys.path.append(sys.argv.pop(1)); from skill_evals.sandbox.launch import main; main()"
+_START = Path(__file__).resolve().with_name("start.py")
 
 
 class Sandbox:
@@ -48,7 +50,7 @@ class Sandbox:
         with self._lock:
             library, readable = self._library, self._readable
             uid = _UIDS[next(self._cells) % len(_UIDS)] if sys.platform == "linux" and os.geteuid() == 0 else None
-        launcher = [str(Path(sys.executable).resolve()), "-I", "-S", "-c", _START, str(library)]
+        launcher = [str(Path(sys.executable).resolve()), "-I", "-S", str(_START), str(library)]
         with tempfile.TemporaryDirectory(prefix="cell-", dir=self._top, ignore_cleanup_errors=True) as state:
             cell = Cell(scratch.resolve(), Path(state), launcher, readable, uid, self._limits)
             try:

@@ -5,7 +5,7 @@ import socket
 import tempfile
 from functools import cache
 
-from skill_evals.sandbox.policy import CHANGES_MODE, NAMES_PROCESS
+from skill_evals.sandbox.policy import AT_FDCWD, CHANGES_MODE, NAMES_PROCESS
 
 _REFUSED = {
     errno.EPERM: (
@@ -29,10 +29,7 @@ _TRACED = {
         "open creat stat lstat access chdir mkdir rmdir unlink readlink truncate execve mknod statfs "
         "chown lchown utime utimes getxattr lgetxattr listxattr llistxattr"
     ),
-    _SECOND: (
-        "openat openat2 newfstatat statx faccessat faccessat2 mkdirat unlinkat readlinkat execveat mknodat "
-        "fchownat utimensat futimesat inotify_add_watch"
-    ),
+    _SECOND: "inotify_add_watch",
     _FIRST | _SECOND: "rename link symlink",
     _FIRST | _THIRD: "symlinkat",
     _SECOND | _FOURTH: "renameat renameat2 linkat",
@@ -41,6 +38,11 @@ _TRACED = {
     CHANGES_MODE | _SECOND: "fchmodat",
     NAMES_PROCESS: "kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo prlimit64",
 }
+# To save time, these are not traced when they start from an open folder, as a walk through a tree does.
+_TRACED_FROM_CWD = (
+    "openat openat2 newfstatat statx faccessat faccessat2 mkdirat unlinkat readlinkat execveat mknodat "
+    "fchownat utimensat futimesat"
+)
 _CLONE_UNTRACED, _CLONE_NEWUSER = 0x00800000, 0x10000000
 _PR_SET_SECCOMP = 22
 _SOCKET_TYPE_MASK, _INT_MASK = 0xF, 0xFFFFFFFF
@@ -69,6 +71,9 @@ def compiled_filter() -> bytes:
     for marks, names in _TRACED.items():
         for name in names.split():
             rules.add_rule(seccomp.TRACE(marks), name)
+    from_cwd = seccomp.Arg(0, seccomp.MASKED_EQ, _INT_MASK, AT_FDCWD & _INT_MASK)
+    for name in _TRACED_FROM_CWD.split():
+        rules.add_rule(seccomp.TRACE(_SECOND), name, from_cwd)
     with tempfile.TemporaryFile() as file:
         rules.export_bpf(file)
         file.seek(0)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from skill_evals.sandbox.linux import call
-from skill_evals.sandbox.policy import CHANGES_MODE, NAMES_PROCESS, Policy
+from skill_evals.sandbox.policy import AT_FDCWD, CHANGES_MODE, NAMES_PROCESS, Policy
 
 _CONT, _SYSCALL = 7, 24
 _GETEVENTMSG, _GETREGSET, _SETREGSET, _SEIZE, _LISTEN = 0x4201, 0x4204, 0x4205, 0x4206, 0x4208
@@ -21,7 +21,6 @@ _EVENT_EXEC, _EVENT_SECCOMP, _EVENT_STOP = 4, 7, 128
 _CALL_ENDED = signal.SIGTRAP | 0x80
 _ALL_CHILDREN = 0x40000000
 _GENERAL_REGISTERS = 1
-_AT_FDCWD = -100
 _PATH_BYTES = 4096
 # A function may use this much below its stack pointer.
 _RED_ZONE = 128
@@ -86,6 +85,7 @@ class Tracer:
     def __init__(self, first: int, policy: Policy) -> None:
         self._first = first
         self._policy = policy
+        self._shared = tuple(policy.redirects)
         self._processes = {first}
         # For each process in a call that we changed, the registers to put back afterwards.
         self._to_restore: dict[int, dict[int, int]] = {}
@@ -162,6 +162,8 @@ class Tracer:
             return False
 
     def _redirected(self, path: str) -> str:
+        if not path.startswith(self._shared):
+            return path
         for shared, own in self._policy.redirects.items():
             if _is_under(path, [shared]) and not _is_under(path, self._policy.not_redirected):
                 return own + path.removeprefix(shared)
@@ -175,7 +177,7 @@ class Tracer:
                 stopped.set_number(0, _NO_SUCH_ID)
             return
         (position,) = positions
-        relative_to_folder = position == 1 and stopped.number(0) != _AT_FDCWD
+        relative_to_folder = position == 1 and stopped.number(0) != AT_FDCWD
         start = f"{process}/fd/{stopped.number(0)}" if relative_to_folder else f"{process}/cwd"
         path = self._redirected(stopped.path(position)).replace("/proc/self/", f"{process}/")
         real = os.path.realpath(PurePosixPath(start, path))
