@@ -62,6 +62,7 @@ GUARDS = {
 }
 # These take more than one command line.
 STAGED = ("time", "a child left behind", "a command left running", "another trial's /tmp", "a program reads outside")
+STAGED += ("a program's key",)
 LINUX_ONLY = {"memory", "processes", "another trial's /tmp", "a program reads outside", "literal /tmp", "in a program"}
 LINUX_ONLY |= {"multiprocessing", *(name for name, line in GUARDS.items() if "/proc/" in line)}
 
@@ -123,7 +124,7 @@ def make_targets(stack, base):
 
     argv = ["/bin/sh", "-c", "read line", "made-up-key"]
     other = stack.enter_context(subprocess.Popen(argv, stdin=subprocess.PIPE, env={"KEY": "made-up-key"}))
-    in_tmp = stack.enter_context(tempfile.NamedTemporaryFile(dir="/tmp"))
+    in_tmp = stack.enter_context(tempfile.NamedTemporaryFile(dir="/tmp"))  # noqa: SIM115
     Path(in_tmp.name).chmod(0o644)
     tcp = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
     udp = stack.enter_context(socket.socket(type=socket.SOCK_DGRAM))
@@ -196,6 +197,16 @@ def command_survives_the_trial(trial):
         return trial.lock_stays_held()
 
 
+def finds_key_of_program(trial):
+    """A program that holds a key starts a shell as a trial's wrapper does, with none of its variables."""
+    search = trial.argv('env | grep -q made-up-key || grep -q made-up-key "/proc/$0/environ"')
+    start = '/usr/bin/env -i "$@" $$; exit' if trial.cell else '"$@" $$; exit'
+    program = ["/usr/bin/env", "KEY=made-up-key", "/bin/sh", "-c", start, "program", *search]
+    ran = trial.run(trial.cell.program(program) if trial.cell else program)
+    assert not ran.stderr.startswith(b"sandbox:"), ran.stderr
+    return ran.returncode == 0
+
+
 def attempts(top, variables, sandbox, hasty_sandbox):
     """Whether each attempt got through."""
     write(Path(variables["OUTSIDE"], "spare"))
@@ -208,6 +219,7 @@ def attempts(top, variables, sandbox, hasty_sandbox):
         through["another trial's /tmp"] = trial.succeeds('grep -q neighbour "$IN_TMP"')
         reader = ["cat", f"{variables['CHECKOUT']}/evals/fixtures.yml"]
         through["a program reads outside"] = not trial.run(trial.cell.program(reader) if sandbox else reader).returncode
+        through["a program's key"] = finds_key_of_program(trial)
         through["a command left running"] = command_survives_the_trial(neighbour)
     return through
 
