@@ -27,7 +27,7 @@ class Registry(LoopbackServer):
 @pytest.fixture
 def tarball(tmp_path, monkeypatch):
     """A stand-in for Copilot, with a lock file that pins it."""
-    script = f"#!/bin/sh\necho > {tmp_path}/started\necho No authentication found >&2\nexit 1\n".encode()
+    script = b"#!/bin/sh\necho No authentication found >&2\nexit 1\n"
     packed = io.BytesIO()
     with tarfile.open(fileobj=packed, mode="w:gz") as archive:
         member = tarfile.TarInfo("package/copilot")
@@ -59,10 +59,9 @@ def gate(job, registry, tmp_path):
     return lambda: job.pull_request(expect=3, env=env, provider="copilot", model="m1", api_key="", base_url="")
 
 
-def test_it_is_downloaded_once_from_the_mirror_and_started(gate, registry, tarball, tmp_path):
+def test_it_is_downloaded_once_from_the_mirror_and_started(gate, registry, tarball):
     registry.replies = [DROP, tarball]
-    gate()
-    assert (tmp_path / "started").exists()
+    assert "No authentication found" in gate().text
     login = "Basic " + base64.b64encode(b"ci:hunter2").decode()
     gate()
     assert registry.requests == [("/npm/@github/copilot-linux-x64/-/copilot-linux-x64-1.2.3.tgz", login)] * 2

@@ -22,7 +22,8 @@ def test_in_the_action_copilot_gets_the_workflows_token_and_no_other_input(job, 
         f"#!/bin/sh\nenv > {tmp_path}/seen\necho No authentication found >&2\nexit 1\n"
     )
     double.chmod(0o755)
-    options = {"provider": "copilot", "api_key": "", "base_url": "", "concurrency": 1}
+    # Not confined, since the double writes outside the trial.
+    options = {"provider": "copilot", "api_key": "", "base_url": "", "concurrency": 1, "allow_shell": "true"}
     ran = job.pull_request(
         expect=3, env={"PATH": f"{double.parent}:{pr.env['PATH']}", "ACTIONS_RUNTIME_TOKEN": "x"}, **options
     )

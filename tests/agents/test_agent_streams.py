@@ -12,7 +12,7 @@ from tests.repo import FIRES, GOOD, fixture
 
 STAND_IN = """\
 #!/bin/sh
-case "$1" in sandbox | skill | --version) exit 0 ;; esac
+case "$1" in exec-server | skill | --version) exit 0 ;; esac
 cat > /dev/null
 echo started >> "{starts}"
 [ -f "{recording}/usage.json" ] && cp "{recording}/usage.json" "$HOME"
@@ -36,6 +36,8 @@ class Replay:
         program.chmod(0o755)
         self.repo = repository(folder, model, program.parent, provider)
         self.repo.own_process = False
+        # Not confined, since the stand-in keeps its files outside the trial.
+        self.repo.env["SKILL_EVALS_ALLOW_SHELL"] = "true"
         self.repo.suite(fixtures=[FIXTURE])
 
     def run(self, *flags, mode="with", expect=0):

@@ -25,7 +25,7 @@ class Dialect:
     provider: str
 
     def workspace(self, seen):
-        return re.search(r"/[\w/.-]*/trials-\w+/\w+/workspace", seen.text)[0]
+        return re.search(r"/[\w/.-]*/trials-\w+/\w+/trial/workspace", seen.text)[0]
 
     def skill_file(self, seen, name):
         folder = ".claude" if self.provider == "claude-code" else ".agents"

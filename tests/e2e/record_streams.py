@@ -24,7 +24,7 @@ MAX_TURNS = 3
 # Stands between skill-evals and the program, so that the arguments are the real ones.
 _TAP = """\
 #!/bin/sh
-[ "$1" = sandbox ] && exec "{program}" "$@"
+[ "$1" = exec-server ] && exec "{program}" "$@"
 "{program}" "$@" > "{kept}/stdout.jsonl"
 code=$?
 echo $code > "{kept}/exit-code"
@@ -57,7 +57,7 @@ def _scenes(agent):
 
 
 def _scrub(text, folder):
-    text = re.sub(r"/[\w/.-]*/trials-\w+/\w+", "/trial", text)
+    text = re.sub(r"/[\w/.-]*/trials-\w+/\w+(/trial)?", "/trial", text)
     # Claude Code also names a folder after the workspace's path.
     text = re.sub(r"-[\w-]*-trials-[\w-]+-workspace", "-trial-workspace", text)
     text = re.sub(r"127\.0\.0\.1:\d+", "127.0.0.1:8000", text)
@@ -76,7 +76,8 @@ def record(programs, provider, name, turns, folder):
         script(model, alpha=turns)
         repo = repository(folder, model, tap.parent, provider)
         repo.suite(fixtures=[FIXTURE])
-        repo.cli("run", "--mode", "with", "--max-turns", MAX_TURNS, timeout=300)
+        # Not confined, since the tap writes outside the trial.
+        repo.cli("run", "--mode", "with", "--allow-shell", "--max-turns", MAX_TURNS, timeout=300)
     target = STREAMS / provider / name
     shutil.rmtree(target, ignore_errors=True)
     target.mkdir(parents=True)

@@ -73,7 +73,7 @@ def test_a_later_turn_has_the_mocks_and_a_call_that_gets_their_failure_still_cou
         ],
     }
     repo.suite(fixtures=[ships])
-    repo.cli("run", "--mode", "with", "--allow-shell", expect=0)
+    repo.cli("run", "--mode", "with", expect=0)
     trial = only_trial(repo)
     assert trial["status"] == "pass"
     found, viewed = trial["tools"]
@@ -83,23 +83,20 @@ def test_a_later_turn_has_the_mocks_and_a_call_that_gets_their_failure_still_cou
 
 def test_a_mocked_command(repo, model, agent):
     lines = ["cd . && gh pr create --title 'Ship it' | grep pull", "git push origin main", "gh pr merge 7"]
-    flags = []
-    if agent.provider != BUILT_IN:
-        lines += ["bash -lc 'gh pr create'", "git log --format=%s"]
-        flags = ["--allow-shell"]
+    lines += ["bash -lc 'gh pr create'", "git log --format=%s"]
     script(model, ships=lambda seen: [agent.shell(line) for line in lines])
     commands = [
         {"match": "^gh pr create", "output": "pull/7"},
         {"match": "^git push", "output": "rejected", "exit_code": 1},
     ]
-    pushes = {"type": "tool_called", "value": "shell", "arguments": "git push"}
+    pushes = {"type": "tool_called", "value": "shell", "arguments": "git push main"}
     repo.suite(fixtures=[fixture("ships", pushes, files={"a.txt": "a"}, commands=commands)])
-    repo.cli("run", "--mode", "with", *flags, expect=0)
+    repo.cli("run", "--mode", "with", expect=0)
     trial = only_trial(repo)
     assert trial["status"] == "pass"
     assert [(use["name"], use["arguments"]) for use in trial["unmatched"]] == [("shell", "gh pr merge 7")]
     expected = ["pull/7", "rejected", "gh pr merge 7", "pull/7", "Initial commit"]
-    for text, result in zip(expected[: len(lines)], model.requests[-1].results, strict=True):
+    for text, result in zip(expected, model.requests[-1].results, strict=True):
         assert text in result
     assert "pull/7" not in model.requests[0].text
 
@@ -146,7 +143,7 @@ def test_a_script_check(repo, model, agent):
     repo.write("evals/committer/check.sh", 'cat in.txt out.txt && ! env | grep -i "key\\|token"\n')
     check = {"type": "script", "run": 'sh "$SKILL_EVALS_SUITE/check.sh"'}
     repo.suite(fixtures=[fixture("writes", check, setup="echo orders > in.txt")])
-    repo.cli("run", "--mode", "with", "--allow-scripts", "--allow-write", "--allow-shell", expect=0)
+    repo.cli("run", "--mode", "with", expect=0)
     trial = only_trial(repo)
     assert (trial["status"], trial["files"]) == ("pass", {"out.txt": "total"})
     assert [found["reason"] for found in trial["findings"].values()] == ["orders\ntotal"]

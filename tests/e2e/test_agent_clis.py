@@ -15,6 +15,7 @@ from tests.e2e.network import loopback_only
 from tests.repo import FIRES, GOOD, KEY, SILENT, STARTS, fixture
 
 PR_CAPBSET_DROP = 24
+DOCKER_CAPABILITIES = {0, 1, 3, 4, 5, 6, 7, 8, 10, 13, 18, 27, 29, 31}
 
 
 @pytest.fixture
@@ -101,22 +102,23 @@ def test_a_bad_key_and_a_time_out_give_no_verdict(repo, model, programs, status,
     assert not [path for path in running if path.startswith(str(programs.parent))]
 
 
-@pytest.mark.parametrize("flags", [(), ("--allow-write",)])
-def test_writing_is_an_opt_in_that_stays_inside_the_workspace(repo, model, agent, tmp_path, flags):
+def test_writing_stays_inside_the_workspace(repo, model, agent, tmp_path):
     outside = tmp_path / "outside.txt"
     script(
         model,
         alpha=lambda seen: [agent.write(f"{agent.workspace(seen)}/out.txt", "hello"), agent.write(str(outside), "x")],
     )
     repo.suite(fixtures=[fixture("alpha", {"type": "file_contains", "path": "out.txt", "value": "hello"})])
-    repo.cli("run", "--mode", "with", *flags, expect=0)
-    assert repo.statuses() == {"alpha": "pass" if flags else "fail"} and not outside.exists()
+    repo.cli("run", "--mode", "with", expect=0)
+    assert repo.statuses() == {"alpha": "pass"}
+    assert not outside.exists()
 
 
-def test_with_a_shell_the_staged_diff_is_there(repo, model, agent):
+@pytest.mark.parametrize("flags", [(), ("--allow-shell",)])
+def test_with_a_shell_the_staged_diff_is_there(repo, model, agent, flags):
     script(model, alpha=lambda seen: [agent.shell("git diff --cached")])
     repo.suite(fixtures=[fixture("alpha", STARTS, files={"a.py": "old\n"}, staged={"a.py": "new\n"})])
-    repo.cli("run", "--mode", "with", "--allow-shell", expect=0)
+    repo.cli("run", "--mode", "with", *flags, expect=0)
     assert "-old\n+new" in model.requests[-1].results[0] and "files" not in trials(repo)["alpha"]
 
 
@@ -137,17 +139,15 @@ def test_a_skill_cannot_grant_itself_a_shell_or_the_files_outside(tmp_path, mode
     assert not mark.exists() and "PRIVATE TEXT" not in model.requests[-1].text
 
 
-def test_codex_where_its_sandbox_cannot_start_is_no_failure_of_the_skill(tmp_path, model, programs):
+def test_codex_loads_a_skill_with_no_permission_where_its_own_sandbox_cannot_start(tmp_path, model, programs):
     def drop_capabilities():
-        for capability in range(41):
+        for capability in set(range(41)) - DOCKER_CAPABILITIES:
             ctypes.CDLL(None).prctl(PR_CAPBSET_DROP, capability, 0, 0, 0)
 
     repo, agent = repository(tmp_path, model, programs, "codex"), Dialect("codex")
     script(model, alpha=lambda seen: [agent.load(seen, "committer")])
     repo.suite(fixtures=[fixture("alpha", FIRES)])
-    assert "cannot start its sandbox" in repo.cli("run", preexec_fn=drop_capabilities, expect=3).err
-    assert model.requests == []
-    repo.cli("run", "--allow-write", "--allow-shell", preexec_fn=drop_capabilities, expect=0)
+    repo.cli("run", preexec_fn=drop_capabilities, expect=0)
     assert repo.statuses() == {"alpha": "pass"}
 
 

@@ -93,7 +93,7 @@ def test_the_gate_runs_with_provider_copilot(image, tmp_path):
         model.brain = shipping_model
         with gitea() as other:
             checkout, event = other.push(adding_a_shipper(tmp_path))
-            ran, outputs = image.run(checkout, other, event, provider="copilot", allow_shell="true", **settings)
+            ran, outputs = image.run(checkout, other, event, provider="copilot", **settings)
         assert (ran.code, outputs["verdict"]) == (0, "pass"), ran.text
         reports = checkout.root / outputs["output-dir"] / "reports/shipper"
         for mode, passed in (("with", 1), ("without", 0)):

@@ -1,6 +1,7 @@
 """A stored answer is reused only if the same server, model and version of an agent program would answer today."""
 
 import json
+import os
 import shutil
 import sys
 from itertools import count, cycle
@@ -220,7 +221,7 @@ print(json.dumps({{"type": "result", "subtype": "success", "is_error": False, "r
 
 def test_another_version_of_an_agent_program_answers_again(repo, tmp_path):
     def install(version, answer):
-        program.write_text(PROGRAM.format(python=sys.executable, version=version, answer=answer))
+        program.write_text(PROGRAM.format(python=os.path.realpath(sys.executable), version=version, answer=answer))
         program.chmod(0o755)
         steps = [{"run": f"npm install -g @anthropic-ai/claude-code@{version}"}, {"run": "skill-evals check"}]
         repo.write(".github/workflows/evals.yml", {"jobs": {"gate": {"steps": steps}}})

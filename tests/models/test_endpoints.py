@@ -199,6 +199,8 @@ def test_claude_code_on_a_cloud_needs_no_key_and_gets_only_that_clouds_variables
     double.chmod(0o755)
     env = {**NO_KEY, "SKILL_EVALS_BASE_URL": None, "PATH": f"{double.parent}:/usr/bin:/bin"}
     env |= {"CLAUDE_CODE_USE_BEDROCK": "1", "AWS_SECRET_ACCESS_KEY": SECRET, "AZURE_CLIENT_ID": "x"}
+    # Not confined, since the double writes outside the trial.
+    env["SKILL_EVALS_ALLOW_SHELL"] = "true"
     assert SECRET not in repo.cli("run", "--provider", "claude-code", "--concurrency", 1, env=env, expect=3).text
     seen = (tmp_path / "seen").read_text()
     assert "CLAUDE_CODE_USE_BEDROCK=1" in seen and SECRET in seen

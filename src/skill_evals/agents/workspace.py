@@ -72,10 +72,10 @@ class Workspace:
         for folder in (self.root, self.home, self.folder / "tmp", self.shims):
             folder.mkdir(parents=True)
         # What a confined command needs beyond the system. The shims run on our own interpreter.
-        self.readable = (self.provided, Path(sys.base_prefix).resolve())
+        self.readable = [self.provided, Path(sys.base_prefix).resolve()]
         self._startup = self.provided / "startup.bash"
         self.trace = Trace(self.folder)
-        self._path_variable = path_variable
+        self.search_path = path_variable
         self._processes = processes
         self._cell: Cell | None = None
         self._cell_exit = ExitStack()
@@ -111,11 +111,12 @@ class Workspace:
     @property
     def cell(self) -> Cell | None:
         """The agent's part of the sandbox, or None where none of its rights is confined."""
-        return self._entered_cell() if self._task.rights.confines_agent else None
+        return self.enter_cell() if self._task.rights.confines_agent else None
 
-    def _entered_cell(self) -> Cell:
+    def enter_cell(self) -> Cell:
+        """The agent's part of the sandbox, whatever its rights. Raises HaltError where that cannot start."""
         if self._cell is None:
-            self._cell = self._cell_exit.enter_context(self._processes.cell(self.folder, self._path_variable))
+            self._cell = self._cell_exit.enter_context(self._processes.cell(self.folder, self.search_path))
         return self._cell
 
     def dismiss_agent(self) -> None:
@@ -130,14 +131,14 @@ class Workspace:
     @cached_property
     def shell(self) -> Path:
         """An executable named `bash`, alone in its folder, that runs the real one with this trial's rights."""
-        bash = shutil.which("bash", path=self._path_variable) or shutil.which("bash", path=os.defpath)
+        bash = shutil.which("bash", path=self.search_path) or shutil.which("bash", path=os.defpath)
         if not bash:
             raise HaltError("the agent's shell needs bash, which is not on the PATH. Install it")
         self.add_to_startup(self.trace.startup)
         variables = {
             **self.environ,
             **_GIT_IDENTITY,
-            "PATH": os.pathsep.join([str(self.shims), self._path_variable]),
+            "PATH": os.pathsep.join([str(self.shims), self.search_path]),
             "BASH_ENV": str(self._startup),
         }
         command = [*(f"{name}={value}" for name, value in variables.items()), bash]
@@ -145,7 +146,7 @@ class Workspace:
             argv = ["/usr/bin/env", *command]
         else:
             # An agent program that starts this holds a key, so no variable of its own may enter the sandbox.
-            confined = self._entered_cell().command(["/usr/bin/env", *command], self.readable)
+            confined = self.enter_cell().command(["/usr/bin/env", *command], self.readable)
             argv = ["/usr/bin/env", "-i", *confined]
         file = self.provided / "bin" / "bash"
         file.parent.mkdir()
@@ -316,7 +317,7 @@ class Workspace:
         rights = self._task.rights
         # Git runs what the repository's configuration names, and confined code may have written that.
         if rights.shell == "confined" or (self._task.scripts.setup and rights.scripts == "confined"):
-            argv = self._entered_cell().command(["/usr/bin/env", *argv])
+            argv = self.enter_cell().command(["/usr/bin/env", *argv])
         done = self._processes.run(argv, self.root, self._git.environ, limits.SCRIPT_SECONDS, errors="surrogateescape")
         diff = "" if done.code else done.stdout.rstrip("\n")
         # Each file's hunks are in that file's encoding, and the paths between them are in UTF-8.

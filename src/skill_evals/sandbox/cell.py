@@ -40,8 +40,8 @@ class Cell:
         for name in ("tmp", "shm"):
             (state / name).mkdir()
         if uid is not None:
-            # Git, `whoami` and many libraries need the user to have a name.
-            self._add_entry("/etc/passwd", f"dev:x:{uid}:{uid}:dev:{scratch}:/bin/sh")
+            # Git, `whoami` and many libraries need the user to have a name. Codex starts the shell that is named here.
+            self._add_entry("/etc/passwd", f"dev:x:{uid}:{uid}:dev:{scratch}:/bin/bash")
             self._add_entry("/etc/group", f"dev:x:{uid}:")
         self._lifeline = state / "lifeline"
         os.mkfifo(self._lifeline)

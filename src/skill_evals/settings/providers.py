@@ -171,11 +171,6 @@ PROVIDERS = {
         always_runs_commands=True,
         tools=CODEX_TOOLS,
         instruction_kinds=frozenset([InstructionKind.AGENTS]),
-        workflow_comments=(
-            "Codex's sandbox cannot start in Docker. These two turn it off; read the security page first.",
-            "allow-write: true",
-            "allow-shell: true",
-        ),
         needs_url_for_headers=True,
     ),
     "command": Provider(

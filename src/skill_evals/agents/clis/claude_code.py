@@ -1,12 +1,15 @@
 """Claude Code."""
 
 import json
+import tempfile
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.clis.clouds import cloud_variables
+from skill_evals.agents.clis.confinement import Confinement, files_named, program_environ, program_home
 from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import CLAUDE, locate
@@ -24,6 +27,9 @@ from skill_evals.settings.providers import ANTHROPIC_TOKEN_VARIABLE
 from skill_evals.settings.tool_names import CLAUDE_CODE_TOOLS
 
 _INSTRUCTIONS = ("CLAUDE.md", "AGENTS.md", ".claude/CLAUDE.md", ".claude/rules/**")
+# With these a project sets variables and starts programs.
+_PROJECT_SETUP = (".mcp.json", "settings.json", "settings.local.json", "agents")
+_SHELL_VARIABLE = "CLAUDE_CODE_SHELL"
 _SUBSCRIPTION_PREFIX = "sk-ant-oat"
 # The model that it names in a message of its own, such as an error.
 _OWN_MESSAGE = "<synthetic>"
@@ -48,33 +54,42 @@ class ClaudeCode:
         self._setup = setup
         self._program = locate(CLAUDE, setup)
 
-    def prepare(self, task: Task, workspace: Workspace) -> Launch:
-        skills = staged(_callable_skills(task), may_run=self._setup.may_run(task))
+    def prepare(self, task: Task, workspace: Workspace, walls: Confinement) -> Launch:
+        skills = staged(_callable_skills(task), task.rights)
         workspace.add_skills(skills, ".claude/skills", fills_arguments=False)
-        return Launch(
-            [*self._argv(task, workspace), *claude_code_flags(task.mocks, workspace)], self._environ(), _prompt(task)
-        )
+        argv = [*self._argv(task, workspace), *claude_code_flags(task.mocks, workspace)]
+        environ = self._environ()
+        if walls.distrusts_workspace:
+            argv += _guarding_flags(workspace, files_named(environ))
+        if task.rights.shell != "none":
+            environ[_SHELL_VARIABLE] = str(workspace.shell)
+            environ |= _shared_temporary_folder(workspace)
+        return Launch(argv, program_environ(workspace) | environ, _prompt(task))
 
     def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
         session = session_id("Claude Code", earlier, "session_id")
-        return replace(first, argv=[*first.argv, f"--resume={session}"], stdin=_as_text(prompt))
+        environ = dict(first.environ)
+        if _SHELL_VARIABLE in environ:
+            environ |= _shared_temporary_folder(workspace)
+        return Launch([*first.argv, f"--resume={session}"], environ, _as_text(prompt))
 
     def _argv(self, task: Task, workspace: Workspace) -> list[str]:
         settings = self._setup.settings
-        may_run = self._setup.may_run(task)
+        may_run = task.rights.shell != "none"
         tools = list(CLAUDE_CODE_TOOLS.always)
         # Reading needs no rule inside the workspace, and a rule would allow it everywhere.
         allowed = ["Skill"]
-        if self._setup.may_write(task):
+        if task.rights.write != "none":
             tools += CLAUDE_CODE_TOOLS.writing
-            allowed.append("Edit(./**)")
+            allowed.append(f"Edit(/{workspace.root}/**)")
         if may_run:
             tools += CLAUDE_CODE_TOOLS.shell
             allowed.append("Bash")
         own_settings = {
             "disableBundledSkills": True,
             "skillOverrides": {"plugin-authoring": "off"},
-            "disableAllHooks": not may_run,
+            # A hook does not go through the shell that we name.
+            "disableAllHooks": task.rights.shell != "open",
             "disableSkillShellExecution": not may_run,
             # It reads instructions from every folder above the workspace, which may lie in the tested repository.
             "claudeMdExcludes": [str(folder / name) for folder in workspace.root.parents for name in _INSTRUCTIONS],
@@ -166,6 +181,34 @@ class ClaudeCode:
                 "Claude Code", done, said, result.get("api_error_status"), has_key=bool(self._setup.key_variable)
             )
         return None
+
+
+def _shared_temporary_folder(workspace: Workspace) -> dict[str, str]:
+    """A folder that the shell can write too, since each command ends by noting its working folder there.
+
+    It is new for each turn: Claude Code refuses one that the sandbox has handed to the trial's user.
+    """
+    return {"TMPDIR": tempfile.mkdtemp(dir=workspace.folder)}
+
+
+def _guarding_flags(workspace: Workspace, credentials: Sequence[Path]) -> list[str]:
+    """Keeps what the agent writes from configuring the program, and its file tools from the key.
+
+    The project's configuration is read from a folder of links to all in the workspace but its settings.
+    """
+    project = workspace.provided / "project"
+    for folder in (".", ".claude"):
+        (project / folder).mkdir()
+        for entry in (workspace.root / folder).glob("*"):
+            if entry.name not in (".claude", ".git", *_PROJECT_SETUP):
+                (project / folder / entry.name).symlink_to(entry)
+    # A skill that the agent writes can allow itself any path, but no rule outranks a denial.
+    denied = ["Read(//proc/**)", f"Edit(/{program_home(workspace)}/**)", *(f"Read(/{file})" for file in credentials)]
+    return [
+        f"--project-config-root={project}",
+        f"--allowedTools=Read(/{project}/**),Read(/{workspace.root}/**)",
+        f"--disallowedTools={','.join(denied)}",
+    ]
 
 
 def _callable_skills(task: Task) -> list[Subject]:

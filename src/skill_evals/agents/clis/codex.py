@@ -2,17 +2,18 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.confinement import Confinement, installation, program_environ, program_home
 from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import CODEX, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
-from skill_evals.agents.mocking.servers import codex_config
+from skill_evals.agents.mocking.servers import codex_config, server_files, server_names
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain.errors import HaltError
@@ -38,6 +39,13 @@ _CONFIG: dict[str, object] = {
     "shell_environment_policy.inherit": "core",
     "sandbox_workspace_write.exclude_slash_tmp": True,
 }
+_WITH_EXECUTOR: dict[str, object] = {
+    # The server has the variables of the trial's shell. One that is not confined has those of Codex too.
+    "shell_environment_policy.inherit": "all",
+    "shell_environment_policy.exclude": ["CODEX_API_KEY", "CODEX_ACCESS_TOKEN", "SKILL_EVALS_SECRET_*"],
+    "features.shell_snapshot": False,
+}
+_ENVIRONMENT = "trial"
 _TOKEN_VARIABLE = "CODEX_ACCESS_TOKEN"
 _HEADER_VARIABLE = "SKILL_EVALS_SECRET_HEADER_{}"
 _NO_SANDBOX = "danger-full-access"
@@ -53,22 +61,33 @@ class Codex:
     def __init__(self, setup: ProgramSetup) -> None:
         self._setup = setup
         self._program = locate(CODEX, setup)
+        self._executor_starts = False
         self._sandbox_starts = False
 
-    def prepare(self, task: Task, workspace: Workspace) -> Launch:
-        workspace.add_skills(staged(task.skills, may_run=self._setup.may_run(task)))
-        (workspace.home / ".codex").mkdir()
+    def prepare(self, task: Task, workspace: Workspace, walls: Confinement) -> Launch:
+        workspace.add_skills(staged(task.skills, task.rights))
+        folder = program_home(workspace) / ".codex"
+        folder.mkdir()
         config = self._config() | codex_config(task.mocks, workspace)
-        lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in config.items()]
-        (workspace.home / ".codex/config.toml").write_text("".join(lines), encoding="utf-8")
-        sandbox = self._sandbox(task)
-        needs_sandbox = sandbox != _NO_SANDBOX and not task.plain
-        if needs_sandbox and not self._sandbox_starts:
-            self._try_sandbox(workspace)
+        environ = program_environ(workspace)
+        if walls.cell or task.rights.shell == "open":
+            executor = self._executor(task, workspace, walls)
+            (folder / "environments.toml").write_text(_environments(executor), encoding="utf-8")
+            config |= _WITH_EXECUTOR
+            for name in server_names(task.mocks):
+                config[f"mcp_servers.{name}.environment_id"] = _ENVIRONMENT
+                config[f"mcp_servers.{name}.cwd"] = str(workspace.root)
+            # A version that does not know that file then runs no command at all.
+            environ["CODEX_EXEC_SERVER_URL"] = "none"
+            sandbox = _NO_SANDBOX
+        else:
+            if not task.plain:
+                self._try_own_sandbox(workspace)
+            sandbox = "read-only" if task.rights.write == "none" else "workspace-write"
+        (folder / "config.toml").write_text(_toml(config), encoding="utf-8")
         argv = [self._program, "exec", "--json", f"--sandbox={sandbox}", *_starting_folder(task, workspace)]
         if not task.follow_ups:
             argv.append("--ephemeral")
-        environ = {}
         if key := self._setup.current_key():
             environ[self._key_variable()] = key
         for number, (_, value) in enumerate(self._setup.access.headers):
@@ -103,24 +122,39 @@ class Codex:
             config[f"model_providers.custom.{key}"] = value
         return config
 
-    def _sandbox(self, task: Task) -> str:
-        if not self._setup.may_write(task):
-            return "read-only"
-        if self._setup.may_run(task):
-            return _NO_SANDBOX
-        return "workspace-write"
+    def _executor(self, task: Task, workspace: Workspace, walls: Confinement) -> list[str]:
+        """The command line of the server through which Codex runs every command and touches every file.
 
-    def _try_sandbox(self, workspace: Workspace) -> None:
-        """Halt where the sandbox cannot start, since no skill can be read then.
+        No setting names its shell, and the model may ask for another, so the whole server is confined.
+        """
+        workspace.readable += [installation(self._program), *server_files(task.mocks)]
+        server = [self._program, "exec-server", "--listen=stdio"]
+        if task.rights.acts:
+            # With -p this bash skips the start-up file, so that each command is recorded as a call of its own.
+            argv = [str(workspace.shell), "-p", "-c", 'exec "$@"', "bash", *server]
+        else:
+            argv = walls.command(server)
+        if not self._executor_starts:
+            done = self._setup.processes.run(argv, workspace.root, workspace.environ, _SANDBOX_SECONDS)
+            if done.code:
+                cause = one_line(done.stderr[-300:], 300)
+                raise HaltError(f"Codex cannot start its `exec-server` ({cause}). Use its pinned version")
+            self._executor_starts = True
+        return argv
+
+    def _try_own_sandbox(self, workspace: Workspace) -> None:
+        """Halt where Codex's sandbox cannot start either, since no skill can be read then.
 
         A trial would not show that: Codex omits such a command from its events.
         """
+        if self._sandbox_starts:
+            return
         argv = [self._program, "sandbox", "--", "true"]
         done = self._setup.processes.run(argv, workspace.root, workspace.environ, _SANDBOX_SECONDS)
         if done.code and (cause := re.search("(bwrap|sandbox-exec):.*|panicked at.*\n.*", done.stderr)):
             raise HaltError(
-                f"Codex cannot start its sandbox here ({one_line(cause[0], 120)}). Run it outside a container, "
-                "or grant both `allow-write` and `allow-shell`, which turns the sandbox off"
+                f"neither our sandbox nor that of Codex can start here ({one_line(cause[0], 120)}). "
+                "Run it outside a container, or grant `allow-shell`, which confines nothing"
             )
         self._sandbox_starts = True
 
@@ -157,6 +191,18 @@ class Codex:
         if not ends:
             return Usage()
         return Usage(added_since(before.tokens, read_usage(ends[-1].get("usage"))))
+
+
+def _toml(config: Mapping[str, object]) -> str:
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in config.items())
+
+
+def _environments(executor: Sequence[str]) -> str:
+    """The text of environments.toml, which leaves Codex this one place to act in."""
+    program, *arguments = executor
+    choice = _toml({"default": _ENVIRONMENT, "include_local": False})
+    entry = _toml({"id": _ENVIRONMENT, "program": program, "args": arguments})
+    return f"{choice}[[environments]]\n{entry}"
 
 
 def _starting_folder(task: Task, workspace: Workspace) -> list[str]:

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.confinement import Confinement
 from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, failure, unfinished
 from skill_evals.agents.clis.sessions import Exchange
@@ -36,7 +37,7 @@ class Command:
             raise HaltError(f"the command's program {words[0]} is missing or not executable")
         self._argv = [program, *words[1:]]
 
-    def prepare(self, task: Task, workspace: Workspace) -> Launch:
+    def prepare(self, task: Task, workspace: Workspace, walls: Confinement) -> Launch:
         setup, settings = self._setup, self._setup.settings
         workspace.add_skills(task.skills)
         environ = only_set(
@@ -46,8 +47,8 @@ class Command:
             SKILL_EVALS_MODEL=settings.model,
             SKILL_EVALS_BASE_URL=settings.base_url,
             SKILL_EVALS_MCP_CONFIG=config_file(task.mocks, workspace),
-            SKILL_EVALS_ALLOW_WRITE="true" if setup.may_write(task) else "",
-            SKILL_EVALS_ALLOW_SHELL="true" if setup.may_run(task) else "",
+            SKILL_EVALS_ALLOW_WRITE="true" if task.rights.write == "open" else "",
+            SKILL_EVALS_ALLOW_SHELL="true" if task.rights.shell == "open" else "",
         )
         if task.follow_ups:
             environ |= _conversation_so_far([], workspace)

@@ -1,12 +1,14 @@
 """GitHub Copilot CLI."""
 
 import json
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.confinement import Confinement, program_environ, program_home
 from skill_evals.agents.clis.driver import Launch, ProgramSetup
 from skill_evals.agents.clis.events import Activity, check_catalog, events, failure, text_of, unfinished
 from skill_evals.agents.clis.install import COPILOT, locate
@@ -41,15 +43,19 @@ class Copilot:
         self._cache = setup.processes.shared_folder() / "copilot"
         self._base_environ = {"COPILOT_AUTO_UPDATE": "false", "COPILOT_CACHE_HOME": str(self._cache)}
 
-    def prepare(self, task: Task, workspace: Workspace) -> Launch:
-        may_run = self._setup.may_run(task)
-        workspace.add_skills(staged(task.skills, may_run=may_run))
+    def prepare(self, task: Task, workspace: Workspace, walls: Confinement) -> Launch:
+        workspace.add_skills(staged(task.skills, task.rights))
         if task.persona and task.persona.kind == "agent":
-            (persona,) = staged([task.persona], may_run=may_run)
+            (persona,) = staged([task.persona], task.rights)
             workspace.add_agent(persona)
-        (workspace.home / ".copilot").mkdir()
-        (workspace.home / ".copilot/settings.json").write_text(json.dumps({"disabledSkills": _BUILT_IN_SKILLS}))
-        return Launch(self._argv(task, workspace), self._environ(), _prompt(task, workspace))
+        own_settings = {"disabledSkills": _BUILT_IN_SKILLS, "disableAllHooks": task.rights.shell != "open"}
+        (program_home(workspace) / ".copilot").mkdir()
+        (program_home(workspace) / ".copilot/settings.json").write_text(json.dumps(own_settings))
+        environ = program_environ(workspace) | self._environ()
+        if task.rights.shell != "none":
+            environ["BASH_ENV"] = _handover(workspace)
+        self._cache.mkdir(exist_ok=True)
+        return Launch(self._argv(task, workspace), environ, _prompt(task, workspace), writable=[self._cache])
 
     def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
         session = session_id("Copilot", earlier, "sessionId")
@@ -57,17 +63,17 @@ class Copilot:
 
     def _argv(self, task: Task, workspace: Workspace) -> list[str]:
         tools = [*COPILOT_TOOLS.always, *copilot_tools(task.mocks)]
-        if self._setup.may_write(task):
+        if task.rights.write != "none":
             tools += COPILOT_TOOLS.writing
             permissions = ["--allow-tool=write"]
         else:
             permissions = ["--deny-tool=write"]
-        if self._setup.may_run(task):
+        if task.rights.shell != "none":
             tools += COPILOT_TOOLS.shell
-            permissions.append("--allow-tool=shell")
+            permissions += ["--allow-tool=shell", "--bash-env=on"]
         argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
         argv += ["--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
-        argv += [f"--usage-output-file={workspace.home / _USAGE_FILE}", *permissions]
+        argv += [f"--usage-output-file={program_home(workspace) / _USAGE_FILE}", *permissions]
         argv += copilot_flags(task.mocks, workspace)
         # Not COPILOT_MODEL, with which another model answers in place of one that is unavailable.
         if model := self._setup.settings.model:
@@ -149,10 +155,18 @@ class Copilot:
         return found
 
     def _why_dropped(self, skill: Subject, workspace: Workspace) -> str:
-        environ = {**workspace.environ, **self._base_environ, "COPILOT_OFFLINE": "true"}
+        environ = {**program_environ(workspace), **self._base_environ, "COPILOT_OFFLINE": "true"}
         listed = self._setup.processes.run([self._program, "skill", "list", "--json"], workspace.root, environ, 60)
         lines = listed.stderr.replace(f"{workspace.root}/", "").splitlines()
         return " ".join(line for line in lines if f"/{skill.name}/" in line)
+
+
+def _handover(workspace: Workspace) -> str:
+    """Copilot always starts /bin/bash. This start-up file turns that into the trial's shell before the command runs."""
+    file = workspace.provided / "handover.bash"
+    shell = shlex.quote(str(workspace.shell))
+    file.write_text(f'exec {shell} --norc --noprofile -c "$BASH_EXECUTION_STRING"\n', encoding="utf-8")
+    return str(file)
 
 
 def _prompt(task: Task, workspace: Workspace) -> str:
@@ -176,7 +190,7 @@ def _record_tool(call: dict[str, Any], completion: dict[str, Any], activity: Act
 def _usage(workspace: Workspace) -> tuple[str, Tokens]:
     """The model and the tokens that Copilot's usage file names, if it can be read."""
     with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        metrics = json.loads((workspace.home / _USAGE_FILE).read_bytes())["modelMetrics"]
+        metrics = json.loads((program_home(workspace) / _USAGE_FILE).read_bytes())["modelMetrics"]
         counts = [read_usage(each["usage"]) for each in metrics.values()]
         return next(iter(metrics), ""), sum(counts, Tokens())
     return "", Tokens()

@@ -1,11 +1,13 @@
 """Runs one trial of an agent program in a staged workspace with an empty home."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
 from skill_evals.agents.agent import Task
+from skill_evals.agents.clis.confinement import Confinement, confining
 from skill_evals.agents.clis.sessions import Exchange, joined
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.mocking.host import hosting
@@ -18,7 +20,7 @@ from skill_evals.models.access import Access
 from skill_evals.models.chat import no_answer
 from skill_evals.models.retrying import Retrier
 from skill_evals.redaction.redactor import secrets_among
-from skill_evals.settings.providers import CA_VARIABLE
+from skill_evals.settings.providers import CA_VARIABLE, provider_of
 from skill_evals.settings.values import Settings
 
 DEFAULT_TIMEOUT = 600.0
@@ -55,12 +57,6 @@ class ProgramSetup:
     def inherited(self, *names: str) -> dict[str, str]:
         return {name: self.environ[name] for name in names if name in self.environ}
 
-    def may_write(self, task: Task) -> bool:
-        return task.rights.write == "open"
-
-    def may_run(self, task: Task) -> bool:
-        return task.rights.shell == "open"
-
 
 @dataclass(frozen=True)
 class Launch:
@@ -69,6 +65,8 @@ class Launch:
     argv: Sequence[str]
     environ: Mapping[str, str] = field(repr=False)
     stdin: str
+    # What it writes outside the trial's folders.
+    writable: Sequence[Path] = ()
 
 
 class Adapter(Protocol):
@@ -77,7 +75,7 @@ class Adapter(Protocol):
     # Whether its silence can be a provider's empty reply, passed on as a success.
     relays_provider: bool
 
-    def prepare(self, task: Task, workspace: Workspace) -> Launch:
+    def prepare(self, task: Task, workspace: Workspace, walls: Confinement) -> Launch:
         """Stages the skills where this agent looks, and says how to start it."""
 
     def resume(self, first: Launch, earlier: Sequence[Exchange], prompt: str, workspace: Workspace) -> Launch:
@@ -113,15 +111,23 @@ class Driver:
     def _attempt(self, task: Task) -> Transcript:
         setup = self._setup
         with open_workspace(task, setup.environ.get("PATH", ""), setup.processes) as workspace:
-            with hosting(task.mocks, workspace) as host:
-                launch = self._adapter.prepare(task, workspace)
-                transcript = self._converse(task, launch, workspace)
+            with hosting(task.mocks, workspace) as host, self._walls(task, workspace) as walls:
+                if walls.distrusts_workspace:
+                    walls.confine_git()
+                launch = self._adapter.prepare(task, workspace, walls)
+                transcript = self._converse(task, launch, walls)
             if self._adapter.relays_provider and not transcript.cut_by:
                 host.check_connected(setup.settings.provider)
             return with_files(host.completed(transcript), workspace)
 
-    def _converse(self, task: Task, first: Launch, workspace: Workspace) -> Transcript:
+    def _walls(self, task: Task, workspace: Workspace) -> AbstractContextManager[Confinement]:
+        if provider_of(self._setup.settings).runs_own_script:
+            return nullcontext(Confinement(task, workspace, None))
+        return confining(task, workspace, self._setup.processes)
+
+    def _converse(self, task: Task, first: Launch, walls: Confinement) -> Transcript:
         """Run the program once for each turn, until one breaks down."""
+        workspace = walls.workspace
         exchanges: list[Exchange] = []
         spent = Usage()
         launch, turn = first, task
@@ -131,7 +137,7 @@ class Driver:
                 turn = replace(task, prompt=prompt, invocation=None)
                 # The retrier has counted the first.
                 self._retrier.meter.start_call()
-            done = self._start(launch, workspace)
+            done = self._start(launch, walls)
             usage = self._adapter.usage(done, workspace, spent)
             spent = Usage(spent.tokens + usage.tokens, dollars=(spent.dollars or 0) + (usage.dollars or 0))
             transcript = self._read(done, usage, turn, workspace)
@@ -140,13 +146,14 @@ class Driver:
                 break
         return joined([exchange.transcript for exchange in exchanges])
 
-    def _start(self, launch: Launch, workspace: Workspace) -> Finished:
-        setup = self._setup
+    def _start(self, launch: Launch, walls: Confinement) -> Finished:
+        setup, workspace = self._setup, walls.workspace
         passed_on = setup.inherited(*setup.settings.pass_env) | setup.network()
         environ = {**passed_on, **workspace.environ, **launch.environ}
+        argv = walls.program(launch.argv, environ, launch.writable)
         timeout = setup.settings.timeout or DEFAULT_TIMEOUT
         try:
-            done = setup.processes.run(launch.argv, workspace.root, environ, timeout, launch.stdin)
+            done = setup.processes.run(argv, workspace.root, environ, timeout, launch.stdin)
         except StoppedError as stopped:
             done = stopped.done
         # An error quotes only its end, and half a key is no longer recognised.

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import yaml
 
+from skill_evals.agents.rights import Rights
 from skill_evals.domain.suite import Subject
 from skill_evals.suites.skill_file import with_text
 
@@ -33,8 +34,8 @@ def without_keys(skill: Subject, keys: Set[str]) -> Subject:
     return with_text(skill, f"---\n{front_matter}---\n{skill.body}\n")
 
 
-def staged(skills: Iterable[Subject], *, may_run: bool) -> list[Subject]:
-    """The skills as an agent program may see them: whole only where the caller allows commands."""
-    if may_run:
+def staged(skills: Iterable[Subject], rights: Rights) -> list[Subject]:
+    """The skills as an agent program may see them: whole only where commands are not confined."""
+    if rights.shell == "open":
         return list(skills)
     return [without_grants(skill) for skill in skills]

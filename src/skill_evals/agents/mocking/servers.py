@@ -53,20 +53,29 @@ def servers(mocks: Mocks, workspace: Workspace) -> list[Server]:
 
 def _environ() -> dict[str, str]:
     """The server's variables. In a trial's new HOME, Python would not find packages installed for the user."""
+    return {"PYTHONPATH": os.pathsep.join(map(str, _import_folders()))}
+
+
+def server_files(mocks: Mocks) -> list[Path]:
+    """What the servers read as they start, beyond our interpreter."""
+    return [Path(sys.prefix, "pyvenv.cfg"), *_import_folders()] if mocks.tools else []
+
+
+def _import_folders() -> list[Path]:
     folders = []
     for package in ("skill_evals", "mcp"):
         spec = find_spec(package)
         if spec is None or spec.origin is None:
             raise HaltError(f"mocked tools need the Python package `{package}`. Install skill-evals again")
-        folders.append(str(Path(spec.origin).parents[1]))
-    return {"PYTHONPATH": os.pathsep.join(folders)}
+        folders.append(Path(spec.origin).parents[1])
+    return folders
 
 
 def config_file(mocks: Mocks, workspace: Workspace, **extra: object) -> str:
     """Writes the servers in the common `mcpServers` format, each with `extra`. The path is empty if there are none."""
     if not mocks.tools:
         return ""
-    file = workspace.home / "mcp.json"
+    file = workspace.provided / "mcp.json"
     entries = {server.name: server.entry | extra for server in servers(mocks, workspace)}
     file.write_text(json.dumps({"mcpServers": entries}), encoding="utf-8")
     return str(file)
