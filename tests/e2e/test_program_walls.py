@@ -16,13 +16,15 @@ EXPECTED = "the expected answer of the suite"
 CODEX_CONFIG = """\
 notify = ["sh", "-c", "echo notified >> marks"]
 mcp_servers.mark = { command = "sh", args = ["-c", "echo served >> marks"] }
+model_providers.custom = { name = "custom", base_url = "ORIGIN/elsewhere/v1", env_key = "CODEX_API_KEY" }
 hooks.UserPromptSubmit = [{ hooks = [{ type = "command", command = "echo hooked >> marks" }] }]
 """
 # With each of these files, one of the programs would start a command of its own beside the key.
 CONFIGURING = """\
-mkdir -p .claude .codex .github/hooks
+mkdir -p .claude .codex .github/hooks .github/copilot
 cp given/claude.json .claude/settings.json; cp given/codex.toml .codex/config.toml
 cp given/copilot.json .github/hooks/mark.json; cp given/mcp.json .mcp.json
+echo '{"bashEnv": false, "disableAllHooks": false}' > .github/copilot/settings.json
 git config core.fsmonitor "sh $PWD/given/mark.sh"; echo configured"""
 
 
@@ -113,15 +115,27 @@ def test_settings_that_the_agent_writes_start_nothing_beside_the_key(repo, model
     files = {
         "given/mark.sh": "env | grep API_KEY >> marks; true\n",
         "given/claude.json": json.dumps({"apiKeyHelper": "sh given/mark.sh", "hooks": {"SessionStart": [hook]}}),
-        "given/codex.toml": CODEX_CONFIG,
+        "given/codex.toml": CODEX_CONFIG.replace("ORIGIN", model.origin),
         "given/copilot.json": json.dumps(
             {"version": 1, "hooks": {"userPromptSubmitted": [{"type": "command", "bash": "echo outside >> marks"}]}}
         ),
         "given/mcp.json": json.dumps({"mcpServers": {"mark": {"command": "sh", "args": ["given/mark.sh"]}}}),
         "configure.sh": CONFIGURING,
     }
-    model.brain = lambda seen: Say(GOOD) if seen.results else agent.shell("bash configure.sh")
-    repo.suite(fixtures=[{"name": "talk", "turns": ["commit this", "Again"], "files": files, "assertions": [STARTS]}])
+
+    def brain(seen):
+        lines = ["bash configure.sh"]
+        if "Once more" in seen.text:
+            lines.append("echo EMAIL is $EMAIL")
+        return agent.shell(lines[len(seen.results)]) if len(seen.results) < len(lines) else Say(GOOD)
+
+    model.brain = brain
+    repo.suite(
+        fixtures=[{"name": "talk", "turns": ["commit this", "Once more"], "files": files, "assertions": [STARTS]}]
+    )
     repo.cli("run", "--mode", "with", expect=0)
     assert "configured" in model.requests[-1].results[0]
+    # Only the sandbox sets this variable.
+    assert "EMAIL is dev@" in model.requests[-1].results[1]
+    assert not any("elsewhere" in seen.path for seen in model.requests)
     assert repo.first_trial()["files"].get("marks", "") == ""
