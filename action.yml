@@ -89,11 +89,13 @@ inputs:
   retries:
     description: Further attempts after a temporary error.
   allow-write:
-    description: Let the agent write inside its workspace.
+    description: Whether the agent may write files. Unset, it may where a fixture has a workspace.
   allow-shell:
-    description: Let the agent run commands. This is no sandbox.
+    description: Whether the agent may run commands. Unset, they run in the sandbox; `true` lifts it.
   allow-scripts:
-    description: Run the suites' `setup` and `script` commands. This is no sandbox.
+    description: Whether `setup` and `script` may run. Unset, they run in the sandbox; `true` lifts it.
+  prepare:
+    description: A command that installs what scripts need. It runs once, outside the sandbox.
   pass-env:
     description: More variables for an agent program.
   judge-provider:

@@ -10,12 +10,14 @@ from skill_evals.agents.endings import with_files
 from skill_evals.agents.granted_tools import withheld_tools
 from skill_evals.agents.instructions import persona_text
 from skill_evals.agents.layout import Layout
-from skill_evals.agents.mocking.host import hosting
-from skill_evals.agents.processes import Processes
+from skill_evals.agents.mocking.host import MockHost, hosting
+from skill_evals.agents.processes import Finished, Processes
 from skill_evals.agents.prompt_routing import PromptRouting
 from skill_evals.agents.tool_loop import ToolLoop
 from skill_evals.agents.toolbox import Toolbox
 from skill_evals.agents.workspace import Workspace, open_workspace
+from skill_evals.domain import limits
+from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Transcript
 from skill_evals.models.chat import Chat, ChatModel, Message
@@ -53,42 +55,43 @@ class BuiltinAgent:
     @contextmanager
     def _workspace(self, task: Task) -> Iterator[Workspace | None]:
         """A workspace for the trial, or None where there is nothing to read and nothing may be done."""
-        if task.files or task.staged or task.scripts.setup or self._settings.allow_write or self._settings.allow_shell:
+        if task.files or task.staged or task.scripts.setup or task.rights.acts:
             with open_workspace(task, self._path_variable, self._processes) as workspace:
                 yield workspace
         else:
             yield None
 
     def _use_tools(self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None) -> Transcript | None:
-        root = str(workspace.root) if workspace and self._settings.allow_shell else ""
+        root = str(workspace.root) if workspace and task.rights.shell != "none" else ""
         toolbox = Toolbox(task.listed, task.preloaded, task, root)
-        if workspace:
-            self._equip(toolbox, workspace, task)
         prompt = _system_prompt(task, task.preloaded, toolbox.text_of)
         if task.listed:
             prompt += "\n\n" + harness.catalog_prompt(task.listed)
         can_act = bool(workspace or task.mocks)
         loop = ToolLoop(self._model, task, toolbox, prompt, self._settings.max_turns, can_act=can_act)
-        if workspace and self._settings.allow_shell and task.mocks.commands:
-            with hosting(task.mocks, workspace) as host:
-                transcript = loop.run(expected)
-            transcript = transcript and host.completed(transcript)
-        else:
+        if not workspace:
+            return loop.run(expected)
+        # The toolbox answers the mocked tools itself.
+        with hosting(Mocks(task.mocks.commands), workspace) as host:
+            self._equip(toolbox, workspace, task, host)
             transcript = loop.run(expected)
-        return with_files(transcript, workspace) if transcript and workspace else transcript
+        return transcript and with_files(host.completed(transcript), workspace)
 
-    def _equip(self, toolbox: Toolbox, workspace: Workspace, task: Task) -> None:
+    def _equip(self, toolbox: Toolbox, workspace: Workspace, task: Task, host: MockHost) -> None:
         toolbox.offer_reading(workspace)
-        if self._settings.allow_write:
+        if task.rights.write != "none":
             toolbox.offer_writing(workspace)
-        if self._settings.allow_shell:
+        if task.rights.shell != "none":
             workspace.add_skills(task.skills)
-            seconds = max(_SHELL_SECONDS, self._settings.timeout or 0)
-            toolbox.offer_shell(
-                lambda command: self._processes.run(
-                    ["/bin/sh", "-c", command], workspace.root, workspace.environ, seconds
-                )
-            )
+            toolbox.offer_shell(lambda line: self._run_line(line, workspace, host))
+
+    def _run_line(self, line: str, workspace: Workspace, host: MockHost) -> Finished:
+        if len(line.encode(errors="replace")) > limits.SHELL_LINE_BYTES:
+            raise ValueError(f"the line is longer than the limit of {limits.SHELL_LINE_BYTES:,} bytes")
+        host.intercept(line, workspace)
+        # One stream, so that errors stand where they happened.
+        argv = ["/bin/sh", "-c", 'exec "$0" -c "$1" 2>&1', str(workspace.shell), line]
+        return workspace.run(argv, workspace.environ, max(_SHELL_SECONDS, self._settings.timeout or 0))
 
     def _route_then_answer(
         self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None

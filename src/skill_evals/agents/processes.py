@@ -41,12 +41,38 @@ class StoppedError(BreakdownError):
         self.done = Finished(-signal.SIGKILL, stdout, stderr, cause.breakdown)
 
 
+@dataclass(frozen=True)
+class Installed:
+    """Where `prepare` put what does not go to the system: the packages of a user, and the checkout's own for Node."""
+
+    prefix: Path
+    node_modules: Path
+
+    def variables(self, path_variable: str) -> dict[str, str]:
+        """Those with which a program finds it all, whatever its home."""
+        path = [str(self.prefix / "bin"), path_variable]
+        if self.node_modules in self.packages:
+            path.append(str(self.node_modules / ".bin"))
+        return {"PATH": os.pathsep.join(path), "PYTHONUSERBASE": str(self.prefix)}
+
+    @property
+    def packages(self) -> list[Path]:
+        """The folders with Node's packages. A link is left out, since a pull request could point it anywhere."""
+        folders = (self.node_modules, self.prefix / "lib" / "node_modules")
+        return [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
+
+    @property
+    def folders(self) -> list[Path]:
+        return [self.prefix, *self.packages]
+
+
 class Processes:
     """The owner of a run's child processes and scratch folders. Closing it kills and removes them all."""
 
     def __init__(self) -> None:
         # The folders that no confined command may read.
         self._kept_out: list[Path] = []
+        self.installed: Installed | None = None
         self._sandboxes: dict[str, Sandbox] = {}
         self._groups: set[int] = set()
         self._top: Path | None = None
@@ -65,6 +91,12 @@ class Processes:
         """Closes a folder to the sandbox, even where it holds an interpreter."""
         self._kept_out.append(folder)
 
+    def add_installed(self, installed: Installed) -> None:
+        with self._lock:
+            self.installed = installed
+            # A sandbox has noted what may be read, and now there is more.
+            self._sandboxes.clear()
+
     def sandbox(self, path_variable: str) -> Sandbox:
         top = self.shared_folder()
         with self._lock:
@@ -76,7 +108,7 @@ class Processes:
         """The sandbox around one trial's folder. Raises HaltError where its self-test fails."""
         sandbox = self.sandbox(path_variable)
         if reason := sandbox.why_unavailable():
-            raise HaltError(f"the sandbox cannot start here: {reason}")
+            raise HaltError(f"commands cannot be confined here: {reason}")
         return sandbox.cell(folder)
 
     @contextmanager

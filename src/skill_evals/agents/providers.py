@@ -12,6 +12,7 @@ from skill_evals.agents.agent import Agent, Task
 from skill_evals.agents.credentials import Credential, Credentials
 from skill_evals.agents.endings import with_files
 from skill_evals.agents.manual import Person
+from skill_evals.agents.preparation import Preparation
 from skill_evals.agents.processes import Processes, file_named
 from skill_evals.agents.workspace import open_workspace
 from skill_evals.domain import limits
@@ -49,7 +50,11 @@ class Agents:
         installs: bool,
         redact: Redactor | None = None,
         person: Person | None = None,
+        exposed_event: str = "",
     ) -> None:
+        """`exposed_event` names the event of a job that holds secrets and reads a fork's files."""
+        self.exposed_event = exposed_event
+        self.preparation = Preparation(root, environ, processes, redact or Redactor())
         self._root = root
         self._environ = environ
         self._meter = meter
@@ -66,6 +71,10 @@ class Agents:
         self._versions: dict[str, str] = {}
         self._session: requests.Session | None = None
         self._lock = threading.Lock()
+
+    def why_no_sandbox(self) -> str:
+        """Why commands cannot be confined here, or "". The first call runs the sandbox's self-test."""
+        return self._processes.sandbox(self._environ.get("PATH", "")).why_unavailable()
 
     def identity(self, settings: Settings) -> str:
         """A digest of all that shapes an answer but the task and the responder, which a fork could not know."""

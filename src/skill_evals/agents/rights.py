@@ -25,6 +25,10 @@ class Rights:
         return (self.shell, self.write) != ("none", "none")
 
     @property
+    def runs_code(self) -> bool:
+        return (self.shell, self.scripts) != ("none", "none")
+
+    @property
     def confines_agent(self) -> bool:
         return "confined" in (self.shell, self.write)
 

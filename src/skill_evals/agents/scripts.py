@@ -69,8 +69,8 @@ class ScriptRunner:
                 answer_file = Path(folder, "answer.txt")
                 answer_file.write_text(transcript.answer, encoding="utf-8", errors="replace")
                 environ[ANSWER_VARIABLE] = str(answer_file)
-            # One stream, so that errors stand where they happened.
-            argv = ["/bin/sh", "-c", f"exec 2>&1; {script.run}"]
+            # One stream, so that errors stand where they happened. The agent may have removed its workspace.
+            argv = ["/bin/sh", "-c", f"exec 2>&1; cd {self._root.name} || exit 1; {script.run}"]
             with self._at_home():
                 done = self._start(argv, environ)
         # These folders are new in each trial, and would make every report differ.
@@ -92,9 +92,10 @@ class ScriptRunner:
         with ExitStack() as stack:
             if self._is_confined:
                 cell = stack.enter_context(self._processes.cell(self._root.parent, environ["PATH"]))
-                argv = cell.command(argv)
+                installed = self._processes.installed
+                argv = cell.command(argv, installed.folders if installed else ())
             try:
-                return self._processes.run(argv, self._root, environ, self._plan.seconds)
+                return self._processes.run(argv, self._root.parent, environ, self._plan.seconds)
             except StoppedError as stopped:
                 return stopped.done
 

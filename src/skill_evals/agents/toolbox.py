@@ -9,9 +9,6 @@ from skill_evals.agents.granted_tools import withheld_tools
 from skill_evals.agents.layout import Layout
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.reading import kept_result, skills_read
-from skill_evals.agents.shell.evasion import evades_shims
-from skill_evals.agents.shell.files import Files
-from skill_evals.agents.shell.interpreter import Interpreter
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain import limits
 from skill_evals.domain.mocks import MockedTool, answer_to_tool, arguments_text
@@ -32,7 +29,6 @@ class Toolbox:
         self._task = task or Task("", (*skills, *preloaded))
         self._root = root
         self._readable: Workspace | None = None
-        self._writable: Workspace | None = None
         # How many times a skill's text was handed out.
         self._skill_reads = 0
         self.loaded = [skill.name for skill in preloaded]
@@ -49,10 +45,6 @@ class Toolbox:
             self._offer(harness.SKILL, self._load_skill)
         if skills or any(self._layout(skill).files() for skill in preloaded):
             self._offer(harness.READ_SKILL_FILE, self._read_skill_file)
-        files = Files(self._list_files, self._read_file, self._write_file)
-        self._interpreter = Interpreter(self._task.mocks.commands, files, self._keep_unmatched_command)
-        if self._task.mocks.commands:
-            self._offer(harness.SHELL, self._interpret)
 
     def text_of(self, skill: Subject) -> str:
         """What the model reads when the skill is loaded."""
@@ -78,17 +70,16 @@ class Toolbox:
         self._offer(harness.STAGED_DIFF, workspace.staged_diff)
 
     def offer_writing(self, workspace: Workspace) -> None:
-        self._writable = workspace
-        self._offer(harness.WRITE_FILE, self._write_file)
+        def write_file(path: str, content: str) -> str:
+            workspace.put(str(workspace.locate(path)), content.encode("utf-8", "replace"))
+            return "written"
+
+        self._offer(harness.WRITE_FILE, write_file)
 
     def offer_shell(self, run: Callable[[str], Finished]) -> None:
-        """A real shell, in place of the one that only answers from the mocks."""
-
         def shell(command: str) -> str:
-            if self._task.mocks.commands and evades_shims(command, self._task.mocks.commands):
-                return self._interpret(command)
             done = run(command)
-            return _shell_result(done.stdout + done.stderr, done.code)
+            return f"{done.stdout}{done.stderr}\n(exit code {done.code})"
 
         self._offer(harness.SHELL, shell)
 
@@ -134,26 +125,10 @@ class Toolbox:
         if use not in self.unmatched and len(self.unmatched) < limits.MOCKS:
             self.unmatched.append(use)
 
-    def _keep_unmatched_command(self, command: str) -> None:
-        self._keep_unmatched(harness.SHELL.name, command)
-
-    def _interpret(self, command: str) -> str:
-        return _shell_result(*self._interpreter.run(command))
-
-    def _list_files(self) -> list[str]:
-        return self._readable.paths() if self._readable else []
-
     def _read_file(self, path: str) -> str:
         if self._readable and (file := self._readable.locate(path)).is_file():
-            with file.open("rb") as opened:
-                return _as_text(opened.read(limits.FILE_BYTES))
+            return _as_text(self._readable.read(file, limits.FILE_BYTES))
         return self._read_in_told_folder(path)
-
-    def _write_file(self, path: str, content: str) -> str:
-        if not self._writable:
-            raise ValueError("the workspace is read-only; /tmp can be written")
-        self._writable.put(str(self._writable.locate(path)), content.encode("utf-8", "replace"))
-        return "written"
 
     def _perform(self, call: ToolCall) -> str:
         if call.name not in self._tools:
@@ -199,10 +174,6 @@ class Toolbox:
             if place := self._layout(self._skills[name]).place_at(path):
                 return self._read_skill_file(name, place)
         raise ValueError("there is no such file")
-
-
-def _shell_result(printed: str, code: int | None) -> str:
-    return f"{printed}\n(exit code {code})"
 
 
 def _as_text(data: bytes) -> str:

@@ -14,6 +14,7 @@ from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from pathlib import Path
 
+from skill_evals.agents.mocking.shims import ANY_PROGRAM
 from skill_evals.domain.shell_calls import is_shell, typed_line
 from skill_evals.domain.transcript import Obstacle, ToolUse, Transcript, Words
 
@@ -174,6 +175,9 @@ def _unquoted(piece: re.Match[bytes]) -> bytes:
 
 def _is_command(entry: _Entry) -> bool:
     if not entry.words or entry.source in _OUR_FUNCTIONS:
+        return False
+    # A function of ours, which hands a call that is already recorded to the mocks.
+    if entry.words[0].endswith(f"/{ANY_PROGRAM}"):
         return False
     return entry.words[0] not in _KEYWORDS and not _ASSIGNMENT.match(entry.words[0])
 

@@ -7,7 +7,7 @@ import shlex
 import shutil
 import stat
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
@@ -17,7 +17,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.instructions import instruction_files
 from skill_evals.agents.layout import SKILLS_FOLDER, Layout
 from skill_evals.agents.obstacles import with_obstacles
-from skill_evals.agents.processes import Processes
+from skill_evals.agents.processes import Finished, Installed, Processes
 from skill_evals.agents.scripts import ScriptRunner
 from skill_evals.agents.tracing import Trace
 from skill_evals.agents.trial_files import open_to_read, open_to_write
@@ -75,7 +75,7 @@ class Workspace:
         self.readable = [self.provided, Path(sys.base_prefix).resolve()]
         self._startup = self.provided / "startup.bash"
         self.trace = Trace(self.folder)
-        self.search_path = path_variable
+        self.add_to_startup(self.trace.startup)
         self._processes = processes
         self._cell: Cell | None = None
         self._cell_exit = ExitStack()
@@ -85,6 +85,9 @@ class Workspace:
             "TMPDIR": str(self.folder / "tmp"),
             "LANG": "C.UTF-8",
         }
+        if processes.installed:
+            self._take_in(processes.installed)
+        self.search_path = self.environ["PATH"]
         self._git = Git(self.root, {**self.environ, **_GIT_IDENTITY, "GIT_CONFIG_NOSYSTEM": "1"})
         # What was staged for the agent is neither listed to it nor counted as its work.
         self._hidden: set[str] = set()
@@ -107,6 +110,13 @@ class Workspace:
             self.scripts = ScriptRunner(task, processes, self.root, scratch, environ)
             if task.scripts.setup:
                 self._set_up(self.scripts, task.scripts.setup)
+
+    def _take_in(self, installed: Installed) -> None:
+        self.environ |= installed.variables(self.environ["PATH"])
+        self.readable += installed.folders
+        # Node looks for packages in each folder above a script.
+        for above, packages in zip((self.folder, self.folder.parent), installed.packages, strict=False):
+            (above / "node_modules").symlink_to(packages)
 
     @property
     def cell(self) -> Cell | None:
@@ -134,7 +144,6 @@ class Workspace:
         bash = shutil.which("bash", path=self.search_path) or shutil.which("bash", path=os.defpath)
         if not bash:
             raise HaltError("the agent's shell needs bash, which is not on the PATH. Install it")
-        self.add_to_startup(self.trace.startup)
         variables = {
             **self.environ,
             **_GIT_IDENTITY,
@@ -154,6 +163,12 @@ class Workspace:
         file.chmod(0o755)
         return file
 
+    def run(self, argv: Sequence[str], environ: Mapping[str, str], seconds: float, errors: str = "replace") -> Finished:
+        """Runs a program in the workspace. Raises ValueError if a command has removed that."""
+        if not (self.root.is_dir() and os.access(self.root, os.X_OK)):
+            raise ValueError("the workspace's folder is gone")
+        return self._processes.run(argv, self.root, environ, seconds, errors=errors)
+
     def add_to_startup(self, code: str) -> None:
         """Adds bash code that each `shell`, and each bash below it, runs first."""
         with self._startup.open("a", encoding="utf-8") as startup:
@@ -162,6 +177,10 @@ class Workspace:
     def _set_up(self, scripts: ScriptRunner, setup: Script) -> None:
         """Runs `setup`, and notes what it leaves, since none of that is the agent's work."""
         scripts.set_up(setup)
+        if not self._is_safe_to_fill():
+            raise TrialError(
+                "`setup` left a link beside the workspace, or a file in the agent's home; remove that step"
+            )
         try:
             paths = self.paths()
             self._initial = {path: self._digest(path) for path in paths}
@@ -180,6 +199,14 @@ class Workspace:
                     raise TrialError(
                         f"what `setup` left at {wanted} is past the limit of {limit}; use a `script` check"
                     )
+
+    def _is_safe_to_fill(self) -> bool:
+        """Whether the files of an agent program can be written beside the workspace, and land nowhere else."""
+        # The link to Node's packages is ours, and nothing is written through it.
+        modes = [entry.lstat().st_mode for entry in self.folder.iterdir() if entry.name != "node_modules"]
+        if not all(stat.S_ISDIR(mode) or stat.S_ISREG(mode) for mode in modes):
+            return False
+        return self.home.is_dir() and not any(self.home.iterdir())
 
     def _digest(self, path: str) -> bytes:
         """Empty for a file that cannot be read."""
@@ -318,7 +345,7 @@ class Workspace:
         # Git runs what the repository's configuration names, and confined code may have written that.
         if rights.shell == "confined" or (self._task.scripts.setup and rights.scripts == "confined"):
             argv = self.enter_cell().command(["/usr/bin/env", *argv])
-        done = self._processes.run(argv, self.root, self._git.environ, limits.SCRIPT_SECONDS, errors="surrogateescape")
+        done = self.run(argv, self._git.environ, limits.SCRIPT_SECONDS, errors="surrogateescape")
         diff = "" if done.code else done.stdout.rstrip("\n")
         # Each file's hunks are in that file's encoding, and the paths between them are in UTF-8.
         parts = _DIFF_HEADER.split(diff.encode("utf-8", "surrogateescape"))

@@ -48,9 +48,9 @@ def plan_check(
     def replays(settings: Settings) -> bool:
         return keyless or not (settings.provider and finds_key(settings))
 
-    head = decidable(head, base.repository if base else None, replays)
+    head = decidable(head, agents, base.repository if base else None, replays)
     if base:
-        base = replace(base, repository=decidable(base.repository, replays=replays))
+        base = replace(base, repository=decidable(base.repository, agents, replays=replays))
     runnable = runnable_for_check(head, base, names, agents)
     head, base = runnable.head, runnable.base
     problems = Problems()

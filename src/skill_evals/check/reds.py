@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from skill_evals.agents.rights import Rights, rights_of
 from skill_evals.blame.command import SearchRecord
 from skill_evals.domain.errors import InputError
 from skill_evals.domain.result import Gated, SkillResult
@@ -150,6 +151,8 @@ def _head_fingerprint(plan: PlannedSuite) -> str:
     head, baseline = plan.head, plan.baseline.newest()
     skills = [skill.digest for skill in head.conditions[WITH].skills]
     fixtures = [(fixture.name, fixture.digest, repr(fixture.assertions)) for fixture in plan.fixtures]
+    rights = [(fixture.name, rights_of(head.settings, fixture)) for fixture in plan.fixtures]
+    acting = [(name, astuple(own), head.settings.prepare) for name, own in rights if own != Rights()]
     settings = [getattr(head.settings, name) for name in DECIDING_SETTINGS]
     known = [(case.base, case.may_drift, repr(case.checks)) for case in plan.rules.cases]
     return digest(
@@ -157,6 +160,6 @@ def _head_fingerprint(plan: PlannedSuite) -> str:
         [astuple(head.arms[WITH].responder), astuple(head.arms[WITH].judge_responder), head.moved],
         skills,
         fixtures,
-        settings,
+        [*settings, *acting],
         known,
     )

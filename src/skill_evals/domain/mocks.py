@@ -1,7 +1,8 @@
 """The commands and tools that a fixture answers itself, so that the agent's use of them has no side effect."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 from skill_evals.domain.patterns import compile_pattern, search
@@ -49,7 +50,7 @@ class MockedTool:
 
 @dataclass(frozen=True)
 class Mocks:
-    """All that a fixture mocks. Of the entries that match a call, the first answers."""
+    """All that a fixture mocks. Of the entries that match a call, the first answers, and commands take turns."""
 
     commands: tuple[MockedCommand, ...] = ()
     tools: tuple[MockedTool, ...] = ()
@@ -79,10 +80,20 @@ def arguments_text(arguments: Mapping[str, object]) -> str:
     return json.dumps(arguments, ensure_ascii=False, sort_keys=True)
 
 
-def answer_to_command(commands: Iterable[MockedCommand], words: Sequence[str]) -> MockedCommand | None:
-    """The first entry that matches. Raises TrialError for a pattern that runs past the time limit."""
+def answer_to_command(
+    commands: Sequence[MockedCommand], words: Sequence[str], turns: Counter[str]
+) -> MockedCommand | None:
+    """The first entry that matches. Raises TrialError for a pattern that runs past the time limit.
+
+    Entries with the same `match` answer in turn, and the last repeats. `turns` counts the answers of each `match`.
+    """
     text = command_text(words)
-    return next((command for command in commands if _holds(text, command.match)), None)
+    first = next((command for command in commands if _holds(text, command.match)), None)
+    if first is None:
+        return None
+    alike = [command for command in commands if command.match == first.match]
+    turns[first.match] += 1
+    return alike[min(turns[first.match], len(alike)) - 1]
 
 
 def answer_to_tool(tool: MockedTool, arguments: Mapping[str, object]) -> MockedResult | None:

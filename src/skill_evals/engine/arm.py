@@ -111,7 +111,10 @@ class Version:
         limits = (turn_limit(self.settings), self.settings.timeout)
         shown = _presentation(self.settings)
         subject = self.suite.skill
-        return {mode: Conditions(self.identity, self.skill_set, subject, mode, *limits, shown) for mode in MODES}
+        return {
+            mode: Conditions(self.identity, self.skill_set, subject, mode, *limits, shown, self.settings)
+            for mode in MODES
+        }
 
     @cached_property
     def arms(self) -> dict[Mode, Arm]:
@@ -134,7 +137,6 @@ def _presentation(settings: Settings) -> Presentation:
         lists_when_to_use=provider.builtin_loop or provider.lists_when_to_use,
         is_ours=provider.builtin_loop,
         has_our_tools=has_tools,
-        has_our_shell=has_tools and bool(settings.allow_shell),
     )
 
 

@@ -53,10 +53,9 @@ class Caller:
 
         The transcript is whole, secrets included. It is fit to grade, and not to keep or show.
         """
-        if task.scripts and task.rights.scripts == "none":
-            raise TrialError("the fixture runs a script, and `allow-scripts` is false")
         service = _service(settings, judging)
         self.halts.check(service, suite)
+        self._make_ready(settings, task)
         if judging and (settings.provider, settings.base_url) != (judging.provider, judging.base_url):
             # An agent that printed its key must not hand it to another provider.
             task = replace(task, prompt=self.redact.only_keys()(task.prompt))
@@ -87,6 +86,15 @@ class Caller:
             raise BreakdownError(transcript.breakdown, f"the model broke down ({name}) before it replied")
         # A judge's reason is redacted once the reply has been read.
         return transcript if judging else _rewritten(transcript, self.redactor_for(transcript))
+
+    def _make_ready(self, settings: Settings, task: Task) -> None:
+        """Runs `prepare` for a trial that needs it. Its failure halts only this suite, and not the service."""
+        if task.scripts and task.rights.scripts == "none":
+            raise TrialError("the fixture runs a script, and `allow-scripts` is false")
+        if settings.prepare and task.rights.runs_code:
+            # This raises where there is no key, and then no trial will run.
+            self._agents.credential(settings)
+            self._agents.preparation.complete(settings)
 
     def tidy(self, text: str) -> str:
         return self.redact.scan(normalize(text))

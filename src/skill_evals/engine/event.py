@@ -23,3 +23,8 @@ class Event:
     workflow: str = ""
     # Of the run that a `workflow_run` event reports on, as `owner:branch`.
     head_label: str = ""
+
+    @property
+    def exposes_secrets_to_fork(self) -> bool:
+        """Whether a fork's files meet the repository's secrets unreviewed, as under `pull_request_target`."""
+        return self.from_fork and self.name != "pull_request"

@@ -198,6 +198,7 @@ class Project:
             installs=self._installs_agents,
             redact=self.host.redact,
             person=self.host.person if attended else None,
+            exposed_event=self.event.name if self.event.exposes_secrets_to_fork else "",
         )
         if trusted := base or self._base_of_pull_request():
             check_key_destinations(self.head, trusted, agents)

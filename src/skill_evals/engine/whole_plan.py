@@ -34,7 +34,7 @@ def plan_recording(
     settle: bool,
     agents: Agents,
 ) -> Plan:
-    runnable = runnable_for_recording(decidable(repository), names, agents)
+    runnable = runnable_for_recording(decidable(repository, agents), names, agents)
     repository = runnable.head
     problems = Problems()
     problems.extend(runnable.warnings)

@@ -5,24 +5,18 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count, takewhile
 
-from skill_evals.agents.shell.builtins import BUILTINS
-from skill_evals.agents.shell.evasion import calls_of
-from skill_evals.agents.shell.parser import parse
-from skill_evals.agents.shell.syntax import ShellError, Text, Word
-from skill_evals.agents.shell.utilities import UTILITIES
+from skill_evals.agents.mocking.shims import SHELL_BUILTINS, UTILITIES
 from skill_evals.domain import limits
 from skill_evals.domain.mocks import arguments_text, command_text
 from skill_evals.domain.text import one_line, shorten
 from skill_evals.fixtures.mocks import BUILTIN_TOOLS, HIGHEST_EXIT_CODE
 from skill_evals.init.drafting import Draft
+from skill_evals.init.logs.command_lines import UNKNOWN, commands_in
 from skill_evals.init.logs.steps import Called, Ran
 
 # A mock of one of these would hide the workspace, and the skill itself, from an agent program.
-_FILE_PROGRAMS = {*UTILITIES, "rg", "find", "sed", "awk", "nl", "tree", "stat", "jq", "cut", "tr", "uniq", "xargs"}
-_FILE_PROGRAMS |= {"mkdir", "cp", "mv", "rm", "touch", "chmod"}
-_SHELLS_OWN = {*BUILTINS, "[[", "source", ".", "command", "which", "sleep", "time", "env"}
-# Stands for what a variable or a substitution would give.
-_UNKNOWN = "…"
+_FILE_PROGRAMS = {*UTILITIES, "rg", "tree"}
+_SHELLS_OWN = {*SHELL_BUILTINS, "which", "sleep", "time", "env"}
 _SUBCOMMAND = re.compile(r"[a-z][\w:./-]*")
 _JSON_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string", list: "array", dict: "object"}
 _LONGEST_ANSWER = 10_000
@@ -75,8 +69,8 @@ def _answers(run: Ran, scrub: Callable[[str], str], drafts: MockDrafts) -> Itera
     """Each program of a command line that can be mocked. The last gets what the whole line printed."""
     line = scrub(run.line)
     try:
-        commands = [list(map(_written, call.words)) for call in calls_of(parse(line)) if call.words]
-    except ShellError:
+        commands = commands_in(line)
+    except ValueError:
         drafts.left_out.append(one_line(line, 40))
         return
     # A bare `cat` passes on a here-document, as in `git commit -m "$(cat <<EOF …)"`.
@@ -103,15 +97,11 @@ def _mockable(commands: Iterable[list[str]], drafts: MockDrafts) -> list[list[st
         name = command_text(words[:1])
         if not name or name in _SHELLS_OWN:
             continue
-        if name not in _FILE_PROGRAMS and _UNKNOWN not in name:
+        if name not in _FILE_PROGRAMS and UNKNOWN not in name:
             programs.append(words)
         elif not words[-1].endswith("SKILL.md"):
             drafts.left_out.append(name)
     return programs
-
-
-def _written(word: Word) -> str:
-    return "".join(part.text if isinstance(part, Text) else _UNKNOWN for part in word)
 
 
 def _tool(calls: Sequence[Called], scrub: Callable[[str], str], drafts: MockDrafts) -> Draft:
@@ -151,7 +141,7 @@ def _exceptions_and_usual(
     exceptions = []
     for text, answer in first_answers.items():
         if answer != usual:
-            known = text[:_LONGEST_PATTERN].partition(_UNKNOWN)[0]
+            known = text[:_LONGEST_PATTERN].partition(UNKNOWN)[0]
             end = "$" if known == text else ""
             exceptions.append({"match": f"^{_escaped(known)}{end}", **answer})
     return exceptions, usual

@@ -192,6 +192,7 @@ DELTA = ValueType(
 )
 COUNT_OR_ALL = ValueType(_count_or_all, {"anyOf": [{"type": "integer", "minimum": 0}, {"const": "all"}]}, "N|all")
 FAIL_OR_WARN = choice("fail", "warn")
+SHELL_LINES = ValueType(str, {}, "COMMAND", may_hold_secret=True)
 COMMAND = ValueType(_command, {}, "COMMAND", may_hold_secret=True)
 HEADERS = ValueType(_headers, {}, "LINES", may_hold_secret=True)
 VARIABLES = ValueType(_variables, {}, "NAMES", may_hold_secret=True)

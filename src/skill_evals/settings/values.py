@@ -33,6 +33,7 @@ class Settings:
     allow_write: bool | None = None
     allow_shell: bool | None = None
     allow_scripts: bool | None = None
+    prepare: str = field(default="", repr=False)
     pass_env: tuple[str, ...] = ()
 
     judge_provider: str = ""

@@ -6,12 +6,14 @@ from functools import cached_property
 
 from skill_evals.agents import harness
 from skill_evals.agents.granted_tools import withheld_tools
+from skill_evals.agents.rights import Rights, rights_of
 from skill_evals.domain import limits
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.links import FOLDER_VARIABLE
 from skill_evals.domain.suite import WITH, Fixture, Mode, Subject
 from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Sample, Transcript
+from skill_evals.settings.values import Settings
 
 # The default of `max_turns` when transcripts did not yet count their turns.
 _TURNS_OF_OLD_ANSWERS = 20
@@ -67,11 +69,10 @@ class Presentation:
     lists_when_to_use: bool = True
     is_ours: bool = False
     has_our_tools: bool = False
-    has_our_shell: bool = False
 
-    def tells_folder(self, skill: Subject) -> bool:
+    def tells_folder(self, skill: Subject, rights: Rights) -> bool:
         """Whether the built-in loop puts the skill's folder in its instructions."""
-        if self.has_our_shell or (self.has_our_tools and skill.names_its_files):
+        if self.has_our_tools and (rights.shell != "none" or skill.names_its_files):
             return True
         return self.is_ours and FOLDER_VARIABLE.search(skill.body) is not None
 
@@ -88,6 +89,8 @@ class Conditions:
     max_turns: int | None = None
     timeout: float | None = None
     presentation: Presentation = Presentation()
+    # For the permissions, from which each fixture's rights follow.
+    settings: Settings = Settings()
 
     @cached_property
     def skills(self) -> tuple[Subject, ...]:
@@ -142,8 +145,13 @@ class Conditions:
             particulars.append(f"instructions {self.subject.file}")
         if self.presentation.has_our_tools and self._lists_nothing:
             particulars.append("no catalog")
-        if any(self.presentation.tells_folder(self.skill_set.by_name[name]) for name in loaded):
+        rights = rights_of(self.settings, fixture)
+        if any(self.presentation.tells_folder(self.skill_set.by_name[name], rights) for name in loaded):
             particulars.append("folder told")
+        if rights.shell == "confined":
+            particulars.append("confined shell")
+        if rights.write == "confined":
+            particulars.append("confined writing")
         return particulars
 
     def _missed_tools(self, fixture: Fixture, transcript: Transcript) -> list[str]:
@@ -153,9 +161,10 @@ class Conditions:
             return []
         at_hand = {tool.name for tool in fixture.mocks.tools}
         at_hand |= {use.name for use in transcript.tools if use.succeeded}
-        if fixture.files or fixture.staged or fixture.setup:
+        rights = rights_of(self.settings, fixture)
+        if fixture.files or fixture.staged or fixture.setup or rights.confines_agent:
             at_hand.add(harness.READ_FILE.name)
-        if fixture.mocks.commands or self.presentation.has_our_shell:
+        if rights.shell != "none":
             at_hand.add(harness.SHELL.name)
         return sorted(withheld & at_hand)
 
@@ -186,4 +195,8 @@ class Conditions:
         # With the subject's digest, or trials that did not load it would outlive each edit and pile up.
         # With the names, so that two fixtures with one prompt never share a sample.
         subject = self.subject.digest if self.mode == WITH else ""
-        return digest(self.identity, self.mode, subject, suite, fixture.name, fixture.digest)
+        key = digest(self.identity, self.mode, subject, suite, fixture.name, fixture.digest)
+        # Not in the answer's fingerprint: a report is recorded on a machine that needs another `prepare`, or none.
+        if self.settings.prepare and rights_of(self.settings, fixture).runs_code:
+            return digest(key, self.settings.prepare)
+        return key

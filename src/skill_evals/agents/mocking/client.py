@@ -6,6 +6,7 @@ It is copied beside the shims, and imports only the standard library, so that a 
 import fcntl
 import json
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Any
@@ -36,7 +37,9 @@ def open_to_write(pipe: Path) -> int:
 def main(folder: str, *words: str) -> int:
     answer = ask(Path(folder), {"command": words})
     if "program" in answer:
-        os.execv(answer["program"], [answer["program"], *words[1:]])
+        # Python ignores this signal, and the program would inherit that. The shell runs a script without `#!` too.
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        os.execv("/bin/sh", ["sh", "-c", 'exec "$0" "$@"', answer["program"], *words[1:]])
     sys.stdout.buffer.write(answer["stdout"].encode(errors="replace"))
     sys.stderr.buffer.write(answer["stderr"].encode(errors="replace"))
     return int(answer["code"])

@@ -2,16 +2,19 @@
 
 import json
 import os
+import re
 import shutil
+import stat
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any
 
 from skill_evals.agents.mocking import shims
-from skill_evals.agents.mocking.client import ANSWERS, LOCK, QUESTIONS, open_to_write
+from skill_evals.agents.mocking.client import ANSWERS, LOCK, QUESTIONS
 from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
 from skill_evals.agents.tracing import Trace
 from skill_evals.agents.workspace import Workspace
@@ -25,13 +28,14 @@ from skill_evals.domain.mocks import (
     arguments_text,
     command_text,
 )
-from skill_evals.domain.transcript import ToolUse, Transcript
+from skill_evals.domain.transcript import Obstacle, ToolUse, Transcript
 from skill_evals.models.chat import parse_arguments
 
 _CANNOT_RUN = 126
 _PROGRAMS_SHELLS = ("Bash", "bash", "exec_command")
 Answerer = Callable[[Any], object]
 _CLOSING_SECONDS = 5.0
+_NAME_OR_PATH = re.compile(r"(?:\.{0,2}/)?[\w.][\w.+/-]{0,1000}", re.ASCII)
 
 
 class MockHost:
@@ -43,13 +47,32 @@ class MockHost:
         self._unlisted = server_names(mocks)
         self._answered: set[tuple[str, str]] = set()
         self._mocks = mocks
+        # A call of one of these that no mock matches does not reach the real program.
+        self.programs = {name for command in mocks.commands for name in shims.programs_named(command.match)}
+        self._matches_any_program = not all(shims.names_its_program(command.match) for command in mocks.commands)
+        self._intercepted: set[str] = set()
+        self._turns: Counter[str] = Counter()
+        self._missing: dict[Obstacle, None] = {}
         self._trace = trace
         self._path_variable = path_variable
 
     def completed(self, transcript: Transcript) -> Transcript:
         """The transcript with the unmatched calls, and with the mocked tools under their own names."""
         tools = tuple(map(self._as_answered, plainly_named(transcript.tools, self._mocks)))
-        return replace(transcript, tools=tools, unmatched=(*transcript.unmatched, *self.unmatched))
+        unmatched = (*transcript.unmatched, *self.unmatched)
+        return replace(transcript, tools=tools, unmatched=unmatched, obstacles=(*transcript.obstacles, *self._missing))
+
+    def intercept(self, line: str, workspace: Workspace) -> None:
+        """Brings those calls of a line to the mocks that would pass the shims: by a path, or with another PATH."""
+        if not self._mocks.commands:
+            return
+        for word in set(_NAME_OR_PATH.findall(line)) - self._intercepted - shims.SHELL_BUILTINS:
+            is_mocked = word.rpartition("/")[2] in self.programs
+            if ("/" in word and (is_mocked or self._matches_any_program)) or (is_mocked and "PATH=" in line):
+                workspace.add_to_startup(shims.function_for(workspace.shims, word))
+                self._intercepted.add(word)
+            elif self._matches_any_program and "/" not in word and shutil.which(word, path=self._path_variable):
+                shims.add_shim(workspace.shims, word)
 
     def check_connected(self, provider: str) -> None:
         """Raises TrialError if the program went on without a server, so that the skill is not blamed for it."""
@@ -97,11 +120,18 @@ class MockHost:
         return {"text": f"{name} has no result for these arguments", "is_error": True}
 
     def _run_command(self, words: Sequence[str]) -> dict[str, object]:
-        self._trace.saw(words)
-        if command := answer_to_command(self._mocks.commands, words):
+        called, *arguments = words
+        name = called.rpartition("/")[2]
+        self._trace.saw([name, *arguments])
+        if command := answer_to_command(self._mocks.commands, words, self._turns):
             return {"stdout": command.stdout, "stderr": "", "code": command.exit_code}
-        if shims.runs_unmocked(words) and (program := shutil.which(words[0], path=self._path_variable)):
-            return {"program": program}
+        if name not in self.programs or shims.runs_unmocked([name, *arguments]):
+            if "/" in called:
+                return {"program": called}
+            if program := shutil.which(name, path=self._path_variable):
+                return {"program": program}
+            if len(self._missing) < limits.MOCKS:
+                self._missing[Obstacle("program", name.encode(errors="replace").decode())] = None
         text = command_text(words)
         self._keep_unmatched("shell", text)
         return {"stdout": "", "stderr": f"{text}: not available here\n", "code": UNMATCHED_EXIT_CODE}
@@ -125,14 +155,16 @@ def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
         yield host
         return
     channel, folder = channel_of(workspace), workspace.shims
-    programs = {name for command in mocks.commands for name in shims.programs_named(command.match)}
     with answering(channel, host.answer):
-        shims.write_shims(folder, programs, channel)
+        shims.write_shims(folder, host.programs, channel)
+        if mocks.commands:
+            workspace.add_to_startup(shims.function_for(folder, "command_not_found_handle", passes_name=False))
         workspace.environ["PATH"] = os.pathsep.join(filter(None, [str(folder), real_path]))
         shims.keep_path_at_login(workspace.home, workspace.environ["PATH"])
         try:
             yield host
         finally:
+            workspace.dismiss_agent()
             # A script check comes next, and gets the real programs.
             workspace.environ["PATH"] = real_path
     if host.error:
@@ -142,25 +174,38 @@ def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
 @contextmanager
 def answering(folder: Path, answer: Answerer) -> Iterator[None]:
     """Makes the channel in a new folder, and answers its questions one at a time for as long as the block lasts."""
-    folder.mkdir()
+    try:
+        folder.mkdir()
+    except FileExistsError as error:
+        raise TrialError(f"`setup` made ../{folder.name}, which the mocks need; give it another name") from error
     (folder / LOCK).touch()
     os.mkfifo(folder / QUESTIONS)
     os.mkfifo(folder / ANSWERS)
     # While we hold a writing end, the reader sees no end of file between two callers.
     with os.fdopen(os.open(folder / QUESTIONS, os.O_RDWR), "wb"):
         questions = (folder / QUESTIONS).open("rb")
-        thread = threading.Thread(target=_serve, args=(questions, folder / ANSWERS, answer), daemon=True)
+        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+        thread = threading.Thread(target=_serve, args=(questions, opened, answer), daemon=True)
         thread.start()
         yield
     thread.join(_CLOSING_SECONDS)
 
 
-def _serve(questions: IO[bytes], answers: Path, answer: Answerer) -> None:
-    with questions:
+def _serve(questions: IO[bytes], folder: int, answer: Answerer) -> None:
+    with questions, ExitStack() as stack:
+        stack.callback(os.close, folder)
         while line := questions.readline(limits.RESPONSE_BYTES):
             ticket, _, question = line.partition(b" ")
             # The agent can write anything here, and a caller can be gone before its answer.
             with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
                 reply = json.dumps(answer(json.loads(question))).encode()
-                with os.fdopen(open_to_write(answers), "wb") as pipe:
-                    pipe.write(b"\n%s %s\n" % (ticket, reply))
+                _send(b"\n%s %s\n" % (ticket, reply), folder)
+
+
+def _send(answer: bytes, folder: int) -> None:
+    """Writes to the channel's pipe, and to no link or file that the agent has put in its place."""
+    descriptor = os.open(ANSWERS, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=folder)
+    with os.fdopen(descriptor, "wb") as pipe:
+        if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
+            os.set_blocking(descriptor, True)
+            pipe.write(answer)

@@ -13,6 +13,17 @@ from skill_evals.domain.patterns import compile_pattern
 
 _WORD = re.compile(r"\w[\w.+-]{0,63}")
 _CLASS_OR_ANCHOR = re.compile(r"\\[A-Za-z]")
+SHELL_BUILTINS = frozenset(
+    {":", ".", "[", "[[", "cd", "command", "echo", "eval", "exec", "exit", "export", "false", "printf", "pwd", "read"}
+    | {"set", "source", "test", "true", "unset"}
+)
+# They only work on the files at hand.
+UTILITIES = frozenset(
+    {"awk", "cat", "chmod", "cp", "cut", "find", "grep", "head", "jq", "ls", "mkdir", "mktemp", "mv", "nl", "rm"}
+    | {"sed", "sort", "stat", "tail", "tee", "touch", "tr", "uniq", "wc", "xargs"}
+)
+# The shim that takes the program as its first argument.
+ANY_PROGRAM = ".ask"
 _SHELLS = ("sh", "bash", "zsh")
 _GIT_OPTIONS_WITH_VALUE = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 _GIT_REMOTE_COMMANDS = ("push", "pull", "fetch", "clone", "ls-remote", "send-email", "send-pack")
@@ -30,6 +41,11 @@ def programs_named(pattern: str) -> set[str]:
     return {name for name in names if _can_start(pattern, name)}
 
 
+def names_its_program(pattern: str) -> bool:
+    """Whether a pattern can match only the programs that it starts with."""
+    return "^" in pattern and bool(programs_named(pattern))
+
+
 def _can_start(pattern: str, program: str) -> bool:
     compiled = compile_pattern(pattern)
     if compiled.fullmatch(program, timeout=limits.REGEX_SECONDS):
@@ -43,7 +59,7 @@ def runs_unmocked(words: Sequence[str]) -> bool:
     program, *arguments = words
     if program == "git":
         return _git_command(arguments) not in _GIT_REMOTE_COMMANDS
-    return program in _SHELLS
+    return program in _SHELLS or program in UTILITIES
 
 
 def _git_command(arguments: Iterable[str]) -> str:
@@ -57,15 +73,29 @@ def _git_command(arguments: Iterable[str]) -> str:
 
 
 def write_shims(folder: Path, programs: Iterable[str], channel: Path) -> None:
-    """Fills a folder with a shim for each program."""
-    body = channel / "client.py"
+    """Fills a folder that the agent cannot write with a shim for each program."""
+    body = folder / ".client.py"
     body.write_bytes(Path(client.__file__).read_bytes())
     # Resolved, since a virtual environment's path can lead to the repository and its fixtures.
     python = str(Path(sys.executable).resolve())
+    _write_script(folder / ANY_PROGRAM, [python, "-I", "-S", "-X", "utf8", str(body), str(channel)])
     for program in programs:
-        command = shlex.join([python, "-I", "-S", "-X", "utf8", str(body), str(channel), program])
-        (folder / program).write_text(f'#!/bin/sh\nexec {command} "$@"\n', encoding="utf-8")
-        (folder / program).chmod(0o755)
+        add_shim(folder, program)
+
+
+def add_shim(folder: Path, program: str) -> None:
+    _write_script(folder / program, [str(folder / ANY_PROGRAM), program])
+
+
+def _write_script(file: Path, argv: list[str]) -> None:
+    file.write_text(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n', encoding="utf-8")
+    file.chmod(0o755)
+
+
+def function_for(folder: Path, name: str, *, passes_name: bool = True) -> str:
+    """A bash function that hands its call to the mocks. A function beats the PATH, and its name may be a path."""
+    argv = [str(folder / ANY_PROGRAM), *([name] if passes_name else [])]
+    return f'function {name} {{ {shlex.join(argv)} "$@"; }}'
 
 
 def keep_path_at_login(home: Path, path_variable: str) -> None:

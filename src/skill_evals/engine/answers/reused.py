@@ -150,6 +150,9 @@ class ReusedAnswers:
 
     def _gather(self, arm: Arm, fixture: Fixture) -> dict[int, Entry]:
         entries = self._standing.in_report(self._baseline, arm, fixture)
+        if arm.settings.prepare:
+            # What such a trial lacked may be installed now.
+            entries = {slot: entry for slot, entry in entries.items() if not entry.sample.transcript.obstacles}
         reported_models = {entry.sample.transcript.model for entry in entries.values()} - {""}
         for offered in reversed(self.cached(arm, fixture)):
             if not arm.conditions.still_gives(fixture, offered.sample):

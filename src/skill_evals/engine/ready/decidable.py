@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from skill_evals.agents.providers import Agents
 from skill_evals.domain.errors import InputError
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.not_evaluated import NotEvaluated
@@ -21,12 +22,14 @@ from skill_evals.suites.repository import Repository
 
 def decidable(
     repository: Repository,
+    agents: Agents | None = None,
     base: Repository | None = None,
     replays: Callable[[Settings], bool] = lambda _settings: False,
 ) -> Repository:
     """The repository with only the checks that can be decided in its fixtures, and the others in `not_evaluated`.
 
     `replays` says of a suite's settings whether recorded results stand in for its calls and scripts.
+    `agents` would run the trials. Without them, this machine is taken to lack nothing.
     """
     listed_at_base = {skill.file for skill in base.all_skills if skill.listed} if base else set()
     suites = []
@@ -37,8 +40,9 @@ def decidable(
             # A change that hides a skill must record the new prompts, which is how its author says that it is meant.
             if suite.skill.file not in listed_at_base or _is_recorded(by_name, repository.tree, settings):
                 suite = by_name
-        replays_scripts = any(fixture.scripts for fixture in suite.fixtures) and replays(settings)
-        setup = Setup(suite.skill, repository.skills_around(suite.skill), settings, replays_scripts)
+        acts = settings.allow_shell or any(fixture.acts for fixture in suite.fixtures)
+        is_replayed = acts and replays(settings)
+        setup = Setup(suite.skill, repository.skills_around(suite.skill), settings, is_replayed, agents)
         suites.append(_decidable_suite(suite, setup))
     return replace(repository, suites=tuple(suites))
 

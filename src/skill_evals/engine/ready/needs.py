@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 
+from skill_evals.agents.providers import Agents
+from skill_evals.agents.rights import Right, Rights, rights_of
 from skill_evals.domain.errors import Problems
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.suite import Assertion, Fixture, Subject, Suite
 from skill_evals.domain.text import closest, literal, quoted
 from skill_evals.grading.behaviour import means_tool, tools_named
-from skill_evals.settings.providers import PROVIDERS, Provider, provider_of
+from skill_evals.settings.providers import PROVIDERS, Provider, offers_tools, provider_of
 from skill_evals.settings.tool_names import ToolNames
 from skill_evals.settings.values import Settings
 from skill_evals.suites.scoping import is_in_scope
@@ -24,18 +26,22 @@ class Lack:
     fix: str
 
 
-def _permission(flag: str) -> str:
-    return f"pass `--{flag}`, or set the input `{flag}`"
+def _allowing(flag: str) -> str:
+    return f"leave `{flag}` unset, which allows it inside the sandbox"
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What the trials of one suite are given. With `replays_scripts`, recorded results stand in for its scripts."""
+    """What the trials of one suite are given.
+
+    `replays` says whether recorded results stand in for its trials. Without `agents`, no trial is about to run.
+    """
 
     subject: Subject
     catalog: tuple[Subject, ...]
     settings: Settings
-    replays_scripts: bool
+    replays: bool
+    agents: Agents | None
 
     @property
     def _provider(self) -> Provider:
@@ -47,10 +53,27 @@ class Setup:
             return lack
         if fixture.mocks and (lack := self._lack_of_tools()):
             return lack
-        if fixture.mocks.commands and not (self._provider.builtin_loop or self.settings.allow_shell):
-            cause = f"provider `{self.settings.provider}` runs mocked commands in a real shell, which is not allowed"
-            return Lack(cause, _permission("allow-shell"))
-        return self._lack_of_subject(fixture)
+        return self._lack_of_subject(fixture) or self._lack_for_acting(rights_of(self.settings, fixture))
+
+    def _lack_for_acting(self, rights: Rights) -> Lack | None:
+        if rights.shell != "none":
+            return self._lack_for_code(rights.shell, "the agent's shell", "allow-shell")
+        # The built-in loop writes for the agent, and only inside the workspace.
+        if rights.write == "confined" and not self._provider.builtin_loop:
+            return self._lack_of_sandbox("the agent's writing", "allow-write")
+        return None
+
+    def _lack_for_code(self, right: Right, what: str, flag: str) -> Lack | None:
+        if self.agents and self.agents.exposed_event and not self.replays:
+            cause = f"{what} would run a fork's code beside the secrets of a `{self.agents.exposed_event}` job"
+            return Lack(cause, "gate on `pull_request`, and start a live run after review")
+        return self._lack_of_sandbox(what, flag) if right == "confined" else None
+
+    def _lack_of_sandbox(self, what: str, flag: str) -> Lack | None:
+        if self.agents and not self.replays and (reason := self.agents.why_no_sandbox()):
+            fix = f"use a machine on which the sandbox works, or pass `--{flag}` to do without it"
+            return Lack(f"{what} needs the sandbox, which does not work here ({reason})", fix)
+        return None
 
     def lack_for_check(self, check: Assertion, fixture: Fixture) -> Lack | None:
         """What keeps one check from being run, or fixes its outcome in advance."""
@@ -59,7 +82,7 @@ class Setup:
         if check.type == "triggered":
             return self._lack_for_loading(check, fixture)
         if check.path or check.judges_files:
-            return self._lack_of_writing()
+            return self._lack_of_writing(fixture)
         for tool in tools_named(check):
             if lack := self._lack_of_tools() or self._lack_of_tool(tool, check, fixture):
                 return lack
@@ -91,10 +114,14 @@ class Setup:
     def _lack_of_scripts(self, known_failure: str) -> Lack | None:
         if self._provider.asks_a_person:
             return Lack(f"provider `{self.settings.provider}` has no workspace for a script", _ANOTHER_PROVIDER)
-        # An accepted script was not run when the results were recorded.
-        if self.settings.allow_scripts or (self.replays_scripts and not known_failure):
+        if self.settings.allow_scripts:
             return None
-        return Lack("it runs a script of this repository, which is not allowed", _permission("allow-scripts"))
+        if self.settings.allow_scripts is None:
+            return self._lack_for_code("confined", "its script", "allow-scripts")
+        # An accepted script was not run when the results were recorded.
+        if self.replays and not known_failure:
+            return None
+        return Lack("it runs a script of this repository, and `allow-scripts` is false", _allowing("allow-scripts"))
 
     def _lack_of_tools(self) -> Lack | None:
         if self._provider.asks_a_person or self._provider.embedded_model:
@@ -103,12 +130,13 @@ class Setup:
             return Lack("`routing: prompt` offers the agent no tools", "set `routing: tools` for this suite")
         return None
 
-    def _lack_of_writing(self) -> Lack | None:
+    def _lack_of_writing(self, fixture: Fixture) -> Lack | None:
         if lack := self._lack_of_tools():
             return lack
-        if self.settings.allow_write or self.settings.allow_shell or self._provider.runs_own_script:
+        rights = rights_of(self.settings, fixture)
+        if rights.write != "none" or rights.shell == "open" or self._provider.runs_own_script:
             return None
-        return Lack("it looks at files, and the agent may not write any", _permission("allow-write"))
+        return Lack("it looks at files, and `allow-write` is false", _allowing("allow-write"))
 
     def _lack_of_tool(self, wanted: str, check: Assertion, fixture: Fixture) -> Lack | None:
         # Where only the workflow names the provider, any of them may be meant.
@@ -124,38 +152,44 @@ class Setup:
         for tools in tables:
             fixes = (
                 (tools.with_workspace, "give the fixture `files`"),
-                (tools.writing, _permission("allow-write")),
-                (tools.shell, _permission("allow-shell")),
+                (tools.writing, _allowing("allow-write")),
+                (tools.shell, _allowing("allow-shell")),
             )
             fix = next((own for names, own in fixes if any(means_tool(check, wanted, each) for each in names)), fix)
         return Lack(f"the agent is not offered the tool {literal(wanted)}", fix)
 
     def _offered(self, tools: ToolNames, fixture: Fixture) -> list[str]:
-        settings = self.settings
+        rights = rights_of(self.settings, fixture)
         offered = [*tools.always, *(tool.name for tool in fixture.mocks.tools)]
-        if fixture.files or fixture.staged or fixture.setup or settings.allow_write or settings.allow_shell:
+        if fixture.files or fixture.staged or fixture.setup or rights.acts:
             offered += tools.with_workspace
-        if settings.allow_write:
+        if rights.write != "none":
             offered += tools.writing
-        if settings.allow_shell or fixture.mocks.commands:
+        if rights.shell != "none":
             offered += tools.shell
         return offered
 
 
 def check_script_in_reach(suite: Suite, settings: Settings, problems: Problems) -> None:
-    """Warns where the agent is told to run a script and has no shell. The checks may well pass without it."""
-    lacks_shell = any(fixture.in_delta and not fixture.mocks.commands for fixture in suite.fixtures)
-    if lacks_shell and (script := _script_out_of_reach(suite.skill, settings)):
+    """Warns where the agent is told to run a script and no fixture has a shell. The checks may well pass without it."""
+    shells = {rights_of(settings, fixture).shell for fixture in suite.fixtures if fixture.in_delta}
+    if shells != {"none"} or provider_of(settings).always_runs_commands:
+        return
+    if script := _named_script(suite.skill):
         message = f"the skill names its script {quoted(script)}, and the agent has no shell to run it"
-        fix = "mock the script under `commands` in the fixtures that need it, or pass `--allow-shell`"
-        problems.warn(suite.skill.file, 1, message, fix)
+        problems.warn(suite.skill.file, 1, message, _how_to_get_a_shell(settings))
 
 
-def _script_out_of_reach(skill: Subject, settings: Settings) -> str:
-    """A script of the skill that its instructions name, where the agent has no shell to run it. Otherwise ""."""
-    can_have_shell = settings.routing != "prompt" or not provider_of(settings).builtin_loop
-    if (settings.allow_shell and can_have_shell) or provider_of(settings).always_runs_commands:
-        return ""
+def _how_to_get_a_shell(settings: Settings) -> str:
+    if not offers_tools(settings):
+        return "give this suite a provider that calls tools, with `routing: tools`"
+    if settings.allow_shell is False:
+        return _allowing("allow-shell")
+    return "give the fixtures that need it `files: {}`"
+
+
+def _named_script(skill: Subject) -> str:
+    """A script of the skill that its instructions name, or ""."""
     files = {**skill.files, **{place: linked.file for place, linked in skill.links.files.items()}}
     for place, file in files.items():
         is_script = file.executable or place.endswith(_SCRIPT_SUFFIXES)

@@ -78,7 +78,7 @@ def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> 
 
 def check_scripts(suites: Iterable[PlannedSuite], event: Event) -> None:
     """Raises InputError where a fork's scripts would run beside secrets. A run with no key runs no script."""
-    if not event.from_fork or event.name == "pull_request":
+    if not event.exposes_secrets_to_fork:
         return
     problems = Problems()
     for suite in suites:
@@ -128,9 +128,11 @@ def _can_call(version: Version, *, withheld: bool) -> bool:
 def _check_abilities(version: Version, problems: Problems) -> None:
     suite, name = version.suite, version.settings.provider
     staged = [fixture for fixture in suite.fixtures if fixture.staged]
-    if staged and PROVIDERS[name].shows_diff_only_by_shell and not version.settings.allow_shell:
+    if staged and PROVIDERS[name].shows_diff_only_by_shell and version.settings.allow_shell is False:
         message = f"provider `{name}` sees staged files, but their diff only through a shell"
-        problems.warn(staged[0].file, staged[0].line, message, "pass --allow-shell, or put the diff in the prompt")
+        problems.warn(
+            staged[0].file, staged[0].line, message, "leave `allow-shell` unset, or put the diff in the prompt"
+        )
     if suite.skill.kind == "instructions":
         check_pairing(suite, name, problems)
     if suite.skill.kind == "agent" and not PROVIDERS[name].custom_agents:
