@@ -15,7 +15,7 @@ from importlib.resources import files
 from pathlib import Path
 
 from skill_evals.agents.mocking.shims import ANY_PROGRAM
-from skill_evals.domain.shell_calls import is_shell, typed_line
+from skill_evals.domain.shell_calls import is_shell, typed_line, unwrapped
 from skill_evals.domain.transcript import Obstacle, ToolUse, Transcript, Words
 
 _TRACED_BY_ONE_SHELL = 50_000
@@ -58,6 +58,9 @@ class _Call:
     is_cut: bool = False
     # The commands that bash recorded, and that no shim has reported yet.
     _unseen: list[Words] = field(default_factory=list)
+
+    def was_given(self, line: str) -> bool:
+        return line in (self.typed, unwrapped(self.typed))
 
     def add(self, entry: _Entry) -> None:
         if entry.source == ":cut":
@@ -187,7 +190,7 @@ def _take_call_of(use: ToolUse, calls: list[_Call]) -> _Call | None:
     line = typed_line(use)
     if not (is_shell(use.name) and line.strip()):
         return None
-    exact = (call for call in calls if call.typed == line)
+    exact = (call for call in calls if call.was_given(line))
     evaluated = (call for call in calls if any(_evaluates(entry.words, line) for entry in call.entries))
     call = next(exact, None) or next(evaluated, None)
     if call:
@@ -198,13 +201,14 @@ def _take_call_of(use: ToolUse, calls: list[_Call]) -> _Call | None:
 def _evaluates(words: Words, line: str) -> bool:
     if words[0] != "eval":
         return False
-    return _QUOTING.sub("", "".join(words[1:])).removesuffix("</dev/null") == _QUOTING.sub("", line)
+    evaluated = unwrapped(" ".join(words[1:]).removesuffix("< /dev/null"))
+    return _QUOTING.sub("", evaluated) == _QUOTING.sub("", line)
 
 
 def _commands_of(call: _Call, line: str) -> list[Words]:
     """What ran for the line, without the commands that an agent program puts around its `eval` of it."""
     commands = [entry.words for entry in call.entries]
-    if call.typed == line:
+    if call.was_given(line):
         return commands
     start = next(index for index, words in enumerate(commands) if _evaluates(words, line))
     last = call.entries[-1]

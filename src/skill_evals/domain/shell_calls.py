@@ -21,6 +21,11 @@ def typed_line(use: ToolUse) -> str:
         command = str(arguments.get("command") or arguments["cmd"])
     except (ValueError, LookupError, AttributeError, RecursionError):
         return ""
+    return unwrapped(command)
+
+
+def unwrapped(command: str) -> str:
+    """A command line without a `bash -c` around all of it."""
     if re.match(r"\S*sh -l?c ", command):
         with suppress(ValueError):
             _shell, _flag, command = shlex.split(command)
