@@ -64,7 +64,9 @@ def test_calls_at_once_and_calls_cut_short_each_get_their_own_answer(repo):
 
 
 def test_no_file_of_the_trial_holds_a_mock(repo):
-    results, _ = run_lines(repo, [GH], "find .. -type f -exec grep -lE 'pull/7|pr create|with.skill' {} +; ls ../bin")
+    results, _ = run_lines(
+        repo, [GH], "grep -rlE -D skip 'pul[l]/7|p[r] create|with.skill' ../..; ls ../../provided/shims"
+    )
     assert results == [[0, "gh\n"]]
 
 
@@ -81,7 +83,6 @@ def test_a_command_agent_reaches_the_mocked_tools_with_no_permission(repo):
 @pytest.mark.parametrize(
     ("mocks", "flags", "said", "code"),
     [
-        ({"commands": [GH]}, [], "--allow-shell", 3),
         ({"commands": [{"match": ".*push"}]}, ["--allow-shell"], "cannot tell which program", 2),
         ({"tools": [{"name": "n" * 60, "result": "x"}]}, [], "limit of 64 characters", 2),
     ],

@@ -148,7 +148,7 @@ def test_scripts_are_confined_and_hidden_from_the_agent(repo, model):
     setup = 'cp "$SKILL_EVALS_SUITE/expected.txt" ~'
     check = {"type": "script", "run": f"grep -q forty ~/expected.txt && ! cat {repo.root}/evals/config.yml"}
     repo.suite(fixtures=[fixture("a", check, setup=setup)])
-    calls(model, shell("grep -rs 'forty.two' .. ../.. ../../*/ /tmp/; echo searched"))
+    calls(model, shell("grep -rs 'forty[-]two' .. ../.. ../../*/ /tmp/; echo searched"))
     repo.cli("run", "--mode", "with", expect=0)
     assert model.requests[-1].results == ["searched\n\n(exit code 0)"]
     assert repo.statuses() == {"a": "pass"}

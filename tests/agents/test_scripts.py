@@ -43,8 +43,8 @@ def test_the_exit_code_decides_and_the_output_is_the_reason(scripted, routing):
     assert scripted.report("without")["details"][0]["reason"].endswith(": no feat in it")
 
 
-def test_a_script_check_does_not_change_the_request(repo, model):
-    run_one(repo, FIRES)
+def test_a_script_check_does_not_change_the_request_of_a_workspace(repo, model):
+    run_one(repo, FIRES, files={})
     plain = model.take()[0].body
     run_one(repo, FIRES, script("true"))
     assert model.take()[0].body == plain
@@ -53,8 +53,8 @@ def test_a_script_check_does_not_change_the_request(repo, model):
 @pytest.mark.parametrize(("command", "code"), [("run", 0), ("check", 3)])
 def test_without_the_permission_a_script_is_not_evaluated(scripted, command, code):
     scripted.commit()
-    ran = scripted.cli(command, expect=code)
-    assert "--allow-scripts" in ran.text
+    ran = scripted.cli(command, "--no-allow-scripts", expect=code)
+    assert "`allow-scripts` is false" in ran.text
     assert "evals/committer/fixtures.yml:" in ran.text
     assert "Not evaluated: `script" in ran.text
 
@@ -215,14 +215,16 @@ def test_lint_finds_a_script_that_cannot_work(scripted, run, warning):
     assert warning in scripted.cli("lint").text
 
 
-@pytest.mark.parametrize(("event", "key", "code"), [("pull_request", "", 3), ("pull_request_review", None, 2)])
-def test_a_forks_script_does_not_run(job, tmp_path, event, key, code):
+@pytest.mark.parametrize("allowed", ["", "true"])
+@pytest.mark.parametrize(("event", "key"), [("pull_request", ""), ("pull_request_review", None)])
+def test_a_forks_script_does_not_run(job, tmp_path, event, key, allowed):
     mark = tmp_path / "ran"
     job.author.suite(fixtures=[fixture("alpha", setup=f"touch {mark}"), *map(fixture, NAMES[1:])])
     payload = pull_request_event(job.author.base, job.author.commit(), 7, "someone/skills")
     given = {} if key is None else {"api_key": key}
-    ran = job.run(event, payload, "change", code, allow_scripts="true", **given)
-    assert not mark.exists() and ("a fork's code" in ran.text) == (code == 2)
+    ran = job.run(event, payload, "change", 3, allow_scripts=allowed, **given)
+    assert not mark.exists()
+    assert ("a fork's code" in ran.text) == (key is None)
 
 
 def test_the_transcript_file_has_every_key(repo):

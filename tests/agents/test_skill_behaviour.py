@@ -47,7 +47,9 @@ def test_a_script_without_a_shell_gets_a_hint(repo):
     repo.skill(body="Run ${CLAUDE_SKILL_DIR}/scripts/x.sh")
     repo.write(".agents/skills/committer/scripts/x.sh", "echo feat")
     repo.suite(fixtures=[fixture("alpha", STARTS)])
-    assert "--allow-shell" in repo.cli("run").text
+    assert "`files: {}`" in repo.cli("run").text
+    repo.suite(fixtures=[fixture("alpha", STARTS, files={})])
+    assert "no shell" not in repo.cli("run").text
 
 
 def test_a_binary_output_is_not_graded_as_text(repo, model):

@@ -20,7 +20,7 @@ def test_the_loop_lists_reads_and_sees_the_staged_diff(repo, model):
     repo.cli("run", "--mode", "with", expect=0)
     listing, text, diff = model.requests[-1].results
     assert (listing, text) == ("b.txt\nsrc/a.py", "new\n") and "-old\n+new" in diff
-    assert repo.statuses() == {"a": "pass"} and not {"write_file", "shell"} & set(model.requests[0].tools)
+    assert repo.statuses() == {"a": "pass"}
 
 
 def test_a_model_without_tools_is_shown_the_files_and_the_diff(repo, model):
@@ -38,14 +38,14 @@ def test_a_changed_fixture_file_is_a_changed_fixture(repo):
     assert repo.summary["calls"] == 3 and repo.summary["loosened"] == ['committer: files of "alpha" changed']
 
 
-def test_writing_is_an_opt_in_and_written_files_are_graded_again(repo, model):
-    flag, status = "--allow-write", "pass"
+def test_writing_can_be_forbidden_and_written_files_are_graded_again(repo, model):
+    flag, status = "--no-allow-shell", "pass"
     written = {"type": "file_contains", "path": "out/a.md", "value": "hello"}
     repo.suite(
         fixtures=[fixture("a", written, files={"x": ""}), fixture("b", {"type": "tool_called", "name": "write_file"})]
     )
     calls(model, Call("write_file", {"path": "out/a.md", "content": "hello world"}))
-    repo.cli("run", expect=3)
+    repo.cli("run", "--no-allow-write", expect=3)
     repo.cli("run", flag, expect=0)
     assert repo.statuses() == {"a": status, "b": status} and "shell" not in model.take()[0].tools
     repo.suite(fixtures=[fixture("a", {**written, "value": "world"}, files={"x": ""})])

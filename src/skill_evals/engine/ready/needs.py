@@ -114,10 +114,10 @@ class Setup:
     def _lack_of_scripts(self, known_failure: str) -> Lack | None:
         if self._provider.asks_a_person:
             return Lack(f"provider `{self.settings.provider}` has no workspace for a script", _ANOTHER_PROVIDER)
-        if self.settings.allow_scripts:
-            return None
-        if self.settings.allow_scripts is None:
-            return self._lack_for_code("confined", "its script", "allow-scripts")
+        if self.settings.allow_scripts is not False:
+            return self._lack_for_code(
+                "open" if self.settings.allow_scripts else "confined", "its script", "allow-scripts"
+            )
         # An accepted script was not run when the results were recorded.
         if self.replays and not known_failure:
             return None

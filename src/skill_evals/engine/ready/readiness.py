@@ -6,7 +6,7 @@ from skill_evals.engine.base_commit import Base
 from skill_evals.engine.plan import Plan
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.needs import check_script_in_reach
-from skill_evals.engine.ready.validation import check_judge_keys, check_prices, check_scripts
+from skill_evals.engine.ready.validation import check_judge_keys, check_prices
 from skill_evals.engine.scope import Reach
 
 
@@ -17,7 +17,6 @@ def check_ready(project: Project, plan: Plan, base: Base | None = None, *, withh
     """
     calling = [suite.head for suite in plan.suites if not suite.authors_reports]
     check_judge_keys(calling, withheld=withheld)
-    check_scripts(plan.suites, project.event)
     if project.settings.max_cost is not None:
         check_prices(plan.suites, project.prices(base), project.head.config.file)
     needs = Problems()

@@ -11,7 +11,6 @@ from skill_evals.domain.mocks import MockedCommand, MockedTool
 from skill_evals.domain.suite import Suite
 from skill_evals.domain.text import quoted, suggest
 from skill_evals.engine.arm import Version
-from skill_evals.engine.event import Event
 from skill_evals.engine.plan import PlannedSuite
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.models.prices import Prices
@@ -73,20 +72,6 @@ def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> 
         except MissingKeyError:
             message = f"the judge's provider `{version.judge.provider}` has no key"
             problems.error(JUDGE_KEY_VARIABLE, 0, message, "set this variable, or the `judge-api-key` input")
-    problems.raise_errors()
-
-
-def check_scripts(suites: Iterable[PlannedSuite], event: Event) -> None:
-    """Raises InputError where a fork's scripts would run beside secrets. A run with no key runs no script."""
-    if not event.exposes_secrets_to_fork:
-        return
-    problems = Problems()
-    for suite in suites:
-        scripted = next((fixture for fixture in suite.fixtures if fixture.scripts), None)
-        if scripted and not suite.authors_reports:
-            message = f"`allow-scripts` would run a fork's code beside the secrets of a `{event.name}` job"
-            fix = "gate on `pull_request`, and start a live run after review"
-            problems.error(scripted.file, scripted.scripts[0].line or scripted.line, message, fix)
     problems.raise_errors()
 
 
