@@ -2,6 +2,7 @@
 
 import json
 import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -167,8 +168,8 @@ def test_the_judge_sees_the_commands_but_not_a_read_of_the_skill(repo, model):
 )
 def test_the_set_up_is_named_first_and_the_skill_is_not_blamed(repo, model, line, words):
     repo.suite(fixtures=[fixture("a", {"type": "file_exists", "path": "out"})])
-    # Not in /tmp, of which a trial may have its own.
-    with tempfile.NamedTemporaryFile(dir="/var/tmp", suffix="closed.txt") as closed:
+    # Not in a temporary folder, of which a trial may have its own.
+    with tempfile.NamedTemporaryFile(dir=Path.home(), suffix="closed.txt") as closed:
         types(model, line.format(closed=closed.name))
         ran = repo.cli("run")
     assert words in ran.out.splitlines()[1]
