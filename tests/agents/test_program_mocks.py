@@ -83,6 +83,7 @@ def test_a_command_agent_reaches_the_mocked_tools_with_no_permission(repo):
 @pytest.mark.parametrize(
     ("mocks", "flags", "said", "code"),
     [
+        ({"commands": [GH]}, [], "a shell of its own, which is not confined", 3),
         ({"commands": [{"match": ".*push"}]}, ["--allow-shell"], "cannot tell which program", 2),
         ({"tools": [{"name": "n" * 60, "result": "x"}]}, [], "limit of 64 characters", 2),
     ],

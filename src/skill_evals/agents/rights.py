@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from skill_evals.domain.suite import Fixture
-from skill_evals.settings.providers import offers_tools
+from skill_evals.settings.providers import offers_tools, provider_of
 from skill_evals.settings.values import Settings
 
 # Not at all, inside the sandbox, or with all that this process may do.
@@ -37,6 +37,9 @@ def rights_of(settings: Settings, fixture: Fixture) -> Rights:
     scripts = _right(permission=settings.allow_scripts, is_wanted=True) if fixture.scripts else "none"
     if not offers_tools(settings):
         return Rights(scripts=scripts)
+    if provider_of(settings).runs_own_script:
+        # We cannot confine its tools, so it is told only of what was granted.
+        return Rights("open" if settings.allow_shell else "none", "open" if settings.allow_write else "none", scripts)
     shell = _right(permission=settings.allow_shell, is_wanted=fixture.acts)
     if shell == "none" and fixture.mocks.commands:
         shell = "confined"

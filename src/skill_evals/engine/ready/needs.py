@@ -53,6 +53,9 @@ class Setup:
             return lack
         if fixture.mocks and (lack := self._lack_of_tools()):
             return lack
+        if fixture.mocks.commands and self._provider.runs_own_script and not self.settings.allow_shell:
+            cause = "provider `command` runs mocked commands in a shell of its own, which is not confined"
+            return Lack(cause, "pass `--allow-shell`, or set the input `allow-shell`")
         return self._lack_of_subject(fixture) or self._lack_for_acting(rights_of(self.settings, fixture))
 
     def _lack_for_acting(self, rights: Rights) -> Lack | None:
