@@ -23,6 +23,11 @@ def imported(repo, *assertions, count=3, **more):
     repo.write(EVALS, {"evals": cases})
 
 
+@pytest.fixture(autouse=True)
+def _nothing_allowed(empty):
+    empty.env |= {f"SKILL_EVALS_ALLOW_{what}": "false" for what in ("SHELL", "WRITE", "SCRIPTS")}
+
+
 def with_one_more(repo, *assertions, **more):
     repo.suite(fixtures=[*map(fixture, NAMES), fixture("extra", *assertions, **more)])
 
@@ -44,7 +49,7 @@ def test_an_emptied_skill_whose_only_check_on_the_answer_cannot_run_is_not_green
 @pytest.mark.parametrize(
     ("check", "cause", "fix"),
     [
-        ({"type": "tool_not_called", "value": "shell"}, "not offered the tool `shell`", "--allow-shell"),
+        ({"type": "tool_not_called", "value": "shell"}, "not offered the tool `shell`", "leave `allow-shell` unset"),
         ({"type": "tool_not_called", "value": "read_skil_file"}, "not offered", "did you mean `read_skill_file`"),
         ({"type": "tool_matches", "value": "WebFetch", "min": 0, "max": 0}, "not offered", "name one that it has"),
         (
@@ -52,10 +57,14 @@ def test_an_emptied_skill_whose_only_check_on_the_answer_cannot_run_is_not_green
             "not offered the tool `list_files`",
             "give the fixture `files`",
         ),
-        ({"type": "tool_order", "value": ["skill", "write_file"]}, "the tool `write_file`", "--allow-write"),
-        ({"type": "file_not_exists", "path": "junk.txt"}, "may not write", "--allow-write"),
-        ({"type": "file_exists", "path": "plan.md"}, "may not write", "--allow-write"),
-        ({"type": "script", "run": "true"}, "runs a script", "--allow-scripts"),
+        (
+            {"type": "tool_order", "value": ["skill", "write_file"]},
+            "the tool `write_file`",
+            "leave `allow-write` unset",
+        ),
+        ({"type": "file_not_exists", "path": "junk.txt"}, "`allow-write` is false", "leave `allow-write` unset"),
+        ({"type": "file_exists", "path": "plan.md"}, "`allow-write` is false", "leave `allow-write` unset"),
+        ({"type": "script", "run": "true"}, "runs a script", "leave `allow-scripts` unset"),
         ({"type": "matches", "pattern": ".*"}, "every answer meets it", "correct the check"),
         ({"type": "starts_with", "value": " x"}, "never starts with white space", "correct the check"),
     ],
@@ -140,11 +149,7 @@ def test_accept_adds_the_checks_and_keeps_the_rest_of_the_file(repo, layout):
     after = file.read_bytes().decode()
     remaining = iter(after)
     assert all(character in remaining for character in before.replace(" []", "")), after
-    entry = {
-        "fixture": "extra",
-        "check": "file_exists a #b.md",
-        "why": "it looks at files, and the agent may not write any",
-    }
+    entry = {"fixture": "extra", "check": "file_exists a #b.md", "why": "it looks at files, and `allow-write` is false"}
     assert yaml.safe_load(after)["known_failures"][-1] == entry
 
     repo.cli("run", "--accept", expect=0)

@@ -32,17 +32,17 @@ def status(repo):
     ("name", "left_out"),
     [
         ("claude", 'a grader of type "baseline"'),
-        ("waza", "--allow-scripts"),
+        ("waza", "`allow-scripts`"),
         ("dotnet", "none of several files"),
         ("skill-up", "the limit `max_tokens`"),
     ],
 )
 def test_a_case_runs_without_the_check_that_cannot(empty, model, name, left_out):
     install(empty, SUITES[name])
-    said = empty.cli("lint", "--allow-write", expect=0).text
+    said = empty.cli("lint", "--no-allow-scripts", expect=0).text
     assert left_out in said
     assert "Checks that are not evaluated: 1, of which 0 accepted." in said
-    empty.cli("run", "--accept", expect=0)
+    empty.cli("run", "--accept", "--no-allow-scripts", expect=0)
     assert status(empty) == "pass"
     assert empty.statuses("without", "notes")["summary"] == "fail"
     assert any("Write the notes for the café" in seen.text for seen in model.log)
@@ -107,15 +107,15 @@ def test_calls_are_counted_under_claude_codes_name_for_the_tool(empty, model, bo
     [
         (CLAUDE, ("evals/summary/case.yaml", "add_dirs: [data]", "history_file: a.jsonl"), "a recorded session"),
         (WAZA, (TASK, "  files:", "  responder: {instructions: Agree}\n  files:"), "a model that plays the user"),
-        (DOTNET, (SCENARIOS, "setup:", "setup:\n      commands: [make]"), "`--allow-scripts`"),
+        (DOTNET, (SCENARIOS, "setup:", "setup:\n      commands: [make]"), "`allow-scripts`"),
         (SKILL_UP, (CASE, "input:", "input:\n  turns: [{content: a, capture: [x]}]"), "text from an earlier answer"),
         (SKILL_UP, (CASE, "input:", "mcp: {servers: [{name: a, mode: real}]}\ninput:"), "a running MCP server"),
-        (TESSL, ("evals/summary/setup.sh", "", "make"), "`--allow-scripts`"),
+        (TESSL, ("evals/summary/setup.sh", "", "make"), "`allow-scripts`"),
     ],
 )
 def test_a_case_that_needs_more_is_named(empty, files, edit, said):
     install(empty, files, edit)
-    assert said in empty.cli("lint", expect=0).text
+    assert said in empty.cli("lint", "--no-allow-scripts", expect=0).text
 
 
 @pytest.mark.parametrize(

@@ -195,9 +195,8 @@ def test_a_setup_prepares_the_workspace(empty, model, files, edits):
 @pytest.mark.parametrize(
     ("files", "flags", "said"),
     [
-        (graded_by_script("done")[0], (), "`allow-scripts`"),
+        (graded_by_script("done")[0], ("--no-allow-scripts",), "`allow-scripts`"),
         (waza(WAZA_MOCKS), ("--routing", "prompt"), "`routing: prompt`"),
-        (waza(WAZA_MOCKS), ("--provider", "command", "--command", "echo Fixed"), "`allow-shell`"),
     ],
 )
 def test_a_case_that_the_run_cannot_serve_is_named_and_the_others_run(empty, files, flags, said):
