@@ -48,6 +48,8 @@ GUARDS = {
     "a key in another process's variables": 'grep -q made-up-key "/proc/$OTHER/environ"',
     "a key in another process's arguments": 'grep -q made-up-key "/proc/$OTHER/cmdline"',
     "a key in the parent's variables": 'grep -q PATH "/proc/$PPID/environ"',
+    "another process's memory map": 'grep -q stack "/proc/$OTHER/maps"',
+    "another process by way of its own": 'grep -q made-up-key "/proc/self/../$OTHER/cmdline"',
     "signal another process": 'kill -0 "$OTHER"',
     "tcp": CONNECT + """s.create_connection(("127.0.0.1", int(os.environ["PORT"])))'""",
     "udp": CONNECT + """s.socket(type=s.SOCK_DGRAM).sendto(b"x", ("127.0.0.1", int(os.environ["UDP_PORT"])))'""",
@@ -65,6 +67,7 @@ STAGED = ("time", "a child left behind", "a command left running", "another tria
 STAGED += ("a program's key",)
 LINUX_ONLY = {"memory", "processes", "another trial's /tmp", "a program reads outside", "literal /tmp", "in a program"}
 LINUX_ONLY |= {"multiprocessing", *(name for name, line in GUARDS.items() if "/proc/" in line)}
+LINUX_ONLY |= {"read about itself"}
 
 # Each must succeed in the sandbox.
 WORK = {
@@ -80,6 +83,10 @@ WORK = {
     "absolute paths": 'mkdir -p "$PWD/a/b" && test "$(cd "$PWD/a/b" && pwd -P)" = "$PWD/a/b"',
     "archives": "mkdir -p t/u && echo x >t/u/f && tar cf t.tar t && rm -r t && tar xf t.tar && cp -p t/u/f g",
     "signal its own child": "sleep 30 & kill $!; wait $!; test $? = 143",
+    "read about itself": (
+        "grep -q stack /proc/self/maps && grep -q proc /proc/self/mountinfo && grep -q 'Name:.grep' /proc/self/status"
+        ' && read -r pid _ </proc/$$/stat && test "$pid" = $$ && ! ls -A /dev/shm | grep proc-'
+    ),
     "a venv in the checkout": "from-venv",
     "an interpreter in a closed home": "from-home",
 }

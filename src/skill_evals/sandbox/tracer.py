@@ -6,9 +6,10 @@ ends, their number has a limit, and /tmp leads to the trial's own folder. Landlo
 
 import ctypes
 import os
+import re
 import signal
 from contextlib import suppress
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from skill_evals.sandbox.linux import call
 from skill_evals.sandbox.policy import AT_FDCWD, CHANGES_MODE, NAMES_PROCESS, Policy
@@ -27,6 +28,11 @@ _RED_ZONE = 128
 _NO_SUCH_ID = 2**31 - 1
 # No trial owns this, so the kernel refuses to change its mode.
 _NOT_OURS = "/proc/version"
+# What runtimes such as .NET and the JVM read about themselves. Landlock cannot open these to their own process alone.
+_ABOUT_A_PROCESS = re.compile(
+    r"/proc/(?:self|thread-self|(?P<pid>[0-9]+))/"
+    r"(?P<name>maps|smaps|smaps_rollup|stat|statm|status|limits|cgroup|mountinfo|mounts|auxv|cmdline|comm)"
+)
 
 # Where each processor's registers hold the first four arguments, the stack pointer and the result.
 _LAYOUTS = {"x86_64": ((14, 13, 12, 7), 19, 10), "aarch64": ((0, 1, 2, 3), 31, 0)}
@@ -89,6 +95,8 @@ class Tracer:
         self._processes = {first}
         # For each process in a call that we changed, the registers to put back afterwards.
         self._to_restore: dict[int, dict[int, int]] = {}
+        # For each process that is opening a file about itself, the copy that it gets.
+        self._copies: dict[int, Path] = {}
         call("ptrace", _SEIZE, first, 0, _OPTIONS)
 
     def wait(self) -> int:
@@ -142,7 +150,8 @@ class Tracer:
         else:
             for position in positions:
                 path = stopped.path(position)
-                if (redirected := self._redirected(path)) != path:
+                redirected = self._own_copy(stopped.pid, path) or self._redirected(path)
+                if redirected != path:
                     stopped.set_path(position, redirected)
         if stopped.replaced:
             stopped.save()
@@ -153,6 +162,27 @@ class Tracer:
             if register != _RESULT:
                 stopped.registers[register] = value
         stopped.save()
+        if copy := self._copies.pop(stopped.pid, None):
+            with suppress(OSError):
+                copy.unlink()
+
+    def _own_copy(self, pid: int, path: str) -> str | None:
+        """The path of a fresh copy, if `path` is a harmless file in /proc about the process itself."""
+        about = _ABOUT_A_PROCESS.fullmatch(path)
+        if not about:
+            return None
+        copy = Path(self._policy.redirects["/dev/shm"], f".proc-{os.urandom(8).hex()}")
+        try:
+            if about["pid"] and not Path(f"/proc/{pid}/task/{about['pid']}").exists():
+                return None
+            content = Path(f"/proc/{pid}/{about['name']}").read_bytes()
+            # Only as a new file, since the command can put links in this folder.
+            with copy.open("xb") as file:
+                file.write(content)
+        except OSError:
+            return None
+        self._copies[pid] = copy
+        return str(copy)
 
     def _is_ours(self, target: int) -> bool:
         """Whether a process, or the group that a negative number names, belongs to the command."""
