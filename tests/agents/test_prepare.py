@@ -60,3 +60,9 @@ def test_a_trial_that_lacked_a_program_runs_again_once_it_is_installed(repo, mod
     assert "127" in results_of(repo, model, "extra-tool")[0]
     install = 'ln -s /bin/true "$PYTHONUSERBASE/bin/extra-tool"'
     assert results_of(repo, model, "extra-tool", flags=["--prepare", install]) == ["\n(exit code 0)"]
+
+
+def test_a_trial_gets_a_writable_copy_of_the_cache_of_uv(repo, model):
+    install = 'mkdir -p "$UV_CACHE_DIR/environments-v2"; echo wheel > "$UV_CACHE_DIR/package"'
+    line = 'cat "$UV_CACHE_DIR/package"; echo changed > "$UV_CACHE_DIR/package" && echo "offline: $UV_OFFLINE"'
+    assert results_of(repo, model, line, flags=["--prepare", install]) == ["wheel\noffline: 1\n\n(exit code 0)"]

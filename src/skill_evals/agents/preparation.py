@@ -44,6 +44,7 @@ class Preparation:
         installed = Installed(prefix, self._root.resolve() / "node_modules")
         environ = self._without_keys(settings.pass_env)
         environ |= installed.variables(environ.get("PATH", os.defpath)) | {"npm_config_prefix": str(prefix)}
+        environ["UV_CACHE_DIR"] = str(installed.uv_cache)
         argv = ["/bin/sh", "-ec", f"exec 2>&1\n{settings.prepare}"]
         try:
             done = self._processes.run(argv, self._root, environ, limits.PREPARE_SECONDS)

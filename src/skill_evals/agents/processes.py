@@ -62,6 +62,10 @@ class Installed:
         return [folder for folder in folders if folder.is_dir() and not folder.is_symlink()]
 
     @property
+    def uv_cache(self) -> Path:
+        return self.prefix / "uv-cache"
+
+    @property
     def folders(self) -> list[Path]:
         return [self.prefix, *self.packages]
 

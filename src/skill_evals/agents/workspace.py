@@ -117,6 +117,13 @@ class Workspace:
         # Node looks for packages in each folder above a script.
         for above, packages in zip((self.folder, self.folder.parent), installed.packages, strict=False):
             (above / "node_modules").symlink_to(packages)
+        # uv writes to its cache, so each trial gets a copy. Only a script with inline dependencies needs one.
+        if any(installed.uv_cache.glob("environments-*")):
+            own_cache = self.folder / "uv-cache"
+            shutil.copytree(
+                installed.uv_cache, own_cache, symlinks=True, ignore=shutil.ignore_patterns("environments-*")
+            )
+            self.environ["UV_CACHE_DIR"] = str(own_cache)
 
     @property
     def cell(self) -> Cell | None:

@@ -118,6 +118,8 @@ def _enter(argv: list[str], policy: Policy, streams: tuple[int, int, int]) -> No
         os.dup2(descriptor, number)
     # Git commits only with an address, and this one yields to any that is configured.
     os.environ.setdefault("EMAIL", "dev@example.invalid")
+    # There is no network, so uv is to use its cache, or fail at once.
+    os.environ.setdefault("UV_OFFLINE", "1")
     _lower(resource.RLIMIT_CORE, 0)
     _lower(resource.RLIMIT_FSIZE, policy.limits.file_bytes)
     if sys.platform == "linux":
