@@ -14,7 +14,7 @@ from tests.repo import GOOD
 WORDS = ("commit", "branch", "invoice")
 HOMES = (".agents/skills", ".claude/skills", "skills", "plugins/kit/skills", "tools/agent")
 PROMPTS = ("alpha", "bravo", "charlie", "delta", "echo")
-CANNOT_RUN = ({"type": "file_exists", "path": "out.md"}, {"type": "trace_search"})
+CANNOT_RUN = ({"type": "tool_use", "tool": "WebFetch", "pattern": "x"}, {"type": "trace_search"})
 
 
 @dataclass

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from tests.doubles.model import obedient
 from tests.doubles.wire import Call, Say
 from tests.repo import BAD, FIRES, GOOD, STARTS, fixture
 
@@ -146,3 +147,21 @@ def test_links_to_folders_give_no_evals_hidden_files_or_whole_repository(repo, m
     repo.cli("run", "--mode", "with", expect=0)
     listed = model.requests[-1].results[0].partition("reads:\n")[2]
     assert listed.split() == ["../../../shared/a.md", "../../../README.md"]
+
+
+def test_a_script_that_loses_its_executable_bit_is_red_and_no_hunk_is_blamed(repo, model):
+    def brain(seen):
+        if len(seen.results) == 1:
+            return Call("shell", {"command": ".agents/skills/committer/make.sh"})
+        return Say(seen.results[1]) if seen.results else obedient(seen)
+
+    model.brain = brain
+    script = repo.write(".agents/skills/committer/make.sh", f"#!/bin/sh\necho {GOOD}\n")
+    script.chmod(0o755)
+    repo.suite(fixtures=[fixture("alpha", files={})], deterministic=True)
+    repo.record_baseline()
+    script.chmod(0o644)
+    repo.cli("check", expect=1)
+    repo.skill(body="A harmless remark.")
+    repo.cli("check", expect=1)
+    assert repo.only_skill["causes"] == []

@@ -155,9 +155,9 @@ def test_a_permission_taken_away_leaves_its_checks_not_evaluated_and_the_base_do
     pr.record_baseline("--allow-write")
     model.take()
     pr.skill(body=f"Edited.\nSAY {GOOD}")
-    pr.cli("check", expect=3)
-    assert "--allow-write" in pr.comment
-    workflow(pr)
-    job.pull_request(expect=3)
-    assert "--allow-write" in job.step_summary
+    pr.cli("check", "--no-allow-write", "--no-allow-shell", expect=3)
+    assert "allow-write" in pr.comment
+    workflow(pr, allow_write="false", allow_shell="false")
+    job.pull_request(expect=3, allow_write="false", allow_shell="false")
+    assert "allow-write" in job.step_summary
     assert not any("write_file" in seen.tools for seen in model.requests)

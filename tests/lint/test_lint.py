@@ -66,14 +66,15 @@ def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
             [check("min_length", 9), check("max_length", 5)],
             [check("starts_with", "feat"), check("starts_with", "fix")],
             [check("equals", "abc"), check("matches", r"\d")],
-            [check("file_exists", "out.txt")],
-            [check("tool_called", "shell")],
+            [check("tool_called", "deploy")],
         ],
         "fine": [
             [check("contains", "abc"), check("not_contains", "abc", scope="first_line")],
             [check("contains", "a long phrase"), check("max_length", 5, scope="first_line")],
             [check("contains", "abc", ignore_case=True), check("not_contains", "abc")],
             [check("matches", "^.{0,72}$")],
+            [check("file_exists", "out.txt")],
+            [check("tool_called", "shell")],
         ],
     }
     named = {f"{kind[-4:]}{index}": (kind, each) for kind, group in cases.items() for index, each in enumerate(group)}
@@ -88,8 +89,7 @@ def test_lint_finds_fixtures_that_cannot_fail_or_pass(repo):
     ("typed", "said"),
     [
         ("{type: json_schema, schema: {nullable: true}}", 'keyword "nullable" checks nothing'),
-        ("{type: file_contains, path: a.txt, value: old}", "may not write"),
-        ("{type: file_contains, path: a.txt, value: new}", "may not write"),
+        ("{type: file_contains, path: a.txt, value: new}", None),
         ("type: contains\n    value: feat # a comment", None),
         ("{type: json_schema, schema: {properties: {format: {const: {any: 1}}}}}", None),
     ],

@@ -32,6 +32,12 @@ def assert_holds(today, then):
         assert today == then
 
 
+@pytest.fixture(autouse=True)
+def read_only(empty):
+    """The permissions that the release gave by default. With a shell, the request of `bravo` would be another."""
+    empty.env |= {"SKILL_EVALS_ALLOW_SHELL": "false", "SKILL_EVALS_ALLOW_WRITE": "false"}
+
+
 @pytest.fixture
 def upgraded(empty):
     """A branch of a repository whose committed reports come from the release."""
@@ -77,3 +83,8 @@ def test_the_cache_gives_its_answers_and_verdicts_with_no_call(empty, model, tmp
         for today, then in zip(empty.report(mode)["details"], details, strict=True):
             assert today["status"] == then["status"]
             assert answers(today) == answers(then)
+
+
+def test_under_todays_defaults_only_the_fixture_that_gains_a_shell_is_answered_again(upgraded, model):
+    upgraded.cli("run", env={"SKILL_EVALS_ALLOW_SHELL": None, "SKILL_EVALS_ALLOW_WRITE": None}, expect=0)
+    assert {seen.user_texts[0] for seen in model.requests if not seen.is_judge} == {"commit for bravo"}

@@ -68,7 +68,8 @@ class Reverter:
         self.hunks: Sequence[Hunk] = [file.hunk(number) for file, number in self._places]
         # No hunk accounts for a skill that comes or goes because other folders are searched now.
         all_reverted = self.arm(range(len(self.hunks)))
-        self.leads_to_the_base = all_reverted.conditions.routing == base.conditions[WITH].routing
+        has_base_catalog = all_reverted.conditions.routing == base.conditions[WITH].routing
+        self.leads_to_the_base = has_base_catalog and not any(map(_changes_a_mode, self._edited))
 
     def arm(self, reverted: Collection[int]) -> Arm:
         """The head without the hunks of these numbers. Raises InputError if a skill can then not be read."""
@@ -138,15 +139,23 @@ class Reverter:
 def _edited_skills(base: Version, head: Version, loaded: Collection[str] | None) -> Iterator[_Edited]:
     """The subject first."""
     old_subject, subject = base.suite.skill, head.suite.skill
-    if old_subject.digest != subject.digest:
+    if old_subject.version != subject.version:
         yield _Edited(old_subject, subject, is_read=True)
     before = {skill.name: skill for skill in base.skill_set.skills if skill is not old_subject}
     after = {skill.name: skill for skill in head.skill_set.skills if skill is not subject}
     for name in sorted({*before, *after}):
         old, new = before.get(name), after.get(name)
         is_read = loaded is None or name in (*loaded, *subject.preloads, *old_subject.preloads)
-        if _entry(old) != _entry(new) or (is_read and (old and old.digest) != (new and new.digest)):
+        if _entry(old) != _entry(new) or (is_read and (old and old.version) != (new and new.version)):
             yield _Edited(old, new, is_read)
+
+
+def _changes_a_mode(skill: _Edited) -> bool:
+    """Whether a file that both versions have gains or loses its executable bit, which is no hunk."""
+    if not (skill.old and skill.new and skill.is_read):
+        return False
+    in_both = (skill.old.files.keys() & skill.new.files.keys()) | (skill.old.links.files.keys() & skill.new.links.files)
+    return not in_both.isdisjoint(set(skill.old.executables) ^ set(skill.new.executables))
 
 
 def _entry(skill: Subject | None) -> tuple[str, str] | None:

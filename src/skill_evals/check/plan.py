@@ -83,7 +83,7 @@ def plan_check(
     loosened = tuple(comparison.loosened())
     starving = comparison.starving()
     gated = [
-        (suite.name, suite.skill.digest, len(suite.fixtures) - len(scope.deferred), versions[suite].identity)
+        (suite.name, suite.skill.version, len(suite.fixtures) - len(scope.deferred), versions[suite].identity)
         for suite, scope in scopes.items()
     ]
     untested = tuple(head.label(skill) for skill in runnable.untested if comparison.edits(skill))

@@ -143,20 +143,20 @@ def _marked(case: Case, red: set[tuple[str, str]]) -> Case:
 
 def _base_fingerprint(plan: PlannedSuite) -> str:
     """By content and not by commit, so that other work on the default branch does not wipe a red."""
-    base = (plan.base.identity, plan.base.suite.skill.digest) if plan.base else None
+    base = (plan.base.identity, plan.base.suite.skill.version) if plan.base else None
     return digest(plan.suite.name, plan.head.settings.profile, base)
 
 
 def _head_fingerprint(plan: PlannedSuite) -> str:
     head, baseline = plan.head, plan.baseline.newest()
-    skills = [skill.digest for skill in head.conditions[WITH].skills]
+    skills = [skill.version for skill in head.conditions[WITH].skills]
     fixtures = [(fixture.name, fixture.digest, repr(fixture.assertions)) for fixture in plan.fixtures]
     rights = [(fixture.name, rights_of(head.settings, fixture)) for fixture in plan.fixtures]
     acting = [(name, astuple(own), head.settings.prepare) for name, own in rights if own != Rights()]
     settings = [getattr(head.settings, name) for name in DECIDING_SETTINGS]
     known = [(case.base, case.may_drift, repr(case.checks)) for case in plan.rules.cases]
     return digest(
-        [head.identity, head.judge_identity, head.suite.skill.digest, baseline and baseline.file],
+        [head.identity, head.judge_identity, head.suite.skill.version, baseline and baseline.file],
         [astuple(head.arms[WITH].responder), astuple(head.arms[WITH].judge_responder), head.moved],
         skills,
         fixtures,

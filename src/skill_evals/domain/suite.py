@@ -134,6 +134,17 @@ class Subject:
             return digest(self.text, files)
         return digest(self.text, files, self.body)
 
+    @cached_property
+    def executables(self) -> list[str]:
+        """The places of its files that can be run as programs."""
+        files = {**self.files, **{place: linked.file for place, linked in self.links.files.items()}}
+        return sorted(place for place, file in files.items() if file.executable)
+
+    @cached_property
+    def version(self) -> str:
+        """A fingerprint of all that a change can alter. Only a shell can tell two versions with one `digest` apart."""
+        return digest(self.digest, self.executables) if self.executables else self.digest
+
 
 @dataclass(frozen=True)
 class PassedOver:

@@ -150,9 +150,14 @@ class Conditions:
             particulars.append("folder told")
         if rights.shell == "confined":
             particulars.append("confined shell")
+        if rights.shell != "none":
+            particulars += [f"runs {name}/{place}" for name in loaded for place in self._executables_of(name)]
         if rights.write == "confined":
             particulars.append("confined writing")
         return particulars
+
+    def _executables_of(self, name: str) -> list[str]:
+        return self.skill_set.by_name[name].executables
 
     def _missed_tools(self, fixture: Fixture, transcript: Transcript) -> list[str]:
         """The tools that a custom agent's `tools:` takes from this trial. Answers stored by 1.1.0 had them all."""

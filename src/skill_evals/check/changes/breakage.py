@@ -67,7 +67,7 @@ def _subjects(stop: Stop, repository: Repository) -> dict[str, str]:
     for path in filter(instruction_kind, map(instruction_path, stop.subjects)):
         with suppress(InputError):
             subjects.append(repository.instructions(path))
-    return {each.file: each.digest for each in subjects}
+    return {each.file: each.version for each in subjects}
 
 
 def _contents(stop: Stop, tree: FileTree) -> dict[str, str]:

@@ -110,7 +110,7 @@ class Change:
         if old is None:
             return Code.SUITE_NEW
         subject, old_subject = head.suite.skill, old.suite.skill
-        if (subject.name, subject.digest) != (old_subject.name, old_subject.digest):
+        if (subject.name, subject.version) != (old_subject.name, old_subject.version):
             if subject.kind == "instructions":
                 return Code.INSTRUCTIONS_CHANGED
             return Code.AGENT_CHANGED if subject.kind == "agent" else Code.SKILL_CHANGED
@@ -165,7 +165,7 @@ class Change:
         """A skill of another plugin cannot be loaded here, even if one here has its name."""
         now = self.head.skill_set.by_name.get(name)
         then = self.old.skill_set.by_name.get(name) if self.old else None
-        return (now and now.digest) != (then and then.digest)
+        return (now and now.version) != (then and then.version)
 
     def is_on_record(self, fixture: Fixture) -> bool:
         """Whether the baseline holds the base version's own answers."""
@@ -224,7 +224,7 @@ class Change:
 
 
 def _given_to_the_agent(version: Version) -> tuple[object, ...]:
-    return version.identity, version.conditions[WITH].routing, version.suite.skill.digest, version.settings.max_turns
+    return version.identity, version.conditions[WITH].routing, version.suite.skill.version, version.settings.max_turns
 
 
 def _setup(version: Version) -> tuple[object, ...]:
@@ -234,7 +234,7 @@ def _setup(version: Version) -> tuple[object, ...]:
 
 def _preloaded(version: Version) -> list[str]:
     skills = version.skill_set.by_name
-    return [skills[name].digest for name in version.suite.skill.preloads if name in skills]
+    return [skills[name].version for name in version.suite.skill.preloads if name in skills]
 
 
 def _deciding(settings: Settings) -> list[object]:

@@ -150,8 +150,8 @@ class RepositoryChange:
 
 
 def _edited_skills(old: Repository, new: Repository) -> set[str]:
-    before = {old.label(skill): skill.digest for skill in old.all_skills}
-    after = {new.label(skill): skill.digest for skill in new.all_skills}
+    before = {old.label(skill): skill.version for skill in old.all_skills}
+    after = {new.label(skill): skill.version for skill in new.all_skills}
     labels = {label for label in before.keys() | after.keys() if before.get(label) != after.get(label)}
     # A namesake is labelled by its folder, but the other skills of its plugin load it by its name.
     return labels | {skill.name for each in (old, new) for skill in each.outliers if each.label(skill) in labels}
