@@ -1,6 +1,6 @@
 """The hunks of a change that one suite's agent can see, and the arm with any of them reverted."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -8,7 +8,7 @@ from skill_evals.blame.hunks import FileEdit, file_edit
 from skill_evals.domain import limits
 from skill_evals.domain.causes import Hunk
 from skill_evals.domain.errors import InputError, Problems
-from skill_evals.domain.suite import WITH, BundledFile, Links, Subject
+from skill_evals.domain.suite import WITH, BundledFile, Subject
 from skill_evals.engine.arm import Arm, Version
 from skill_evals.engine.plan import Sides
 from skill_evals.files.encoding import decode_text
@@ -171,34 +171,3 @@ def _contents(tree: FileTree, path: str) -> bytes | None:
 
 def file_holding(data: bytes, *, executable: bool = False) -> BundledFile:
     return BundledFile(lambda: data, executable)
-
-
-def with_files(skill: Subject, files: Mapping[str, BundledFile | None]) -> Subject:
-    """A variant with these bundled or linked files replaced, added or, with None, taken away.
-
-    A bundled file is known by its key in `Skill.files`, and a linked one by its key in `Links.files`.
-    """
-    linked = {place: file for place, file in files.items() if place in skill.links.files}
-    bundled = {**skill.files, **{place: file for place, file in files.items() if place not in linked}}
-    variant = replace(skill, files={place: file for place, file in sorted(bundled.items()) if file})
-    if not linked:
-        return variant
-
-    def find_links(subject: Subject) -> Links:
-        assert skill.find_links
-        return _relinked(skill.find_links(subject), linked)
-
-    return replace(variant, find_links=find_links)
-
-
-def _relinked(links: Links, changed: Mapping[str, BundledFile | None]) -> Links:
-    files = {}
-    for place, linked in links.files.items():
-        if file := changed.get(place, linked.file):
-            files[place] = replace(linked, file=file)
-    gone = links.files.keys() - files.keys()
-    places = {
-        document: {written: place for written, place in paths.items() if place not in gone}
-        for document, paths in links.places.items()
-    }
-    return replace(links, files=files, places=places)
