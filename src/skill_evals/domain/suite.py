@@ -16,10 +16,12 @@ Mode = Literal["with_skill", "without_skill"]
 WITH: Mode = "with_skill"
 WITHOUT: Mode = "without_skill"
 MODES = (WITH, WITHOUT)
-AnswerScope = Literal["answer", "first_line", "code_block"]
+AnswerScope = Literal["answer", "first_line", "code_block", "all_messages"]
+# Those that a fixture can name.
 SCOPES: tuple[AnswerScope, ...] = ("answer", "first_line", "code_block")
 # Each is also the key with which a suite names a subject of that kind.
 SubjectKind = Literal["skill", "agent", "instructions"]
+_IMPORTED_FLAGS = ("counts_attempts", "counts_folders", "only_made", "tool_is_pattern")
 FRONT_MATTER = re.compile(r"(\s*)---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL | re.MULTILINE)
 
 
@@ -193,6 +195,23 @@ class Assertion:
     judges_files: bool = False
     # The expected output that a judge's criterion speaks of.
     expected: str = field(default="", repr=False)
+    # Only other tools' suites set the rest. With this, a call that failed or was refused counts too.
+    counts_attempts: bool = False
+    # An existence check also sees a folder.
+    counts_folders: bool = False
+    # A file check sees only what the agent made or changed.
+    only_made: bool = False
+    # Where `tool_matches` seeks its pattern: anywhere in a call, in its arguments as compact JSON, or in one of them.
+    looks_in: Literal["any", "json", "command", "path"] = "any"
+    # The tool's name in `tool_matches` is an unanchored regex that ignores case.
+    tool_is_pattern: bool = False
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The globs of the files that it looks at. A folder is known by the files in it."""
+        if self.counts_folders:
+            return (self.path, f"{self.path.rstrip('/')}/**")
+        return (self.path,) if self.path else ()
 
     @property
     def counts(self) -> bool:
@@ -218,6 +237,9 @@ class Assertion:
             added.append(self.files.digest)
         if self.expected:
             added.append({"expected": self.expected})
+        added += [flag for flag in _IMPORTED_FLAGS if getattr(self, flag)]
+        if self.looks_in != "any":
+            added.append({"looks_in": self.looks_in})
         return digest(content, *added)[:12]
 
 
@@ -274,7 +296,7 @@ class Fixture:
     @property
     def watched_paths(self) -> tuple[str, ...]:
         """The paths that its checks on files look at."""
-        return tuple(dict.fromkeys(check.path for check in self.assertions if check.path))
+        return tuple(dict.fromkeys(path for check in self.assertions for path in check.paths))
 
     @property
     def scripts(self) -> list[Script]:

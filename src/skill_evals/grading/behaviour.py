@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from skill_evals.domain.assertion_types import Observation, count_finding
 from skill_evals.domain.check_names import describe_step
@@ -61,12 +62,17 @@ def tool_called(assertion: Assertion, seen: Observation) -> Finding:
 
 def tool_matches(assertion: Assertion, seen: Observation) -> Finding:
     find = _searching(assertion.arguments, ignore_case=assertion.ignore_case)
-    return _find_calls(
-        assertion,
-        seen,
-        is_tool=lambda name: _common_name(name) == _common_name(str(assertion.value)),
-        fits=lambda use: _end_of_match(find, use, seen.fixture.mocks) is not None,
-    )
+
+    def fits(use: ToolUse) -> bool:
+        if not assertion.arguments:
+            return True
+        if assertion.looks_in == "any":
+            return _end_of_match(find, use, seen.fixture.mocks) is not None
+        text = _PARTS_OF_A_CALL[assertion.looks_in](use)
+        pattern = compile_pattern(assertion.arguments, ignore_case=assertion.ignore_case, multiline=assertion.multiline)
+        return search(pattern, text) is not None
+
+    return _find_calls(assertion, seen, is_tool=partial(means_tool, assertion, str(assertion.value)), fits=fits)
 
 
 def tool_not_called(assertion: Assertion, seen: Observation) -> Finding:
@@ -88,7 +94,7 @@ def tool_order(assertion: Assertion, seen: Observation) -> Finding:
     """Whether the calls were made in this order, with any others between them."""
     if not _knows_tools(seen.transcript):
         return Finding(passed=None)
-    uses = _calls_made(seen.transcript)
+    uses = _calls_made(assertion, seen.transcript)
     made = _steps_made(assertion.steps, uses, seen.fixture.mocks)
     if made == len(assertion.steps):
         return Finding(passed=True)
@@ -110,7 +116,27 @@ def means_tool(assertion: Assertion, wanted: str, tool: str) -> bool:
     """Whether a check that names `wanted` counts the calls of `tool`."""
     if assertion.type == "tool_called":
         return _is_called(wanted, tool)
+    if assertion.tool_is_pattern:
+        pattern = compile_pattern(wanted, ignore_case=True)
+        aliases = [alias for alias, common in _TOOL_NAMES.items() if common == _common_name(tool) and "_" not in alias]
+        # The pattern was written for another agent, which has its own name for this tool.
+        return any(search(pattern, name) for name in (tool, *aliases))
     return _common_name(wanted) == _common_name(tool)
+
+
+def _compact_json(use: ToolUse) -> str:
+    return next(iter(_other_spellings(use.arguments)), use.arguments)
+
+
+def _path_of(use: ToolUse) -> str:
+    try:
+        arguments = json.loads(use.arguments)
+        return str(arguments.get("path") or arguments["file_path"])
+    except (ValueError, LookupError, AttributeError, RecursionError):
+        return ""
+
+
+_PARTS_OF_A_CALL = {"json": _compact_json, "command": typed_line, "path": _path_of}
 
 
 def _in_short(use: ToolUse) -> str:
@@ -139,9 +165,9 @@ def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse], mocks: Mocks) ->
     return made
 
 
-def _calls_made(transcript: Transcript) -> list[ToolUse]:
-    """The calls that succeeded. A command that ran counts whatever its line exited with."""
-    return [use for use in transcript.tools if use.succeeded or use.commands]
+def _calls_made(assertion: Assertion, transcript: Transcript) -> list[ToolUse]:
+    """The calls that count for a check. A command that ran counts whatever its line exited with."""
+    return [use for use in transcript.tools if assertion.counts_attempts or use.succeeded or use.commands]
 
 
 def _end_of(step: Step, use: ToolUse, mocks: Mocks, start: int = 0) -> int | None:
@@ -240,7 +266,7 @@ def _find_calls(
 ) -> Finding:
     if not _knows_tools(seen.transcript):
         return Finding(passed=None)
-    uses = _calls_made(seen.transcript)
+    uses = _calls_made(assertion, seen.transcript)
     named = [use for use in uses if is_tool(use.name)]
     count = sum(map(fits, named))
     called = ", ".join(dict.fromkeys(use.name for use in uses)) or "no tool"

@@ -17,12 +17,12 @@ def binary_hint(paths: Sequence[str]) -> str:
 
 
 def file_exists(assertion: Assertion, seen: Observation) -> Finding:
-    exists = bool(_final_files(assertion.path, seen))
+    exists = bool(_final_files(assertion, seen))
     return Finding.unless(undecided=seen.transcript.routing_open, passed=exists, reason="no such file")
 
 
 def file_not_exists(assertion: Assertion, seen: Observation) -> Finding:
-    found = list(_final_files(assertion.path, seen))
+    found = list(_final_files(assertion, seen))
     reason = f"found {', '.join(found[:3])}"
     return Finding.unless(undecided=seen.transcript.routing_open, passed=not found, reason=reason)
 
@@ -41,7 +41,7 @@ def file_matches(assertion: Assertion, seen: Observation) -> Finding:
 
 def _search_files(assertion: Assertion, seen: Observation, holds: Callable[[str], bool]) -> Finding:
     """Whether any file at the assertion's path holds what it looks for."""
-    files = _final_files(assertion.path, seen)
+    files = _final_files(assertion, seen)
     if not files or seen.transcript.routing_open:
         return file_exists(assertion, seen)
     texts = [text for text in files.values() if text is not None]
@@ -51,14 +51,17 @@ def _search_files(assertion: Assertion, seen: Observation, holds: Callable[[str]
     return Finding(passed=any(map(holds, texts)), reason=f"not found in {place}")
 
 
-def _final_files(wanted: str, seen: Observation) -> dict[str, str | None]:
-    """The text of each file that a path or a glob names. A binary file has None."""
+def _final_files(assertion: Assertion, seen: Observation) -> dict[str, str | None]:
+    """The text of each file that a check looks at. A binary file has None."""
     transcript = seen.transcript
-    found = _first_files(wanted, seen)
+    found: dict[str, str | None] = {}
+    if not assertion.only_made:
+        for wanted in assertion.paths:
+            found |= _first_files(wanted, seen)
     for path, text in transcript.files.items():
         if text is None:
             found.pop(path, None)
-        elif path_fits(path, wanted):
+        elif any(path_fits(path, wanted) for wanted in assertion.paths):
             found[path] = None if path in transcript.binary_files else text
     return dict(sorted(found.items()))
 

@@ -18,6 +18,8 @@ def narrow(whole: Observation, scope: AnswerScope) -> Observation | None:
         return _first_line(whole)
     if scope == "code_block":
         return _first_code_block(whole)
+    if scope == "all_messages":
+        return replace(whole, text="\n".join([*whole.transcript.said, whole.text]))
     return whole
 
 

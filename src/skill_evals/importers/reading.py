@@ -1,7 +1,9 @@
 """Reads the keys and files of another tool's suite, so that whatever is not understood is named."""
 
 import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 
 from skill_evals.domain.errors import InputError, Problems, bad_input
 from skill_evals.domain.text import closest, quoted
@@ -34,6 +36,90 @@ def items(node: Node | None) -> list[Node]:
     if node is None or node.is_null:
         return []
     return node.one_or_many()
+
+
+class Keys:
+    """A map of another tool's file, which notes the keys that its reader asks for, so that the others can be named.
+
+    `harmless` are the keys that change nothing here, such as the tool's own model, weights and time limits.
+    """
+
+    def __init__(self, node: Node, what: str, harmless: Iterable[str] = ()) -> None:
+        self.node = node
+        self.what = what
+        self._entries = {} if node.is_null else entries(node, what)
+        self._known = set(harmless)
+        self._parts: list[Keys] = []
+
+    def get(self, key: str) -> Node | None:
+        self._known.add(key)
+        return self._entries.get(key)
+
+    def require(self, key: str) -> Node:
+        if node := self.get(key):
+            return node
+        raise self.node.error(f"{self.what} has no `{key}`", f"add `{key}`")
+
+    def text(self, key: str) -> str:
+        """The text under a key, which is empty if the key is missing."""
+        node = self.get(key)
+        return node.text(f"`{key}`").strip() if node else ""
+
+    def flag(self, key: str, *, default: bool = False) -> bool:
+        node = self.get(key)
+        return node.boolean(f"`{key}`") if node else default
+
+    def items(self, key: str) -> list[Node]:
+        return items(self.get(key))
+
+    def allow(self, *harmless: str) -> None:
+        self._known.update(harmless)
+
+    def part(self, key: str, harmless: Iterable[str] = ()) -> "Keys":
+        """The map under a key, which may be missing. Its unread keys count as this map's."""
+        return self.within(self.get(key) or replace(self.node, value={}), f"`{key}`", harmless)
+
+    def parts(self, key: str, harmless: Collection[str] = ()) -> list["Keys"]:
+        """Like `part`, for a list of maps."""
+        return [self.within(item, f"an entry of `{key}`", harmless) for item in self.items(key)]
+
+    def within(self, node: Node, what: str, harmless: Iterable[str] = ()) -> "Keys":
+        """Like `part`, for any map that belongs to this one."""
+        self._parts.append(Keys(node, what, harmless))
+        return self._parts[-1]
+
+    def refuse(self, needs: Mapping[str, str]) -> None:
+        """Raise InputError if a key is there without which the case would be another case."""
+        refuse_needs(self._entries, needs)
+
+    def unread(self) -> Iterator[tuple[str, InputError]]:
+        """Each key that nothing has asked for, here or in a part, with its error."""
+        for key, node in self._entries.items():
+            if key not in self._known:
+                yield key, bad_input(*_unread(key, node, self._known))
+        for part in self._parts:
+            yield from part.unread()
+
+    def refuse_unread(self) -> None:
+        """Raise InputError for the first unread key."""
+        for _key, error in self.unread():
+            raise error
+
+    def add_unread(self, case: ImportedCase) -> None:
+        """Add each unread key as a check that is not evaluated. Call it last, on the keys of a case."""
+        for key, error in self.unread():
+            case.add_unread(key, error)
+
+
+@contextmanager
+def all_keys(case: ImportedCase, node: Node, what: str, harmless: Iterable[str] = ()) -> Iterator[Keys]:
+    """Read a grader inside `case.check(node)`. An unread key may change its meaning, so it takes back its checks."""
+    keys = Keys(node, what, harmless)
+    start = len(case.assertions)
+    yield keys
+    for _key, error in keys.unread():
+        del case.assertions[start:]
+        raise error
 
 
 def required(node: Node, key: str, what: str) -> Node:
