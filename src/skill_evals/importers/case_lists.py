@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
+from skill_evals.domain.errors import InputError
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, canonical, text_of
 from skill_evals.files.rows import CellKind, Columns, parse_csv, parse_json_lines
 from skill_evals.importers.cases import Cases
 from skill_evals.importers.entries import entries, listed, misspelt, present
 from skill_evals.importers.format import Document, Format
+from skill_evals.importers.shared_checks import files_of_checks, with_checks_beside, with_checks_of_file
 from skill_evals.importers.written_cases import (
     CHECK_KEYS,
     EXPECTED_KEYS,
@@ -31,6 +33,7 @@ _USUAL_LISTS: dict[str, bool | None] = {
     "should_trigger": True,
     "should_not_trigger": False,
 }
+_OTHER_LISTS = ("tasks", "tests", "test_cases", "scenarios", "evaluations")
 _TRIGGER_LIST = re.compile(r"should_(?P<negated>not_)?(trigger|activate)(_(prompts|queries|cases))?")
 _SIDES = {"positive": True, "negative": False}
 _SET_ASIDE = re.compile("deferred|disabled|skipped|retired|archived")
@@ -41,10 +44,11 @@ _RESULT_LISTS = {"results", "runs", "history"}
 _MARKS = re.compile(
     rb"should(not)?(trigger|activate|contain|include|mention)|expect|assertion|groundtruth|"
     rb"must(not|contain|include|mention)|criteria|rubric|checks|checklist|forbidden|antipatterns|"
-    rb"triggers?(evals|tests|cases)"
+    rb'triggers?(evals|tests|cases)|judge"?:'
 )
 _NAMED_FOR_CASES = re.compile("eval|trigger|test|case|scenario")
 _STRUCTURE = re.compile(r"should_.*|skills|(.*_)?(evals|cases|tests|queries|triggers|scenarios)")
+_KEYS_SHOWN = 8
 _Parse = Callable[[Document], Node]
 
 
@@ -64,7 +68,12 @@ def _find_entries(root: Node) -> list[WrittenCase]:
     for key, node in keys.items():
         if key not in usual or isinstance(node.value, dict):
             found += (_grouped(entry, key.replace("_", "-")) for entry in _entries_under(key, node))
-    return found
+    if not found:
+        # Their checks may all stand elsewhere.
+        found = [
+            entry for entry in map(WrittenCase, listed(keys, *_OTHER_LISTS)) if present(entry.node) and entry.prompt
+        ]
+    return with_checks_of_file(found, root)
 
 
 def _entries_under(key: str, node: Node) -> Iterator[WrittenCase]:
@@ -104,24 +113,49 @@ def _has_checks(entry: WrittenCase) -> bool:
     keys = present(entry.node).keys()
     if not entry.prompt and keys.isdisjoint(TURN_KEYS):
         return False
-    return entry.is_about_routing or has_check_key(entry.node)
+    return bool(entry.shared) or entry.is_about_routing or has_check_key(entry.node)
 
 
 def _has_expected_text(entry: WrittenCase) -> bool:
     return bool(entry.prompt) and not present(entry.node).keys().isdisjoint(EXPECTED_KEYS)
 
 
-def _is_result(entry: WrittenCase) -> bool:
-    nodes = (entry.node, *listed(present(entry.node), *CHECK_KEYS))
-    return any(_RESULT_KEYS & entries(node).keys() for node in nodes)
+def _result_key(root: Node, found: list[WrittenCase]) -> str:
+    """A key which shows that a file holds the results of a run, or "" if it has none."""
+    keys = _RESULT_LISTS & entries(root).keys()
+    for entry in found:
+        for node in (entry.node, *listed(present(entry.node), *CHECK_KEYS)):
+            keys |= _RESULT_KEYS & entries(node).keys()
+    return min(keys, default="")
+
+
+def why_no_cases(document: Document) -> str:
+    """The key or the shape for which a file is not taken for cases."""
+    parsers = {"jsonl": _json_lines_root, "csv": _csv_root, "tsv": _csv_root}
+    try:
+        root = parsers.get(document.file.rpartition(".")[2].lower(), _plain_root)(document)
+        found = _find_entries(root)
+    except InputError as error:
+        return f"it cannot be read ({error.problems[0].message})"
+    if key := _result_key(root, found):
+        return f"it holds results, as its key `{key}` shows"
+    listed_maps = [item for node in entries(root).values() if isinstance(node.value, list) for item in node.value]
+    maps = [node for node in (*(entry.node for entry in found), *listed_maps, root) if entries(node)]
+    if not maps:
+        return "it holds no map with a prompt and checks"
+    with_prompt = [node for node in maps if WrittenCase(node).prompt]
+    keys = ", ".join(map(quoted, list(entries((with_prompt or maps)[0]))[:_KEYS_SHOWN]))
+    if with_prompt:
+        return f"it has no key for checks, such as `assertions`, among {keys}"
+    return f"it has no key for a prompt, such as `prompt`, among {keys}"
 
 
 def _recognises(parse: _Parse, document: Document) -> bool:
-    if not _MARKS.search(document.data.translate(None, b"\0_- ").lower()):
+    if not _MARKS.search(document.data.translate(None, b"\0_- ").lower()) and not files_of_checks(document):
         return False
     root = parse(document)
-    found = _find_entries(root)
-    if _RESULT_LISTS & entries(root).keys() or any(map(_is_result, found)):
+    found, _ = with_checks_beside(_find_entries(root), document)
+    if _result_key(root, found):
         return False
     if any(map(_has_checks, found)):
         return True
@@ -153,7 +187,13 @@ def _read(parse: _Parse, document: Document, cases: Cases) -> None:
     if all(entry.node is not root for entry in found):
         for key, meant in misspelt(root, _USUAL_LISTS).items():
             _refuse_misspelt_list(entries(root)[key], key, meant, found, cases)
-    read_entries(found, cases)
+    read_entries(with_checks_beside(found, document)[0], cases)
+
+
+def _parts(parse: _Parse, document: Document) -> list[str]:
+    if not files_of_checks(document):
+        return []
+    return with_checks_beside(_find_entries(parse(document)), document)[1]
 
 
 def _refuse_misspelt_list(node: Node, key: str, meant: str, found: list[WrittenCase], cases: Cases) -> None:
@@ -171,6 +211,7 @@ def _format(name: str, file_names: tuple[str, ...], parse: _Parse) -> Format:
         recognises=partial(_recognises, parse),
         read=partial(_read, parse),
         skill_names=partial(_skill_names, parse),
+        parts=partial(_parts, parse),
         skills_of_cases=partial(_skills_of_cases, parse),
         is_about_a_skill=partial(_is_about_a_skill, parse),
     )
@@ -186,10 +227,18 @@ def _column_kind(column: str) -> CellKind:
     return "list" if is_list else "text"
 
 
+def _plain_root(document: Document) -> Node:
+    return document.root
+
+
+def _json_lines_root(document: Document) -> Node:
+    return parse_json_lines(document.text, document.file)
+
+
 def _csv_root(document: Document) -> Node:
     return parse_csv(document.text, document.file, Columns((*PROMPT_KEYS, "should_trigger"), _column_kind))
 
 
-EVALS_JSON = _format("evals.json", ("*.json", "*.yaml", "*.yml"), lambda document: document.root)
-JSON_LINES = _format("JSON Lines", ("*.jsonl",), lambda document: parse_json_lines(document.text, document.file))
+EVALS_JSON = _format("evals.json", ("*.json", "*.yaml", "*.yml"), _plain_root)
+JSON_LINES = _format("JSON Lines", ("*.jsonl",), _json_lines_root)
 CSV = _format("CSV", ("*.csv", "*.tsv"), _csv_root)

@@ -2,22 +2,20 @@
 
 import re
 from collections.abc import Callable, Collection
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from skill_evals.domain.errors import InputError, Problem
+from skill_evals.domain.errors import Problem
 from skill_evals.domain.suite import Assertion
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, canonical, parse_boolean, text_of
-from skill_evals.files.tree import join
 from skill_evals.fixtures.assertions import read_typed_pattern, refuse_curly_quotes
 from skill_evals.fixtures.file import check_count
 from skill_evals.fixtures.known_failures import read_reason
-from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase, StrayCaseError, bare_name, case_name
 from skill_evals.importers.entries import entries, first, holds_sentences, listed, misspelt, present
-from skill_evals.importers.written_checks import read_check, read_file_state, read_prohibition, read_sentence
+from skill_evals.importers.written_checks import checks_in, read_check, read_file_state, read_prohibition, read_sentence
+from skill_evals.importers.written_inputs import FILE_KEYS, add_inputs, setup_steps
 
 PROMPT_KEYS = ("prompt", "question", "task", "query", "text", "user_prompt", "user_message", "input", "request")
 EXPECTED_KEYS = ("expected_output", "ground_truth")
@@ -26,7 +24,7 @@ _SPEAKS_OF_EXPECTED = re.compile(
     r"|response|solution|text)|(with|to|matches) the reference|erwartet|attendu|esperad|ожидаем|预期|期望|期待|예상",
     re.IGNORECASE,
 )
-_LABEL_KEYS = ("name", "eval_name", "id")
+LABEL_KEYS = ("name", "eval_name", "id")
 # Where one of these checks the answer, the expected text is only a summary of them and is not judged.
 _MAIN_CHECK_KEYS = ("assertions", "expectations", "expected_behavior", "expected_behaviour")
 _FURTHER_CHECK_KEYS = (
@@ -39,10 +37,12 @@ _FURTHER_CHECK_KEYS = (
     "checks",
 )
 _FURTHER_PROHIBITION_KEYS = ("forbidden_behaviors", "forbidden_behaviours", "forbidden_behavior", "anti_patterns")
-_PHRASE_KEYS = {"must_contain": "contains", "must_not_contain": "not_contains"}
+_PHRASE_KEYS = {"must_contain": "contains", "expect_marker": "contains", "must_not_contain": "not_contains"}
 PATTERN_KEYS = {"expected_patterns": "matches", "forbidden_patterns": "not_matches"}
 # Authors make up keys, such as `process_assertions` and `expected_steps`. These tell a check from a remark.
-_LIST_OF_CHECKS = re.compile(r"(^|_)(assertions?|expectations?|checks?|checklist|criteria|criterion|rubrics?)$")
+_LIST_OF_CHECKS = re.compile(
+    r"(^|_)(assertions?|expectations?|checks?|checklist|criteria|criterion|rubrics?|^judge|graders)$"
+)
 _DEMAND = re.compile(r"(expect(s|ed)?|unexpected|must|should|forbid(den)?|prohibited|disallowed)(_|$)")
 _REMARK = re.compile(r"(^|_)(notes?|comments?|reasons?|rationale|why|baseline|without_skill)(_|$)")
 _FORBIDS = re.compile(r"(^|_)(not?|never|anti|avoid|unexpected|forbid(den)?|prohibited|disallowed|fail(ure)?)(_|$)")
@@ -58,11 +58,10 @@ CHECK_KEYS = (
     "must_not",
     _FILE_STATE_KEY,
 )
-TRIGGER_KEYS = ("should_trigger", "should_activate", "expected_trigger", "expect_trigger")
+TRIGGER_KEYS = ("should_trigger", "should_activate", "expected_trigger", "expect_trigger", "expect_skill_activation")
 _ACTIVATION_KEYS = ("skills_expected_to_activate", "expected_skills")
 _ROUTING_KEYS = (*TRIGGER_KEYS, *_ACTIVATION_KEYS, "should_not_trigger", "expected_skill")
 _TRIGGER_WORDS = {"trigger": True, "no_trigger": False, "not_trigger": False}
-_FILE_KEYS = ("files", "input_files")
 TURN_KEYS = ("turns", "messages", "conversation")
 _MESSAGE_KEYS = (*PROMPT_KEYS, "content", "user", "message")
 _KEYS_OFTEN_MISTYPED = (
@@ -76,10 +75,10 @@ _KEYS_OFTEN_MISTYPED = (
 )
 _KNOWN_KEYS = {
     *_KEYS_OFTEN_MISTYPED,
-    *_LABEL_KEYS,
+    *LABEL_KEYS,
     *CHECK_KEYS,
     *_ROUTING_KEYS,
-    *_FILE_KEYS,
+    *FILE_KEYS,
     "title",
     "description",
     "reason",
@@ -90,13 +89,15 @@ _KNOWN_KEYS = {
 class WrittenCase:
     """One case of a file, with what its list says: whether it fires, and why it is not to run.
 
-    `under` holds the keys of the maps around that list, since a file may group its cases by skill.
+    `under` holds the keys of the maps around that list, since a file may group its cases by skill. `shared` holds
+    the lists of checks that stand outside the case, each with its key.
     """
 
     node: Node
     fires: bool | None = None
     set_aside: str = ""
     under: tuple[str, ...] = ()
+    shared: tuple[tuple[str, Node], ...] = ()
 
     @property
     def prompt(self) -> Node | None:
@@ -120,10 +121,10 @@ def read_entries(found: list[WrittenCase], cases: Cases) -> None:
     """Add the cases of one file."""
     check_count([entry.node for entry in found])
     unread: dict[str, Node] = {}
-    for number, entry in enumerate(found, 1):
+    for number, entry in enumerate(map(_ungrouped, found), 1):
         if not cases.takes(entry.skill_names):
             continue
-        label = text_of(first(present(entry.node), *_LABEL_KEYS))
+        label = text_of(first(present(entry.node), *LABEL_KEYS))
         with cases.case(case_name(label, text_of(entry.prompt), number), entry.node) as case:
             unread = _remarks(entry) | unread
             _read_case(entry, case, cases)
@@ -140,12 +141,17 @@ def is_named_as_a_check(key: str) -> bool:
     return bool(_LIST_OF_CHECKS.search(key) or _DEMAND.match(key))
 
 
+def is_list_of_checks(key: str) -> bool:
+    """Whether a key that no dialect defines is named like `process_assertions` or `judge`."""
+    return is_named_as_a_check(key) and bool(_LIST_OF_CHECKS.search(key))
+
+
 def has_check_key(case: Node) -> bool:
     """Whether a map holds checks. A bare `expected` is not enough, since data sets and unit tests have one."""
     for key, node in present(case).items():
         if key in CHECK_KEYS:
             return True
-        if is_named_as_a_check(key) and isinstance(node.value, list) and _LIST_OF_CHECKS.search(key):
+        if is_list_of_checks(key) and (isinstance(node.value, list) or holds_sentences(node)):
             return True
     return False
 
@@ -159,6 +165,7 @@ def _other_keys(entry: WrittenCase) -> dict[str, Node]:
             key in _KNOWN_KEYS
             or node is (entry.prompt or first(keys, *TURN_KEYS))
             or (key == "context" and _context(keys))
+            or (key == "setup" and setup_steps(keys))
             or _trigger_word({key: node}) is not None
         )
         if not is_read and not key.startswith("_"):
@@ -182,15 +189,44 @@ def _add_other_checks(entry: WrittenCase, case: ImportedCase, cases: Cases) -> N
     """Judge what stands under a key that is named like a check. Where that cannot be done, the check is named."""
     for key, node in _other_keys(entry).items():
         if is_named_as_a_check(key) and (holds_sentences(node) or _MENTION.search(key)):
-            for item in node.one_or_many():
-                with case.check(item):
-                    case.add(_other_check(key, item, cases.own_names))
+            _add_other_list(key, node, case, cases)
         elif meant := _typos(entry.node).get(key):
             case.add_unread(key, node.error(f"the key {quoted(key)} is not read", f"did you mean `{meant}`?"))
         elif is_named_as_a_check(key):
             reason = f"the key {quoted(key)} is named like a check, and holds no sentence to judge"
             fix = f"write it as a sentence in `assertions`, or rename it to `_{key}`"
             case.add_unread(key, node.error(reason, fix))
+
+
+def _add_other_list(key: str, node: Node, case: ImportedCase, cases: Cases) -> None:
+    for item in checks_in(node):
+        with case.check(item):
+            case.add(_other_check(key, item, cases.own_names))
+
+
+def _add_shared_checks(entry: WrittenCase, case: ImportedCase, cases: Cases) -> None:
+    """Add the checks from outside the case. Those on the skill's answer do not hold where it must not load."""
+    if _fires(entry, cases) is False:
+        return
+    for key, node in entry.shared:
+        if key in CHECK_KEYS:
+            _add_checks({key: node}, case, cases)
+        else:
+            _add_other_list(key, node, case, cases)
+
+
+def _ungrouped(entry: WrittenCase) -> WrittenCase:
+    """The case with the checks that it groups under a key of its own, such as `deterministic`, at its top."""
+    if not isinstance(entry.node.value, dict):
+        return entry
+    keys = dict(entry.node.value)
+    for group, node in _other_keys(entry).items():
+        if group == "metadata" or _REMARK.search(group) or is_named_as_a_check(group):
+            continue
+        for key, inner in present(node).items():
+            if key in (*CHECK_KEYS, *TRIGGER_KEYS) or is_named_as_a_check(key):
+                keys[f"{group}_{key}" if key in keys else key] = inner
+    return replace(entry, node=replace(entry.node, value=keys))
 
 
 def _other_check(key: str, item: Node, skill_names: Collection[str]) -> Assertion:
@@ -220,10 +256,10 @@ def _read_case(entry: WrittenCase, case: ImportedCase, cases: Cases) -> None:
     _add_routing(entry, case, cases)
     _add_checks(keys, case, cases)
     _add_other_checks(entry, case, cases)
+    _add_shared_checks(entry, case, cases)
     if not case.assertions and not case.unread:
         raise node.error("it has nothing to check", "add `assertions`, `expected_output` or `should_trigger`")
-    for item in listed(keys, *_FILE_KEYS):
-        _add_files(item, case)
+    add_inputs(case, keys)
 
 
 def _check_skill(entry: WrittenCase, cases: Cases) -> None:
@@ -251,7 +287,7 @@ def _add_messages(entry: WrittenCase, case: ImportedCase, cases: Cases) -> None:
         for number, turn in enumerate(turns, 1):
             with case.at_turn(number, turn):
                 _add_checks(present(turn), case, cases)
-            known = (*CHECK_KEYS, *EXPECTED_KEYS, *_MESSAGE_KEYS, *_LABEL_KEYS, "role", "turn", "description")
+            known = (*CHECK_KEYS, *EXPECTED_KEYS, *_MESSAGE_KEYS, *LABEL_KEYS, "role", "turn", "description")
             reading.add_unread_keys(case, present(turn), known)
     else:
         raise entry.node.error("it has no prompt", "add `prompt`")
@@ -274,7 +310,7 @@ def _context(keys: dict[str, Node]) -> list[str]:
 
 def _add_checks(keys: dict[str, Node], case: ImportedCase, cases: Cases) -> None:
     def add(read: Callable[[Node, Collection[str]], Assertion], *names: str) -> None:
-        for item in listed(keys, *names):
+        for item in (each for name in names if name in keys for each in checks_in(keys[name])):
             with case.check(item):
                 for key in misspelt(item, ("known_failure",)):
                     message = f"the key {quoted(key)} is not read"
@@ -362,40 +398,3 @@ def _fires(entry: WrittenCase, cases: Cases) -> bool | None:
 def _trigger_word(keys: dict[str, Node]) -> bool | None:
     word = canonical(text_of(first(keys, "expected", "expect")))
     return _TRIGGER_WORDS.get(word.removeprefix("should_"))
-
-
-def _add_files(node: Node, case: ImportedCase) -> None:
-    """Add one entry of `files`: a path, `{path, content}`, or a map of paths to their texts."""
-    if not isinstance(node.value, dict):
-        _copy_input(node, case)
-        return
-    keys = entries(node)
-    path = first(keys, "path", "name", "filename")
-    if path and "content" in keys:
-        case.write_file(path.filled_text("`path`"), keys["content"].text("`content`"), node)
-    elif path:
-        _copy_input(path, case)
-    else:
-        for name, content in node.value.items():
-            case.write_file(name, content.text(f"the text of {quoted(name)}"), content)
-
-
-def _copy_input(node: Node, case: ImportedCase) -> None:
-    """Copy a file or a folder to the path that the case gives, since its prompt may quote that."""
-    path = workspace_path(node.filled_text("an entry of `files`"), node)
-    beside = node.file.rpartition("/")[0]
-    skill_folder = case.skill.folder
-    if beside.endswith("/evals"):
-        # These may be the evals of a copy of the skill.
-        skill_folder = beside.removesuffix("/evals")
-    for folder in (skill_folder, beside, join(beside, "files"), join(beside, "fixtures"), ""):
-        source = join(folder, path)
-        if not case.tree.kind(source):
-            continue
-        case.copy_files(source, path, node)
-        if source != path and source in case.prompt:
-            # The prompt gives the path from the repository's root. That may be one where no fixture can put a file.
-            with suppress(InputError):
-                case.copy_files(source, source, node)
-        return
-    raise node.error(f"its file {quoted(path)} is missing", "add the file under the skill's folder")

@@ -8,7 +8,9 @@ from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, canonical, text_of
 from skill_evals.fixtures.assertions import read_pattern, read_typed_pattern, refuse_curly_quotes
 from skill_evals.fixtures.workspace_files import workspace_path
+from skill_evals.importers import reading
 from skill_evals.importers.entries import first, holds_sentences, present
+from skill_evals.importers.written_inputs import refuse_other_harness
 
 # `check` leads, because beside it `text` and `description` are only a title.
 _SENTENCE_KEYS = ("check", "text", "description", "assertion", "criterion", "criteria", "expectation", "rubric")
@@ -17,7 +19,14 @@ _PATTERN_TYPES = {"contains_pattern": "matches", "not_contains_pattern": "not_ma
 # These are run through `grep -i` by the harness that they come from.
 _GREP_TYPES = {"content": "matches", "not_content": "not_matches"}
 _PHRASE_TYPES = ("contains", "contains_phrase", "not_contains", "not_contains_phrase")
-_REGEX_TYPES = {"regex": "matches", "matches": "matches", "not_regex": "not_matches", "not_matches": "not_matches"}
+_COMMAND_TYPES = ("command", "workspace_command")
+_REGEX_TYPES = {
+    "regex": "matches",
+    "final_regex": "matches",
+    "matches": "matches",
+    "not_regex": "not_matches",
+    "not_matches": "not_matches",
+}
 _JUDGED_TYPES = ("llm", "llm_rubric", "llm_judge", "judge", "rubric", "semantic")
 _AGENT = r"(?:(?:the )?(?:agent|assistant|model) )"
 _LOAD = r"(?:read|load|activate|invoke|trigger|use)(?:s|d|ed)?"
@@ -25,10 +34,23 @@ _LOADS = rf"{_LOAD}(?: or {_LOAD}| \({_LOAD}\))?"
 _WHEN_OR_WHY = r"(?: (?:first|(?:before|in response to|to understand) [\w -]+))?"
 
 
+def checks_in(node: Node) -> list[Node]:
+    """The checks under a key: a list, one check, or a map of names to checks."""
+    checks = []
+    for item in node.one_or_many():
+        inner = list(present(item).values())
+        is_map_of_checks = not _sentence_node(item) and all(isinstance(each.value, dict) for each in inner)
+        if inner and is_map_of_checks and all(map(_sentence_node, inner)):
+            checks += inner
+        else:
+            checks.append(item)
+    return checks
+
+
 def read_check(node: Node, skill_names: Collection[str]) -> Assertion:
     """The assertion that a check makes. Raises InputError if it cannot be run."""
     keys = present(node)
-    kind = canonical(text_of(keys.get("type")))
+    kind = canonical(text_of(first(keys, "type", "kind")))
     if mechanical := _mechanical(node, kind):
         return mechanical
     if kind and not _sentence_node(node):
@@ -109,6 +131,14 @@ def _tool_use(tool: Node, pattern: Node | None) -> Assertion:
 def _without_sentence(node: Node, kind: str) -> Assertion:
     keys = present(node)
     value = first(keys, "pattern", "value", "path", "prompt")
+    if "expect" in keys:
+        raise reading.unsupported(keys["expect"], "a check with `expect`")
+    if "command" in keys and kind in _COMMAND_TYPES:
+        refuse_other_harness(keys["command"])
+        return Assertion("script", keys["command"].filled_text("`command`"), line=node.line)
+    if value and kind == "bash_regex":
+        pattern = read_pattern(value, "`pattern`")
+        return Assertion("tool_matches", "Bash", arguments=pattern, multiline=True, line=node.line)
     if value and kind in _REGEX_TYPES:
         return Assertion(_REGEX_TYPES[kind], read_typed_pattern(value, "`pattern`", kind), line=node.line)
     if value and kind in _JUDGED_TYPES:

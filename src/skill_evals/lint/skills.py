@@ -12,6 +12,8 @@ from skill_evals.files.tree import join
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import SKILL_FILE
 
+_COMPATIBILITY_CHARACTERS = 500
+
 
 def check_loading(repository: Repository, problems: Problems) -> None:
     """Warn where a real agent would load other skills than the author means it to."""
@@ -22,6 +24,8 @@ def check_loading(repository: Repository, problems: Problems) -> None:
         if skill.folder.startswith(".claude/skills/") and skill.folder.count("/") > 2:
             problems.warn(skill.file, 1, "Claude Code does not list a skill inside a group", "move it up")
     for skill in repository.all_skills:
+        _check_name(skill, problems)
+        _check_compatibility(skill, problems)
         _check_paths(skill, problems)
         _check_invoked(skill, repository, problems)
     _check_preloads(repository, problems)
@@ -35,6 +39,29 @@ def check_untested(repository: Repository, problems: Problems) -> None:
         for skill in repository.untested:
             fix = f"run `skill-evals init {repository.label(skill)}`"
             problems.warn(skill.file, 1, "no suite tests this skill", fix)
+
+
+def _check_name(skill: Subject, problems: Problems) -> None:
+    """Warn of a name that the specification refuses, or that Copilot drops though the specification allows it."""
+    name = skill.name
+    faults = {
+        "has capitals": name != name.lower(),
+        "starts or ends with a hyphen": name != name.strip("-"),
+        "has two hyphens in a row": "--" in name,
+        "has characters other than letters, digits and hyphens": bool(re.search(r"[^\w-]|_", name)),
+        "is not ASCII": not name.isascii(),
+    }
+    if found := [fault for fault, holds in faults.items() if holds]:
+        message = f"agents may drop this skill, since its name {quoted(name)} {' and '.join(found)}"
+        fix = "name the skill and its folder with a-z, 0-9 and single hyphens between them"
+        problems.warn(skill.file, _line_of(skill, "name"), message, fix)
+
+
+def _check_compatibility(skill: Subject, problems: Problems) -> None:
+    value = skill.front_matter.get("compatibility")
+    if isinstance(value, list | dict) or len(str(value)) > _COMPATIBILITY_CHARACTERS:
+        message = f"the specification allows only a text of {_COMPATIBILITY_CHARACTERS} characters in `compatibility`"
+        problems.warn(skill.file, _line_of(skill, "compatibility"), message, "write it as one short sentence")
 
 
 def _check_paths(skill: Subject, problems: Problems) -> None:

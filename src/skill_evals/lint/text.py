@@ -143,6 +143,7 @@ def lint_json(repository: Repository, problems: Sequence[Problem], accounts: Acc
             suite.skill.kind: suite.skill.name,
             "file": suite.file,
             "fixtures": [fixture.name for fixture in suite.fixtures],
+            "checks": sum(len(fixture.assertions) for fixture in suite.fixtures),
             "not_evaluated": [asdict(check) for check in suite.not_evaluated],
         }
         for suite in repository.suites

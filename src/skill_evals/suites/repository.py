@@ -1,13 +1,14 @@
 """Everything that one version of a repository defines: config, skills and suites."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from skill_evals.domain.errors import Problem, bad_input
+from skill_evals.domain.errors import InputError, Problem, bad_input
 from skill_evals.domain.suite import CaseFile, PassedOver, Subject, Suite
 from skill_evals.domain.text import normalize, quoted, suggest
-from skill_evals.files.tree import FileTree
+from skill_evals.files.tree import FileTree, is_within
 from skill_evals.settings.reading import Config, Values
 from skill_evals.settings.values import Settings
 from skill_evals.suites.instructions import read_instructions
@@ -89,9 +90,28 @@ class Repository:
                 if name in (suite.name, suite.folder, suite.skill.name, suite.skill.folder, suite.skill.file)
             ]
             if not found:
-                fix = suggest(name, [suite.name for suite in self.suites])
-                if any(skill.name == name for skill in self.skills):
-                    fix = f"run `skill-evals init {name}`"
-                raise bad_input("command line", 0, f"no suite tests {quoted(name)}", fix)
+                raise self._no_suite(name)
             chosen.update(found)
         return [suite for suite in self.suites if suite in chosen or not names]
+
+    def _no_suite(self, name: str) -> InputError:
+        message = f"no suite tests {quoted(name)}"
+        skill = next((each for each in self.all_skills if name in (each.name, each.folder, each.file)), None)
+        if skill is None:
+            return bad_input("command line", 0, message, suggest(name, [suite.name for suite in self.suites]))
+        if cause := next(self._why_untested(skill), None):
+            return bad_input(
+                "command line", 0, f"no case of {quoted(name)} can be run: {cause}", "see `skill-evals lint`"
+            )
+        return bad_input("command line", 0, message, f"run `skill-evals init {name}`")
+
+    def _why_untested(self, skill: Subject) -> Iterator[str]:
+        """What is wrong with the evals that lie in a skill's folder or bear its name."""
+        strays = {each.file for each in self.without_suite}
+        causes = [
+            (each.file, each.message) for each in self.problems if each.file in strays or each.severity == "error"
+        ]
+        causes += [(each.file, each.reason) for each in self.passed_over if not each.file.endswith("SKILL.md")]
+        for file, cause in causes:
+            if is_within(file, skill.folder) or skill.name in re.split("[/.]", file):
+                yield f"{file}: {cause}"

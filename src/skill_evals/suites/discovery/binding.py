@@ -79,6 +79,9 @@ class Binder:
             self.bound[default].append(Binding(source))
             return ""
         if names:
+            ending = f"/{bare_name(names[0])}/SKILL.md"
+            if unread := next((file for file in source.document.tree.files() if file.endswith(ending)), None):
+                return f"it tests {unread}, which is passed over; list that skill's folder in `skills_dirs`"
             return f"it tests {quoted(names[0])}, and no skill here has that name"
         return f"it names no skill; {source.format.how_to_name_a_skill}, or move it to that skill's `evals` folder"
 

@@ -10,15 +10,19 @@ from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.domain.suite import PassedOver
 from skill_evals.files.tree import FileTree, folders_above
+from skill_evals.importers.case_lists import why_no_cases
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.table import FORMATS
+from skill_evals.suites.discovery.named_files import is_read_by_name
+from skill_evals.suites.discovery.unread_evals import find_unread_evals
 
 _FILE_NAMES = [(each, re.compile("|".join(map(translate, each.file_names)))) for each in FORMATS]
 _ANY_FILE_NAME = re.compile("|".join(pattern.pattern for _, pattern in _FILE_NAMES))
 _SUFFIXES = tuple({"." + name.rpartition(".")[2] for each in FORMATS for name in each.file_names})
 _NAMED_FOR_EVALS = re.compile(r"(?<![a-z])eval|trigger")
+_MAY_BE_EVALS = re.compile("eval|trigger|test|cases|scenario|benchmark", re.IGNORECASE)
 _NAMED_FOR_CASES = re.compile("benchmark|test[-_]?cases")
-_PROMPT_KEY = re.compile(rb'\b(prompt|query)"?:')
+_PROMPT_KEY = re.compile(rb'(\b|_)(prompts?|query|queries|question|task|instruction|input|assertions|rubric)"?:')
 _OURS = re.compile(r"evals/(config\.ya?ml|[^/]+/(fixtures\.ya?ml|results/.*))")
 _OURS_IN_A_FOLDER = re.compile(r"(.+)/evals/[^/]+/fixtures\.ya?ml")
 _NOT_SEARCHED = re.compile(r"(^|/)(node_modules|\.skill-evals|\.github/workflows)/")
@@ -64,7 +68,7 @@ def find_eval_files(tree: FileTree) -> EvalFiles:
         document = Document(tree, file, Problems())
         home = next((folder for folder in folders_above(file) if folder in homes), None)
         inside = file.removeprefix(home or "").strip("/").lower()
-        no_test = _why_no_test(inside, in_skill=home is not None)
+        no_test = _why_no_test(_without_workspace(tree, file, inside), in_skill=home is not None)
         try:
             known = _format_of(document)
             if known and not no_test:
@@ -80,12 +84,35 @@ def find_eval_files(tree: FileTree) -> EvalFiles:
             result.found.append(EvalFile(document, known, home))
             result.withheld.add(file)
         elif not no_test and _looks_like_evals(document, inside, in_skill=bool(home)):
-            result.passed_over.append(PassedOver(file, "it holds results, or no cases in a shape that is read"))
+            result.passed_over.append(PassedOver(file, why_no_cases(document)))
     result.withheld |= parts.keys()
     result.found = [each for each in result.found if not _is_part_of_another(each.file, parts)]
     result.passed_over = [each for each in result.passed_over if not _is_part_of_another(each.file, parts)]
     result.broken = {file: error for file, error in result.broken.items() if not _is_part_of_another(file, parts)}
+    result.passed_over += _unread_evals(tree, homes, result)
     return result
+
+
+def _unread_evals(tree: FileTree, homes: set[str], result: EvalFiles) -> list[PassedOver]:
+    """What looks like evals, and was neither read nor named by the search for files of cases."""
+    accounted = {*result.withheld, *(each.file for each in result.passed_over)}
+    paths = []
+    for path in filter(_MAY_BE_EVALS.search, tree.files()):
+        if _OURS.fullmatch(path) or is_read_by_name(path, homes):
+            accounted.add(path)
+        elif not _NOT_SEARCHED.search(path):
+            home = next((folder for folder in folders_above(path) if folder in homes), None)
+            if not _why_no_test(path.removeprefix(home or "").strip("/").lower(), in_skill=home is not None):
+                paths.append(path)
+    return list(find_unread_evals(tree, paths, accounted))
+
+
+def _without_workspace(tree: FileTree, file: str, inside: str) -> str:
+    """Some authors keep a skill's only evals in `NAME-workspace/evals`, beside the results of its runs."""
+    skill, found, rest = file.partition("-workspace/evals/")
+    if found and tree.kind(f"{skill}/SKILL.md") and not tree.kind(f"{skill}/evals"):
+        return f"evals/{rest.lower()}"
+    return inside
 
 
 def _is_part_of_another(file: str, parts: dict[str, str]) -> bool:

@@ -1,5 +1,6 @@
 """Walks the folders that are known to hold skills: the usual ones, those of `skills_dirs` and those of a plugin."""
 
+import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
@@ -10,6 +11,19 @@ from skill_evals.suites.skill_file import SKILL_FILE
 
 _GROUP_DEPTH = 4
 _IGNORED = "git ignores it"
+_WORKSPACE = re.compile(r"(?P<skill>.+)-workspace/(?P<inside>.+)")
+_LEFT_BY_A_RUN = re.compile(r"snapshot|(^|/)(iteration-\d+|outputs|old[-_]skill)(/|$)")
+
+
+def why_left_by_a_run(tree: FileTree, folder: str) -> str:
+    """Why a skill's folder is only a copy that skill-creator left, or "" if it is none.
+
+    The name `NAME-workspace` alone proves nothing, since a group of skills may be called `google-workspace`.
+    """
+    found = _WORKSPACE.fullmatch(folder)
+    if found and (_LEFT_BY_A_RUN.search(found["inside"]) or tree.kind(join(found["skill"], SKILL_FILE))):
+        return f"it is a snapshot in {found['skill']}-workspace, among the results of a run"
+    return ""
 
 
 class FolderWalk:
@@ -61,6 +75,9 @@ class FolderWalk:
         if self._tree.is_ignored(file):
             self.passed_over.append(PassedOver(file, _IGNORED))
             return False
+        if reason := why_left_by_a_run(self._tree, folder):
+            self.passed_over.append(PassedOver(file, reason))
+            return False
         return True
 
     def _enters(self, folder: str) -> bool:
@@ -70,7 +87,7 @@ class FolderWalk:
         unheard = Problems()
         hidden = FolderWalk(self._tree, unheard)
         self.passed_over += [PassedOver(join(each, SKILL_FILE), _IGNORED) for each in hidden.below([folder])]
-        self.passed_over += hidden.passed_over
+        self.passed_over += [PassedOver(each.file, _IGNORED) for each in hidden.passed_over]
         if any(problem.severity == "error" for problem in unheard):
             self.passed_over.append(PassedOver(folder, _IGNORED))
         return False

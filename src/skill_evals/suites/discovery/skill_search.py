@@ -8,7 +8,7 @@ from skill_evals.domain.errors import InputError, Problems
 from skill_evals.domain.suite import PassedOver
 from skill_evals.files.tree import FileTree, folders_above, is_within, join
 from skill_evals.suites.discovery.plugins import MANIFEST_ENDINGS, Plugin, read_plugins
-from skill_evals.suites.discovery.skill_folders import FolderWalk
+from skill_evals.suites.discovery.skill_folders import FolderWalk, why_left_by_a_run
 from skill_evals.suites.skill_file import SKILL_FILE
 
 # The skills that are installed together: those of a plugin, or those of a folder.
@@ -64,7 +64,7 @@ def search_skills(tree: FileTree, known: Collection[str], problems: Problems) ->
     for folder in sorted(listed, key=_likeliest_original_first):
         if folder in known or folder in homes:
             continue
-        if reason := _why_not_a_skill(folder, everywhere):
+        if reason := why_left_by_a_run(tree, folder) or _why_not_a_skill(folder, everywhere):
             passed_over.append(PassedOver(join(folder, SKILL_FILE), reason))
         else:
             folders.append(folder)
