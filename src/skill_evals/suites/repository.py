@@ -1,7 +1,7 @@
 """Everything that one version of a repository defines: config, skills and suites."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -99,14 +99,14 @@ class Repository:
         skill = next((each for each in self.all_skills if name in (each.name, each.folder, each.file)), None)
         if skill is None:
             return bad_input("command line", 0, message, suggest(name, [suite.name for suite in self.suites]))
-        if cause := next(self._why_untested(skill), None):
+        if cause := self.why_untested(skill):
             return bad_input(
                 "command line", 0, f"no case of {quoted(name)} can be run: {cause}", "see `skill-evals lint`"
             )
         return bad_input("command line", 0, message, f"run `skill-evals init {name}`")
 
-    def _why_untested(self, skill: Subject) -> Iterator[str]:
-        """What is wrong with the evals that lie in a skill's folder or bear its name."""
+    def why_untested(self, skill: Subject) -> str:
+        """What is wrong with the evals that lie in a skill's folder or bear its name, or "" if it has none."""
         strays = {each.file for each in self.without_suite}
         causes = [
             (each.file, each.message) for each in self.problems if each.file in strays or each.severity == "error"
@@ -114,4 +114,5 @@ class Repository:
         causes += [(each.file, each.reason) for each in self.passed_over if not each.file.endswith("SKILL.md")]
         for file, cause in causes:
             if is_within(file, skill.folder) or skill.name in re.split("[/.]", file):
-                yield f"{file}: {cause}"
+                return f"{file}: {cause}"
+        return ""

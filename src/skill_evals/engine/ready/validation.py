@@ -33,7 +33,9 @@ def check_repository(repository: Repository, problems: Problems) -> None:
         problems.error(config.file, 1, f"there is no profile `{profile}`", fix)
     if not repository.suites and not any(problem.severity == "error" for problem in repository.problems):
         fix = "put a skill in .agents/skills/NAME/SKILL.md, then run `skill-evals init NAME`"
-        if repository.skills:
+        if cause := next(filter(None, map(repository.why_untested, repository.skills)), ""):
+            fix = f"mend {cause}"
+        elif repository.skills:
             fix = f"run `skill-evals init {repository.skills[0].name}`"
         elif paths := instruction_paths(repository.tree):
             fix += f", or test an instruction file with `skill-evals init {min(paths, key=len)}`"
