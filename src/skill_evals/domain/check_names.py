@@ -25,6 +25,7 @@ def describe(assertion: Assertion) -> str:
         parts.append(", ".join(map(describe_step, assertion.steps)))
     if assertion.arguments:
         parts.append(f"with {quoted(assertion.arguments)}")
+    parts += [f"with {name} {quoted(pattern)}" for name, pattern in assertion.argument_patterns]
     if assertion.at_least != 1:
         parts.append(f"min {assertion.at_least}")
     if assertion.at_most is not None:

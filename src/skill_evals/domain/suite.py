@@ -205,6 +205,8 @@ class Assertion:
     looks_in: Literal["any", "json", "command", "path"] = "any"
     # The tool's name in `tool_matches` is an unanchored regex that ignores case.
     tool_is_pattern: bool = False
+    # Arguments that `tool_matches` demands by name, each with a regex for its text.
+    argument_patterns: tuple[tuple[str, str], ...] = ()
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -238,6 +240,8 @@ class Assertion:
         if self.expected:
             added.append({"expected": self.expected})
         added += [flag for flag in _IMPORTED_FLAGS if getattr(self, flag)]
+        if self.argument_patterns:
+            added.append({"argument_patterns": self.argument_patterns})
         if self.looks_in != "any":
             added.append({"looks_in": self.looks_in})
         return digest(content, *added)[:12]
@@ -309,7 +313,8 @@ class Fixture:
         """Whether the skill must stay unloaded for as long as any check looks."""
         last = max(map(self.turn_of, self.assertions), default=0)
         at_the_end = [check for check in self.assertions if self.turn_of(check) == last]
-        return any(check.type == "triggered" and not check.value for check in at_the_end)
+        on_this_skill = [check for check in at_the_end if check.type == "triggered" and not check.arguments]
+        return any(not check.value for check in on_this_skill)
 
     @cached_property
     def routing_only(self) -> bool:

@@ -64,6 +64,8 @@ def tool_matches(assertion: Assertion, seen: Observation) -> Finding:
     find = _searching(assertion.arguments, ignore_case=assertion.ignore_case)
 
     def fits(use: ToolUse) -> bool:
+        if not all(_argument_matches(use, *demand) for demand in assertion.argument_patterns):
+            return False
         if not assertion.arguments:
             return True
         if assertion.looks_in == "any":
@@ -122,6 +124,26 @@ def means_tool(assertion: Assertion, wanted: str, tool: str) -> bool:
         # The pattern was written for another agent, which has its own name for this tool.
         return any(search(pattern, name) for name in (tool, *aliases))
     return _common_name(wanted) == _common_name(tool)
+
+
+def _argument_matches(use: ToolUse, name: str, pattern: str) -> bool:
+    text = _argument(use, name)
+    return isinstance(text, str) and search(compile_pattern(pattern), text) is not None
+
+
+def _argument(use: ToolUse, name: str) -> object:
+    """One argument of a call, or None. Agents have their own names for a command and for a path."""
+    if name == "command" and _common_name(use.name) == "shell":
+        return typed_line(use)
+    try:
+        values = json.loads(use.arguments)
+    except (ValueError, RecursionError):
+        return None
+    if not isinstance(values, dict):
+        return None
+    if name == "path":
+        return values.get("path", values.get("file_path"))
+    return values.get(name)
 
 
 def _compact_json(use: ToolUse) -> str:

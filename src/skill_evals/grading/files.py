@@ -40,8 +40,12 @@ def file_matches(assertion: Assertion, seen: Observation) -> Finding:
 
 
 def _search_files(assertion: Assertion, seen: Observation, holds: Callable[[str], bool]) -> Finding:
-    """Whether any file at the assertion's path holds what it looks for."""
+    """Whether any file at the assertion's path holds what it looks for, or with `at_most` 0 whether none does."""
     files = _final_files(assertion, seen)
+    if assertion.at_most == 0:
+        holders = [path for path, text in files.items() if text is not None and holds(text)]
+        reason = f"found in {', '.join(holders[:3])}"
+        return Finding.unless(undecided=seen.transcript.routing_open, passed=not holders, reason=reason)
     if not files or seen.transcript.routing_open:
         return file_exists(assertion, seen)
     texts = [text for text in files.values() if text is not None]

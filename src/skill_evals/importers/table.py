@@ -7,9 +7,11 @@ from skill_evals.importers.format import Format
 from skill_evals.importers.skill_up import SKILL_UP
 from skill_evals.importers.tessl import TESSL
 from skill_evals.importers.unread import PROMPTFOO, SKILLGRADE
+from skill_evals.importers.vally import VALLY
 from skill_evals.importers.waza import WAZA, WAZA_TRIGGERS
 
 FORMATS: tuple[Format, ...] = (
+    VALLY,
     CLAUDE_PLUGIN,
     TESSL,
     SKILL_UP,
