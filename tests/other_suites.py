@@ -112,7 +112,32 @@ TESSL = {
 """,
 }
 
-SUITES = {"claude": CLAUDE, "waza": WAZA, "dotnet": DOTNET, "skill-up": SKILL_UP, "tessl": TESSL}
+VALLY = {
+    "evals/release/notes.eval.yaml": """\
+name: release
+tags: {skill: notes}
+defaults: {runs: 3}
+environment:
+  files:
+    - {src: fixtures/log.txt, dest: log.txt}
+stimuli:
+  - name: summary
+    turns: [Write the notes for the café]
+    constraints: {max_turns: 9}
+    graders:
+      - {type: skill-invocation, config: {required: [notes]}}
+      - {type: output-contains, config: {substring: FIXED}}
+      - {type: output-matches, turn: 0, config: {pattern: '(?i)^fixed: a'}}
+      - {type: file-not-matches, config: {path: "**/*.md", pattern: TODO}}
+      - type: tool-calls
+        config:
+          disallowed: [{name: '^bash$', command: 'git +push'}]
+      - {type: token-budget, config: {max: 500}}
+""",
+    "evals/release/fixtures/log.txt": "one change\n",
+}
+
+SUITES = {"claude": CLAUDE, "waza": WAZA, "dotnet": DOTNET, "skill-up": SKILL_UP, "tessl": TESSL, "vally": VALLY}
 
 WAZA_MOCKS = """\
 inputs: {prompt: notes}

@@ -63,6 +63,11 @@ def tessl(cases):
         yield f"evals/c{number}/criteria.json", json.dumps({"checklist": checklist})
 
 
+def vally(cases):
+    stimuli = [{"prompt": prompt, "rubric": listed(criterion)} for prompt, criterion in cases]
+    yield "evals/all.eval.yaml", {"tags": {"skill": "notes"}, "stimuli": stimuli}
+
+
 def dialect(cases):
     written = [{"prompt": prompt, "expected_behaviors": listed(criterion)} for prompt, criterion in cases]
     yield "evaluations/all.json", json.dumps({"skill": "notes", "output_evals": written})
@@ -79,7 +84,7 @@ def spreadsheet(cases):
     yield "skills/notes/eval.csv", text.getvalue()
 
 
-@pytest.mark.parametrize("written", [claude, waza, dotnet, skill_up, tessl, dialect, json_lines, spreadsheet])
+@pytest.mark.parametrize("written", [claude, waza, dotnet, skill_up, tessl, vally, dialect, json_lines, spreadsheet])
 @settings(max_examples=25)
 @given(cases=CASES, encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]))
 def test_each_case_is_read_as_written_or_named(written, cases, encoding):

@@ -19,7 +19,7 @@ def narrow(whole: Observation, scope: AnswerScope) -> Observation | None:
     if scope == "code_block":
         return _first_code_block(whole)
     if scope == "all_messages":
-        return replace(whole, text="\n".join([*whole.transcript.said, whole.text]))
+        return replace(whole, text="\n".join([*whole.transcript.said, *whole.transcript.earlier_answers, whole.text]))
     return whole
 
 

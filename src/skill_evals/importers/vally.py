@@ -59,7 +59,8 @@ def _read_stimulus(case: ImportedCase, cases: Cases, document: Document) -> None
     stimulus.allow("prompt")
     case.add_turns(stimulus.items("turns") or [stimulus.require("prompt")])
     _set_up(case, [_environment(file, cases), _environment(stimulus, cases)], document.folder)
-    if expected := stimulus.get("expect_activation"):  # dotnet adds this key.
+    expected = stimulus.get("expect_activation")  # dotnet adds this key.
+    if expected and case.skill.is_skill:
         with case.check():
             case.add(Assertion("triggered", expected.boolean("`expect_activation`"), line=expected.line))
     staged_for_graders = [keys.get("grading_environment") for keys in (file, stimulus)]

@@ -159,6 +159,8 @@ def _completed(grader: _Grader) -> Iterator[Assertion]:
 
 
 def _skill_invocation(grader: _Grader) -> Iterator[Assertion]:
+    if not grader.cases.skill.is_skill:
+        raise reading.unsupported(grader.config.node, "a check on the skills that a custom agent loads")
     if grader.turn:
         raise reading.unsupported(grader.config.node, "a check on the skills that one later turn loads")
     for key, loads in (("required", True), ("disallowed", False)):
