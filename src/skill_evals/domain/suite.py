@@ -162,7 +162,7 @@ class Step:
 
     tool: str
     arguments: str = ""
-    # Only other tools' suites set these: `arguments` is a pattern, and no such call may come before its place.
+    # Only other tools' suites set these: `arguments` is a pattern for the call's JSON, and the first such call counts.
     is_pattern: bool = False
     never_sooner: bool = False
 
@@ -199,7 +199,7 @@ class Assertion:
     counts_attempts: bool = False
     # An existence check also sees a folder.
     counts_folders: bool = False
-    # A file check sees only what the agent made or changed.
+    # A file check sees only the files that the agent created.
     only_made: bool = False
     # Where `tool_matches` seeks its pattern: anywhere in a call, in its arguments as compact JSON, or in one of them.
     looks_in: Literal["any", "json", "command", "path"] = "any"

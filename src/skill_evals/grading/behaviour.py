@@ -103,6 +103,8 @@ def tool_order(assertion: Assertion, seen: Observation) -> Finding:
     reason = f"no call of {describe_step(assertion.steps[made])}"
     if made:
         reason += f" after {describe_step(assertion.steps[made - 1])}"
+    elif assertion.steps[-1].never_sooner:
+        reason += f" before the first of {describe_step(assertion.steps[-1])}"
     reason += f"; the agent called {', '.join(map(_in_short, uses[:20])) or 'no tool'}"
     return Finding.unless(undecided=seen.transcript.routing_open, passed=False, reason=reason)
 
@@ -174,8 +176,7 @@ def _steps_made(steps: Sequence[Step], uses: Sequence[ToolUse], mocks: Mocks) ->
     made = 0
     for use in uses:
         position = _end_of(steps[made], use, mocks)
-        too_soon = (step.never_sooner and _end_of(step, use, mocks) is not None for step in steps[made:])
-        if position is None and any(too_soon):
+        if any(step.never_sooner and _end_of(step, use, mocks) is not None for step in steps[made + 1 :]):
             return made
         while position is not None:
             made += 1
@@ -200,7 +201,7 @@ def _end_of(step: Step, use: ToolUse, mocks: Mocks, start: int = 0) -> int | Non
     if _common_name(use.name) != _common_name(step.tool):
         return None
     if step.is_pattern:
-        return _end_of_match(_searching(step.arguments), use, mocks, start)
+        return start if search(compile_pattern(step.arguments), _compact_json(use)) else None
     if use.commands is None:
         return _end_in_arguments(step, use, start)
     if not step.arguments:

@@ -59,15 +59,15 @@ def _final_files(assertion: Assertion, seen: Observation) -> dict[str, str | Non
     """The text of each file that a check looks at. A binary file has None."""
     transcript = seen.transcript
     found: dict[str, str | None] = {}
-    if not assertion.only_made:
-        for wanted in assertion.paths:
-            found |= _first_files(wanted, seen)
+    for wanted in assertion.paths:
+        found |= _first_files(wanted, seen)
+    hidden = set(found) if assertion.only_made else set()
     for path, text in transcript.files.items():
         if text is None:
             found.pop(path, None)
         elif any(path_fits(path, wanted) for wanted in assertion.paths):
             found[path] = None if path in transcript.binary_files else text
-    return dict(sorted(found.items()))
+    return {path: found[path] for path in sorted(found.keys() - hidden)}
 
 
 def _first_files(wanted: str, seen: Observation) -> dict[str, str | None]:

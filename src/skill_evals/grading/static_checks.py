@@ -81,6 +81,8 @@ def _forbids(ban: Assertion, demand: Assertion) -> bool:
     """Whether one check forbids the very call or file that the other demands."""
     if (demand.type, ban.type) == ("tool_called", "tool_not_called"):
         return (demand.value, demand.turn) == (ban.value, ban.turn) and ban.arguments in demand.arguments
+    if ban.only_made and not demand.only_made:
+        return False
     return ban.type == "file_not_exists" and demand.type != ban.type and demand.path == ban.path
 
 

@@ -4,25 +4,20 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from skill_evals.domain.errors import TrialError
 from skill_evals.domain.patterns import compile_pattern, search
 from skill_evals.domain.suite import Assertion, Step
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.fixtures.assertions import read_pattern
+from skill_evals.fixtures.assertions import read_pattern, text_to_find
 from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase
+from skill_evals.importers.dialects import javascript_pattern
+from skill_evals.importers.reading import Keys
 
-_KEYS = {
-    "regex": ("pattern", "flags", "match", "target"),
-    "tool_used": ("tool", "input_match", "min", "max"),
-    "tool_order": ("before", "after"),
-    "file_exists": ("path", "exists"),
-    "llm": ("criteria", "focus"),
-}
-_COMMON_KEYS = ("type", "name", "description", "weight", "arm")
+# These shape only that tool's score, and here every check must pass.
+_HARMLESS = ("description", "weight", "arm")
 
 
 @dataclass(frozen=True)
@@ -34,121 +29,126 @@ class Grader:
     body: Node | None = None
 
     @property
-    def keys(self) -> dict[str, Node]:
-        return reading.entries(self.node, "a grader")
-
-    @property
     def label(self) -> Node:
         """What names it."""
         return replace(self.node, value=self.name) if self.name else self.node
 
-    def key_or_body(self, key: str) -> Node:
-        if key not in self.keys and self.body and self.body.value:
+    def key_or_body(self, keys: Keys, key: str) -> Node:
+        if not keys.get(key) and self.body and self.body.value:
             return self.body
-        return reading.required(self.node, key, "the grader")
+        return keys.require(key)
 
 
 def add_grader(case: ImportedCase, cases: Cases, grader: Grader) -> None:
     """Add a grader's check. Raises InputError if it cannot be run."""
-    kind = reading.required(grader.node, "type", "the grader").text("`type`").strip()
-    if kind not in _KEYS:
-        raise reading.unsupported(grader.node, f"a grader of type {quoted(kind)}")
-    known = (*_KEYS[kind], *_COMMON_KEYS)
-    # An unknown key may be a misspelt `match` or `max`, without which the grader would demand the opposite.
-    if grader.keys.keys() - set(known):
-        reading.add_unread_keys(case, grader.keys, known)
-        return
-    if kind == "regex":
-        assertion = _regex(grader)
-    elif kind == "tool_used":
-        assertion = _tool_used(grader, cases)
-    elif kind == "tool_order":
-        assertion = _tool_order(grader)
-    elif kind == "llm":
-        assertion = _llm(grader)
-    else:
-        assertion = _file_exists(grader, case)
-    checks.add_named(case, assertion, text_of(grader.keys.get("name")) or grader.name)
+    with reading.all_keys(case, grader.node, "the grader", _HARMLESS) as keys:
+        kind = keys.require("type").text("`type`").strip()
+        if kind == "regex":
+            assertion = _regex(keys, grader.key_or_body(keys, "pattern"))
+        elif kind == "tool_used":
+            assertion = _tool_used(keys, cases)
+        elif kind == "tool_order":
+            assertion = _tool_order(keys)
+        elif kind == "llm":
+            assertion = _llm(keys, grader.key_or_body(keys, "criteria"))
+        elif kind == "file_exists":
+            assertion = _file_exists(keys)
+        else:
+            raise reading.unsupported(grader.node, f"a grader of type {quoted(kind)}")
+        checks.add_named(case, assertion, keys.text("name") or grader.name)
 
 
-def _pattern(node: Node, what: str) -> str:
-    """A JavaScript pattern, respelt for our engine."""
-    # JavaScript's `[^]` is any character.
-    source = re.sub(r"(\\.)|\[\^\]", lambda token: token[1] or r"[\s\S]", node.text(what))
-    return checks.ascii_words(read_pattern(replace(node, value=source), what))
+def _pattern(node: Node | None, what: str, flags: str = "") -> str:
+    """A JavaScript pattern, respelt for our engine. A missing one is empty."""
+    if node is None:
+        return ""
+    written = text_to_find(node, what)
+    try:
+        pattern = javascript_pattern(written, flags)
+    except ValueError as error:
+        message = f"the pattern {quoted(written)} is not a valid regular expression: {error}"
+        raise node.error(message, "write it as JavaScript's `RegExp` takes it") from None
+    return read_pattern(replace(node, value=pattern), what)
 
 
-def _regex(grader: Grader) -> Assertion:
-    target = grader.keys.get("target")
+def _input_pattern(call: Keys) -> str:
+    """The pattern for a call's arguments as JSON, in which other agents say `path` for `file_path`."""
+    return _pattern(call.get("input_match"), "`input_match`").replace('"file_path"', '"(?:file_)?path"')
+
+
+def _regex(keys: Keys, pattern: Node) -> Assertion:
+    target = keys.get("target")
     if target is None or target.value == "last_message":
-        return _text_match(grader)
+        return _text_match(keys, pattern)
     if isinstance(target.value, dict):
-        return checks.in_file(reading.required(target, "path", "`target`"), _text_match(grader))
+        return checks.in_file(_file_of(keys.part("target")), _text_match(keys, pattern))
     raise reading.unsupported(target, f"a `regex` grader with the target {quoted(target.text('`target`'))}")
 
 
-def _text_match(grader: Grader) -> Assertion:
-    keys = grader.keys
-    node = grader.key_or_body("pattern")
-    pattern = _pattern(node, "`pattern`")
-    flags = keys["flags"].text("`flags`").strip() if "flags" in keys else ""
-    if set(flags) - set("dgimsu"):
-        raise keys["flags"].error(f"`flags` is {quoted(flags)}", "use the letters `i`, `m` and `s`")
-    if "s" in flags:
-        pattern = f"(?s){pattern}"
-    node.check_pattern(pattern)
+def _file_of(place: Keys) -> Node:
+    """The path in `{source: file, path: …}`."""
+    if place.text("source") not in ("file", ""):
+        raise reading.unsupported(place.require("source"), f"the source {quoted(place.text('source'))}")
+    return place.require("path")
+
+
+def _text_match(keys: Keys, node: Node) -> Assertion:
+    flags = keys.text("flags")
+    if set(flags) - set("dgimsuvy"):
+        raise keys.require("flags").error(f"`flags` is {quoted(flags)}", "use the letters `i`, `m` and `s`")
+    pattern = _pattern(node, "`pattern`", flags.replace("i", ""))
     assertion = Assertion("matches", pattern, ignore_case="i" in flags, multiline="m" in flags, line=node.line)
-    match = keys["match"].text("`match`").replace(" ", "") if "match" in keys else "contains"
+    match = keys.text("match").replace(" ", "") or "contains"
     if match == "contains":
         return assertion
     if match in ("not_contains", "count:0"):
         return replace(assertion, type="not_matches")
     if count := re.fullmatch(r"count:([0-9]{1,9})", match):
         return replace(assertion, at_least=int(count[1]), at_most=int(count[1]))
-    raise keys["match"].error(f"`match` is {quoted(match)}", "write `contains`, `not_contains` or `count:N`")
+    raise keys.require("match").error(f"`match` is {quoted(match)}", "write `contains`, `not_contains` or `count:N`")
 
 
-def _tool_used(grader: Grader, cases: Cases) -> Assertion:
-    keys = grader.keys
-    tool = reading.required(grader.node, "tool", "the `tool_used` grader")
-    at_least = keys["min"].count("`min`") if "min" in keys else 1
-    at_most = keys["max"].count("`max`") if "max" in keys else None
-    if at_most is not None and at_least > at_most:
-        raise keys["max"].error(f"`max` is below `min`, which is {at_least}", f"add `min: {at_most}`")
+def _tool_used(keys: Keys, cases: Cases) -> Assertion:
+    tool, least, most = keys.require("tool"), keys.get("min"), keys.get("max")
+    at_least = least.count("`min`") if least else 1
+    at_most = most.count("`max`") if most else None
+    if most and at_most is not None and at_least > at_most:
+        raise most.error(f"`max` is below `min`, which is {at_least}", f"add `min: {at_most}`")
     if text_of(tool).lower() == "skill":
-        if at_least > 1 or (at_least == 0 and at_most != 0):
-            raise reading.unsupported(grader.node, "counting the calls of `Skill`")
-        return _skill_used(grader, cases, fires=at_least == 1)
-    pattern = _pattern(keys["input_match"], "`input_match`") if "input_match" in keys else ""
-    call = replace(checks.tool_called(tool), at_least=at_least, at_most=at_most, arguments=pattern)
-    return checks.never(call) if at_most == 0 else call
+        if (at_least, at_most) not in ((1, None), (0, 0)):
+            raise reading.unsupported(keys.node, "counting the calls of `Skill`")
+        return _skill_used(keys, cases, fires=at_least == 1)
+    call = replace(checks.tool_called(tool), at_least=at_least, at_most=at_most)
+    if pattern := _input_pattern(keys):
+        call = replace(call, arguments=pattern, looks_in="json")
+    return replace(checks.never(call) if at_most == 0 else call, counts_attempts=True)
 
 
-def _tool_order(grader: Grader) -> Assertion:
+def _tool_order(keys: Keys) -> Assertion:
     """The first call of `before` comes before the first of `after`."""
-    before, after = (_step(reading.required(grader.node, key, "the grader")) for key in ("before", "after"))
+    before, after = _step(keys, "before"), _step(keys, "after")
     if "skill" in (before.tool.lower(), after.tool.lower()):
-        raise reading.unsupported(grader.node, "the place of `Skill` among the calls")
-    return Assertion("tool_order", steps=(before, replace(after, never_sooner=True)), line=grader.node.line)
+        raise reading.unsupported(keys.node, "the place of `Skill` among the calls")
+    steps = (before, replace(after, never_sooner=True))
+    return Assertion("tool_order", steps=steps, counts_attempts=True, looks_in="json", line=keys.node.line)
 
 
-def _step(node: Node) -> Step:
-    if isinstance(node.value, str):
-        return Step(checks.tool_name(node))
-    keys = reading.entries(node, "a call")
-    reading.refuse_others(keys, ("tool", "input_match"), "a call")
-    pattern = _pattern(keys["input_match"], "`input_match`") if "input_match" in keys else ""
-    return Step(checks.tool_name(reading.required(node, "tool", "the call")), pattern, is_pattern=bool(pattern))
+def _step(keys: Keys, key: str) -> Step:
+    if isinstance(keys.require(key).value, str):
+        return Step(checks.tool_name(keys.require(key)))
+    call = keys.part(key)
+    pattern = _input_pattern(call)
+    return Step(checks.tool_name(call.require("tool")), pattern, is_pattern=bool(pattern))
 
 
-def _skill_used(grader: Grader, cases: Cases, *, fires: bool) -> Assertion:
-    if node := grader.keys.get("input_match"):
+def _skill_used(keys: Keys, cases: Cases, *, fires: bool) -> Assertion:
+    if node := keys.get("input_match"):
         if not any(_accepts(node, name) for name in cases.own_names):
             raise reading.unsupported(node, "a `Skill` grader for another skill")
         named = [word for word in _words(node) if word in cases.others and not cases.is_own(word)]
         if fires and any(_accepts(node, name) for name in named):
             raise reading.unsupported(node, "a `Skill` grader that accepts any of several skills")
-    return Assertion("triggered", fires, line=grader.node.line)
+    return Assertion("triggered", fires, line=keys.node.line)
 
 
 def _accepts(input_match: Node, skill: str) -> bool:
@@ -180,13 +180,13 @@ def skill_words(graders: Iterable[Grader]) -> list[str]:
     return wanted + unwanted
 
 
-def _llm(grader: Grader) -> Assertion:
-    assertion = checks.judged(grader.key_or_body("criteria"))
-    focus = grader.keys.get("focus")
+def _llm(keys: Keys, criteria: Node) -> Assertion:
+    assertion = checks.judged(criteria)
+    focus = keys.get("focus")
     if focus is None or focus.value == "last_message":
         return assertion
     if isinstance(focus.value, dict):
-        about = f"the written file {reading.required(focus, 'path', '`focus`').text('`path`')}"
+        about = f"the written file {_file_of(keys.part('focus')).text('`path`')}"
     elif focus.value == "trace":
         return assertion
     elif focus.value == "files":
@@ -196,12 +196,13 @@ def _llm(grader: Grader) -> Assertion:
     return replace(assertion, value=f"Judge only {about}. {assertion.value}")
 
 
-def _file_exists(grader: Grader, case: ImportedCase) -> Assertion:
-    path = reading.required(grader.node, "path", "the `file_exists` grader")
-    if (exists := grader.keys.get("exists")) and not exists.boolean("`exists`"):
-        absent = checks.file_absent(path)
-        # That tool counts only the files that the agent made.
-        if case.setup or any(fnmatchcase(given, absent.path.replace("**/", "*")) for given in case.files):
-            raise reading.unsupported(path, "`exists: false` for a file that the workspace may start with")
-        return absent
-    return checks.file_exists(path)
+def _file_exists(keys: Keys) -> Assertion:
+    node = keys.require("path")
+    check = checks.file_exists(node) if keys.flag("exists", default=True) else checks.file_absent(node)
+    if check.path != text_of(node):
+        raise node.error(f"its own tool finds no file at {quoted(text_of(node))}", f"write {quoted(check.path)}")
+    # There `**.md` reaches into folders too.
+    path = re.sub(r"(?<![^/])\*\*(?=[^/])", "**/*", check.path)
+    if re.search(r"[^/]\*\*", path):
+        raise reading.unsupported(node, "`**` after the start of a name")
+    return replace(check, path=path, only_made=True)

@@ -46,13 +46,13 @@ def _listed_tools(cases: Cases, file: str) -> dict[str, dict[str, Node]]:
 
 
 def _tool(case: ImportedCase, server: str, front_matter: Node, body: Node, listed: dict[str, Node]) -> Node:
-    keys = reading.entries(front_matter, "the front matter")
-    if text_of(keys.get("type")) == "agent":
-        raise reading.unsupported(keys["type"], "a mock that a model plays")
+    keys = reading.Keys(front_matter, "the front matter")
+    if keys.text("type") == "agent":
+        raise reading.unsupported(keys.require("type"), "a mock that a model plays")
     if any(start in text_of(body) for start in ("{{input.", "{{file:")):
         raise reading.unsupported(body, "a mock with `{{…}}` in its answer")
-    reading.add_unread_keys(case, keys, ("type", "error"))
-    is_error = "error" in keys and keys["error"].boolean("`error`")
+    is_error = keys.flag("error")
+    keys.add_unread(case)
     return respelt(
         body,
         name=reading.stem(body.file),

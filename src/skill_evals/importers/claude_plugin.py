@@ -14,12 +14,18 @@ from skill_evals.importers.cases import Cases, case_name
 from skill_evals.importers.claude_graders import Grader, add_grader, skill_words
 from skill_evals.importers.claude_mocks import add_mocks
 from skill_evals.importers.format import Document, Format
+from skill_evals.importers.reading import Keys
 from skill_evals.importers.scripts import setup_from_files
 
-_NEEDS = {"history_file": "a recorded session to resume", "append_system_prompt": "a system prompt of its own"}
-_KEYS = (
-    *("schema_version", "name", "description", "tags", "plugins", "runs", "expected_outcome", "model", "max_turns"),
-    *("timeout_seconds", "allowed_tools", "execution", "context", "graders", "prompt", "add_dirs", "scaffold_script"),
+_NEEDS = {
+    "history_file": "a recorded session to resume",
+    "append_system_prompt": "a system prompt of its own",
+    "env": "environment variables of its own",
+}
+# Labels, and what our own settings decide.
+_HARMLESS = (
+    *("schema_version", "description", "tags", "expected_outcome", "execution", "context"),
+    *("plugins", "runs", "model", "max_turns", "timeout_seconds", "allowed_tools"),
 )
 
 
@@ -48,7 +54,7 @@ def _beside(document: Document, name: str) -> Document:
     return Document(document.tree, join(document.folder, name), document.problems)
 
 
-def _fields(document: Document) -> dict[str, Node]:
+def _fields(document: Document) -> Keys:
     """The case's keys in one map. `prompt.md` overrides `case.yaml`."""
     names = document.tree.names(document.folder)
     fields: dict[str, Node] = {}
@@ -62,11 +68,11 @@ def _fields(document: Document) -> dict[str, Node]:
         fields |= reading.entries(front_matter, "the front matter")
         if body.value:
             fields["prompt"] = body
-    return fields
+    return Keys(Node(fields, document.file, 1), "the case", _HARMLESS)
 
 
-def _graders(document: Document, fields: dict[str, Node]) -> list[Grader]:
-    graders = [Grader(node) for node in reading.items(fields.get("graders"))]
+def _graders(document: Document, fields: Keys) -> list[Grader]:
+    graders = [Grader(node) for node in fields.items("graders")]
     for name in document.tree.names(join(document.folder, "graders")):
         if name.endswith(".md"):
             front_matter, body = _markdown(_beside(document, f"graders/{name}"))
@@ -79,15 +85,14 @@ def _read(document: Document, cases: Cases) -> None:
     graders = _graders(document, fields)
     name = case_name(text_of(fields.get("name")) or posixpath.basename(document.folder), "", 1)
     with cases.case(name, Node("", document.file, 1)) as case:
-        reading.refuse_needs(fields, _NEEDS)
+        fields.refuse(_NEEDS)
         add_mocks(case, cases, document.folder, lambda file: _markdown(replace(document, file=file)))
         if script := fields.get("scaffold_script"):
             case.setup = setup_from_files(case, [reading.existing_file(case.tree, document.folder, script)], script)
-        reading.warn_of_others(cases, fields, _KEYS)
-        if "prompt" not in fields:
+        if not fields.get("prompt"):
             raise case.node.error("it has no prompt", "write it in `prompt.md`, or as `execution.prompt`")
-        case.prompt = fields["prompt"].text("`prompt`")
-        for item in reading.items(fields.get("add_dirs")):
+        case.prompt = fields.require("prompt").text("`prompt`")
+        for item in fields.items("add_dirs"):
             path = workspace_path(item.filled_text("an entry of `add_dirs`"), item)
             case.copy_files(join(document.folder, path), path, item)
         if not graders:
@@ -95,6 +100,7 @@ def _read(document: Document, cases: Cases) -> None:
         for grader in graders:
             with case.check(grader.label):
                 add_grader(case, cases, grader)
+        fields.add_unread(case)
 
 
 def _skill_names(document: Document) -> list[str]:
