@@ -145,6 +145,8 @@ def test_a_stimulus_finds_its_skill(empty, files):
         (vally(DONE, rubrik=["Is short"]), "did you mean `rubric`?"),
         (vally(DONE, top={"graders": [DONE]}), '"graders" is not read'),
         (vally(DONE, environment={"git": {"type": "clone"}}), "a checkout of a repository"),
+        ({FILE: "Stimuli: [{prompt: notes, rubric: [Is short]}]\n"}, "the file has no `stimuli`"),
+        ({FILE: "stimuli: []\n"}, "the file has no `stimuli`"),
         (vally(DONE, environment="nowhere"), '"nowhere" is not defined'),
     ],
 )

@@ -32,9 +32,7 @@ _ENVIRONMENT_NEEDS = {
 
 def _read(document: Document, cases: Cases) -> None:
     reading.warn_of_lost_text(document.root, cases.problems)
-    stimuli = document.keys["stimuli"].items("`stimuli`")
-    if not stimuli:
-        raise document.keys["stimuli"].error("`stimuli` is empty", "add a stimulus")
+    stimuli = reading.required(document.root, "stimuli", "the file").items("`stimuli`")
     check_count(stimuli)
     for number, node in enumerate(stimuli, 1):
         skill_names = _skills_of(node, document.root)
@@ -148,10 +146,15 @@ def _skill_names(document: Document) -> list[str]:
     return [folder.removeprefix("agent.")] if folder.startswith("agent.") else []
 
 
+def _recognises(document: Document) -> bool:
+    """The text is searched first, since most YAML files need not be parsed. A misspelt key is reported on reading."""
+    return "stimuli" in document.text.lower() and "stimuli" in map(str.lower, document.keys)
+
+
 VALLY = Format(
     "Vally",
     ("*.yaml", "*.yml", "*eval*.json"),
-    recognises=lambda document: "stimuli" in document.text and "stimuli" in document.keys,
+    recognises=_recognises,
     read=_read,
     skill_names=_skill_names,
     parts=lambda document: [join(document.folder, name) for name in ("fixture", "fixtures")],
