@@ -153,3 +153,8 @@ def test_a_stimulus_finds_its_skill(empty, files):
 def test_what_cannot_run_is_named(empty, files, cause):
     install(empty, files)
     assert cause in empty.cli("lint").text
+
+
+def test_a_file_may_be_forbidden_along_with_a_text_in_it(empty):
+    install(empty, vally(grader("file-not-exists", path="a.md"), grader("file-not-contains", path="a.md", value="x")))
+    assert "0 errors" in empty.cli("lint", expect=0).text
