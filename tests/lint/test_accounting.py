@@ -5,6 +5,8 @@ import shutil
 
 import pytest
 
+from tests.doubles.wire import Call, Say
+
 SKILL = ".agents/skills/committer"
 EVALS = f"{SKILL}/evals/evals.json"
 CASE = {"id": "a", "prompt": "commit it", "assertions": ["It says done"]}
@@ -110,6 +112,20 @@ def test_checks_at_the_top_of_a_file_hold_for_their_cases(bare, top, other):
     cases = [{"id": name, "prompt": f"commit {name}", "should_trigger": True} for name in "ab"]
     bare.write(EVALS, {**top, "evals": [*cases, {"id": "c", "prompt": "hello", "should_trigger": False}]})
     assert run(bare) == {"a": "fail", "b": other, "c": "pass"}
+
+
+def test_a_case_gets_only_the_checks_of_the_file_whose_ids_it_lists(bare):
+    defined = [{"id": "never", **NEVER}, {"id": "quiet", **NEVER, "type": "not_contains"}]
+    cases = [{**CASE, "assertions": ["never"]}, {"id": "b", "prompt": "commit b", "assertions": ["quiet"]}]
+    bare.write(EVALS, {"assertions": defined, "evals": cases})
+    assert run(bare) == {"a": "fail", "b": "pass"}
+
+
+def test_a_check_with_a_kind_looks_at_the_commands_that_ran(bare, model):
+    model.brain = lambda seen: Say("done") if seen.results else Call("shell", {"command": "echo hello"})
+    cases = [{**CASE, "id": word, "assertions": [{"kind": "bash_regex", "pattern": word}]} for word in ("echo", "push")]
+    bare.write(EVALS, cases)
+    assert run(bare) == {"echo": "pass", "push": "fail"}
 
 
 def test_checks_in_a_file_beside_the_cases_are_joined_by_id(bare):

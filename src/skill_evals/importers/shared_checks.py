@@ -7,22 +7,25 @@ from dataclasses import replace
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import join
-from skill_evals.importers.entries import first, holds_sentences, listed, present
+from skill_evals.importers.entries import entries, first, holds_sentences, listed, present
 from skill_evals.importers.format import Document
 from skill_evals.importers.written_cases import CHECK_KEYS, LABEL_KEYS, WrittenCase, is_list_of_checks
 
 _FOR_ALL = re.compile(r"^(global|common|shared|default|universal)_")
-_CHECKS_FILE = re.compile(r"(assertions|expectations|checks|rubrics?)\.(json|ya?ml)")
+_CHECKS_FILES = {
+    f"{name}.{ending}"
+    for name in ("assertions", "expectations", "checks", "rubric", "rubrics")
+    for ending in ("json", "yaml", "yml")
+}
 _CASE_REFERENCES = ("eval_id", "eval_ids", "case_id", "case_ids", "applies_to")
 
 
 def files_of_checks(document: Document) -> list[str]:
     """The files beside a file of evals that are named as its checks."""
-    if "eval" not in document.file.lower() or _CHECKS_FILE.fullmatch(document.file.rpartition("/")[2]):
+    if "eval" not in document.file.lower() or document.file.rpartition("/")[2] in _CHECKS_FILES:
         return []
-    return [
-        join(document.folder, name) for name in document.tree.names(document.folder) if _CHECKS_FILE.fullmatch(name)
-    ]
+    names = _CHECKS_FILES.intersection(document.tree.names(document.folder))
+    return [join(document.folder, name) for name in sorted(names)]
 
 
 def with_checks_of_file(found: list[WrittenCase], root: Node) -> list[WrittenCase]:
@@ -36,7 +39,10 @@ def with_checks_of_file(found: list[WrittenCase], root: Node) -> list[WrittenCas
         holds_cases = any(entry.node is item for item in node.one_or_many()[:1] for entry in found)
         if holds_cases or not (key in CHECK_KEYS or is_list_of_checks(key)):
             continue
-        if isinstance(node.value, dict) and not labels.isdisjoint(node.value):
+        by_id = _checks_by_id(node)
+        if any(text_of(item) in by_id for entry in found for item in listed(present(entry.node), *CHECK_KEYS)):
+            found = [_with_ids_replaced(entry, by_id) for entry in found]
+        elif isinstance(node.value, dict) and not labels.isdisjoint(node.value):
             found = [_with(entry, key, _under_label(entry, node)) for entry in found]
         elif isinstance(node.value, list) or holds_sentences(node):
             found = [_with(entry, key, list(_about(entry, node))) for entry in found]
@@ -57,6 +63,22 @@ def with_checks_beside(found: list[WrittenCase], document: Document) -> tuple[li
                 found = [_with(entry, "assertions", _under_label(entry, node)) for entry in found]
                 used.append(file)
     return found, used
+
+
+def _checks_by_id(checks: Node) -> dict[str, Node]:
+    if isinstance(checks.value, dict):
+        return checks.value
+    return {name: check for check in checks.one_or_many() if (name := text_of(first(present(check), "id", "name")))}
+
+
+def _with_ids_replaced(entry: WrittenCase, by_id: dict[str, Node]) -> WrittenCase:
+    """The case with each check that it gives only by its id written out."""
+    keys = entries(entry.node)
+    if not keys:
+        return entry
+    for key in present(entry.node).keys() & CHECK_KEYS:
+        keys[key] = replace(keys[key], value=[by_id.get(text_of(item), item) for item in keys[key].one_or_many()])
+    return replace(entry, node=replace(entry.node, value=keys))
 
 
 def _labels(entry: WrittenCase) -> list[str]:
