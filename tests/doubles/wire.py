@@ -21,6 +21,8 @@ class Call:
     arguments: dict = field(default_factory=dict)
     # The Responses format can group tools, as Codex does with those of an MCP server.
     namespace: str = ""
+    # What the model says beside the call. Only the chat format sends it.
+    text: str | None = None
 
 
 def chat(turn, model):
@@ -31,6 +33,7 @@ def chat(turn, model):
             "type": "function",
             "function": {"name": turn.name, "arguments": json.dumps(turn.arguments)},
         }
+        message["content"] = turn.text
         message["tool_calls"], finish = [call], "tool_calls"
     else:
         message["refusal" if turn.refusal else "content"] = turn.text

@@ -215,7 +215,7 @@ def test_a_case_that_the_run_cannot_serve_is_named_and_the_others_run(empty, fil
         (waza(WAZA_MOCKS.replace("stdout: {name: Test}", "sequence: [{stdout: a}]")), '"sequence"'),
         (waza(f"inputs: {{prompt: a, follow_up_prompts: {json.dumps(['b'] * 20)}}}"), "limit of 20 turns"),
         (waza_grader("{type: code, config: {assertions: ['len(tool_calls) < 3']}}"), "reads `tool_calls`"),
-        (waza_grader(SEQUENCE % "exact_match"), '"exact_match"'),
+        (waza_grader(SEQUENCE % "loose_match"), '"loose_match"'),
         (WAZA | {TASK: "inputs: {prompt: a}\ncheckpoints: [{after_turn: 2}]"}, "no turn 2"),
     ],
 )

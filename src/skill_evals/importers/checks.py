@@ -5,35 +5,57 @@ Each function raises InputError for a check that cannot be run, so call it insid
 
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 from skill_evals.domain.suite import Assertion
 from skill_evals.domain.text import one_line, quoted
 from skill_evals.files.nodes import Node
-from skill_evals.fixtures.assertions import read_pattern, text_to_find
+from skill_evals.fixtures.assertions import text_to_find
 from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers.cases import ImportedCase
+from skill_evals.importers.dialects import go_pattern
 from skill_evals.importers.mocks import literal
-from skill_evals.importers.reading import add_unread_keys, unsupported
+from skill_evals.importers.reading import Keys, unsupported
 
 CheckReader = Callable[[Node], Assertion]
 _TOOL_NAME = re.compile(r"[\w./:-]*\w", re.ASCII)
 _WORD_CLASS = re.compile(r"\\[bBwW]")
 
 
-def add_each(case: ImportedCase, values: Node, check: CheckReader) -> None:
-    """Add one check for each item of a list."""
-    for item in values.one_or_many():
-        with case.check(item):
-            case.add(check(item))
+@dataclass(frozen=True)
+class OfAll:
+    """A row of a table whose whole list makes one check, such as "any of these"."""
+
+    read: CheckReader
 
 
-def add_lists(case: ImportedCase, keys: Mapping[str, Node], lists: Mapping[str, CheckReader], *also_read: str) -> None:
-    """Add the checks under each key of `lists`. Any other key but those `also_read` is named as left out."""
-    for key, check in lists.items():
-        if key in keys:
-            add_each(case, keys[key], check)
-    add_unread_keys(case, keys, (*lists, *also_read))
+# The keys that hold checks, each with what makes a check of one of its items.
+Table = Mapping[str, CheckReader | OfAll]
+
+
+def add_rows(case: ImportedCase, keys: Keys, table: Table) -> None:
+    """Add the checks under each key of a table."""
+    for key, row in table.items():
+        if not isinstance(row, OfAll):
+            for item in keys.items(key):
+                with case.check(item):
+                    case.add(row(item))
+        elif node := keys.get(key):
+            with case.check():
+                case.add(row.read(node))
+
+
+def of_map(read: Callable[[Keys], Assertion], what: str) -> CheckReader:
+    """The reader of a check that is a map, which refuses one with a key that `read` does not ask for."""
+
+    def read_whole(node: Node) -> Assertion:
+        keys = Keys(node, what, ("description",))
+        assertion = read(keys)
+        keys.refuse_unread()
+        return assertion
+
+    return read_whole
 
 
 def add_named(case: ImportedCase, assertion: Assertion, name: str) -> None:
@@ -71,18 +93,31 @@ def ascii_words(pattern: str) -> str:
     return pattern
 
 
+def read_go_pattern(node: Node) -> str:
+    try:
+        pattern = go_pattern(node.filled_text("the pattern"))
+    except ValueError as error:
+        raise node.error(f"the pattern is not a valid regular expression: {error}", "correct it") from None
+    node.check_pattern(pattern)
+    return pattern
+
+
 def go_matches(node: Node) -> Assertion:
     """A match of a Go pattern, or of any one in a list."""
-    patterns = [read_pattern(item, "the pattern") for item in node.one_or_many()]
+    patterns = [read_go_pattern(item) for item in node.one_or_many()]
     if len(patterns) > 1:
         patterns = [f"(?:{pattern})" for pattern in patterns]
-    pattern = ascii_words("|".join(patterns))
+    pattern = "|".join(patterns)
     node.check_pattern(pattern)
     return Assertion("matches", pattern, line=node.line)
 
 
 def go_lacks_match(node: Node) -> Assertion:
     return replace(go_matches(node), type="not_matches")
+
+
+def triggered(node: Node) -> Assertion:
+    return Assertion("triggered", node.boolean("whether the skill loads"), line=node.line)
 
 
 def judged(node: Node) -> Assertion:
@@ -98,16 +133,20 @@ def _path(node: Node) -> str:
     return workspace_path(node.filled_text("the path"), node)
 
 
-def file_exists(node: Node) -> Assertion:
-    return Assertion("file_exists", path=_path(node), line=node.line)
+def file_exists(node: Node, *, counts_folders: bool = False) -> Assertion:
+    return Assertion("file_exists", path=_path(node), counts_folders=counts_folders, line=node.line)
 
 
 def file_contains(path: Node, text: Node) -> Assertion:
     return Assertion("file_contains", _text(text), path=_path(path), line=text.line)
 
 
-def file_absent(node: Node) -> Assertion:
-    return Assertion("file_not_exists", path=_path(node), line=node.line)
+def file_absent(node: Node, *, counts_folders: bool = False) -> Assertion:
+    return Assertion("file_not_exists", path=_path(node), counts_folders=counts_folders, line=node.line)
+
+
+path_exists = partial(file_exists, counts_folders=True)
+path_absent = partial(file_absent, counts_folders=True)
 
 
 def in_file(path: Node, check: Assertion) -> Assertion:
@@ -138,7 +177,13 @@ def tool_name(node: Node) -> str:
 
 
 def tool_called(node: Node) -> Assertion:
-    return Assertion("tool_matches", tool_name(node), line=node.line)
+    return Assertion("tool_matches", tool_name(node), counts_attempts=True, line=node.line)
+
+
+def any_calls(node: Node, at_least: int, at_most: int | None) -> Assertion:
+    """A demand on the number of calls of all tools together."""
+    calls = Assertion("tool_matches", ".", tool_is_pattern=True, counts_attempts=True, line=node.line)
+    return replace(calls, at_least=at_least, at_most=at_most)
 
 
 def tool_not_called(node: Node) -> Assertion:
@@ -147,6 +192,6 @@ def tool_not_called(node: Node) -> Assertion:
 
 def never(call: Assertion) -> Assertion:
     """The opposite of a `tool_matches` check."""
-    if call.arguments:
+    if call.arguments or call.tool_is_pattern:
         return replace(call, at_least=0, at_most=0)
     return Assertion("tool_not_called", call.value, line=call.line, turn=call.turn)

@@ -13,10 +13,11 @@ from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.mocks import literal
+from skill_evals.importers.reading import Keys
 from skill_evals.importers.scripts import in_own_shell
 
-_LISTS = {"rubric": checks.judged, "expect_tools": checks.tool_called, "reject_tools": checks.tool_not_called}
-_OTHER_KEYS = ("name", "prompt", "setup", "expect_activation", "timeout")
+_HARMLESS_IN_SUITE = ("scenarios", "name", "description", "version", "tags")
+_HARMLESS_IN_CONFIG = ("max_parallel_scenarios", "max_parallel_runs", "timeout", "runs", "model", "judge_model")
 
 
 def _read(document: Document, cases: Cases) -> None:
@@ -25,31 +26,37 @@ def _read(document: Document, cases: Cases) -> None:
     check_count(scenarios)
     for number, node in enumerate(scenarios, 1):
         with cases.case(f"case-{number}", node) as case:
-            keys = reading.entries(node, "a scenario")
+            suite = Keys(document.root, "the file", _HARMLESS_IN_SUITE)
+            suite.part("config", _HARMLESS_IN_CONFIG)
+            keys = suite.within(node, "the scenario", ("timeout", "description", "tags"))
             case.name = case_name(text_of(keys.get("name")), text_of(keys.get("prompt")), number)
-            case.prompt = reading.required(node, "prompt", "the scenario").text("`prompt`")
-            _set_up(case, cases, reading.entries(keys.get("setup"), "`setup`"), document)
-            _add_checks(case, keys)
+            case.prompt = keys.require("prompt").text("`prompt`")
+            # Every skill of the repository is offered here.
+            _set_up(case, keys.part("setup", ("additional_required_skills",)), document)
+            if not keys.get("expect_activation") and case.skill.listed and case.skill.is_skill:
+                case.add(Assertion("triggered", value=True, line=node.line))
+            checks.add_rows(case, keys, _CHECKS)
+            keys.add_limits(case)
+            suite.add_unread(case)
 
 
-def _set_up(case: ImportedCase, cases: Cases, setup: dict[str, Node], document: Document) -> None:
-    reading.warn_of_others(cases, setup, ("copy_test_files", "files", "commands"))
+def _set_up(case: ImportedCase, setup: Keys, document: Document) -> None:
     if commands := setup.get("commands"):
         # The validator goes on after a failure, since a scenario may build a broken project for its log.
         case.setup = Script("; ".join([*map(in_own_shell, commands.one_or_many()), "true"]), line=commands.line)
-    if (copies := setup.get("copy_test_files")) and copies.boolean("`copy_test_files`"):
+    if setup.flag("copy_test_files"):
         for name in case.tree.names(document.folder):
             source = join(document.folder, name)
             if source != document.file and not case.tree.is_ignored(source):
-                case.copy_files(source, name, copies)
-    for item in reading.items(setup.get("files")):
-        what = "an entry of `setup.files`"
-        path = reading.required(item, "path", what).text("`path`")
-        content = item.mapping(what).get("content")
+                case.copy_files(source, name, setup.require("copy_test_files"))
+    for file in setup.parts("files", ("content", "source")):
+        path = file.require("path").text("`path`")
+        content = file.node.mapping(file.what).get("content")
         if content and not content.is_null:
-            case.write_file(path, content.text("`content`"), item)
+            case.write_file(path, content.text("`content`"), file.node)
         else:
-            case.copy_files(_source(case, reading.required(item, "source", what), document), path, item)
+            case.copy_files(_source(case, file.require("source"), document), path, file.node)
+    setup.refuse_unread()
 
 
 def _source(case: ImportedCase, node: Node, document: Document) -> str:
@@ -60,42 +67,38 @@ def _source(case: ImportedCase, node: Node, document: Document) -> str:
     return reading.repository_path(document.folder, node)
 
 
-def _add_checks(case: ImportedCase, keys: dict[str, Node]) -> None:
-    with case.check():
-        if expected := keys.get("expect_activation"):
-            case.add(Assertion("triggered", expected.boolean("`expect_activation`"), line=expected.line))
-        elif case.skill.listed and case.skill.is_skill:
-            case.add(Assertion("triggered", value=True, line=case.node.line))
-    checks.add_lists(case, keys, {"assertions": _assertion, **_LISTS}, *_OTHER_KEYS)
-
-
-def _assertion(node: Node) -> Assertion:
-    kind = reading.required(node, "type", "an assertion").text("`type`").strip()
-
-    def field(key: str) -> Node:
-        return reading.required(node, key, f"the `{kind}` assertion")
-
+def _assertion(keys: Keys) -> Assertion:
+    kind, line = keys.require("type").text("`type`").strip(), keys.node.line
     match kind:
         case "output_contains":
-            return checks.contains(field("value"), ignore_case=True)
+            return checks.contains(keys.require("value"), ignore_case=True)
         case "output_not_contains":
-            return checks.lacks(field("value"), ignore_case=True)
+            return checks.lacks(keys.require("value"), ignore_case=True)
         case "output_matches" | "output_not_matches":
-            pattern = read_pattern(field("pattern"), "`pattern`")
-            return Assertion(kind.removeprefix("output_"), pattern, ignore_case=True, line=node.line)
+            pattern = read_pattern(keys.require("pattern"), "`pattern`")
+            return Assertion(kind.removeprefix("output_"), pattern, ignore_case=True, line=line)
         case "exit_success":
             # The validator asks only for some output.
-            return Assertion("min_length", 1, line=node.line)
+            return Assertion("min_length", 1, line=line)
         case "file_exists":
-            return checks.file_exists(field("path"))
+            return checks.file_exists(keys.require("path"))
         case "file_not_exists":
-            return checks.file_absent(field("path"))
+            return checks.file_absent(keys.require("path"))
         case "file_contains":
-            return checks.file_contains(field("path"), field("value"))
+            return checks.file_contains(keys.require("path"), keys.require("value"))
         case "file_not_contains":
-            pattern = literal(field("value").text("`value`"))
-            return checks.in_file(field("path"), Assertion("not_matches", pattern, line=node.line))
-    raise reading.unsupported(node, f"the assertion type {quoted(kind)}")
+            pattern = literal(keys.require("value").text("`value`"))
+            return checks.in_file(keys.require("path"), Assertion("not_matches", pattern, line=line))
+    raise reading.unsupported(keys.node, f"the assertion type {quoted(kind)}")
+
+
+_CHECKS: checks.Table = {
+    "expect_activation": checks.OfAll(checks.triggered),
+    "assertions": checks.of_map(_assertion, "the assertion"),
+    "rubric": checks.judged,
+    "expect_tools": checks.tool_called,
+    "reject_tools": checks.tool_not_called,
+}
 
 
 def _recognises(document: Document) -> bool:

@@ -15,7 +15,7 @@ from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.format import Document
 
 SIMULATED_USER = "a model that plays the user"
-_LIMITS = ("max_tool_calls", "max_tokens", "max_turns", "max_iterations", "max_duration_ms", "max_response_time_ms")
+_LIMITS = ("max_tokens", "max_turns", "max_iterations", "max_duration_ms", "max_response_time_ms")
 _OTHER_TOOL = "keep running it with its own tool, and accept it here with `skill-evals run --accept`"
 
 
@@ -109,6 +109,12 @@ class Keys:
         """Add each unread key as a check that is not evaluated. Call it last, on the keys of a case."""
         for key, error in self.unread():
             case.add_unread(key, error)
+
+    def add_limits(self, case: ImportedCase) -> None:
+        """Add each limit on tokens, turns or duration as not evaluated, since it was measured on another agent."""
+        for key in _LIMITS:
+            if node := self.get(key):
+                case.add_unread(key, unsupported(node, f"the limit `{key}`"))
 
 
 @contextmanager
@@ -210,6 +216,11 @@ def existing_file(tree: FileTree, folder: str, node: Node) -> str:
     if tree.kind(path) != "file":
         raise node.error(f"its file {quoted(path)} is missing", "add the file, or correct the path")
     return path
+
+
+def start_folder(tree: FileTree, folder: str, node: Node) -> str:
+    """Where a path starts for a tool that is run in `folder`, or else in the repository's root."""
+    return folder if tree.kind(repository_path(folder, node)) else ""
 
 
 def stem(file: str) -> str:

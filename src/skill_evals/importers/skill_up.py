@@ -16,22 +16,34 @@ from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.mocks import as_json, holds_fields, read_respelt, respelt
+from skill_evals.importers.reading import Keys
 from skill_evals.importers.scripts import ANSWER_FILE, command_for, files_around, in_own_shell, script_check
 
-_CASE_KEYS = (
-    *("id", "title", "description", "tag", "input", "context", "constraints"),
-    *("expect", "judge", "judges", "mcp", "collect_artifacts"),
+_HARMLESS_IN_SUITE = ("schema_version", "name", "description", "skills", "engine", "benchmark", "report")
+_HARMLESS_IN_ENVIRONMENT = (
+    *("type", "image", "sandbox_template", "workspace_mount", "use_server_proxy", "entrypoint", "metadata", "kwargs"),
+    *("ready_timeout_seconds", "sandbox_timeout_seconds", "network_policy", "allowed_egress"),
 )
+_HARMLESS_IN_CASE = ("title", "description", "tag", "tags", "collect_artifacts")
+_HARMLESS_IN_JUDGE = ("id", "model", "timeout_seconds", "pass_threshold", "weight")
+_HARMLESS_IN_JUDGE_CONTEXT = ("profile", "final_message", "transcript", "workspace_diff", "generated_files", "limits")
+_RUN_LIMITS = ("timeout_seconds", "max_turns")
 _GIT_NEEDS = dict.fromkeys(("apply_diff", "checkout", "remotes"), "a prepared git repository")
-# The checks for an item that must be there, for a list of which one must be, and for an item that must not be.
-_Checks = tuple[checks.CheckReader, checks.CheckReader, checks.CheckReader]
-_TEXT_CHECKS: _Checks = (checks.contains, checks.contains_any, checks.lacks)
-_POST_CONDITION = ("must_contain_all", "must_contain_any", "must_not_contain")
-_TURN_RULES = ("turn_response_contains", "turn_response_not_contains", "tool_called_in_turn", "tool_not_called_in_turn")
-_OUTPUT_RULES: dict[str, _Checks] = {
-    "output_contains": _TEXT_CHECKS,
-    "output_matches": (checks.go_matches, checks.go_matches, checks.go_lacks_match),
+
+
+def _text_rows(every: str, some: str, none: str) -> checks.Table:
+    return {every: checks.contains, some: checks.OfAll(checks.contains_any), none: checks.lacks}
+
+
+_POST_CONDITION = _text_rows("must_contain_all", "must_contain_any", "must_not_contain")
+_TURN_RESPONSE = _text_rows("contains_all", "contains_any", "not_contains")
+_OUTPUT_RULES: dict[str, checks.Table] = {
+    "output_contains": _text_rows("all", "any", "not"),
+    "output_matches": {"all": checks.go_matches, "any": checks.OfAll(checks.go_matches), "not": checks.go_lacks_match},
 }
+_TURN_RULES = ("turn_response_contains", "turn_response_not_contains", "tool_called_in_turn", "tool_not_called_in_turn")
+_OPPOSITES = {"contains": "not_contains", "matches": "not_matches", "file_exists": "file_not_exists"}
+_OPPOSITES |= {negative: positive for positive, negative in _OPPOSITES.items()}
 
 
 def _recognises(document: Document) -> bool:
@@ -52,7 +64,6 @@ def _case_files(document: Document) -> list[Node]:
 
 def _read(document: Document, cases: Cases) -> None:
     reading.warn_of_lost_text(document.root, cases.problems)
-    suite = reading.entries(document.root, "the file")
     folder = _skill_folder(document)
     listed = _case_files(document)
     check_count(listed)
@@ -61,139 +72,127 @@ def _read(document: Document, cases: Cases) -> None:
             file = reading.existing_file(cases.tree, folder, entry)
             node = reading.read_part(cases, file)
             with cases.case(reading.stem(file), node) as case:
-                _read_case(case, cases, suite, folder)
+                _read_case(case, cases, Keys(document.root, "the file", _HARMLESS_IN_SUITE), folder)
 
 
-def _read_case(case: ImportedCase, cases: Cases, suite: dict[str, Node], folder: str) -> None:
-    keys = reading.entries(case.node, "a case")
-    case.name = case_name(text_of(keys.get("id")) or case.name, "", 1)
-    reading.refuse_needs(keys, {"user_simulator": reading.SIMULATED_USER})
-    if steps := reading.entries(suite.get("environment"), "`environment`").get("setup_steps"):
-        commands = [in_own_shell(reading.required(step, "run", "a setup step")) for step in steps.one_or_many()]
-        case.setup = Script(" && ".join(commands), line=steps.line)
-    add_mocks(case, cases, [suite.get("mcp"), keys.get("mcp")], folder)
-    _add_input(case, reading.required(case.node, "input", "the case"))
-    _add_files(case, cases, reading.entries(keys.get("context"), "`context`"), folder)
-    defaults = reading.entries(reading.entries(suite["cases"], "`cases`").get("defaults"), "`defaults`")
-    for expect in (defaults.get("expect"), keys.get("expect")):
-        with case.check():
-            _add_expect(case, cases, reading.entries(expect, "`expect`"), folder)
+def _read_case(case: ImportedCase, cases: Cases, suite: Keys, folder: str) -> None:
+    keys = suite.within(case.node, "the case", _HARMLESS_IN_CASE)
+    case.name = case_name(keys.text("id") or case.name, "", 1)
+    keys.refuse({"user_simulator": reading.SIMULATED_USER})
+    keys.part("constraints", _RUN_LIMITS)
+    suite.allow("user_simulator", "judge", "judges")
+    if steps := suite.part("environment", _HARMLESS_IN_ENVIRONMENT).parts("setup_steps"):
+        case.setup = Script(" && ".join(in_own_shell(step.require("run")) for step in steps), line=steps[0].node.line)
+    _add_mocks(case, cases, suite.part("mcp").items("servers") + keys.part("mcp").items("servers"), folder)
+    _add_input(case, Keys(keys.require("input"), "`input`"))
+    _add_files(case, keys.part("context"), folder)
+    listing = suite.part("cases", ("files", "parallelism", "retry_policy"))
+    defaults = listing.part("defaults", (*_RUN_LIMITS, "collect_artifacts"))
+    with case.check():
+        _add_expect(case, cases, defaults.part("expect"), keys.part("expect"), folder)
     for judge in _judges(keys) or _judges(suite):
         with case.check(judge):
             _add_judge(case, judge, suite.get("judge"), folder)
-    reading.add_unread_keys(case, keys, _CASE_KEYS)
+    suite.add_unread(case)
 
 
-def _add_input(case: ImportedCase, node: Node) -> None:
-    turns = reading.items(reading.entries(node, "`input`").get("turns"))
+def _add_input(case: ImportedCase, given: Keys) -> None:
+    turns = given.parts("turns", ("timeout_seconds",))
     if not turns:
-        case.prompt = reading.required(node, "prompt", "`input`").text("`prompt`")
-    case.add_turns(reading.required(turn, "content", "the turn") for turn in turns)
+        case.prompt = given.require("prompt").text("`prompt`")
+    case.add_turns(turn.require("content") for turn in turns)
     for number, turn in enumerate(turns, 1):
-        keys = reading.entries(turn, "a turn")
-        reading.refuse_needs(keys, {"capture": "text from an earlier answer"})
-        if text_of(keys.get("role")) not in ("", "user"):
-            raise reading.unsupported(turn, "a turn that is not the user's")
-        with case.check(), case.at_turn(number, turn):
-            condition = reading.entries(keys.get("post_condition"), "`post_condition`")
-            _add_demands(case, condition, _POST_CONDITION, _TEXT_CHECKS, "on_fail")
+        turn.refuse({"capture": "text from an earlier answer"})
+        if turn.text("role") not in ("", "user"):
+            raise reading.unsupported(turn.node, "a turn that is not the user's")
+        if node := turn.get("post_condition"):
+            with case.check(), case.at_turn(number, node), reading.all_keys(case, node, "`post_condition`") as lists:
+                lists.allow("on_fail")
+                checks.add_rows(case, lists, _POST_CONDITION)
+    given.refuse_unread()
 
 
-def _add_demands(
-    case: ImportedCase, lists: dict[str, Node], keys: tuple[str, str, str], kinds: _Checks, *also_read: str
-) -> None:
-    """Add the checks of three lists: what must all be there, what one of must be, and what must not be."""
-    every, some, none = keys
-    has, has_any, lacks = kinds
-    if every in lists:
-        checks.add_each(case, lists[every], has)
-    if some in lists:
-        with case.check():
-            case.add(has_any(lists[some]))
-    if none in lists:
-        checks.add_each(case, lists[none], lacks)
-    reading.add_unread_keys(case, lists, (*keys, *also_read))
-
-
-def _add_files(case: ImportedCase, cases: Cases, context: dict[str, Node], folder: str) -> None:
-    reading.refuse_needs(reading.entries(context.get("git"), "`git`"), _GIT_NEEDS)
-    reading.warn_of_others(cases, context, ("repo_fixture", "git", "files"))
+def _add_files(case: ImportedCase, context: Keys, folder: str) -> None:
+    context.part("git", ("init",)).refuse(_GIT_NEEDS)
     if fixture := context.get("repo_fixture"):
         case.copy_files(reading.repository_path(folder, fixture), "", fixture)
     if files := context.get("files"):
         for path, content in files.mapping("`context.files`").items():
             case.write_file(path, content.text(f"the text of {quoted(path)}"), content)
+    context.refuse_unread()
 
 
-def _file_contains(node: Node) -> Assertion:
-    what = "an entry of `file_contains`"
-    return checks.file_contains(reading.required(node, "path", what), reading.required(node, "content", what))
+def _file_contains(entry: Keys) -> Assertion:
+    return checks.file_contains(entry.require("path"), entry.require("content"))
 
 
-def _tool_called(node: Node) -> Assertion:
-    call = checks.tool_called(reading.required(node, "name", "`tool_called`"))
-    arguments = reading.entries(reading.entries(node, "`tool_called`").get("args"), "`args`")
+def _tool_called(rule: Keys) -> Assertion:
+    call = checks.tool_called(rule.require("name"))
+    arguments = reading.entries(rule.get("args"), "`args`")
     if not arguments:
         return call
     if any(not isinstance(value.value, str) for value in arguments.values()):
-        raise reading.unsupported(node, "`args` with a list or a map")
+        raise reading.unsupported(rule.node, "`args` with a list or a map")
     pattern = holds_fields(arguments)
-    node.check_pattern(pattern)
+    rule.node.check_pattern(pattern)
     return replace(call, arguments=pattern)
 
 
-_LISTS: dict[str, checks.CheckReader] = {
+# What `expect` and a rule have in common.
+_CHECKS: checks.Table = {
     "must_contain": checks.contains,
     "must_not_contain": checks.lacks,
-    "files_exist": checks.file_exists,
-    "files_not_exist": checks.file_absent,
-    "file_contains": _file_contains,
-    "tool_called": _tool_called,
+    "files_exist": checks.path_exists,
+    "files_not_exist": checks.path_absent,
+    "file_contains": checks.of_map(_file_contains, "an entry of `file_contains`"),
+    "tool_called": checks.of_map(_tool_called, "`tool_called`"),
 }
 
 
-def _add_lists(case: ImportedCase, keys: dict[str, Node], *also_read: str) -> None:
-    """Add the checks that `expect` and a rule have in common."""
-    checks.add_lists(case, keys, _LISTS, "exit_code", *also_read)
+def _check_exit_code(node: Node | None) -> None:
     # An agent that exits with an error never passes here.
-    if "exit_code" in keys and text_of(keys["exit_code"]) != "0":
-        raise reading.unsupported(keys["exit_code"], "an `exit_code` other than 0")
+    if node and text_of(node) != "0":
+        raise reading.unsupported(node, "an `exit_code` other than 0")
 
 
-def _add_expect(case: ImportedCase, cases: Cases, expect: dict[str, Node], folder: str) -> None:
-    if golden := expect.get("golden_file"):
+def _add_expect(case: ImportedCase, cases: Cases, defaults: Keys, own: Keys, folder: str) -> None:
+    """A case's lists join the defaults, and its single values replace them."""
+    for expect in (defaults, own):
+        checks.add_rows(case, expect, _CHECKS)
+        expect.add_limits(case)
+        expect.allow("golden_file", "exit_code")
+    if golden := own.get("golden_file") or defaults.get("golden_file"):
         with case.check():
-            file = reading.existing_file(case.tree, folder, golden)
-            text = reading.read_text(cases, file)
+            text = reading.read_text(cases, reading.existing_file(case.tree, folder, golden))
             case.add(Assertion("equals", text.strip(), line=golden.line))
-    _add_lists(case, expect, "golden_file")
+    _check_exit_code(own.get("exit_code") or defaults.get("exit_code"))
 
 
-def _judges(keys: dict[str, Node]) -> list[Node]:
-    return reading.items(keys.get("judges") or keys.get("judge"))
+def _judges(keys: Keys) -> list[Node]:
+    return keys.items("judges") or keys.items("judge")
 
 
 def _add_judge(case: ImportedCase, node: Node, suite_judge: Node | None, folder: str) -> None:
-    judge = reading.entries(node, "`judge`")
-    if "type" not in judge:
-        judge = reading.entries(suite_judge, "`judge`") | judge
-    kind = text_of(judge.get("type"))
-    if not kind:
-        raise node.error("the judge has no `type`", "write `rule_based`, `agent_judge` or `script`")
-    if kind == "agent_judge":
-        if "criteria" not in judge:
-            raise node.error("the `agent_judge` has no `criteria`", "list what it should check")
-        checks.add_each(case, judge["criteria"], checks.judged)
-    elif kind == "rule_based":
-        for key, add in (("success", _add_success), ("failure", _add_failure)):
-            for rule in reading.items(judge.get(key)):
-                with case.check(rule):
-                    add(case, rule)
-        reading.add_unread_keys(case, judge, ("id", "type", "model", "timeout_seconds", "success", "failure"))
-    elif kind == "script":
-        _add_script(case, reading.required(replace(node, value=judge), "script_path", "the judge"), folder)
-    else:
-        raise reading.unsupported(node, f"a judge of type {quoted(kind)}")
+    own = reading.entries(node, "`judge`")
+    if "type" not in own:
+        node = replace(node, value=reading.entries(suite_judge, "`judge`") | own)
+    with reading.all_keys(case, node, "the judge", _HARMLESS_IN_JUDGE) as judge:
+        match judge.text("type"):
+            case "":
+                raise node.error("the judge has no `type`", "write `rule_based`, `agent_judge` or `script`")
+            case "agent_judge":
+                judge.require("criteria")
+                judge.part("context", _HARMLESS_IN_JUDGE_CONTEXT)
+                checks.add_rows(case, judge, {"criteria": checks.judged})
+            case "rule_based":
+                for key, add in (("success", _add_success), ("failure", _add_failure)):
+                    for rule in judge.items(key):
+                        with case.check(rule):
+                            add(case, rule)
+            case "script":
+                _add_script(case, judge.require("script_path"), folder)
+            case kind:
+                raise reading.unsupported(node, f"a judge of type {quoted(kind)}")
 
 
 def _add_script(case: ImportedCase, path: Node, folder: str) -> None:
@@ -205,25 +204,24 @@ def _add_script(case: ImportedCase, path: Node, folder: str) -> None:
 
 
 def _add_success(case: ImportedCase, node: Node) -> None:
-    rule = reading.entries(node, "a rule")
-    for key, kinds in _OUTPUT_RULES.items():
-        _add_demands(case, reading.entries(rule.get(key), f"`{key}`"), ("all", "any", "not"), kinds)
-    for key in _TURN_RULES:
-        if key in rule:
-            _add_turn_rule(case, key, rule[key])
-    _add_lists(case, rule, *_OUTPUT_RULES, *_TURN_RULES)
+    with reading.all_keys(case, node, "a rule") as rule:
+        _check_exit_code(rule.get("exit_code"))
+        for key, table in _OUTPUT_RULES.items():
+            checks.add_rows(case, rule.part(key), table)
+        for key in filter(rule.get, _TURN_RULES):
+            _add_turn_rule(case, key, rule.part(key))
+        checks.add_rows(case, rule, _CHECKS)
 
 
-def _add_turn_rule(case: ImportedCase, key: str, node: Node) -> None:
-    turn = reading.required(node, "turn", f"`{key}`")
+def _add_turn_rule(case: ImportedCase, key: str, rule: Keys) -> None:
+    turn = rule.require("turn")
     with case.at_turn(turn.count("`turn`"), turn):
         if key == "tool_called_in_turn":
-            case.add(_tool_called(node))
+            case.add(_tool_called(rule))
         elif key == "tool_not_called_in_turn":
-            case.add(checks.never(_tool_called(node)))
+            case.add(checks.never(_tool_called(rule)))
         else:
-            lists = reading.entries(node, f"`{key}`")
-            _add_demands(case, lists, ("contains_all", "contains_any", "not_contains"), _TEXT_CHECKS, "turn")
+            checks.add_rows(case, rule, _TURN_RESPONSE)
 
 
 def _add_failure(case: ImportedCase, node: Node) -> None:
@@ -235,12 +233,10 @@ def _add_failure(case: ImportedCase, node: Node) -> None:
     if [each.type for each in met.assertions] == ["tool_matches"] and not met.assertions[0].counts:
         case.add(checks.never(met.assertions[0]))
         return
-    opposites = {"contains": "not_contains", "matches": "not_matches"}
-    opposites |= {negative: positive for positive, negative in opposites.items()}
-    if len(met.assertions) != 1 or met.assertions[0].type not in opposites:
+    if len(met.assertions) != 1 or met.assertions[0].type not in _OPPOSITES:
         raise reading.unsupported(node, "a `failure` rule that is more than one demand on the output")
     (demand,) = met.assertions
-    case.add(replace(demand, type=opposites[demand.type]))
+    case.add(replace(demand, type=_OPPOSITES[demand.type]))
 
 
 def _skill_names(document: Document) -> list[str]:
@@ -261,25 +257,24 @@ def _parts(document: Document) -> list[str]:
 SKILL_UP = Format("skill-up", ("eval*.yaml", "eval*.yml"), _recognises, _read, _skill_names, _parts)
 
 
-def add_mocks(case: ImportedCase, cases: Cases, sections: list[Node | None], folder: str) -> None:
-    """Give a case its mocked tools. Of the servers with one name in these `mcp` sections, the last counts."""
-    servers = {}
-    for section in sections:
-        for server in reading.items(reading.entries(section, "`mcp`").get("servers")):
-            servers[reading.required(server, "name", "a server").text("`name`")] = server
+def _add_mocks(case: ImportedCase, cases: Cases, nodes: list[Node], folder: str) -> None:
+    """Give a case its mocked tools. Of the servers with one name, the last counts."""
+    listed = [Keys(node, "a server", ("transport",)) for node in nodes]
+    servers = {server.require("name").text("`name`"): server for server in listed}
     tools = [tool for name, server in servers.items() for tool in _tools(cases, name, server, folder)]
     case.mocks = read_respelt(case.node, tools=tools)
 
 
-def _tools(cases: Cases, server: str, node: Node, folder: str) -> Iterator[Node]:
-    keys = reading.entries(node, "a server")
-    if text_of(keys.get("mode")) != "mocked" or "config_ref" not in keys:
-        raise reading.needs_more(node, f"`{server}`", "a running MCP server")
-    config = reading.read_part(cases, reading.existing_file(cases.tree, folder, keys["config_ref"]))
-    for name, tool in reading.required(config, "tool_responses", "the mock").mapping("`tool_responses`").items():
-        reading.refuse_others(reading.entries(tool, "a tool"), ("default",), "a mocked tool")
-        default = reading.required(tool, "default", "the mocked tool")
+def _tools(cases: Cases, name: str, server: Keys, folder: str) -> Iterator[Node]:
+    file = server.get("config_ref")
+    if server.text("mode") != "mocked" or not file:
+        raise reading.needs_more(server.node, f"`{name}`", "a running MCP server")
+    root = reading.read_part(cases, reading.existing_file(cases.tree, folder, file))
+    config = server.within(root, "the mock", ("name", "description"))
+    for tool, node in config.require("tool_responses").mapping("`tool_responses`").items():
+        default = config.within(node, "the mocked tool").require("default")
         result = default.value if isinstance(default.value, str) else as_json(default)
         if "{{params." in result:
             raise reading.unsupported(default, "a mock with `{{…}}` in its answer")
-        yield respelt(tool, name=name, server=server, result=result)
+        yield respelt(node, name=tool, server=name, result=result)
+    server.refuse_unread()

@@ -11,9 +11,11 @@ from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
+from skill_evals.importers.reading import Keys
 from skill_evals.importers.scripts import setup_from_files
 
 _NEEDS = {"fixtures": "a checkout", "fixture": "a checkout"}
+_HARMLESS_IN_ITEM = ("id", "max_score", "weight", "category")
 _USUAL_INPUTS = ("inputs", "resources")
 
 
@@ -30,40 +32,42 @@ def _read(document: Document, cases: Cases) -> None:
         if not case.prompt.strip():
             raise bad_input(document.file, root.line, "its `task.md` is missing or empty", "write the task there")
         _add_files(case, cases, document.folder)
-        for item in reading.items(reading.required(root, "checklist", "`criteria.json`")):
-            with case.check(item):
+        criteria = Keys(root, "`criteria.json`", ("context", "type", "skill", "name", "description"))
+        for node in criteria.require("checklist").one_or_many():
+            with case.check(node), reading.all_keys(case, node, "an item of `checklist`", _HARMLESS_IN_ITEM) as item:
                 _add_criterion(case, item)
+        criteria.add_unread(case)
 
 
 def _add_files(case: ImportedCase, cases: Cases, folder: str) -> None:
     names = cases.tree.names(folder)
-    scenario: dict[str, Node] = {}
+    root = Node({}, case.node.file, 1)
     if "scenario.json" in names:
-        scenario = reading.entries(reading.read_part(cases, join(folder, "scenario.json")), "`scenario.json`")
-    reading.refuse_needs(scenario, _NEEDS)
-    reading.warn_of_others(cases, scenario, ("description", "include", "name", "type", "skill", "setup"))
+        root = reading.read_part(cases, join(folder, "scenario.json"))
+    scenario = Keys(root, "`scenario.json`", ("description", "name", "type", "skill", "tags"))
+    scenario.refuse(_NEEDS)
     if setup := scenario.get("setup"):
         scripts = [reading.existing_file(cases.tree, folder, item) for item in setup.one_or_many()]
         case.setup = setup_from_files(case, scripts, setup)
     elif "setup.sh" in names:
         case.setup = setup_from_files(case, [join(folder, "setup.sh")], case.node)
-    for item in reading.items(scenario.get("include")):
+    for item in scenario.items("include"):
         path = workspace_path(item.filled_text("an entry of `include`"), item)
         case.copy_files(join(folder, path), path, item)
-    if "include" not in scenario:
+    if not scenario.get("include"):
         for name in _USUAL_INPUTS:
             if name in names:
                 case.copy_files(join(folder, name), name, case.node)
+    scenario.add_unread(case)
 
 
-def _add_criterion(case: ImportedCase, item: Node) -> None:
-    description = reading.required(item, "description", "an item of `checklist`")
-    criterion = description.filled_text("`description`").strip()
-    name = text_of(reading.entries(item, "an item of `checklist`").get("name"))
+def _add_criterion(case: ImportedCase, item: Keys) -> None:
+    criterion = item.require("description").filled_text("`description`").strip()
+    name = item.text("name")
     # A description often leans on its name for a subject.
     if name:
         criterion = f"{name}: {criterion}"
-    checks.add_named(case, Assertion("judge", criterion, line=item.line), name)
+    checks.add_named(case, Assertion("judge", criterion, line=item.node.line), name)
 
 
 def _json_keys(document: Document, file: str) -> dict[str, Node]:

@@ -1,5 +1,6 @@
 """Reads waza's suites: an `eval.yaml` that lists task files, and `trigger_tests.yaml`."""
 
+import posixpath
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
@@ -11,22 +12,31 @@ from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import FileTree, join
 from skill_evals.fixtures.file import check_count
 from skill_evals.fixtures.workspace_files import workspace_path
-from skill_evals.importers import checks, reading
+from skill_evals.importers import reading
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
-from skill_evals.importers.waza_graders import add_expected, add_grader
+from skill_evals.importers.reading import Keys
+from skill_evals.importers.waza_graders import Graders
 from skill_evals.importers.waza_mocks import add_mocks
 
-_NEEDS = {"responder": reading.SIMULATED_USER, "repos": "a checkout", "instruction_files": "instruction files"}
+_NEEDS = {
+    "responder": reading.SIMULATED_USER,
+    "repos": "a checkout",
+    "instruction_files": "instruction files",
+    "mcp_servers": "a running MCP server",
+}
 _HOOKS = dict.fromkeys(("before_run", "before_task"), "a command outside the workspace")
-_MOCK_KEYS = ("command_mocks", "mcp_mocks")
-_SUITE_KEYS = (
-    *("name", "description", "skill", "version", "schemaVersion", "config", "hooks", "inputs"),
-    *("graders", "metrics", "tasks", "tasks_from", "range", "baseline", *_MOCK_KEYS, *_NEEDS),
+_HARMLESS_IN_SUITE = (
+    *("name", "description", "skill", "version", "schemaVersion", "tags", "metrics", "baseline", "tasks"),
+    # These serve only `tasks_from`.
+    *("inputs", "range"),
 )
-_TASK_KEYS = (
-    *("id", "name", "description", "enabled", "context_dir", "timeout_seconds", "tags"),
-    *("inputs", "expected", "graders", "checkpoints", *_MOCK_KEYS),
+_SETTINGS = ("timeout_seconds", "first_event_timeout_seconds", "skill_directories")
+_HARMLESS_IN_TASK = ("name", "description", "tags", "golden", *_SETTINGS)
+_HARMLESS_IN_CONFIG = (
+    *("trials_per_task", "max_attempts", "parallel", "workers", "max_workers", "fail_fast", "group_by", "executor"),
+    *("model", "reasoning_effort", "judge_model", "judge_reasoning_effort", "required_skills", "inject_skill_body"),
+    *_SETTINGS,
 )
 _TRIGGER_LISTS = {"should_trigger_prompts": True, "should_not_trigger_prompts": False}
 
@@ -53,16 +63,14 @@ def _matching(tree: FileTree, folder: str, glob: Node) -> list[str]:
 
 def _read(document: Document, cases: Cases) -> None:
     reading.warn_of_lost_text(document.root, cases.problems)
-    suite = reading.entries(document.root, "the file")
-    reading.warn_of_others(cases, suite, _SUITE_KEYS)
-    if dataset := suite.get("tasks_from"):
+    if dataset := reading.entries(document.root, "the file").get("tasks_from"):
         with cases.case(text_of(dataset), dataset):
             raise reading.unsupported(dataset, "`tasks_from`")
         return
     files: list[str] = []
     for glob in reading.items(reading.required(document.root, "tasks", "the file")):
         if isinstance(glob.value, dict):
-            _read_inline_task(cases, glob, suite, document.folder)
+            _read_inline_task(cases, glob, document)
             continue
         with cases.problems.collect():
             matching = _matching(cases.tree, document.folder, glob)
@@ -75,10 +83,10 @@ def _read(document: Document, cases: Cases) -> None:
         with cases.problems.collect():
             task = reading.read_part(cases, file)
             with cases.case(reading.stem(file), task) as case:
-                _read_task(case, cases, suite, document.folder)
+                _read_task(case, cases, document)
 
 
-def _read_inline_task(cases: Cases, node: Node, suite: dict[str, Node], folder: str) -> None:
+def _read_inline_task(cases: Cases, node: Node, document: Document) -> None:
     """Read a task that stands in `tasks` itself. Its `prompt` may lack `inputs`, and its graders be `validators`."""
     task = reading.entries(node, "a task")
     if "prompt" in task:
@@ -86,69 +94,52 @@ def _read_inline_task(cases: Cases, node: Node, suite: dict[str, Node], folder: 
     if "validators" in task and "graders" not in task:
         task["graders"] = task.pop("validators")
     with cases.case(case_name("", text_of(task.get("name")), 1), replace(node, value=task)) as case:
-        _read_task(case, cases, suite, folder)
+        _read_task(case, cases, document)
 
 
-def _read_task(case: ImportedCase, cases: Cases, suite: dict[str, Node], folder: str) -> None:
-    task = reading.entries(case.node, "a task")
-    case.name = case_name(text_of(task.get("id")) or case.name, "", 1)
-    if (enabled := task.get("enabled")) and not enabled.boolean("`enabled`"):
-        raise enabled.error("it has `enabled: false`", "enable it when it should run")
-    inputs = reading.entries(reading.required(case.node, "inputs", "the task"), "`inputs`")
-    for keys in (inputs, task, suite, reading.entries(suite.get("config"), "`config`")):
-        reading.refuse_needs(keys, _NEEDS)
-    reading.refuse_needs(reading.entries(suite.get("hooks"), "`hooks`"), _HOOKS)
-    reading.warn_of_others(cases, inputs, ("prompt", "prompt_file", "context", "files", "follow_up_prompts"))
-    case.prompt = _prompt(cases, task["inputs"], inputs)
-    case.add_turns(reading.items(inputs.get("follow_up_prompts")))
-    add_mocks(case, cases, suite, folder)
-    fixtures = join(folder, "fixtures")
-    if context_dir := task.get("context_dir"):
-        fixtures = _context_folder(case.tree, folder, context_dir)
-    for item in reading.items(inputs.get("files")):
-        _add_file(case, item, fixtures)
-    with case.check():
-        if sentence := text_of(task.get("expected")):
-            case.add(checks.agrees_with(sentence, task["expected"]))
-        else:
-            add_expected(case, reading.entries(task.get("expected"), "`expected`"))
-    for grader in reading.items(suite.get("graders")) + reading.items(task.get("graders")):
-        with case.check(grader):
-            add_grader(case, cases, grader, folder)
-    for checkpoint in reading.items(task.get("checkpoints")):
-        with case.check():
-            _add_checkpoint(case, cases, checkpoint, folder)
-    reading.add_unread_keys(case, task, _TASK_KEYS)
-
-
-def _add_checkpoint(case: ImportedCase, cases: Cases, node: Node, folder: str) -> None:
-    turn = reading.required(node, "after_turn", "a checkpoint")
-    with case.at_turn(turn.count("`after_turn`"), turn):
-        for grader in reading.items(reading.required(node, "graders", "a checkpoint")):
-            with case.check(grader):
-                add_grader(case, cases, grader, folder)
-
-
-def _prompt(cases: Cases, node: Node, inputs: dict[str, Node]) -> str:
-    if "prompt_file" not in inputs:
-        return reading.required(node, "prompt", "`inputs`").text("`prompt`")
-    file = reading.existing_file(cases.tree, node.file.rpartition("/")[0], inputs["prompt_file"])
-    return reading.read_text(cases, file)
-
-
-def _context_folder(tree: FileTree, folder: str, node: Node) -> str:
-    """waza takes `context_dir` from where it is started: the suite's folder, or else the repository's root."""
-    beside = reading.repository_path(folder, node)
-    return beside if tree.kind(beside) else reading.repository_path("", node)
-
-
-def _add_file(case: ImportedCase, item: Node, fixtures: str) -> None:
-    what = "an entry of `files`"
-    path = workspace_path(reading.required(item, "path", what).text("`path`"), item)
-    if content := reading.entries(item, what).get("content"):
-        case.write_file(path, content.text("`content`"), item)
+def _read_task(case: ImportedCase, cases: Cases, document: Document) -> None:
+    suite = Keys(document.root, "the file", _HARMLESS_IN_SUITE)
+    task = suite.within(case.node, "the task", _HARMLESS_IN_TASK)
+    case.name = case_name(task.text("id") or case.name, "", 1)
+    if not task.flag("enabled", default=True):
+        raise task.require("enabled").error("it has `enabled: false`", "enable it when it should run")
+    inputs = Keys(task.require("inputs"), "`inputs`")
+    for keys in (inputs, task, suite, suite.part("config", _HARMLESS_IN_CONFIG)):
+        keys.refuse(_NEEDS)
+    suite.part("hooks", ("after_run", "after_task")).refuse(_HOOKS)
+    if file := inputs.get("prompt_file"):
+        case.prompt = reading.read_text(cases, reading.existing_file(case.tree, posixpath.dirname(file.file), file))
     else:
-        case.copy_files(join(fixtures, path), path, item)
+        case.prompt = inputs.require("prompt").text("`prompt`")
+    case.add_turns(inputs.items("follow_up_prompts"))
+    add_mocks(case, cases, suite, task, document.folder)
+    _add_files(case, inputs, task.get("context_dir"), document.folder)
+    inputs.refuse_unread()
+    graders = Graders(case, cases, document.folder)
+    graders.add_expected(task)
+    graders.add(suite.items("graders") + task.items("graders"))
+    for node in task.items("checkpoints"):
+        with case.check(), reading.all_keys(case, node, "a checkpoint", ("on_failure",)) as checkpoint:
+            turn = checkpoint.require("after_turn")
+            with case.at_turn(turn.count("`after_turn`"), turn):
+                graders.add(checkpoint.require("graders").one_or_many())
+    suite.add_unread(case)
+
+
+def _add_files(case: ImportedCase, inputs: Keys, context_dir: Node | None, folder: str) -> None:
+    # The rest of `context` describes the task, and never reaches the agent.
+    if fixture := reading.entries(inputs.get("context"), "`context`").get("fixture"):
+        source = reading.repository_path(folder, fixture)
+        case.copy_files(source, posixpath.basename(source) if case.tree.kind(source) == "file" else "", fixture)
+    fixtures = join(folder, "fixtures")
+    if context_dir:
+        fixtures = reading.repository_path(reading.start_folder(case.tree, folder, context_dir), context_dir)
+    for file in inputs.parts("files"):
+        path = workspace_path(file.require("path").text("`path`"), file.node)
+        if content := file.get("content"):
+            case.write_file(path, content.text("`content`"), file.node)
+        else:
+            case.copy_files(join(fixtures, path), path, file.node)
 
 
 def _skill_names(document: Document) -> list[str]:
@@ -169,13 +160,18 @@ def _recognises_triggers(document: Document) -> bool:
 
 def _read_triggers(document: Document, cases: Cases) -> None:
     reading.warn_of_lost_text(document.root, cases.problems)
-    reading.warn_of_others(cases, document.keys, ("skill", *_TRIGGER_LISTS))
+    suite = Keys(document.root, "the file", ("skill", "name", "description", "version", *_TRIGGER_LISTS))
     for key, fires in _TRIGGER_LISTS.items():
         nodes = reading.items(document.keys.get(key))
         check_count(nodes)
         for number, node in enumerate(nodes, 1):
             with cases.case(f"case-{number}", node) as case:
-                case.prompt = text_of(node) or reading.required(node, "prompt", "the entry").text("`prompt`")
+                case.prompt = text_of(node)
+                if not case.prompt:
+                    entry = Keys(node, "the entry", ("reason", "confidence", "name", "description", "tags"))
+                    case.prompt = entry.require("prompt").text("`prompt`")
+                    entry.add_unread(case)
+                suite.add_unread(case)
                 case.name = case_name("", case.prompt, number)
                 case.add(Assertion("triggered", fires, line=node.line))
 

@@ -3,80 +3,75 @@
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from skill_evals.domain.mocks import command_text
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.fixtures.assertions import read_pattern
-from skill_evals.importers import reading
+from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.mocks import as_json, literal, read_respelt, respelt
+from skill_evals.importers.reading import Keys
 
-_COMMAND_KEYS = ("args", "args_regex", "stdout", "stderr", "exit_code", "fixture")
-_TOOL_KEYS = ("match", "match_regex", "return", "error")
 _IN_A_STRING = r'(?:[^"\\]|\\.)*'
 
 
-def add_mocks(case: ImportedCase, cases: Cases, suite: dict[str, Node], folder: str) -> None:
+def add_mocks(case: ImportedCase, cases: Cases, suite: Keys, task: Keys, folder: str) -> None:
     """Give a task its mocks. Its own list replaces the suite's, even if it is empty."""
-    keys = suite | case.node.mapping("a task")
+    suite.allow("command_mocks", "mcp_mocks")
+    own = task.node.mapping("a task")
     commands = []
-    for program in reading.items(keys.get("command_mocks")):
-        what = "an entry of `command_mocks`"
-        name = reading.required(program, "name", what).text("`name`")
-        responses = reading.items(reading.required(program, "responses", what))
-        commands += [_command(name, response, cases, folder) for response in responses]
-        reading.add_unread_keys(case, reading.entries(program, what), ("name", "responses"))
-    tools = [tool for server in reading.items(keys.get("mcp_mocks")) for tool in _tools(server)]
-    case.mocks = read_respelt(case.node, commands, tools)
+    for program in (task if "command_mocks" in own else suite).parts("command_mocks"):
+        name = program.require("name").text("`name`")
+        responses = program.require("responses").one_or_many()
+        commands += [_command(name, Keys(response, "a response"), cases, folder) for response in responses]
+    servers = (task if "mcp_mocks" in own else suite).parts("mcp_mocks")
+    case.mocks = read_respelt(case.node, commands, [tool for server in servers for tool in _tools(server)])
 
 
-def _command(name: str, node: Node, cases: Cases, folder: str) -> Node:
-    response = reading.entries(node, "a response")
-    reading.refuse_others(response, _COMMAND_KEYS, "a mocked command")
-    words = [item.text("an argument") for item in reading.items(response.get("args"))]
-    patterns = [f"(?:{_unanchored(item)})" for item in reading.items(response.get("args_regex"))]
+def _command(name: str, response: Keys, cases: Cases, folder: str) -> Node:
+    words = [item.text("an argument") for item in response.items("args")]
+    patterns = [f"(?:{_unanchored(item)})" for item in response.items("args_regex")]
     match = " ".join([literal(command_text([name, *words])), *patterns])
     output = ""
-    if "fixture" in response:
-        file = reading.existing_file(cases.tree, folder, response["fixture"])
-        output = reading.read_text(cases, file)
-    elif stdout := response.get("stdout"):
+    if stdout := response.get("stdout"):
         output = stdout.value if isinstance(stdout.value, str) else as_json(stdout)
-    if "stderr" in response:
-        output += response["stderr"].text("`stderr`")
-    return respelt(node, match=f"^{match}$", output=output, exit_code=response.get("exit_code"))
+    if fixture := response.get("fixture"):
+        output = reading.read_text(cases, reading.existing_file(cases.tree, folder, fixture))
+    if stderr := response.get("stderr"):
+        output += stderr.text("`stderr`")
+    exit_code = response.get("exit_code")
+    response.refuse_unread()
+    return respelt(response.node, match=f"^{match}$", output=output, exit_code=exit_code)
 
 
 def _unanchored(node: Node) -> str:
-    return re.sub(r"^\^|(?<!\\)\$$", "", read_pattern(node, "the pattern"))
+    return checks.read_go_pattern(replace(node, value=re.sub(r"^\^|(?<!\\)\$$", "", node.text("the pattern")) or "()"))
 
 
-def _tools(server: Node) -> Iterator[Node]:
-    what = "an entry of `mcp_mocks`"
-    reading.refuse_others(reading.entries(server, what), ("name", "tools"), "a mocked server")
-    for name, node in reading.required(server, "tools", what).mapping("`tools`").items():
-        tool = reading.entries(node, "a mocked tool")
+def _tools(server: Keys) -> Iterator[Node]:
+    for name, node in server.require("tools").mapping("`tools`").items():
+        tool = server.within(node, "a mocked tool")
         yield respelt(
             node,
             name=name,
-            server=reading.required(server, "name", what),
+            server=server.require("name"),
             description=tool.get("description"),
             parameters=tool.get("input_schema"),
-            results=[_result(item) for item in reading.items(reading.required(node, "responses", "a mocked tool"))],
+            results=[_result(tool.within(item, "a response")) for item in tool.require("responses").one_or_many()],
         )
+    server.refuse_unread()
 
 
-def _result(node: Node) -> Node:
-    response = reading.entries(node, "a response")
-    reading.refuse_others(response, _TOOL_KEYS, "a mocked tool")
+def _result(response: Keys) -> Node:
     demands = [_field_pattern(*pair) for pair in reading.entries(response.get("match_regex"), "`match_regex`").items()]
-    if "match" in response:
-        demands.append(f"{literal(as_json(response['match']))}$")
+    if arguments := response.get("match"):
+        demands.append(f"{literal(as_json(arguments))}$")
     match = "^" + "".join(f"(?={demand})" for demand in demands)
-    if "error" in response:
-        return respelt(node, match=match, error=response["error"])
-    returned = node.mapping("a response").get("return")
-    return respelt(node, match=match, result=as_json(returned) if returned else "null")
+    response.allow("return")
+    if error := response.get("error"):
+        return respelt(response.node, match=match, error=error)
+    returned = response.node.mapping("a response").get("return")
+    return respelt(response.node, match=match, result=as_json(returned) if returned else "null")
 
 
 def _field_pattern(field: str, node: Node) -> str:

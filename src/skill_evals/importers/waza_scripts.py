@@ -11,6 +11,7 @@ from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import ImportedCase
+from skill_evals.importers.reading import Keys
 from skill_evals.importers.scripts import ANSWER_FILE, SCRIPTS_FOLDER, files_around, script_check
 
 # What waza gives an expression besides `output`, in shapes of its own.
@@ -18,18 +19,16 @@ _RUN_DETAILS = {"outcome", "transcript", "tool_calls", "errors", "duration_ms"}
 _EVALUATE = 'import re, sys; output = sys.stdin.buffer.read().decode(); sys.exit(0 if eval(sys.argv[1]) else "false")'
 
 
-def add_program(case: ImportedCase, grader: Node, config: Node, folder: str) -> None:
+def add_program(case: ImportedCase, config: Keys, name: str, folder: str) -> None:
     """The program starts where waza is started: in the suite's folder, or else in the repository's root."""
-    command = reading.required(config, "command", "`config`")
-    words = [command, *reading.items(reading.entries(config, "`config`").get("args"))]
+    words = [config.require("command"), *config.items("args")]
     start = folder if _files_named(case, words, folder) else ""
     files = _files_named(case, words, start)
     line = shlex.join(word.text("an argument") for word in words)
     if files:
         line = f"cd {SCRIPTS_FOLDER}/{shlex.quote(start)} && {line}"
     run = f'export WAZA_WORKSPACE_DIR="$PWD"; {line} < {ANSWER_FILE}'
-    name = text_of(reading.entries(grader, "a grader").get("name"))
-    checks.add_named(case, script_check(run, files_around(case, files), grader), name)
+    checks.add_named(case, script_check(run, files_around(case, files), config.node), name)
 
 
 def _files_named(case: ImportedCase, words: list[Node], folder: str) -> list[str]:
@@ -40,12 +39,12 @@ def _files_named(case: ImportedCase, words: list[Node], folder: str) -> list[str
     return files
 
 
-def add_code(case: ImportedCase, config: Node) -> None:
+def add_code(case: ImportedCase, config: Keys) -> None:
     """Add a check for each Python expression that needs only the answer."""
-    language = reading.entries(config, "`config`").get("language")
+    language = config.get("language")
     if language and text_of(language) != "python":
         raise reading.unsupported(language, f"a `code` grader in {quoted(text_of(language))}")
-    for item in reading.items(reading.required(config, "assertions", "`config`")):
+    for item in config.require("assertions").one_or_many():
         with case.check(item):
             expression = item.filled_text("an assertion").strip()
             if details := sorted(_names(expression, item) & _RUN_DETAILS):
