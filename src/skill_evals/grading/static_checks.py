@@ -83,7 +83,8 @@ def _forbids(ban: Assertion, demand: Assertion) -> bool:
         return (demand.value, demand.turn) == (ban.value, ban.turn) and ban.arguments in demand.arguments
     if ban.only_made and not demand.only_made:
         return False
-    return ban.type == "file_not_exists" and demand.type != ban.type and demand.path == ban.path
+    needs_the_file = demand.type != "file_not_exists" and demand.at_least > 0
+    return ban.type == "file_not_exists" and needs_the_file and demand.path == ban.path
 
 
 def _contradict(first: Assertion, second: Assertion, fixture: Fixture) -> bool:
