@@ -50,6 +50,7 @@ def sequence(mode, tools):
         (rejects("tool: writ, path_pattern: 'secret$'"), [write("a", "secret")], "pass"),
         (rejects("tool: writ, path_pattern: 'secret$'"), [write("secret")], "fail"),
         (grader("tool_constraint", "expect_tools: [{tool: skill, skill_pattern: ^note}]"), [], "fail"),
+        (rejects("tool: ^shell$"), [shell("true")], "fail"),
         # Folders exist.
         (grader("file", "must_not_exist: [dist]"), [write("dist/a.js")], "fail"),
         (grader("file", "must_not_exist: [dist]"), [write("distant/a.js")], "pass"),
@@ -78,6 +79,14 @@ def test_a_check_on_actions_has_its_tools_verdict(empty, model, files, calls, ex
 def test_patterns_are_gos(empty, model, files, answer, expected):
     install(empty, files)
     model.brain = lambda _seen: Say(answer)
+    assert verdict(empty) == expected
+
+
+@pytest.mark.parametrize(("key", "expected"), [("required_skills", "pass"), ("forbidden_skills", "fail")])
+def test_waza_can_ask_about_another_skill(empty, model, key, expected):
+    install(empty, grader("skill_invocation", f"{key}: [committer], mode: any_order"))
+    empty.skill(folder="skills")
+    acts(model, Call("skill", {"name": "committer"}))
     assert verdict(empty) == expected
 
 

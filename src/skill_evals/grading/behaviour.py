@@ -124,7 +124,7 @@ def means_tool(assertion: Assertion, wanted: str, tool: str) -> bool:
         pattern = compile_pattern(wanted, ignore_case=True)
         aliases = [alias for alias, common in _TOOL_NAMES.items() if common == _common_name(tool) and "_" not in alias]
         # The pattern was written for another agent, which has its own name for this tool.
-        return any(search(pattern, name) for name in (tool, *aliases))
+        return any(search(pattern, name) for name in (tool, _common_name(tool), *aliases))
     return _common_name(wanted) == _common_name(tool)
 
 

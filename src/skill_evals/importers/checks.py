@@ -20,7 +20,6 @@ from skill_evals.importers.reading import Keys, unsupported
 
 CheckReader = Callable[[Node], Assertion]
 _TOOL_NAME = re.compile(r"[\w./:-]*\w", re.ASCII)
-_WORD_CLASS = re.compile(r"\\[bBwW]")
 
 
 @dataclass(frozen=True)
@@ -82,15 +81,6 @@ def contains_any(node: Node, *, ignore_case: bool = False) -> Assertion:
     pattern = "|".join(literal(_text(item)) for item in node.one_or_many())
     node.check_pattern(pattern)
     return Assertion("matches", pattern, ignore_case=ignore_case, line=node.line)
-
-
-def ascii_words(pattern: str) -> str:
-    """A pattern of Go or JavaScript, where `\\w` and `\\b` know only ASCII, so that `\\bSQL\\b` is found in Chinese."""
-    # The flag would also narrow `\p{…}`, and keep `É` from matching `é`.
-    needs_unicode = "\\p" in pattern.lower() or any(c.lower() != c.upper() for c in pattern if not c.isascii())
-    if _WORD_CLASS.search(pattern) and not needs_unicode:
-        return f"(?a){pattern}"
-    return pattern
 
 
 def read_go_pattern(node: Node) -> str:

@@ -90,13 +90,15 @@ class Keys:
 
     def refuse(self, needs: Mapping[str, str]) -> None:
         """Raise InputError if a key is there without which the case would be another case."""
-        refuse_needs(self._entries, needs)
+        for key, need in needs.items():
+            if key in self._entries:
+                raise needs_more(self._entries[key], f"`{key}`", need)
 
     def unread(self) -> Iterator[tuple[str, InputError]]:
         """Each key that nothing has asked for, here or in a part, with its error."""
         for key, node in self._entries.items():
             if key not in self._known:
-                yield key, bad_input(*_unread(key, node, self._known))
+                yield key, _unread(key, node, self._known)
         for part in self._parts:
             yield from part.unread()
 
@@ -136,46 +138,22 @@ def required(node: Node, key: str, what: str) -> Node:
     return keys[key]
 
 
-def refuse_needs(keys: Mapping[str, Node], needs: Mapping[str, str]) -> None:
-    """Raise InputError if a key is there without which the case would be another case."""
-    for key, need in needs.items():
-        if key in keys:
-            raise needs_more(keys[key], f"`{key}`", need)
-
-
-def refuse_others(keys: Mapping[str, Node], known: Collection[str], what: str) -> None:
-    """Raise InputError for any other key, where it could change what the agent is given."""
-    for key, node in keys.items():
-        if key not in known:
-            raise unsupported(node, f"{what} with {quoted(key)}")
-
-
 def needs_more(node: Node, what: str, need: str) -> InputError:
     return node.error(f"it needs {need}, for {what}", _OTHER_TOOL)
 
 
-def _unread(key: str, node: Node, known: Collection[str]) -> tuple[str, int, str, str]:
-    """The file, line, message and fix for a key that is not read."""
+def _unread(key: str, node: Node, known: Collection[str]) -> InputError:
     fix = "check its spelling, or accept it with `skill-evals run --accept`"
     if near := closest(key.lower(), known, cutoff=0.8):
         fix = f"did you mean `{near}`?"
-    return node.file, node.key_line or node.line, f"the key {quoted(key)} is not read", fix
+    return bad_input(node.file, node.key_line or node.line, f"the key {quoted(key)} is not read", fix)
 
 
 def add_unread_keys(case: ImportedCase, keys: Mapping[str, Node], known: Collection[str]) -> None:
     """Add each other key as a check that is not evaluated."""
     for key, node in keys.items():
-        if key in _LIMITS:
-            case.add_unread(key, unsupported(node, f"the limit `{key}`"))
-        elif key not in known:
-            case.add_unread(key, bad_input(*_unread(key, node, known)))
-
-
-def warn_of_others(cases: Cases, keys: Mapping[str, Node], known: Collection[str]) -> None:
-    """Warn of each other key, where keys are not checks."""
-    for key, node in keys.items():
         if key not in known:
-            cases.problems.warn(*_unread(key, node, known))
+            case.add_unread(key, _unread(key, node, known))
 
 
 def read_part(cases: Cases, file: str) -> Node:

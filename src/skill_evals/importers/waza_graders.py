@@ -92,10 +92,6 @@ class Graders:
             if check.type in _ON_THE_OUTPUT and not self.case.follow_ups:
                 self.case.assertions[place] = replace(check, scope="all_messages")
 
-    def text_at(self, node: Node) -> str:
-        start = reading.start_folder(self.case.tree, self.folder, node)
-        return reading.read_text(self.cases, reading.existing_file(self.case.tree, start, node))
-
 
 # Adds a grader's checks, given its `config` and the grader itself.
 _Reader = Callable[[Graders, Keys, Keys], None]
@@ -150,17 +146,17 @@ def _skill_call(task: Graders, entry: Keys) -> Assertion:
 
 def _add_invocations(task: Graders, config: Keys, grader: Keys) -> None:
     def loads(node: Node, *, fires: bool) -> Assertion:
-        name = node.filled_text("a skill's name")
-        if not task.cases.is_own(name):
-            raise reading.unsupported(node, f"a check on another skill ({quoted(name)})")
-        return Assertion("triggered", fires, line=node.line)
+        name = node.filled_text("a skill's name").strip()
+        return Assertion("triggered", fires, arguments="" if task.cases.is_own(name) else name, line=node.line)
 
     table = {"required_skills": partial(loads, fires=True), "forbidden_skills": partial(loads, fires=False)}
     checks.add_rows(task.case, config, table)
     config.allow("allow_extra")  # It lowers waza's score, and fails nothing.
-    if config.text("mode") == "exact_match":
-        with task.case.check(grader.node):
+    with task.case.check(grader.node):
+        if config.text("mode") == "exact_match":
             raise reading.unsupported(config.require("mode"), "a check that no other skill loads (`exact_match`)")
+        if config.text("mode") == "in_order" and len(config.items("required_skills")) > 1:
+            raise reading.unsupported(config.require("mode"), "a check on the order in which skills load")
 
 
 def _add_files(task: Graders, config: Keys, _grader: Keys) -> None:
@@ -216,7 +212,8 @@ def _rubric(task: Graders, node: Node) -> str:
     written = node.filled_text("`rubric`").strip()
     is_one_word = len(written.split()) == 1
     if written.startswith(("./", "../")) or (is_one_word and ("/" in written or "." in written)):
-        return body_of(task.text_at(node))
+        start = reading.start_folder(task.case.tree, task.folder, node)
+        return body_of(reading.read_text(task.cases, reading.existing_file(task.case.tree, start, node)))
     if is_one_word and written not in _RUBRICS:
         raise node.error(f"waza has no built-in rubric {quoted(written)}", suggest(written, _RUBRICS))
     return _RUBRICS.get(written, written)
