@@ -30,6 +30,11 @@ def rule(text, side="success"):
     return skill_up(f"input: {{prompt: notes}}\njudge: {{type: rule_based, {side}: [{{{text}}}]}}\n")
 
 
+def diff(demand):
+    config = f"context_dir: snapshots, expected_files: [{{path: a, {demand}}}]"
+    return grader("diff", config) | {"suites/release/snapshots/a.txt": "a.b\n"}
+
+
 def sequence(mode, tools):
     return grader("action_sequence", f"matching_mode: {mode}, expected_actions: [{tools}]")
 
@@ -57,6 +62,11 @@ def sequence(mode, tools):
         (grader("file", "must_exist: [dist/]"), [write("dist/deep/a.js")], "pass"),
         (rule("files_not_exist: [dist]"), [write("dist/a.js")], "fail"),
         (rule("files_exist: [dist]", "failure"), [write("dist/a.js")], "fail"),
+        # A file is compared with fragments or a snapshot.
+        (diff("contains: ['+ new', '- old']"), [write("a", "new")], "pass"),
+        (diff("contains: ['+ new', '- old']"), [write("a", "new old")], "fail"),
+        (diff("snapshot: a.txt"), [write("a", "a.b\n")], "pass"),
+        (diff("snapshot: a.txt"), [write("a", "a.b\nmore\n")], "fail"),
         # Calls are counted.
         (grader("behavior", "max_tool_calls: 1"), [write("a"), FAILED_READ], "fail"),
         (grader("behavior", "max_tool_calls: 2"), [write("a"), FAILED_READ], "pass"),

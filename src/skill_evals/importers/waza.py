@@ -28,6 +28,7 @@ _NEEDS = {
 _HOOKS = dict.fromkeys(("before_run", "before_task"), "a command outside the workspace")
 _HARMLESS_IN_SUITE = (
     *("name", "description", "skill", "version", "schemaVersion", "tags", "metrics", "baseline", "tasks"),
+    *("executor", "model"),
     # These serve only `tasks_from`.
     *("inputs", "range"),
 )

@@ -1,5 +1,6 @@
 """A waza task's `expected` and graders, as assertions."""
 
+import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,9 +11,11 @@ from skill_evals.domain.patterns import compile_pattern, search
 from skill_evals.domain.suite import Assertion, Step, body_of
 from skill_evals.domain.text import quoted, suggest
 from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.tree import join
 from skill_evals.fixtures.answer_schema import read_schema
 from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase
+from skill_evals.importers.mocks import literal
 from skill_evals.importers.reading import Keys
 from skill_evals.importers.waza_scripts import add_code, add_program
 
@@ -92,6 +95,10 @@ class Graders:
             if check.type in _ON_THE_OUTPUT and not self.case.follow_ups:
                 self.case.assertions[place] = replace(check, scope="all_messages")
 
+    def text_at(self, path: Node) -> str:
+        start = reading.start_folder(self.case.tree, self.folder, path)
+        return reading.read_text(self.cases, reading.existing_file(self.case.tree, start, path))
+
 
 # Adds a grader's checks, given its `config` and the grader itself.
 _Reader = Callable[[Graders, Keys, Keys], None]
@@ -169,6 +176,25 @@ def _add_files(task: Graders, config: Keys, _grader: Keys) -> None:
                     task.case.add(checks.in_file(path, read(item)))
 
 
+def _add_diff(task: Graders, config: Keys, _grader: Keys) -> None:
+    case = task.case
+    for entry in config.parts("expected_files"):
+        path = entry.require("path")
+        case.add(checks.file_exists(path))
+        for item in entry.items("contains"):
+            fragment = item.text("a fragment")
+            kind = "not_matches" if fragment.startswith("-") else "matches"
+            if text := re.sub(r"^[-+]", "", fragment).strip():
+                case.add(checks.in_file(path, Assertion(kind, literal(text), line=item.line)))
+        if snapshot := entry.get("snapshot"):
+            file = replace(snapshot, value=join(config.text("context_dir"), snapshot.text("`snapshot`")))
+            pattern = rf"\A{literal(task.text_at(file))}\Z"
+            snapshot.check_pattern(pattern)
+            check = checks.in_file(path, Assertion("matches", pattern, line=snapshot.line))
+            checks.add_named(case, check, f"{check.path} equals {file.value}")
+    config.allow("context_dir")
+
+
 def _add_schema(task: Graders, config: Keys, grader: Keys) -> None:
     if file := config.get("schema_file"):
         schema = reading.read_part(task.cases, reading.existing_file(task.case.tree, task.folder, file))
@@ -212,8 +238,7 @@ def _rubric(task: Graders, node: Node) -> str:
     written = node.filled_text("`rubric`").strip()
     is_one_word = len(written.split()) == 1
     if written.startswith(("./", "../")) or (is_one_word and ("/" in written or "." in written)):
-        start = reading.start_folder(task.case.tree, task.folder, node)
-        return body_of(reading.read_text(task.cases, reading.existing_file(task.case.tree, start, node)))
+        return body_of(task.text_at(node))
     if is_one_word and written not in _RUBRICS:
         raise node.error(f"waza has no built-in rubric {quoted(written)}", suggest(written, _RUBRICS))
     return _RUBRICS.get(written, written)
@@ -229,6 +254,7 @@ _GRADERS: dict[str, _Reader] = {
     "action_sequence": _add_sequence,
     "skill_invocation": _add_invocations,
     "file": _add_files,
+    "diff": _add_diff,
     "json_schema": _add_schema,
     "prompt": _add_prompt,
     "llm": _add_prompt,
