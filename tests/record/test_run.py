@@ -211,3 +211,10 @@ def test_an_interrupted_run_ends_at_once_damages_nothing_and_resumes(pr, model, 
     model.take()
     pr.cli("run", expect=0)
     assert {seen.prompt.split()[-1] for seen in model.requests} == set(NAMES[3:])
+
+
+def test_the_reports_are_committed_in_a_repository_that_ignores_every_results_folder(repo):
+    repo.write(".gitignore", "[Rr]esults/\n")
+    repo.commit()
+    repo.record_baseline()
+    assert len(repo.git("ls-files", "evals/committer/results").splitlines()) == 2

@@ -240,9 +240,10 @@ def baseline_notes(change: Change, baseline: Baseline, repaired: str, reach: Rea
 def _no_baseline(change: Change) -> Fact:
     suite, settings = change.head.suite, change.head.settings
     has_delta = settings.min_delta is not None and any(fixture.in_delta for fixture in suite.fixtures)
+    gated = Code.ONLY_DELTA_GATED if has_delta else Code.NOTHING_GATED
     return Fact.of(
         Code.BASELINE_UNCOMMITTED if change.after.names else Code.BASELINE_MISSING,
-        gated=Code.ONLY_DELTA_GATED if has_delta else Code.NOTHING_GATED,
+        gated=Code.BASE_TEXT_GATED if change.old else gated,
         folder=f"{change.after.folder}/",
         suite=suite.name,
         profile=settings.profile,

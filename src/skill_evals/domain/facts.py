@@ -66,6 +66,7 @@ class Code(StrEnum):
     BASELINE_MISSING = auto()
     ONLY_DELTA_GATED = auto()
     NOTHING_GATED = auto()
+    BASE_TEXT_GATED = auto()
     BASELINE_OF_OTHER_PROVIDER = auto()
     BASE_UNREPEATABLE = auto()
     TOTALS_DIFFER = auto()

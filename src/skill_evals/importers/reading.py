@@ -138,6 +138,14 @@ def required(node: Node, key: str, what: str) -> Node:
     return keys[key]
 
 
+def unknown_type(node: Node, kind: str, known: Collection[str]) -> InputError:
+    """The error for a grader whose type we cannot run, which may only be misspelt."""
+    error = unsupported(node, f"a grader of type {quoted(kind)}")
+    if near := closest(kind, known, cutoff=0.9):
+        return node.error(error.problems[0].message, f"did you mean `{near}`?")
+    return error
+
+
 def needs_more(node: Node, what: str, need: str) -> InputError:
     return node.error(f"it needs {need}, for {what}", _OTHER_TOOL)
 

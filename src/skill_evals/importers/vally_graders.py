@@ -70,7 +70,7 @@ def add_graders(case: ImportedCase, cases: Cases, stimulus: Keys, staged_for_gra
             kind = keys.require("type").text("`type`").strip()
             kinds.add(kind)
             if kind not in _GRADERS:
-                raise reading.unsupported(node, f"a grader of type {quoted(kind)}")
+                raise reading.unknown_type(node, kind, _GRADERS)
             if staged_for_graders and kind.startswith(("file-", "run-")):
                 raise reading.unsupported(staged_for_graders, "a check of a workspace with `grading_environment`")
             _add_grader(case, cases, keys, kind, rubric)

@@ -115,6 +115,7 @@ def save_recording(project: Project, recording: Recording, render_block: RenderB
                 continue
             suite, modes = run.plan.suite, recording.selection.modes
             wrote = _save_reports(project, run, modes, confirmed)
+            _keep_reports_in_git(project, suite)
             run.answers.mark_reported(modes)
             if wrote and modes == MODES and _is_of_the_usual_model(project, suite, skill):
                 text = _readme_with(project, suite, render_block(skill, project.host.today))
@@ -127,6 +128,15 @@ def _is_of_the_usual_model(project: Project, suite: Suite, skill: SkillResult) -
     """Whether the scores are of the team's own model, which the README speaks of, and not of one that is tried out."""
     usual = with_defaults(project.head.config.resolve({}, suite.settings)).model
     return not skill.profile and usual in ("", skill.model)
+
+
+def _keep_reports_in_git(project: Project, suite: Suite) -> None:
+    """Many repositories ignore every `results/`, and `git add` would then leave the baseline out in silence."""
+    results, rules = join(suite.folder, "results"), join(suite.folder, ".gitignore")
+    if os.path.lexists(project.root / rules) or not project.git.ask("check-ignore", "--", results):
+        return
+    project.writer.write(project.root / rules, "# The reports are the gate's baseline.\n!/results/\n")
+    project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=rules))
 
 
 def _save_confirmations(project: Project, confirmed: dict[str, str]) -> None:

@@ -80,6 +80,7 @@ SENTENCES: Mapping[str, str] = {
         "To record one, run `skill-evals run {suite:shell}{profile:profile}` and commit {folder:code}."
     ),
     Code.ONLY_DELTA_GATED: "only the delta is gated",
+    Code.BASE_TEXT_GATED: "each failure is run again on the base, and drift cannot be seen",
     Code.NOTHING_GATED: "nothing is gated yet",
     Code.BASELINE_OF_OTHER_PROVIDER: "The baseline comes from provider {provider:code}, so it gives no drift verdict.",
     Code.BASE_UNREPEATABLE: "The base cannot be run as it was, since {cause:fact}. Its reports stand in for it.",

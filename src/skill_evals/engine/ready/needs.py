@@ -149,7 +149,7 @@ class Setup:
         if not tables or any(means_tool(check, wanted, tool) for tool in offered):
             return None
 
-        fix = f"name one that it has: {', '.join(offered)}"
+        fix = f"name one that it has: {', '.join(dict.fromkeys(offered))}"
         if near := closest(wanted, offered):
             fix = f"did you mean `{near}`?"
         for tools in tables:
