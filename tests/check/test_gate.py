@@ -268,7 +268,7 @@ def test_a_setting_that_harms_answers_is_a_regression(pr, model):
 def test_without_a_baseline_it_says_what_is_gated_and_where_the_reports_are(repo):
     repo.start_branch()
     repo.cli("check", "--min-delta", "off", expect=0)
-    assert "nothing is gated yet" in repo.comment
+    assert "each failure is run again on the base" in repo.comment
     repo.cli("run", expect=0)
     repo.cli("check", expect=0)
     assert "become it once they are committed" in repo.comment

@@ -83,7 +83,7 @@ class Graders:
             with self.case.check(node), reading.all_keys(self.case, node, "a grader", harmless) as grader:
                 kind = grader.require("type").text("`type`").strip()
                 if kind not in _GRADERS:
-                    raise reading.unsupported(node, f"a grader of type {quoted(kind)}")
+                    raise reading.unknown_type(node, kind, _GRADERS)
                 if _GRADERS[kind] is not _add_prompt:
                     grader.require("config")
                 _GRADERS[kind](self, grader.part("config", ("model", "reasoning_effort", "timeout")), grader)

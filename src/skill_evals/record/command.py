@@ -132,8 +132,9 @@ def _is_of_the_usual_model(project: Project, suite: Suite, skill: SkillResult) -
 
 def _keep_reports_in_git(project: Project, suite: Suite) -> None:
     """Many repositories ignore every `results/`, and `git add` would then leave the baseline out in silence."""
-    results, rules = join(suite.folder, "results"), join(suite.folder, ".gitignore")
-    if os.path.lexists(project.root / rules) or not project.git.ask("check-ignore", "--", results):
+    results, rules = join(suite.folder, "results/"), join(suite.folder, ".gitignore")
+    ignored = project.git.ask("ls-files", "--others", "--ignored", "--exclude-standard", "--", results)
+    if ".json" not in ignored or os.path.lexists(project.root / rules):
         return
     project.writer.write(project.root / rules, "# The reports are the gate's baseline.\n!/results/\n")
     project.host.console.tell(Fact.of(Code.FILE_WRITTEN, file=rules))
