@@ -108,7 +108,7 @@ def test_without_a_baseline_the_delta_decides_and_exactly_at_the_threshold_passe
     repo.skill(body="\n".join(f"ON {name} SAY {GOOD}" for name in NAMES[:3]))
     repo.cli("check", "--min-delta", threshold, expect=code)
     assert repo.only_skill["delta"] == 0.5 and "skill-evals run committer" in repo.comment
-    assert ("`min_delta: 50%`" in repo.comment) == bool(code)
+    assert ("run `skill-evals run --accept` and commit" in repo.comment) == bool(code)
 
 
 def test_a_suite_of_routing_fixtures_has_no_delta_and_is_gated_on_regressions(repo):

@@ -10,7 +10,7 @@ from skill_evals.domain.errors import ExitCode
 from skill_evals.domain.result import Result
 from skill_evals.domain.suite import MODES, WITH, WITHOUT, Mode
 from skill_evals.engine.project import Project
-from skill_evals.record.accepting import accept_unevaluated
+from skill_evals.record.accepting import accept_deltas, accept_unevaluated
 from skill_evals.record.command import Selection, preview_recording, save_recording, take_recording
 from skill_evals.record.readme import render_readme_block
 from skill_evals.record.text import run_lines, unsaved_lines
@@ -31,7 +31,7 @@ def _read_mode(_context: click.Context, _option: click.Parameter, text: str) -> 
 @click.option("--mode", default="both", callback=_read_mode, metavar="M", help="with_skill, without_skill or both.")
 @click.option("--fixture", multiple=True, metavar="NAME", help="Show this fixture in full, and record nothing.")
 @click.option("--settle", is_flag=True, help="Add trials until the delta is clear and each check has five.")
-@click.option("--accept", is_flag=True, help="First list the checks that cannot be evaluated as known failures.")
+@click.option("--accept", is_flag=True, help="Accept today's deltas, and the checks that cannot be evaluated.")
 @dry_run_options
 @setting_options([name for name in SETTINGS if name not in GATE_ONLY_SETTINGS])
 @click.pass_obj
@@ -51,7 +51,7 @@ def run(
     """Run the fixtures, show the scores and write results/. Exits 0 whatever the scores."""
     check_layout(layout, dry_run=dry_run)
     project = Project(host, flags)
-    selection = Selection(project.from_root(skills), mode, fixture, settle)
+    selection = Selection(project.from_root(skills), mode, fixture, settle, accept)
     if dry_run:
         preview = preview_recording(project, selection)
         show_preview(host, preview, layout)
@@ -68,12 +68,14 @@ def show_recording(host: Host, project: Project, selection: Selection, token: st
     recording = take_recording(project, selection, token)
     has_scores = not recording.halt or any(run.fresh for run in recording.runs)
     if has_scores:
-        result, narrowed = recording.result, bool(selection.fixtures)
+        result = recording.result
         # A run that paid nothing does not wait for the price list to load.
         prices = project.prices() if result.cost else None
         url = project.settings.base_url
-        host.console.show(run_lines(result, selection.modes, narrowed=narrowed, prices=prices, url=url))
+        host.console.show(run_lines(result, selection, prices=prices, url=url))
     save_recording(project, recording, render_readme_block)
+    if selection.accepts_deltas:
+        accept_deltas(project, recording)
     for line in unsaved_lines(recording):
         host.console.note(line)
     show_left_aside(host, recording.result)

@@ -104,6 +104,8 @@ class Code(StrEnum):
     # What a command does as it goes.
     WARNING = auto()
     CHECKS_ACCEPTED = auto()
+    DELTA_ACCEPTED = auto()
+    THRESHOLD_KEPT = auto()
     TRIAL = auto()
     REPEATED_TRIAL = auto()
     CONFIRMING_TRIAL = auto()

@@ -185,6 +185,8 @@ class SkillResult:
     min_delta: float | None = None
     # The baseline's delta, only where the gate has shown that the head differs from the base.
     base_delta: float | None = None
+    # The baseline's delta is below the threshold too.
+    was_below_threshold: bool = False
 
     # The trials that loaded the subject, of those that should have, on the head and at the base.
     loads: Score = Score()

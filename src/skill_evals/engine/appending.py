@@ -1,4 +1,4 @@
-"""Adds fixtures or known failures to a `fixtures.yml`, and changes nothing that it already holds."""
+"""Adds fixtures, known failures or a setting to a `fixtures.yml`, and changes nothing that it already holds."""
 
 import json
 import os
@@ -71,6 +71,42 @@ def append_known_failures(project: Project, file: str, entries: Entries, heading
     with project.writer.alone():
         longer = _longer(_text_now(project, file, heading), file, entries, "", "known_failures")
         project.writer.write(_target(project, file), longer)
+
+
+def add_setting(project: Project, file: str, key: str, value: str, heading: str) -> None:
+    """Puts a setting above a suite's other keys. A file that is missing starts with `heading`."""
+    with project.writer.alone():
+        whole = _text_now(project, file, heading)
+        text = whole.removeprefix(_BYTE_ORDER_MARK)
+        before = parse_yaml(normalize(text), file)
+        keys = {} if before.is_null else before.data()
+        expected = {**(keys if isinstance(keys, dict) else {_FIXTURES: keys}), key: value}
+        longer = ""
+        with suppress(yaml.YAMLError, InputError):
+            attempt = _with_setting(text, key, value)
+            if parse_yaml(normalize(attempt), file).data() == expected:
+                longer = whole.removesuffix(text) + attempt
+        if not longer:
+            message = "nothing can be added without changing what the file already says"
+            raise bad_input(file, 1, message, f"write `{key}: {value}` in it yourself")
+        project.writer.write(_target(project, file), longer)
+
+
+def _with_setting(text: str, key: str, value: str) -> str:
+    newline = "\r\n" if "\r\n" in text else "\n"
+    line = f"{key}: {value}{newline}"
+    root = yaml.compose(text, yaml.SafeLoader)
+    if not isinstance(root, yaml.CollectionNode):
+        return text + (newline if text and not text.endswith("\n") else "") + line
+    start = _line_start(text, root.start_mark.index)
+    if isinstance(root, yaml.SequenceNode):
+        line += f"{_FIXTURES}: " if root.flow_style else f"{_FIXTURES}:{newline}"
+    elif root.flow_style:
+        start = text.index("{", root.start_mark.index) + 1
+        line = f'"{key}": "{value}"' + (", " if root.value else "")
+    else:
+        line = " " * root.start_mark.column + line
+    return text[:start] + line + text[start:]
 
 
 def require_appendable(project: Project, file: str, heading: str) -> None:

@@ -39,6 +39,8 @@ class PlannedSuite:
     sides: Sides | None = None
     # The base runs with the same model and settings, so that only the text of skills tells it from the head.
     changes_only_text: bool = False
+    # A recording takes at least this many trials of each fixture of the delta, in each mode.
+    least_rounds: int = 0
     not_evaluated: tuple[NotEvaluated, ...] = ()
 
     @property

@@ -57,6 +57,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         delta=decision.delta,
         min_delta=settings.min_delta,
         base_delta=plan.baseline.delta if compares_delta else None,
+        was_below_threshold=_was_below_threshold(run),
         baseline=baseline.file if baseline else "",
         notes=(*plan.notes, *_notes(run, decision)),
         unevaluated=_why_undecided(run, decision) if decision.verdict == "not_evaluated" else None,
@@ -76,6 +77,13 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         missable_loss=decision.missable_loss,
         judge=f"{judge.provider} {judge.model}".strip() if plan.head.judge_identity else "",
     )
+
+
+def _was_below_threshold(run: SuiteRun) -> bool:
+    baseline, threshold = run.plan.baseline, run.plan.head.settings.min_delta
+    if threshold is None or not baseline.fits(run.plan.suite):
+        return False
+    return baseline.delta is not None and round(baseline.delta - threshold, 9) < 0
 
 
 def _reached_unevaluated(run: SuiteRun) -> tuple[NotEvaluated, ...]:

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from math import ceil
 
 from skill_evals.agents.providers import Agents
 from skill_evals.domain.errors import InputError, Problem, Problems, bad_input
@@ -23,6 +24,9 @@ from skill_evals.store.results import Results
 from skill_evals.store.tally import TALLY_LENGTH, CheckRecord
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.stopping import files_of, stops_everything
+
+# In each mode. The delta is then known to within about the room that an accepted threshold leaves.
+_TRIALS_TO_ACCEPT = 60
 
 
 def plan_recording(
@@ -68,6 +72,18 @@ def plan_recording(
     warnings = tuple(str(each) for each in problems if not names or _concerns(each, selected))
     outline = Result(1, warnings=warnings, profile=settings.profile, stopped=tuple(stopped), problems=tuple(errors))
     return Plan(tuple(suites), outline)
+
+
+def with_rounds_to_accept(plan: Plan) -> Plan:
+    """The plan with enough trials to set each suite's threshold by its delta."""
+    return replace(plan, suites=tuple(replace(suite, least_rounds=_rounds_to_accept(suite)) for suite in plan.suites))
+
+
+def _rounds_to_accept(planned: PlannedSuite) -> int:
+    fixtures = sum(case.in_delta for case in planned.rules.cases)
+    if not fixtures or planned.rules.deterministic or planned.head.asks_a_person:
+        return 1
+    return ceil(_TRIALS_TO_ACCEPT / fixtures)
 
 
 def _concerns(warning: Problem, suites: list[Suite]) -> bool:

@@ -1,15 +1,21 @@
 """`run --accept`: writes into each suite's own file what the team agrees to live with."""
 
 import json
+from math import floor
 
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.not_evaluated import NotEvaluated
+from skill_evals.domain.result import Delta
 from skill_evals.domain.suite import Suite
-from skill_evals.engine.appending import append_known_failures, own_file
+from skill_evals.engine.appending import add_setting, append_known_failures, own_file
 from skill_evals.engine.project import Project
 from skill_evals.engine.whole_plan import plan_recording
-from skill_evals.record.command import Selection
+from skill_evals.record.command import Recording, Selection
 from skill_evals.suites.skill_names import path_of
+
+# In percentage points: the room for noise below a recorded delta, and the steps and bounds of a threshold.
+_ROOM, _STEP = 15, 5
+_LOWEST, _HIGHEST = -100, 30
 
 
 def accept_unevaluated(project: Project, selection: Selection) -> None:
@@ -22,6 +28,31 @@ def accept_unevaluated(project: Project, selection: Selection) -> None:
             entries = {(check.fixture, check.check): _entry(check) for check in checks}
             append_known_failures(project, file, list(entries.values()), _heading(project, planned.suite))
             project.host.console.tell(Fact.of(Code.CHECKS_ACCEPTED, count=len(checks), file=file))
+
+
+def accept_deltas(project: Project, recording: Recording) -> None:
+    """Gives a threshold of its own to each recorded suite that does not clearly reach the one that it is held to."""
+    tell = project.host.console.tell
+    for run, skill in zip(recording.runs, recording.result.skills, strict=True):
+        suite, delta = run.plan.suite, skill.delta
+        if skill.unevaluated or delta is None or skill.min_delta is None or _clears(delta, skill.min_delta):
+            continue
+        file = own_file(project, suite.folder)
+        if "min_delta" not in suite.settings:
+            points = _threshold_for(delta)
+            add_setting(project, file, "min_delta", f"{points}%", _heading(project, suite))
+            tell(Fact.of(Code.DELTA_ACCEPTED, suite=suite.name, threshold=points / 100, file=file))
+        elif delta.value < skill.min_delta:
+            tell(Fact.of(Code.THRESHOLD_KEPT, suite=suite.name, threshold=skill.min_delta, file=file))
+
+
+def _clears(delta: Delta, threshold: float) -> bool:
+    return round(delta.value - delta.margin, 9) >= threshold
+
+
+def _threshold_for(delta: Delta) -> int:
+    steps = floor(round((delta.value * 100 - _ROOM) / _STEP, 6))
+    return max(_LOWEST, min(steps * _STEP, _HIGHEST))
 
 
 def _entry(check: NotEvaluated) -> dict[str, str]:

@@ -61,7 +61,7 @@ def _as_shown(run: SuiteRun) -> SuiteRun:
 
 
 def recording_step(run: SuiteRun) -> list[Request]:
-    return _still_valid(run) or next_recording_step(run.plan.rules, run.evidence)
+    return _still_valid(run) or next_recording_step(run.plan.rules, run.evidence, run.plan.least_rounds)
 
 
 def _still_valid(run: SuiteRun) -> list[Request]:

@@ -18,7 +18,7 @@ from skill_evals.engine.plan import PlannedSuite
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.readiness import check_ready, name_unevaluated
 from skill_evals.engine.suite_run import SuiteRun
-from skill_evals.engine.whole_plan import plan_recording
+from skill_evals.engine.whole_plan import plan_recording, with_rounds_to_accept
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
 from skill_evals.record.build_report import build_report, record_suites, recording_step, start_recording
@@ -45,6 +45,12 @@ class Selection:
     modes: tuple[Mode, ...] = MODES
     fixtures: tuple[str, ...] = ()
     settle: bool = False
+    accept: bool = False
+
+    @property
+    def accepts_deltas(self) -> bool:
+        """Only whole suites in both modes give a delta that a threshold can rest on."""
+        return self.accept and self.modes == MODES and not self.fixtures
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,8 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     head, base = project.head, _base_if_any(project, token)
     agents, engine = project.connect(attended=True)
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
+    if selection.accepts_deltas:
+        plan = with_rounds_to_accept(plan)
     check_ready(project, plan)
     name_unevaluated(project, plan)
     for suite in plan.suites:
@@ -100,6 +108,8 @@ def preview_recording(project: Project, selection: Selection) -> "Preview":
     head, base = project.head, _base_if_any(project)
     agents, engine = project.connect()
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
+    if selection.accepts_deltas:
+        plan = with_rounds_to_accept(plan)
     runs = start_recording(plan, engine, selection.modes)
     return preview_run(runs, recording_step, plan.outline, project.settings, project.prices())
 

@@ -2,7 +2,7 @@
 
 from skill_evals.domain.result import Outcome
 from skill_evals.domain.score import Score
-from skill_evals.domain.suite import WITH
+from skill_evals.domain.suite import MODES, WITH
 from skill_evals.domain.transcript import majority
 from skill_evals.stats.decide import first_round, fixture_outcome, nothing_finished
 from skill_evals.stats.delta import measure, top_up
@@ -54,12 +54,15 @@ def answers_to_keep(rules: Rules, evidence: Evidence) -> dict[str, int]:
     }
 
 
-def next_recording_step(rules: Rules, evidence: Evidence) -> list[Request]:
+def next_recording_step(rules: Rules, evidence: Evidence, least_rounds: int = 0) -> list[Request]:
     """The trials that a report still needs, if any. The delta is settled only if the rules hold a threshold."""
     if requests := first_round(rules, evidence):
         return requests
     if nothing_finished(rules, evidence):
         return []
+    names = [case.name for case in rules.cases if case.in_delta]
+    if requests := [request for name in names for request in wanted(evidence, name, MODES, least_rounds)]:
+        return requests
     return top_up(rules, evidence, measure(rules, evidence)) or repeats(rules, evidence)
 
 

@@ -9,7 +9,7 @@ from skill_evals.domain.score import Score
 from skill_evals.domain.text import plural
 from skill_evals.domain.transcript import ToolUse, Transcript, Trial
 from skill_evals.models.prices import Prices
-from skill_evals.record.command import Recording
+from skill_evals.record.command import Recording, Selection
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.escaping import defuse
 from skill_evals.render.findings import breakdown_text, breakdowns
@@ -109,13 +109,12 @@ def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str], noun: str) 
         yield from _reasons(other, f"without the {noun}: ")
 
 
-def run_lines(
-    result: Result, modes: Sequence[str], *, narrowed: bool, prices: Prices | None = None, url: str = ""
-) -> Iterator[str]:
-    """The scores of `run`. One that is `narrowed` to some fixtures shows their whole transcripts.
+def run_lines(result: Result, selection: Selection, *, prices: Prices | None = None, url: str = "") -> Iterator[str]:
+    """The scores of `run`. One that is narrowed to some fixtures shows their whole transcripts.
 
     With `prices`, and the `url` of the service, the ranking says in dollars what each skill adds to a request.
     """
+    modes, narrowed = selection.modes, bool(selection.fixtures)
     for skill in result.skills:
         yield style(plain(skill.label), bold=True) + f"  {plain(skill.provider)} {plain(skill.model)}"
         yield from (f"  {plain(line, 1000)}" for line in set_up_faults([skill]))
@@ -131,7 +130,7 @@ def run_lines(
                 yield from _whole_fixture(fixture, modes, wording.noun(skill))
             else:
                 yield from _failures_in_brief(fixture, modes, wording.noun(skill))
-        yield from _run_totals(skill, modes, narrowed=narrowed)
+        yield from _run_totals(skill, selection)
         yield from (f"  {plain(line)}" for line in _run_remarks(skill))
         yield ""
     if len(result.skills) > 1:
@@ -148,7 +147,8 @@ def _mode_score(skill: SkillResult, mode: str) -> Score:
     return Score(statuses.count("pass"), statuses.count("pass") + statuses.count("fail"))
 
 
-def _run_totals(skill: SkillResult, modes: Sequence[str], *, narrowed: bool) -> Iterator[str]:
+def _run_totals(skill: SkillResult, selection: Selection) -> Iterator[str]:
+    modes, narrowed = selection.modes, bool(selection.fixtures)
     if delta := skill.delta:
         yield (
             f"  With the {wording.noun(skill)} {delta.with_skill}, without {delta.without_skill}: "
@@ -157,9 +157,8 @@ def _run_totals(skill: SkillResult, modes: Sequence[str], *, narrowed: bool) -> 
         if skill.check_delta:
             yield f"  Checks passed: {wording.check_rates_text(skill)}."
         below = skill.min_delta is not None and delta.value < skill.min_delta
-        if below and not (narrowed or remarks.does_not_load(skill) or is_hindered(skill)):
-            line, noun = remarks.adoption_line(skill), wording.noun(skill)
-            yield f"  That is below the threshold. Improve the {noun}, or put `{line}` in the suite's fixtures.yml."
+        if below and not (narrowed or selection.accepts_deltas or remarks.does_not_load(skill) or is_hindered(skill)):
+            yield f"  That is below the threshold. {remarks.THRESHOLD_ADVICE}"
     elif len(modes) == 1:
         yield f"  {_MODE_NAMES[modes[0]]} the {wording.noun(skill)} {wording.score(_mode_score(skill, modes[0]))}."
     elif not (narrowed or skill.unevaluated or skill.not_evaluated):

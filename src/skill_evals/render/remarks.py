@@ -7,7 +7,7 @@ from skill_evals.domain.not_evaluated import by_cause
 from skill_evals.domain.result import CheckResult, FixtureResult, Result, SkillResult
 from skill_evals.domain.text import literal, plural
 from skill_evals.domain.transcript import majority
-from skill_evals.render.findings import breakdowns, own_file
+from skill_evals.render.findings import breakdowns
 from skill_evals.render.obstacles import is_hindered
 from skill_evals.render.sentences import say
 from skill_evals.render.unmatched import unmatched_calls
@@ -26,6 +26,7 @@ from skill_evals.render.wording import (
 )
 
 _SHOWN = 10
+THRESHOLD_ADVICE = "If this delta is what you expect, run `skill-evals run --accept` and commit."
 LOADING_ADVICE = "An agent picks a skill by its name and description, so make the description say when to use it."
 
 
@@ -69,17 +70,6 @@ def does_not_load(skill: SkillResult) -> bool:
     return skill.loads.total > 0 and skill.loads.passed == 0
 
 
-def adoption_line(skill: SkillResult) -> str:
-    """A threshold that this suite clears today with room for noise."""
-    if skill.delta is None:
-        return "min_delta: off"
-    room = 0.1 if skill.delta.margin else 0
-    lower = int((skill.delta.value - room) * 20 + 1e-9) * 5
-    if lower <= 0:
-        return "min_delta: off"
-    return f"min_delta: {lower}%"
-
-
 def advice(skill: SkillResult) -> Iterator[str]:
     """What to do about a red suite."""
     if skill.replayed:
@@ -95,8 +85,7 @@ def advice(skill: SkillResult) -> Iterator[str]:
         yield LOADING_ADVICE
     # After a regression, the way out is to mend the skill, and after an obstacle to mend the set-up.
     elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed") or is_hindered(skill)):
-        file = literal(own_file(skill))
-        yield f"If this delta is what you expect, put `{adoption_line(skill)}` at the top of {file}."
+        yield THRESHOLD_ADVICE
 
 
 def _drift_advice(skill: SkillResult) -> str:

@@ -95,6 +95,11 @@ SENTENCES: Mapping[str, str] = {
         "A difference may be the model's and not the change's; set `model` to one exact version."
     ),
     Code.NOT_EVALUATED: "Not evaluated: {checks} ({place:code}). Cause: {cause}. Fix: {fix}.",
+    Code.DELTA_ACCEPTED: "Accepted the delta of {suite}, with `min_delta: {threshold:threshold}` in {file}.",
+    Code.THRESHOLD_KEPT: (
+        "{suite} is below its own `min_delta` of {threshold:threshold}, which is never lowered for you. "
+        "To accept its delta, delete that line from {file}, run `skill-evals run --accept` and commit."
+    ),
     Code.CHECKS_ACCEPTED: "Accepted {count:#check} that cannot be evaluated, under `known_failures` in {file}.",
     Code.DRAFTS: "{count:#fixture} still marked `draft`: review each, then remove the mark.",
     Code.RECORDED_UNTRUSTED: (

@@ -100,7 +100,8 @@ def _harms(skill: SkillResult) -> Iterator[str]:
         yield f"{subject} drifted on {fixture_names(drifted)}; {drift_cause(skill)}."
     if skill.delta_failed and skill.delta:
         least = threshold(skill.min_delta).removesuffix("%")
-        yield f"{subject} has a delta of {points(skill.delta.value)} points, below the threshold of {least}."
+        sentence = f"{subject} has a delta of {points(skill.delta.value)} points, below the threshold of {least}."
+        yield f"{sentence} Its baseline was already below that." if skill.was_below_threshold else sentence
 
 
 def causes(skill: SkillResult) -> Iterator[str]:
