@@ -144,7 +144,7 @@ def test_accept_adds_the_checks_and_keeps_the_rest_of_the_file(repo, layout):
     block = yaml.safe_dump(json.loads(fixtures))
     before = layout.format(block=block, windows=block.replace("\n", "\r\n"), json=fixtures)
     file = repo.write(OWN_FILE, before)
-    repo.record_baseline("--accept")
+    repo.record_baseline("--accept", "--deterministic")
 
     after = file.read_bytes().decode()
     remaining = iter(after)
@@ -152,7 +152,7 @@ def test_accept_adds_the_checks_and_keeps_the_rest_of_the_file(repo, layout):
     entry = {"fixture": "extra", "check": "file_exists a #b.md", "why": "it looks at files, and `allow-write` is false"}
     assert yaml.safe_load(after)["known_failures"][-1] == entry
 
-    repo.cli("run", "--accept", expect=0)
+    repo.cli("run", "--accept", "--deterministic", expect=0)
     assert file.read_bytes().decode() == after
     repo.skill(body=f"SAY {GOOD}\nBe brief.")
     repo.cli("check", expect=0)
@@ -167,7 +167,7 @@ def test_accept_leaves_another_tools_file_alone_and_the_reviewer_is_told(empty):
     cases["evals"].append({"name": "lost", "prompt": "commit it", "assertions": ["Good"], "files": ["gone.txt"]})
     empty.write(EVALS, cases)
     empty.record_baseline()
-    empty.cli("run", "--accept", expect=0)
+    empty.cli("run", "--accept", "--deterministic", expect=0)
     assert json.loads(empty.read(EVALS)) == cases
     entries = yaml.safe_load(empty.read(OWN_FILE))["known_failures"]
     assert entries[-1] == {"fixture": "lost", "why": 'its file "gone.txt" is missing'}
@@ -184,7 +184,7 @@ def test_a_suite_of_which_nothing_can_run_gives_the_cause(empty, model):
     empty.start_branch()
     empty.skill(body="Nothing.")
     empty.cli("check", expect=3)
-    empty.cli("run", "--accept", expect=0)
+    empty.cli("run", "--accept", "--deterministic", expect=0)
     empty.cli("check", expect=0)
     assert empty.summary["untested"] == ["committer"]
     assert model.requests == []
@@ -215,7 +215,7 @@ def test_a_change_that_hides_the_skill_from_its_imported_cases_is_green_only_onc
     empty.record_baseline()
     empty.write(SKILL_FILE, HIDDEN)
     empty.cli("check", expect=3)
-    empty.cli("run", "--accept", expect=0)
+    empty.cli("run", "--accept", "--deterministic", expect=0)
     empty.cli("check", expect=0)
     assert "this change loosens the rules" in empty.comment.splitlines()[1]
 
@@ -238,7 +238,7 @@ def test_a_file_of_its_cases_that_cannot_be_read_keeps_the_skill_from_green(repo
     repo.skill(body=f"SAY {GOOD}\nBe brief.")
     repo.cli("check", expect=3)
     assert named(repo) == [(file, "")]
-    repo.cli("run", "--accept", expect=0)
+    repo.cli("run", "--accept", "--deterministic", expect=0)
     repo.cli("check", expect=0)
 
 

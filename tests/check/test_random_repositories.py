@@ -122,7 +122,7 @@ def random_repository(repo, rng):
         rng.choice(FORMATS)(repo, skill, rng)
     accepts = rng.random() < 0.7
     if accepts:
-        repo.record_baseline("--accept")
+        repo.record_baseline("--accept", "--deterministic")
     else:
         repo.start_branch()
     return skills[0], skills[1], accepts

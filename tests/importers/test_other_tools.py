@@ -42,7 +42,7 @@ def test_a_case_runs_without_the_check_that_cannot(empty, model, name, left_out)
     said = empty.cli("lint", "--no-allow-scripts", expect=0).text
     assert left_out in said
     assert "Checks that are not evaluated: 1, of which 0 accepted." in said
-    empty.cli("run", "--accept", "--no-allow-scripts", expect=0)
+    empty.cli("run", "--accept", "--deterministic", "--no-allow-scripts", expect=0)
     assert status(empty) == "pass"
     assert empty.statuses("without", "notes")["summary"] == "fail"
     assert any("Write the notes for the café" in seen.text for seen in model.log)
