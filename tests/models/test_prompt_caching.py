@@ -114,5 +114,6 @@ def test_a_slow_first_request_is_not_waited_for(repo, model, monkeypatch):
 def test_a_first_request_that_fails_does_not_fail_the_others(repo, model):
     long_catalog(repo)
     hold_the_first(model, 0.05, lambda seen: Raw(400, {"error": "no"}))
-    run(repo, expect=3)
+    # With a breakpoint in it, the refused request would be sent again without.
+    run(repo, "--model", "gpt-5", expect=3)
     assert sum(bool(seen.results) for seen in model.requests) == len(NAMES) - 1

@@ -16,6 +16,8 @@ class Extra:
     body: Json
     # Most endpoints take it, so an error that does not name it has another cause.
     is_usual: bool = False
+    # Another extra that `body` includes, and that is tried alone if this one is refused.
+    inner: "Extra | None" = None
 
 
 SCHEMA_WORDS = re.compile(
@@ -39,12 +41,14 @@ class Extras:
 
     def send(self, send: Callable[[Json, Extra | None], Reply], body: Json, extra: Extra | None) -> Reply:
         """Sends the extra, or else the plain body. A refusal is remembered once the plain body has been answered."""
-        if extra is None or extra.words in self._refused:
+        if extra is None:
             return send(body, None)
+        if extra.words in self._refused:
+            return self.send(send, body, extra.inner)
         try:
             reply = send(extra.body, extra)
         except ExtraRefusedError:
-            reply = send(body, None)
+            reply = self.send(send, body, extra.inner)
             self._refused.add(extra.words)
         else:
             self._taken.add(extra.words)
@@ -53,6 +57,8 @@ class Extras:
     def may_explain(self, extra: Extra, status: int, error: str, fault: Exception) -> bool:
         """Whether the error names the field, or is a bad request of no known kind where the field never got through."""
         if status != 429 and extra.words.search(error):
+            return True
+        if extra.inner and self.may_explain(extra.inner, status, error, fault):
             return True
         if extra.is_usual:
             return False

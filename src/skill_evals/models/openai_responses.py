@@ -1,13 +1,20 @@
 """OpenAI's Responses API."""
 
+import re
+from dataclasses import replace
+
 from skill_evals.domain.errors import OutageError
 from skill_evals.models.access import bearer
 from skill_evals.models.chat import Chat, Json, Message, Reply, Tool, ToolCall, no_answer, only_set, parse_arguments
 from skill_evals.models.endpoint import Endpoint
-from skill_evals.models.extras import REASONING_WORDS, SCHEMA_WORDS, Extra
+from skill_evals.models.extras import CACHE_WORDS, REASONING_WORDS, SCHEMA_WORDS, Extra
 from skill_evals.models.faults import breakdown_in
 from skill_evals.models.usage import read_usage
+from skill_evals.models.warming import shares_long_prefix
 from skill_evals.settings.values import Settings
+
+# The models before GPT-5.6 cache any prefix by themselves, and refuse a breakpoint.
+_TAKES_NO_BREAKPOINT = re.compile(r"\b(gpt-([34]|5(\.[0-5])?(?![.\d])|oss)|o[134]\b|codex-mini)", re.IGNORECASE)
 
 
 class OpenAIResponses:
@@ -35,6 +42,8 @@ class OpenAIResponses:
         # and refuses that request for a model that does not reason.
         if settings.base_url and chat.tools and not extra:
             extra = Extra(REASONING_WORDS, body | {"include": ["reasoning.encrypted_content"]}, is_usual=True)
+        if _wants_breakpoint(settings.model, chat):
+            extra = _with_breakpoint(chat, body, extra)
         return self._endpoint.post("/responses", {}, body, _parse, extra, bearer)
 
 
@@ -43,6 +52,39 @@ def _extra(chat: Chat, body: Json) -> Extra | None:
         return None
     text = {"format": {"type": "json_schema", "name": "reply", "strict": True, "schema": chat.reply_schema}}
     return Extra(SCHEMA_WORDS, body | {"text": text})
+
+
+def _wants_breakpoint(model: str, chat: Chat) -> bool:
+    if not chat.cache_points or _TAKES_NO_BREAKPOINT.search(model):
+        return False
+    # Behind another name may be a model that refuses it, which is worth a call only if something can be cached.
+    return model.startswith("gpt-") or shares_long_prefix(chat)
+
+
+def _with_breakpoint(chat: Chat, body: Json, inner: Extra | None) -> Extra | None:
+    """The request with a breakpoint after what fixtures share. OpenAI sets one of its own after the last message.
+
+    `instructions` can hold none, so the system prompt becomes the first message.
+    """
+    point = chat.cache_points[0]
+    system: list[Json] = [{"role": "developer", "content": chat.system}] if chat.system else []
+    items = system + _items(chat)
+    shared_turns = () if point.turn is None else chat.turns[: point.turn + 1]
+    shared_items = len(system) + len(_items(replace(chat, turns=shared_turns)))
+    if not shared_items:
+        return inner
+    items[shared_items - 1] = _marked(items[shared_items - 1], point.characters)
+    fields = {name: value for name, value in (inner.body if inner else body).items() if name != "instructions"}
+    return Extra(CACHE_WORDS, fields | {"input": items}, inner=inner)
+
+
+def _marked(message: Json, characters: int | None) -> Json:
+    """The message with a breakpoint after its first `characters`, or else at its end."""
+    shared = message["content"][:characters]
+    parts: list[Json] = [{"type": "input_text", "text": shared, "prompt_cache_breakpoint": {"mode": "explicit"}}]
+    if rest := message["content"][len(shared) :]:
+        parts.append({"type": "input_text", "text": rest})
+    return message | {"content": parts}
 
 
 def _items(chat: Chat) -> list[Json]:

@@ -43,10 +43,14 @@ class WarmingModel:
         self._prefixes = prefixes
 
     def reply(self, chat: Chat) -> Reply:
-        texts = _shared_texts(chat)
-        if sum(map(len, texts)) < _SHORTEST_CHARACTERS:
+        if not shares_long_prefix(chat):
             return self._model.reply(chat)
-        return self._prefixes.send(digest(texts), lambda: self._model.reply(chat))
+        return self._prefixes.send(digest(_shared_texts(chat)), lambda: self._model.reply(chat))
+
+
+def shares_long_prefix(chat: Chat) -> bool:
+    """Whether the chat has enough in common with other trials for a vendor to cache it."""
+    return sum(map(len, _shared_texts(chat))) >= _SHORTEST_CHARACTERS
 
 
 def _shared_texts(chat: Chat) -> list[str]:
