@@ -26,7 +26,10 @@ class LocalModel:
 
     def __init__(self, settings: Settings, root: Path, meter: Meter) -> None:
         if not (find_spec("torch") and find_spec("transformers")):
-            raise HaltError("provider `local` needs torch and transformers. Install skill-evals with its [local] extra")
+            raise HaltError(
+                "provider `local` needs torch and transformers. For the [local] extra, "
+                "run `pip install '.[local]'` in your clone of this project"
+            )
         folder = root / settings.model
         self._source = str(folder) if folder.is_dir() else settings.model
         self._settings = settings

@@ -66,7 +66,9 @@ def _import_folders() -> list[Path]:
     for package in ("skill_evals", "mcp"):
         spec = find_spec(package)
         if spec is None or spec.origin is None:
-            raise HaltError(f"mocked tools need the Python package `{package}`. Install skill-evals again")
+            raise HaltError(
+                f"mocked tools need the Python package `{package}`. Run `pip install .` in your clone of this project"
+            )
         folders.append(Path(spec.origin).parents[1])
     return folders
 
