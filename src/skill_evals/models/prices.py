@@ -12,6 +12,12 @@ from skill_evals.settings.values import Settings
 
 # Only their makers run these, so the maker's price holds behind any gateway. Open weights may be running for free.
 _CLOSED_MODEL = re.compile(r"(?:[\w.-]+/)*((?:claude|gpt-(?!oss)|chatgpt|codex|o\d\b|gemini|grok).*)", re.IGNORECASE)
+# Bedrock's ids start with the maker, or with a region and then the maker.
+_BEDROCK_CLOSED_MODEL = re.compile(r"(?:[\w.-]+/)*((?:[a-z-]+\.)?(?:anthropic|openai|xai)\.(.+))")
+# The library knows Bedrock by this address alone.
+_BEDROCK = "https://bedrock-runtime.us-east-1.amazonaws.com"
+# A request of this many tokens is below every model's rates for long requests.
+_SHORT_REQUEST = 1000
 # Threads that import parts of one package in different orders can deadlock.
 _LIBRARY = threading.Lock()
 
@@ -34,7 +40,8 @@ class Prices:
         if price := self._overrides.get(model):
             return price.cost(tokens)
         for name, service in _listings(provider, model, url):
-            dollars = _listed_cost(name, service, tokens)
+            listed_cost = _listed_cost if PROVIDERS[provider].builtin_loop else _session_cost
+            dollars = listed_cost(name, service, tokens)
             if dollars is not None:
                 return dollars
         if price := self._fallbacks.get(model):
@@ -84,7 +91,10 @@ def _listings(provider: str, model: str, url: str) -> list[tuple[str, str | None
     service = url or row.default_url
     if service.startswith("https://"):
         listings.append((model, service))
-    if closed := _CLOSED_MODEL.fullmatch(model):
+    bedrock = _BEDROCK_CLOSED_MODEL.fullmatch(model)
+    if closed := _CLOSED_MODEL.fullmatch(bedrock[2] if bedrock else model):
+        if bedrock:
+            listings.append((bedrock[1], _BEDROCK))
         listings.append((closed[1], None))
     return listings
 
@@ -92,6 +102,23 @@ def _listings(provider: str, model: str, url: str) -> list[tuple[str, str | None
 def _load_library() -> None:
     with _LIBRARY:
         import_module("genai_prices.data")
+
+
+def _session_cost(model: str, service: str | None, tokens: Tokens) -> float | None:
+    """The listed price of an agent program's tokens, which are the sum of many requests and not one long one."""
+    counts = {
+        Tokens(input=_SHORT_REQUEST): tokens.input - tokens.cached - tokens.cache_write,
+        Tokens(input=_SHORT_REQUEST, cached=_SHORT_REQUEST): tokens.cached,
+        Tokens(input=_SHORT_REQUEST, cache_write=_SHORT_REQUEST): tokens.cache_write,
+        Tokens(output=_SHORT_REQUEST): tokens.output,
+    }
+    total = 0.0
+    for request, count in counts.items():
+        dollars = _listed_cost(model, service, request)
+        if dollars is None:
+            return None
+        total += dollars * count / _SHORT_REQUEST
+    return total
 
 
 def _listed_cost(model: str, service: str | None, tokens: Tokens) -> float | None:
