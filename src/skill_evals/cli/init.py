@@ -7,13 +7,16 @@ import click
 from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.engine.project import Project
-from skill_evals.init.command import render_workflow, start_suite, steps_after_init, workflow_inputs
+from skill_evals.init.command import render_workflow, start_suites, steps_after_init, subjects_to_start, workflow_inputs
+from skill_evals.init.price import price_lines
 from skill_evals.init.uncovered import guard_sections
 from skill_evals.render.wording import usage
 
 
 @click.command()
-@click.argument("skill")
+@click.argument("skills", nargs=-1, metavar="[SKILL]...")
+@click.option("--all", "every", is_flag=True, help="Start a suite for every skill that has none.")
+@click.option("--dry-run", is_flag=True, help="Show what would be written and what it would cost.")
 @click.option("--draft/--no-draft", default=True, help="Have the provider, if one is set, draft the fixtures.")
 @click.option(
     "--from",
@@ -33,20 +36,31 @@ def init(
     host: Host,
     /,
     *,
-    skill: str,
+    skills: tuple[str, ...],
+    every: bool,
+    dry_run: bool,
     draft: bool,
     log: IO[bytes] | None = None,
     uncovered: bool = False,
     **flags: str | bool | None,
 ) -> None:
-    """Write a first suite for SKILL or for a file such as AGENTS.md, and the workflow. Overwrites nothing."""
+    """Write a first suite for each SKILL or for a file such as AGENTS.md, and the workflow. Overwrites nothing."""
+    if every == bool(skills):
+        raise click.UsageError("name one or more skills, or give --all")
+    if (uncovered or log) and (len(skills) != 1 or dry_run):
+        raise click.UsageError("--from and --uncovered take one skill, and neither --all nor --dry-run")
     if uncovered and (log or not draft):
         raise click.UsageError("--uncovered has the model draft the fixtures, so leave out --from and --no-draft")
     project = Project(host, flags)
-    (name,) = project.from_root([skill])
+    names = project.from_root(skills)
     if uncovered:
-        host.console.note(usage(guard_sections(project, name)))
+        host.console.note(usage(guard_sections(project, names[0])))
+        return
+    subjects = subjects_to_start(project, names)
+    if dry_run or len(skills) != 1:
+        host.console.show(price_lines(project, subjects, draft=draft))
+    if dry_run:
         return
     workflow = render_workflow(project.settings, workflow_inputs(project))
-    suite = start_suite(project, name, workflow, draft=draft, log=log)
-    host.console.note(steps_after_init(suite, has_provider=bool(project.settings.provider)))
+    suites = start_suites(project, subjects, workflow, draft=draft, log=log)
+    host.console.note(steps_after_init(suites, has_provider=bool(project.settings.provider)))

@@ -3,7 +3,9 @@
 import json
 import os
 import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from math import ceil
 from pathlib import Path
 from typing import IO
@@ -12,6 +14,7 @@ from skill_evals.domain.errors import HaltError, Problems, TrialError
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Tokens
+from skill_evals.engine.caller import Caller
 from skill_evals.engine.project import Project
 from skill_evals.files.tree import join
 from skill_evals.fixtures.file import FIXTURE_FILES
@@ -81,49 +84,71 @@ def _every_model_has_a_price(project: Project) -> bool:
     return True
 
 
-def start_suite(project: Project, name: str, workflow: str, *, draft: bool, log: IO[bytes] | None = None) -> str:
-    """Writes the named subject's suite, the config and the workflow, if they are missing. Returns the suite's name.
-
-    The conversation in `log` is added to the suite as a draft.
-    """
-    subject, settings = find_subject(project, name), project.settings
+def subjects_to_start(project: Project, names: Sequence[str]) -> list[Subject]:
+    """The named subjects, or else every skill that has no suite. Raises what is wrong with them or the settings."""
+    subjects = [find_subject(project, name) for name in names] or project.head.untested
     problems = Problems()
     problems.extend(problem for problem in project.head.problems if problem.file in CONFIG_FILES)
     if "provider" in project.given:
-        check_settings(settings, "command line", problems)
+        check_settings(project.settings, "command line", problems)
     problems.raise_errors()
+    return list(dict.fromkeys(subjects))
 
-    suite_name, heading = name_and_heading(project, subject)
-    folder = join("evals", suite_name)
+
+def existing_suite(project: Project, subject: Subject) -> str:
+    """The file of a suite that the subject has, or that stands where its first would go, or ""."""
+    folder = join("evals", name_and_heading(project, subject)[0])
     existing = [suite.file for suite in project.head.suites_of(subject)]
     existing += [join(folder, file) for file in FIXTURE_FILES if file in project.tree.names(folder)]
-    if log:
-        suite_name = add_draft(project, subject, suite_name, heading, log)
-    elif existing:
-        kept = Code.INSTRUCTION_SUITE_KEPT if subject.kind == "instructions" else Code.SUITE_KEPT
-        project.host.console.tell(Fact.of(kept, file=existing[0]))
-    else:
-        project.writer.require_writable(project.root / folder)
-        text = _draft(project, subject, settings) if draft and settings.provider else ""
-        _create(project, join(folder, FIXTURE_FILES[0]), heading + (text or starter(subject)))
+    return next(iter(existing), "")
+
+
+def start_suites(
+    project: Project, subjects: Sequence[Subject], workflow: str, *, draft: bool, log: IO[bytes] | None = None
+) -> list[str]:
+    """Writes the subjects' suites, the config and the workflow, if they are missing. Returns the suites' names.
+
+    The conversation in `log` is added to the suite as a draft.
+    """
+    # One connection for all drafts, so that the caps count them together.
+    connect = cache(lambda: project.connect(attended=True)[1].caller)
+    names = []
+    for subject in subjects:
+        name, heading = name_and_heading(project, subject)
+        folder = join("evals", name)
+        if log:
+            name = add_draft(project, subject, name, heading, log)
+        elif existing := existing_suite(project, subject):
+            kept = Code.INSTRUCTION_SUITE_KEPT if subject.kind == "instructions" else Code.SUITE_KEPT
+            project.host.console.tell(Fact.of(kept, file=existing))
+        else:
+            project.writer.require_writable(project.root / folder)
+            text = ""
+            if draft and project.settings.provider:
+                text = _draft(project, subject, connect, is_alone=len(subjects) == 1)
+            _create(project, join(folder, FIXTURE_FILES[0]), heading + (text or starter(subject)))
+        names.append(name)
     _create_config(project)
     _create_workflow(project, workflow)
-    return suite_name
+    return names
 
 
-def _draft(project: Project, skill: Subject, settings: Settings) -> str:
+def _draft(project: Project, skill: Subject, connect: Callable[[], Caller], *, is_alone: bool) -> str:
     """The text of a suite that the model drafted, or "" after saying why there is none."""
     tell, problems = project.host.console.tell, Problems()
-    check_settings(settings, CONFIG_FILES[0], problems)
+    check_settings(project.settings, CONFIG_FILES[0], problems)
     if errors := [problem for problem in problems if problem.severity == "error"]:
         tell(Fact.of(Code.NO_DRAFTS, cause=errors[0].message))
         return ""
-    settings = drafting_settings(settings)
+    settings = drafting_settings(project.settings)
     tell(Fact.of(Code.DRAFTING, provider=settings.provider))
-    _, engine = project.connect(attended=True)
+    caller = connect()
     try:
-        reply = engine.caller.answer(with_defaults(settings), drafting_task(skill))
+        reply = caller.answer(with_defaults(settings), drafting_task(skill))
     except (TrialError, HaltError) as error:
+        # Bare starters for all the rest would keep the next `init` from drafting them.
+        if isinstance(error, HaltError) and not is_alone:
+            raise
         tell(Fact.of(Code.NO_DRAFTS, cause=error))
         return ""
     text = drafted(skill, reply.answer)
@@ -167,9 +192,10 @@ def render_workflow(settings: Settings, inputs: WorkflowInputs) -> str:
     return template.render(provider=provider_of(settings), command=command, inputs=inputs)
 
 
-def steps_after_init(suite: str, *, has_provider: bool) -> str:
+def steps_after_init(suites: Sequence[str], *, has_provider: bool) -> str:
     first = "" if has_provider else f"write {CONFIG_FILES[0]} with `provider:` and `model:`, "
+    arguments = shlex.quote(suites[0]) if len(suites) == 1 else "--accept"
     return (
         f"Next: {first}review the fixtures (one at least must check the answer, or only routing is tested), "
-        f"run `skill-evals run {shlex.quote(suite)}`, and commit it all."
+        f"run `skill-evals run {arguments}`, and commit it all."
     )
