@@ -22,6 +22,8 @@ def local(empty):
     empty.python = ROOT / ".venv-local/bin/python"
     network = {name: value for name, value in os.environ.items() if name.upper().startswith(("HF_", "SSL_", "HTTP"))}
     empty.env |= {"HF_HOME": str(Path.home() / ".cache/huggingface"), **network}
+    # Other tests share the cores, and torch's threads spin while they wait for one that has lost its core.
+    empty.env["OMP_NUM_THREADS"] = "1"
     empty.config(provider="local", model=SMALL, max_tokens=24)
     empty.skill(body="Write one line.")
     empty.suite(fixtures=[CAPITAL])
@@ -37,7 +39,7 @@ def test_a_model_from_the_hub_and_from_a_folder_gives_the_same_answer(local):
         f"for kind in AutoModelForCausalLM, AutoTokenizer: kind.from_pretrained({SMALL!r}).save_pretrained('weights')"
     )
     subprocess.run([local.python, "-c", save], cwd=local.root, env=local.env, check=True)
-    local.cli("run", "--mode", "without", "--model", "weights", expect=0)
+    local.cli("run", "--mode", "without", "--model", "weights", expect=0, timeout=600)
     (report,) = local.root.glob("evals/committer/results/*-weights.json")
     assert from_hub["answer"] in report.read_text()
     assert "cannot load" in local.cli("run", "--model", "evals", expect=3).err
