@@ -8,13 +8,14 @@ from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from skill_evals.agents.providers import Agents
 from skill_evals.domain import limits
 from skill_evals.domain.errors import HaltError, InputError
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, SkillResult
 from skill_evals.domain.suite import MODES, Mode, Suite
 from skill_evals.domain.text import is_binary
-from skill_evals.engine.plan import PlannedSuite
+from skill_evals.engine.plan import Plan, PlannedSuite
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.readiness import check_ready, name_unevaluated
 from skill_evals.engine.suite_run import SuiteRun
@@ -29,6 +30,7 @@ from skill_evals.store.confirmations import CONFIRMATIONS_FILE, confirmation, du
 from skill_evals.store.report import Report
 from skill_evals.store.report_reader import parse_report
 from skill_evals.store.report_size import dump_within_limit
+from skill_evals.suites.repository import Repository
 
 if TYPE_CHECKING:
     from skill_evals.estimate.preview import Preview
@@ -66,9 +68,7 @@ class Recording:
 def take_recording(project: Project, selection: Selection, token: str = "") -> Recording:
     head, base = project.head, _base_if_any(project, token)
     agents, engine = project.connect(attended=True)
-    plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
-    if selection.accepts_deltas:
-        plan = with_rounds_to_accept(plan)
+    plan = _plan(head, base, selection, agents)
     check_ready(project, plan)
     name_unevaluated(project, plan)
     for suite in plan.suites:
@@ -78,6 +78,11 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
     if any(suite.fixtures for suite in plan.suites):
         result = replace(result, skills=tuple(map(_as_recorded, result.skills)))
     return Recording(selection, result, runs, engine.caller.meter.halt)
+
+
+def _plan(head: Repository, base: FileTree | None, selection: Selection, agents: Agents) -> Plan:
+    plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
+    return with_rounds_to_accept(plan) if selection.accepts_deltas else plan
 
 
 def _as_recorded(skill: SkillResult) -> SkillResult:
@@ -107,9 +112,7 @@ def preview_recording(project: Project, selection: Selection) -> "Preview":
 
     head, base = project.head, _base_if_any(project)
     agents, engine = project.connect()
-    plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
-    if selection.accepts_deltas:
-        plan = with_rounds_to_accept(plan)
+    plan = _plan(head, base, selection, agents)
     runs = start_recording(plan, engine, selection.modes)
     return preview_run(runs, recording_step, plan.outline, project.settings, project.prices())
 
