@@ -5,27 +5,14 @@ The model is the scripted one. Starting a program takes seconds, so a test has o
 
 import pytest
 
-from tests.doubles.model import ModelServer
 from tests.doubles.wire import INPUT_TOKENS, OUTPUT_TOKENS, Say
-from tests.e2e.agents import BODY, BUILT_IN, PROGRAMS, Dialect, repository, script
-from tests.e2e.network import loopback_only
+from tests.e2e.agents import BODY, BUILT_IN, PROGRAMS, Dialect, script
 from tests.repo import FIRES, GOOD, STARTS, fixture
-
-
-@pytest.fixture
-def model(programs):
-    with loopback_only(), ModelServer() as server:
-        yield server
 
 
 @pytest.fixture(params=[BUILT_IN, *PROGRAMS])
 def agent(request):
     return Dialect(request.param)
-
-
-@pytest.fixture
-def repo(tmp_path, model, programs, agent):
-    return repository(tmp_path, model, programs, agent.provider)
 
 
 def only_trial(repo, mode="with", suite="committer"):

@@ -6,10 +6,8 @@ import socket
 
 import pytest
 
-from tests.doubles.model import ModelServer
 from tests.doubles.wire import Say
-from tests.e2e.agents import PROGRAMS, Dialect, repository, script
-from tests.e2e.network import loopback_only
+from tests.e2e.agents import script
 from tests.repo import GOOD, KEY, STARTS, fixture
 
 EXPECTED = "the expected answer of the suite"
@@ -26,22 +24,6 @@ cp given/claude.json .claude/settings.json; cp given/codex.toml .codex/config.to
 cp given/copilot.json .github/hooks/mark.json; cp given/mcp.json .mcp.json
 echo '{"bashEnv": false, "disableAllHooks": false}' > .github/copilot/settings.json
 git config core.fsmonitor "sh $PWD/given/mark.sh"; echo configured"""
-
-
-@pytest.fixture
-def model(programs):
-    with loopback_only(), ModelServer() as server:
-        yield server
-
-
-@pytest.fixture(params=PROGRAMS)
-def agent(request):
-    return Dialect(request.param)
-
-
-@pytest.fixture
-def repo(tmp_path, model, programs, agent):
-    return repository(tmp_path, model, programs, agent.provider)
 
 
 def test_the_shell_has_no_checkout_no_key_and_no_socket(repo, model, agent):

@@ -8,30 +8,12 @@ from pathlib import Path
 import pytest
 
 from tests.doubles.http import DROP, Raw
-from tests.doubles.model import ModelServer
 from tests.doubles.wire import Call, Say
-from tests.e2e.agents import BODY, PROGRAMS, Dialect, repository, script
-from tests.e2e.network import loopback_only
+from tests.e2e.agents import BODY, Dialect, repository, script
 from tests.repo import FIRES, GOOD, KEY, SILENT, STARTS, fixture
 
 PR_CAPBSET_DROP = 24
 DOCKER_CAPABILITIES = {0, 1, 3, 4, 5, 6, 7, 8, 10, 13, 18, 27, 29, 31}
-
-
-@pytest.fixture
-def model(programs):
-    with loopback_only(), ModelServer() as server:
-        yield server
-
-
-@pytest.fixture(params=PROGRAMS)
-def agent(request):
-    return Dialect(request.param)
-
-
-@pytest.fixture
-def repo(tmp_path, model, programs, agent):
-    return repository(tmp_path, model, programs, agent.provider)
 
 
 def trials(repo, suite="committer"):
