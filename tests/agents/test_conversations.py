@@ -132,8 +132,8 @@ def test_a_regression_is_shown_at_the_turn_that_went_wrong(repo):
     shown = repo.cli("check", expect=1).out
     assert f"before at turn 1: {QUESTION}" in shown and "answer at turn 1: Pushed." in shown
     comment, page = repo.read(".skill-evals/out/comment.md"), repo.read(".skill-evals/out/report.html")
-    assert "1. `commit this`\n2. `to <b>main</b>`" in comment
-    assert re.search(r"Before at turn 1:\s+```\w*\nWhich branch\?.*After at turn 1:\s+```\w*\nPushed", comment, re.S)
+    assert "Turns: `commit this`, then `to <b>main</b>`" in comment
+    assert f"Before at turn 1: `{QUESTION}`\n- After at turn 1: `Pushed.`" in comment
     assert "Turn 2: to &lt;b&gt;main" in page and "Pushed." in page and GOOD in page
 
 

@@ -54,7 +54,8 @@ def test_the_comment_leads_with_the_hunk_and_its_counts():
     assert lines[2].startswith(f"**The cause is the edit at lines 12–13 of `{FILE}`.** Of the 5 hunks")
     diff = ["  ## Subject", "- Start with a type.", "+ Be brief.", "+ No prefix.", "  ## Body"]
     assert lines[3:10] == ["```diff", *diff, "```"]
-    assert lines[12] == "| `alpha` | `has-a-type` | 6/6 | 0/6 | 4/4 |" and "revert.patch" in lines[13]
+    assert lines[10].startswith("**`alpha` now fails `has-a-type`**")
+    assert lines[10].endswith("It passed 6/6 before, 0/6 now, 4/4 when reverted.")
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_a_smallest_set_needs_no_second_sentence_unless_the_search_was_stopped()
 def test_a_hunk_that_two_suites_name_is_shown_once():
     result = Result(1, (red(named()), red(named(), name="other")))
     comment = render_comment(result)
-    assert comment.count("+ No prefix.") == 1 and "`other: alpha`" in comment and "just this hunk" in comment
+    assert comment.count("+ No prefix.") == 1 and "`alpha` in `other`" in comment and "just this hunk" in comment
     assert sum(FILE in line for line in annotations(result)) == 1
 
 

@@ -143,5 +143,5 @@ def test_the_action_annotates_and_patches_a_project_in_a_sub_folder(job):
 def test_a_key_beside_the_culprit_is_kept_nowhere(pr):
     pr.skill(body=f"{HARMFUL}\nSAY {GOOD}\n\nUse {KEY}.")
     pr.cli("check", expect=1)
-    assert f"+ {HARMFUL}" in pr.comment and "revert.patch" not in pr.comment
+    assert f"+ {HARMFUL}" in pr.comment and "patch" not in pr.comment
     assert not (pr.root / PATCH).exists() and "base64" not in pr.read(".skill-evals/out/result.json")

@@ -1,20 +1,27 @@
 """What the comment, the page and the terminal say about checks."""
 
+import html
 import re
+import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import cmarkgfm
 import pytest
 import yaml
 
 from skill_evals.check.report.comment import render_comment
 from skill_evals.check.report.page import render_page
 from skill_evals.check.report.terminal import check_lines
+from skill_evals.domain.causes import Blame, Bytes, Cause, Hunk, RawLines
 from skill_evals.domain.result import BreakdownCount, CheckResult, Delta, FixtureResult, Result, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.transcript import Sample, ToolUse, Transcript, Trial
-from tests.repo import FIRES, GOOD, fixture
+from tests.doubles.model import obedient
+from tests.doubles.wire import Say
+from tests.repo import BAD, FIRES, GOOD, fixture
 
+SKILL = ".agents/skills/committer/SKILL.md"
 SUITE = "evals/committer/fixtures.yml"
 GREEN = SkillResult("committer", "pass", file=SUITE, delta=Delta(Score(6, 6), Score(1, 6), 6), body_tokens=1564)
 BROKEN = CheckResult(
@@ -35,14 +42,102 @@ def answering(text):
     return Trial("fail", Sample(Transcript(text)))
 
 
+def unfolded(comment):
+    """What a reader sees while the fold is closed."""
+    return "".join(comment.partition("</summary>")[:2])
+
+
+def test_a_green_on_a_typo_shows_the_score_and_nothing_of_other_skills(repo):
+    repo.skill("brancher", word="branch")
+    repo.suite("brancher", word="branch")
+    repo.skill("untested", word="paint")
+    repo.record_baseline()
+    repo.skill(body=f"Be brief.\nSAY {GOOD}")
+    repo.cli("check", expect=0)
+    lines = unfolded(repo.comment).splitlines()
+    assert len(lines) <= 8
+    assert lines[1] == "### ✅ Skill evals passed: no check broke"
+    assert "| `committer` | 6/6 | 6/6 | +100 points |" in lines
+    assert not re.search("brancher|untested", repo.comment)
+
+
+def test_a_repair_is_seen_as_one(repo):
+    repo.break_fixture()
+    repo.record_baseline()
+    repo.skill()
+    repo.cli("check", expect=0)
+    assert "1 check fixed" in repo.comment.splitlines()[1]
+    assert "| `committer` | 5/6 | 6/6 |" in unfolded(repo.comment)
+
+
+@pytest.mark.parametrize("size", [0, 40], ids=["short", "long"])
+def test_a_red_names_its_one_broken_check_once_in_25_lines(pr, model, size):
+    def wordy(seen):
+        step = obedient(seen)
+        if isinstance(step, Say):
+            return Say(step.text + "".join(f"\n{step.text} {number}" for number in range(size)))
+        return step
+
+    model.brain = wordy
+    pr.skill(body=f"ON alpha SAY {BAD}\n" + "Be brief.\n" * size + f"SAY {GOOD}")
+    pr.cli("check", expect=1)
+    shown = unfolded(pr.comment)
+    assert len(shown.splitlines()) <= 25
+    assert shown.splitlines()[1] == "### ❌ Skill evals failed: 1 regression in `committer`, caused by 1 edit"
+    assert shown.count("starts_with") == 1
+    assert shown.count("`alpha`") == 1
+    assert re.findall(r"(?m)^\d\. \*\*(.+?)\*\*", shown) == ["Revert", "Or update", "Or accept"]
+    assert pr.comment.count("<details>") == 1
+    assert max(line.count(" | ") + 1 for line in pr.comment.splitlines()) <= 5
+
+
+@pytest.mark.parametrize(
+    "beside",
+    ["````sh\nPATCH\n$(touch ran) `touch ran`\t</details>\n", "Windows\r\n", "::cafe\u0301\n", "`" * 50 + "\n"],
+)
+def test_the_patch_applies_when_it_is_copied_out_of_the_comment(pr, beside):
+    pr.skill(body=f"{beside}\nSAY {GOOD}")
+    good = (pr.root / SKILL).read_bytes()
+    base = pr.commit()
+    pr.skill(body=f"{beside}\nON alpha SAY {BAD}\nSAY {GOOD}")
+    pr.cli("check", "--base", base, expect=1)
+    rendered = cmarkgfm.github_flavored_markdown_to_html(pr.comment.partition("</summary>")[2])
+    copied = html.unescape(re.search(r"(?s)<pre.*?><code.*?>(.*?)</code>", rendered)[1]).strip()
+    subprocess.run(["sh", "-c", copied], cwd=pr.root, env=pr.env, check=True)
+    assert (pr.root / SKILL).read_bytes() == good
+    assert pr.git("status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize(
+    ("size", "end", "origin"), [(70_000, b"\n", ""), (9, b"\r\n", "From a fork.")], ids=["too large", "unreadable"]
+)
+def test_a_patch_that_cannot_be_shown_whole_is_left_to_its_file(size, end, origin):
+    hunk = Hunk(SKILL, added=("x",), raw=RawLines(head=Bytes.of(b"x" * size + end)))
+    skill = replace(red(), blame=Blame((Cause("named", (hunk,), ()),)))
+    comment = render_comment(Result(1, (skill,)), origin)
+    assert "git apply" not in comment
+    assert "`revert.patch`" in comment
+
+
+def test_the_headline_names_a_change_of_model(pr):
+    pr.config(model="m2")
+    pr.cli("check", expect=0)
+    assert pr.comment.splitlines()[1].endswith("no check broke after the model changed from `m1` to `m2`")
+
+
+def test_a_green_with_no_gain_says_that_its_threshold_is_off():
+    weak = replace(GREEN, delta=Delta(Score(0, 6), Score(1, 6), 6))
+    assert "-17 points (threshold off)" in unfolded(comment_on(weak))
+
+
 def test_a_regression_names_its_check_everywhere_and_the_line_it_offers_accepts_it(pr):
     pr.break_fixture()
     pr.cli("check", expect=1)
-    assert re.search(r'Failed `starts_with "feat"` \(base passed (\d+)/\1, head passed 0/\d+\)', pr.comment)
+    assert re.search(r'now fails `starts_with "feat"`.* It passed (\d+)/\1 before, 0/\d+ now', pr.comment)
     assert pr.only_skill["regressed_checks"] == [{"fixture": "alpha", "check": 'starts_with "feat"'}]
     assert pr.only_skill["load_rate"] == 1 and pr.only_skill["check_delta"] == pytest.approx(5 / 6)
     assert 'starts_with "feat"' in ElementTree.fromstring(pr.read(".skill-evals/out/junit.xml")).findtext(".//failure")
-    line, file, addition = re.search(r"assertion at line (\d+) of `(.+)`:\n\n```yaml\n(.+)", pr.comment).groups()
+    line, file, addition = re.search(r"assertion at line (\d+) of `(.+)`.*\n.* add `(.+)`", pr.comment).groups()
     lines = pr.read(file).splitlines()
     lines.insert(int(line), f"    {addition}")
     pr.write(file, "\n".join(lines))
@@ -52,7 +147,7 @@ def test_a_regression_names_its_check_everywhere_and_the_line_it_offers_accepts_
 
 def test_a_case_in_another_tools_file_is_accepted_in_ours():
     comment = comment_on(red(file="skills/committer/evals/evals.json"))
-    block = re.search(f"add to `{SUITE}`.*?:\n\n```yaml\n(.+?)```", comment, re.S)[1]
+    block = re.search(f"add this to `{SUITE}`.*?:\n\n```yaml\n(.+?)```", comment, re.S)[1]
     (entry,) = yaml.safe_load(block)["known_failures"]
     assert (entry["fixture"], entry["check"]) == ("alpha", BROKEN.name)
 
@@ -93,8 +188,9 @@ def test_a_green_is_short_and_says_what_it_could_have_missed():
     failing = (FixtureResult("old", "failing"),)
     others = [SkillResult(f"other-{number}", "pass", routing_only=True, fixtures=failing) for number in range(40)]
     comment = comment_on(replace(GREEN, missable_loss=0.12, check_delta=Delta(Score(9, 10), Score(4, 10), 6)), *others)
-    assert len([line for line in comment.splitlines() if line]) == 6 and "from base" not in comment
-    for said in ("up to 12 points", "37 more, checked for routing only", "90% with<br>40%", "1,564 more when"):
+    assert "other-" not in unfolded(comment)
+    assert "12 points" not in unfolded(comment)
+    for said in ("more than 12 points", "37 more, checked for routing only", "90% with<br>40%", "1,564 more when"):
         assert said in comment
 
 

@@ -25,26 +25,19 @@ def test_a_regression_is_red_and_explained(pr, model):
     parts = [
         "failed: 1 regression",
         f"+ ON alpha SAY {BAD}",
-        "| Skill |",
-        "<details>",
         'starts_with "feat"',
         GOOD,
-        f"\n{BAD}\n",
+        f"After: `{BAD}`",
+        "<details>",
         "skill-evals check",
     ]
     rest = comment
     for part in parts:
         assert part in rest
         rest = rest.partition(part)[2]
-    assert f"skill-evals check committer --base {pr.base[:12]}" in comment and "-16.7 points" in comment
+    assert f"skill-evals check committer --base {pr.base[:12]}" in comment and "| 6/6 | 5/6 |" in comment
     assert RESULTS in ran.out and pr.git("status", "--porcelain") == ""
     assert len(list(pr.root.glob(".skill-evals/out/reports/committer/*.json"))) == 2
-
-
-def test_a_pass_takes_a_few_lines(pr):
-    pr.skill(body=f"Be brief.\nSAY {GOOD}")
-    pr.cli("check", expect=0)
-    assert len([line for line in pr.comment.splitlines() if line]) <= 6
 
 
 def test_rewriting_the_reports_hides_nothing(pr):

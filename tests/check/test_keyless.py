@@ -33,7 +33,7 @@ def test_stale_reports_are_exit_3_with_the_next_step(pr):
     pr.cli("run", expect=0)
     pr.break_fixture()
     pr.cli("check", "--trust-recorded", expect=3, env=NO_KEY)
-    assert "stale" in pr.comment and "skill-evals run committer --settle" in pr.comment
+    assert "older than this change" in pr.comment and "skill-evals run committer --settle" in pr.comment
     pr.cli("check", "--on-unevaluated", "warn", expect=0, env=NO_KEY)
     assert pr.summary["verdict"] == "not_evaluated"
 
@@ -43,7 +43,7 @@ def test_thin_reports_are_exit_3_until_settled(repo):
     repo.skill(body="\n".join(f"ON {name} SAY {GOOD}" for name in NAMES[:3]))
     repo.cli("run", expect=0)
     repo.cli("check", "--trust-recorded", expect=3, env=NO_KEY)
-    assert "too thin" in repo.comment
+    assert "too few trials" in repo.comment
     repo.cli("run", "--settle", expect=0)
     repo.cli("check", "--trust-recorded", expect=0, env=NO_KEY)
 

@@ -31,7 +31,7 @@ def test_a_thief_of_like_prompts_is_caught_within_the_bound(many, model):
     many.cli("check", expect=1)
     assert {skill["name"]: skill["regressions"] for skill in many.summary["skills"]}["weld"] == ["foxtrot"]
     assert len({seen.prompt for seen in model.take()}) == 4
-    assert "`thief` took this prompt" in many.comment
+    assert "`thief` took the prompt" in many.comment
 
 
 def test_what_is_left_is_counted_everywhere_and_all_lifts_the_bound(many, model):

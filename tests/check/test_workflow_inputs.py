@@ -114,7 +114,7 @@ def test_a_move_to_the_judges_model_is_still_a_move(job, pr, model):
     at_base(pr, model="m1", judge_model="m2")
     workflow(pr, model="m2", judge_model="m2")
     job.pull_request(expect=1, model="m2", judge_model="m2")
-    assert "the base side ran the baseline's `m1`" in job.step_summary
+    assert "after the model changed from `m1` to" in job.step_summary
 
 
 def test_a_lowered_threshold_is_listed(job, pr):

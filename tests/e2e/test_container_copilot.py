@@ -87,7 +87,7 @@ def test_the_gate_runs_with_provider_copilot(image, tmp_path):
         }
         ran, outputs = image.run(checkout, forge, event, provider="copilot", **settings)
         assert (ran.code, outputs["regressions"]) == (1, "1"), ran.text
-        assert "regressed on `alpha`" in forge.comments[0]["body"]
+        assert "`alpha` now fails" in forge.comments[0]["body"]
         assert not any(forge.token in str(seen.headers) for seen in model.requests)
 
         model.brain = shipping_model

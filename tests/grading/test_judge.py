@@ -85,7 +85,7 @@ def test_verdicts_are_reused_and_serve_a_fork_offline(repo, model):
     repo.break_fixture()
     repo.cli("run", expect=0)
     repo.cli("check", expect=1, env={"SKILL_EVALS_API_KEY": None})
-    assert "Failed (model-judged)" in repo.comment and BAD in repo.comment
+    assert "** (model-judged): " in repo.comment and BAD in repo.comment
     assert "model-judged" in repo.read(".skill-evals/out/junit.xml") and "model-judged" in repo.read(
         ".skill-evals/out/report.html"
     )

@@ -164,7 +164,9 @@ class Page(HTMLParser):
 def test_no_text_changes_the_comments_layout_mentions_anyone_or_runs_a_command(text):
     markdown = render_comment(everywhere(text))
     page = Page(markdown)
-    assert page.tags == Page(render_comment(everywhere("plain"))).tags
+    # An answer of one line is set in a sentence, and any other in a block.
+    plain = re.sub(r"\S", "a", text)
+    assert page.tags == Page(render_comment(everywhere(plain))).tags
     assert not re.search(r"@\w|#\d|GH-\d", page.prose)
     assert not re.search(r"^\s*::|##\[", markdown, re.MULTILINE)
 
@@ -214,9 +216,9 @@ def test_with_200_failing_skills_the_comment_fits_and_leads_with_the_worst():
     markdown = render_comment(Result(1, tuple(skills), loosened=(Fact.of(Code.WARNING, text=long),) * 500))
     assert len(markdown.encode("utf-16-le")) // 2 < 65536
     assert markdown.splitlines()[1].startswith("### ❌ Skill evals failed: 1,015 regressions")
-    assert markdown.splitlines()[3].startswith("`skill-150` regressed")
+    assert "in `skill-150`, " in markdown.splitlines()[1]
     tags = Page(markdown).tags
-    assert tags.count("details") == tags.count("/details") > 0 and "Reproduce it" in markdown
+    assert tags.count("details") == tags.count("/details") > 0 and "run this check yourself" in markdown
 
 
 def test_a_bounded_fuzzing_run_finds_no_traceback(tmp_path):

@@ -12,9 +12,9 @@ from skill_evals.render import wording
 
 _UNEXPLAINED = {
     "no_key": "the search needs a key, and this run had none",
-    "not_only_text": "the model or the settings changed as well as the text",
+    "not_only_text": "the model or the settings changed, so the text may not be the cause",
     "stopped": "a cap or an outage stopped the search, and the next run goes on from there",
-    "undecided": "there is not enough evidence, as the trials did not single out any hunks",
+    "undecided": "the trials did not single out any",
 }
 _REVERTED = {"named": "Hunk reverted", "together": "One reverted", "smallest_set": "Set reverted"}
 _PLACES_NAMED = 6
@@ -64,9 +64,9 @@ class Culprit:
         """What was shown, to follow the title."""
         checks = "the check" if len(self.checks) == 1 else f"{len(self.checks):,} checks"
         if self.finding == "named" and self.among <= 1:
-            return f"No other hunk of this change can affect {checks}."
+            return "Nothing else in this change can have a part in it."
         if self.finding == "named" and self.shares_a_check:
-            return f"It breaks {checks} by itself, and so does another hunk. The last column has all causes reverted."
+            return f"It breaks {checks} by itself, and so does another hunk. The counts are with all causes reverted."
         if self.finding == "named":
             return f"Of the {self.among:,} hunks searched, reverting this one alone restores {checks}."
         if self.finding == "together":
@@ -75,6 +75,11 @@ class Culprit:
             return f"Reverting {places(self.hunks)} restores {checks}, but other hunks may have a part in it."
         size = f"{len(self.hunks):,} of {plural(self.among, 'hunk')}"
         return f"The smallest set shown to restore {checks} when reverted is {size}: {places(self.hunks)}."
+
+    @property
+    def victims(self) -> str:
+        """The fixtures that it broke, to tell it from other causes."""
+        return f"It breaks {wording.names(list(dict.fromkeys(check.fixture for check in self.checks)))}."
 
     @property
     def sentence(self) -> str:
@@ -179,16 +184,19 @@ def _why_unexplained(skill: SkillResult) -> str:
     return ""
 
 
-def how_to_revert(skills: Sequence[SkillResult]) -> str:
-    """A sentence on the patch, or "" if none is written."""
+def what_is_undone(skills: Sequence[SkillResult]) -> str:
+    """The hunks that the patch reverts, or "" if none is written."""
     causes = [cause for skill in skills for cause in skill.causes]
     undone = {hunk for cause in causes if can_revert(cause.hunks) for hunk in cause.hunks}
     if not undone:
         return ""
-    what = "this hunk" if len(undone) == 1 else f"these {len(undone):,} hunks"
     if left := [hunk for cause in causes if not can_revert(cause.hunks) for hunk in cause.hunks]:
-        what = f"these hunks, except {places(list(dict.fromkeys(left)))}"
-    return (
-        f"To undo just {what}, run `git apply` on `{PATCH_FILE}`. "
-        "That file is in the output folder, by default `.skill-evals/out`."
-    )
+        return f"these hunks, except {places(list(dict.fromkeys(left)))},"
+    return "just this hunk" if len(undone) == 1 else f"just these {len(undone):,} hunks"
+
+
+def how_to_revert(skills: Sequence[SkillResult]) -> str:
+    """A sentence on the patch, or "" if none is written."""
+    if not (undone := what_is_undone(skills)):
+        return ""
+    return f"To undo {undone.rstrip(',')}, run `git apply` on `{PATCH_FILE}`, by default in `.skill-evals/out`."

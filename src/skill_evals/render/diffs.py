@@ -25,7 +25,7 @@ _CALL_CHARACTERS = 20_000
 _MOST_PIECES = 2000
 
 
-def answer_diff(fixture: FixtureResult, limit: int) -> str:
+def answer_diff(fixture: FixtureResult, limit: int, *, even_if_short: bool = False) -> str:
     """A diff from the base's answer to the head's. It is empty where both are short enough to read, or the same.
 
     If the changes exceed `limit` characters, those that share most words with the failed checks are kept.
@@ -34,7 +34,7 @@ def answer_diff(fixture: FixtureResult, limit: int) -> str:
         return ""
     before = answer_to_show(fixture, fixture.before.transcript)
     after = answer_to_show(fixture, fixture.with_skill.transcript)
-    if not after or (_is_short(before) and _is_short(after)):
+    if not after or (_is_short(before) and _is_short(after) and not even_if_short):
         return ""
     return _diff(fixture, _pieces(before), _pieces(after), limit)
 
@@ -94,6 +94,22 @@ def hunk_diff(hunk: Hunk, most_lines: int) -> str:
     if hunk.raw:
         lines = [*_context(hunk.raw.before.data)[-1:], *lines, *_context(hunk.raw.after.data)[:1]]
     return "\n".join(lines)
+
+
+def excerpt(diff: str, most: int) -> str:
+    """At most `most` lines of a diff. Its context goes first, and then its two sides share the room."""
+    lines = diff.split("\n")
+    if len(lines) <= most:
+        return diff
+    removed, added = ([line for line in lines if line.startswith(sign)] for sign in "-+")
+    removed = first_lines(removed, max(most // 2, most - len(added)))
+    return "\n".join([*removed, *first_lines(added, most - len(removed))])
+
+
+def first_lines(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    return [*lines[: most - 1], f"{lines[most - 1]} …"]
 
 
 def _context(data: bytes) -> list[str]:
@@ -168,7 +184,7 @@ def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
 def _from_the_change(old: str, new: str) -> tuple[str, str]:
     """Drops the shared start of two pieces, where it would push their difference out of sight."""
     shared = _common_start(old, new)
-    if shared <= _PIECE_CHARACTERS - _CONTEXT_CHARACTERS:
+    if shared <= _WIDTH + _CONTEXT_CHARACTERS:
         return old, new
     start = shared - _CONTEXT_CHARACTERS
     return f"…{old[start:]}", f"…{new[start:]}"

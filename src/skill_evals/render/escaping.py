@@ -3,7 +3,6 @@
 GitHub finds mentions and links in any text outside code, so in Markdown it all goes in code.
 """
 
-import html
 import json
 import re
 
@@ -45,11 +44,6 @@ def code(text: str, limit: int = 200) -> str:
 def cell(text: str, limit: int = 80) -> str:
     """A pipe ends a table cell even inside backticks."""
     return code(text.replace("\\|", "\\ |"), limit).replace("|", "\\|")
-
-
-def html_code(text: str, limit: int = 80) -> str:
-    """For a `<summary>` line, where Markdown is not parsed."""
-    return f"<code>{html.escape(defuse(one_line(text, limit)))}</code>"
 
 
 def block(text: str, limit: int, language: str = "text") -> str:

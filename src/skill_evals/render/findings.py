@@ -12,7 +12,8 @@ from skill_evals.render.wording import fixture_names, listed, side_counts
 
 _SIDES = {"head": "with the {}", "base": "at the base", "without_skill": "without the {}"}
 _WHY = '"why this is acceptable"'
-_LINES_NAMED = 12
+KNOWN_FAILURE = f"known_failure: {_WHY}"
+_LINES_NAMED, _FILES_NAMED = 12, 3
 
 
 @dataclass(frozen=True)
@@ -100,22 +101,40 @@ def acceptance(skill: SkillResult, fixture: FixtureResult) -> Acceptance | None:
     """What to add, and where, for the gate to let this fixture's regression through."""
     if fixture.outcome != "regressed":
         return None
-    checks = fixture.checks_having("regressed")
-    if not (_is_ours(fixture.file) and all(check.line for check in checks)):
-        where = f"To accept this, add to {literal(own_file(skill))} (under its `known_failures`, if it has them):"
-        return Acceptance(where, _entries(fixture, checks))
-    lines = [str(line) for line in sorted({check.line for check in checks})]
+    if is_accepted_in_place(fixture):
+        return Acceptance(f"To accept this, add to {assertions_of([fixture])}:", KNOWN_FAILURE)
+    where = f"To accept this, add to {literal(own_file(skill))} (under its `known_failures`, if it has them):"
+    return Acceptance(where, known_failures([fixture]))
+
+
+def is_accepted_in_place(fixture: FixtureResult) -> bool:
+    """Whether `known_failure` can be written on the assertions that regressed."""
+    return _is_ours(fixture.file) and all(check.line for check in fixture.checks_having("regressed"))
+
+
+def assertions_of(fixtures: Sequence[FixtureResult]) -> str:
+    """Where the assertions that regressed are written."""
+    lines: dict[str, set[int]] = {}
+    for fixture in fixtures:
+        lines.setdefault(fixture.file, set()).update(check.line for check in fixture.checks_having("regressed"))
+    return listed([_assertions_at(file, sorted(numbers - {0})) for file, numbers in lines.items()], _FILES_NAMED)
+
+
+def _assertions_at(file: str, lines: Sequence[int]) -> str:
+    if not lines:
+        return f"the assertion in {literal(file)}"
     if len(lines) == 1:
-        place = f"the assertion at line {lines[0]}"
-    else:
-        place = f"the assertions at lines {listed(lines, _LINES_NAMED)}"
-    return Acceptance(f"To accept this, add to {place} of {literal(fixture.file)}:", f"known_failure: {_WHY}")
+        return f"the assertion at line {lines[0]} of {literal(file)}"
+    return f"the assertions at lines {listed(list(map(str, lines)), _LINES_NAMED)} of {literal(file)}"
 
 
-def _entries(fixture: FixtureResult, checks: Sequence[CheckResult]) -> str:
-    subject = f"fixture: {_yaml_text(fixture.name)}"
-    subjects = [f"{subject}, check: {_yaml_text(check.name)}" for check in checks]
-    return "\n".join(["known_failures:", *(f"  - {{{each}, why: {_WHY}}}" for each in subjects)])
+def known_failures(fixtures: Sequence[FixtureResult]) -> str:
+    """The YAML that accepts the regressions of these fixtures."""
+    lines = ["known_failures:"]
+    for fixture in fixtures:
+        for check in fixture.checks_having("regressed"):
+            lines.append(f"  - {{fixture: {_yaml_text(fixture.name)}, check: {_yaml_text(check.name)}, why: {_WHY}}}")
+    return "\n".join(lines)
 
 
 def _yaml_text(text: str) -> str:

@@ -93,8 +93,8 @@ def _drift_advice(skill: SkillResult) -> str:
     if skill.profile:
         refresh += f" --profile {skill.profile}"
     text = (
-        "Drift: committed as passing, and now failing every time on the base version too. "
-        f"{drift_cause(skill).capitalize()}. To clear it, run {literal(refresh)} and commit the reports."
+        f"What drifted passed in the baseline and now fails without this change too, so {drift_cause(skill)}. "
+        f"To record the new answers, run {literal(refresh)} and commit the reports."
     )
     if not skill.drift_blocks:
         text += " Not blocking, as `on_drift` is `warn`."
@@ -108,11 +108,15 @@ def is_bystander(skill: SkillResult) -> bool:
 
 def remarks(skill: SkillResult) -> Iterator[str]:
     """What is worth knowing and does not decide the verdict."""
-    if skill.borrowed_only:
-        yield "Only the fixtures that load an edited skill were run."
     if skill.recorded:
         yield f"These answers were {RECORDED}."
-    yield from _fixed(skill)
+    yield from fixed(skill)
+    yield from _side_remarks(skill)
+
+
+def _side_remarks(skill: SkillResult) -> Iterator[str]:
+    if skill.borrowed_only:
+        yield "Only the fixtures that load an edited skill were run."
     yield from _flaky(skill)
     yield from _failing(skill)
     yield from _known_failures(skill)
@@ -129,9 +133,9 @@ def remarks(skill: SkillResult) -> Iterator[str]:
 
 
 def brief_remarks(skill: SkillResult) -> Iterator[str]:
-    """The remarks for the comment, which says of a bystander only what this run found."""
+    """The remarks for the comment's fold, which says of a bystander only what this run found."""
     if not is_bystander(skill):
-        yield from remarks(skill)
+        yield from _side_remarks(skill)
         return
     yield from _flaky(skill)
     yield from breakdowns(skill.fixtures, noun(skill))
@@ -142,7 +146,7 @@ def _check_of(fixture: FixtureResult, check: CheckResult) -> str:
     return f"{name(check.name)} in {name(fixture.name)}"
 
 
-def _fixed(skill: SkillResult) -> Iterator[str]:
+def fixed(skill: SkillResult) -> Iterator[str]:
     shown = []
     for fixture in skill.fixtures:
         if fixture.outcome == "fixed":
@@ -179,7 +183,7 @@ def _how_failing(fixture: FixtureResult, skill: SkillResult) -> str:
     if fixture.base_trials.total or fixture.committed is False:
         return "Failing as at the base, not blocking"
     if fixture.committed:
-        return "Failed, not blocking and not re-run; the baseline's pass had other skills, settings or permissions"
+        return "Failing, not blocking, as the baseline passed with other skills, settings or permissions"
     return "Failing, not blocking"
 
 

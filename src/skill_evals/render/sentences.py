@@ -12,7 +12,9 @@ from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.text import literal, quoted
 
 _DRAFT_COUNTS = "It passed {passed_with} of {pairs:#trial} with the section, and {passed_without} without."
-_NO_KEY = "There is no key for provider {provider:code} (`api-key` or SKILL_EVALS_API_KEY), and the committed reports "
+_NO_KEY = (
+    "There is no key for provider {provider:code} (`api-key` or `SKILL_EVALS_API_KEY`), and the committed reports "
+)
 _RECORD_THEM = (
     " With a key, run `skill-evals run {suite:shell} --settle{profile:profile}` and commit the reports, "
     "or ask a maintainer to start a live run."
@@ -82,14 +84,16 @@ SENTENCES: Mapping[str, str] = {
     Code.ONLY_DELTA_GATED: "only the delta is gated",
     Code.BASE_TEXT_GATED: "each failure is run again on the base, and drift cannot be seen",
     Code.NOTHING_GATED: "nothing is gated yet",
-    Code.BASELINE_OF_OTHER_PROVIDER: "The baseline comes from provider {provider:code}, so it gives no drift verdict.",
+    Code.BASELINE_OF_OTHER_PROVIDER: (
+        "The baseline comes from provider {provider:code}, so it cannot show whether the model has drifted."
+    ),
     Code.BASE_UNREPEATABLE: "The base cannot be run as it was, since {cause:fact}. Its reports stand in for it.",
     Code.TOTALS_DIFFER: (
         "Warning: the baseline holds only totals, for {total:#fixture} and the suite has {fixtures}, "
         "so they are not compared."
     ),
     Code.MODEL_RETIRED: "The provider no longer serves the baseline's {old:code}, so both sides ran {new:code}.",
-    Code.MODEL_CHANGED: "The model changed: the base side ran the baseline's {old:code}, and the head {new:code}.",
+    Code.MODEL_CHANGED: "The base ran on {old:code}, as its baseline did, and this change on {new:code}.",
     Code.MODELS_DIFFER: (
         "Base and head were answered by different models: {old:code} and {new:code}. "
         "A difference may be the model's and not the change's; set `model` to one exact version."
@@ -103,7 +107,7 @@ SENTENCES: Mapping[str, str] = {
     Code.CHECKS_ACCEPTED: "Accepted {count:#check} that cannot be evaluated, under `known_failures` in {file}.",
     Code.DRAFTS: "{count:#fixture} still marked `draft`: review each, then remove the mark.",
     Code.RECORDED_UNTRUSTED: (
-        "The author's recorded answers pass, but fingerprints prove only that they are fresh. "
+        "The author's recorded answers pass, but nothing shows that a model gave them. "
         "A maintainer can start a live run for the reviewed commit, or set the input `trust-recorded`."
     ),
     Code.LIVE_RUN_PASSED: "This job has no key. A maintainer's live run of this commit passed: {url:code}",
@@ -115,12 +119,12 @@ SENTENCES: Mapping[str, str] = {
         "There is no key to run the base's version, so mend the fixture or ask a maintainer for a live run."
     ),
     Code.RECORD_TOO_THIN: (
-        "A check of {fixtures:code} passed in the baseline and has not passed since. The record is too thin to tell "
-        "drift from luck. To thicken it, run `skill-evals run {suite:shell} --settle{profile:profile}`."
+        "A check of {fixtures:code} has passed too few times before, so its failure may be chance. "
+        "Run `skill-evals run {suite:shell} --settle{profile:profile}` to record more trials."
     ),
-    Code.NOTHING_FINISHED: "No trial with the subject finished, on any version that was run. The cause: {breakdown}.",
+    Code.NOTHING_FINISHED: "No trial finished, with or without this change. The cause: {breakdown}.",
     Code.NOTHING_FINISHED_WITHIN: (
-        "No trial with the subject finished, on any version that was run. The cause: {breakdown}. Raise {setting:code}."
+        "No trial finished, with or without this change. The cause: {breakdown}. Raise {setting:code}."
     ),
     Code.BASELINE_TOO_THIN: (
         "A check of {fixture:code} now always fails, but its one pass in the baseline may have been luck, and the base "
@@ -128,7 +132,7 @@ SENTENCES: Mapping[str, str] = {
         "default branch."
     ),
     Code.PASTED_STALE: (
-        "The gate never waits for a person, and the pasted answers are missing or older than the subject. "
+        "The pasted answers are missing or older than the skill, and `check` cannot ask for new ones. "
         "Run `skill-evals run {suite:shell} --provider manual{profile:profile}` and commit the reports."
     ),
     Code.PASTED_UNTRUSTED: (
@@ -137,8 +141,8 @@ SENTENCES: Mapping[str, str] = {
     ),
     Code.PASTED_AND_PASSED: "[{number}/{total}] {trial:fact}: pass",
     Code.PASTED_AND_FAILED: "[{number}/{total}] {trial:fact}: fail ({reason})",
-    Code.RECORD_THIN: _NO_KEY + "are too thin to decide." + _RECORD_THEM,
-    Code.RECORD_STALE: _NO_KEY + "are missing or stale for this change." + _RECORD_THEM,
+    Code.RECORD_THIN: _NO_KEY + "hold too few trials to decide." + _RECORD_THEM,
+    Code.RECORD_STALE: _NO_KEY + "are missing or older than this change." + _RECORD_THEM,
     Code.RUN_HALTED: "{cause:code}",
     Code.RESULT_MISSING: "{folder:code} holds no result.",
     Code.BASES_DIFFER: "The results were made against different base commits.",

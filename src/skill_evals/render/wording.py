@@ -14,6 +14,7 @@ VERDICTS = {"pass": "passed", "fail": "failed", "not_evaluated": "could not eval
 RECORDED = "recorded by the author, not re-run"
 NO_FIGURE = "–"
 _NAMES_SHOWN = 3
+_CLEAR_GAIN = 0.3
 
 
 def name(text: str) -> str:
@@ -63,18 +64,35 @@ def percent(value: Score) -> str:
     return f"{rounded}%"
 
 
+def _is_repeated(delta: Delta) -> bool:
+    return delta.with_skill.total > delta.fixtures
+
+
+def _delta_points(delta: Delta) -> str:
+    margin = f" ± {delta.margin * 100:.0f}" if _is_repeated(delta) and delta.margin else ""
+    return f"{_signed(round(delta.value * 100))}{margin} points"
+
+
 def delta_text(delta: Delta | None, *, with_unit: bool = False) -> str:
-    """The count (+7) and the points, with the interval where the delta needed more trials."""
+    """The points with their interval. Where each fixture ran once, the count of fixtures (+7) comes first."""
     if delta is None or not delta.fixtures:
         return NO_FIGURE
+    if _is_repeated(delta):
+        return _delta_points(delta)
     count = _signed(delta.value * delta.fixtures)
     if with_unit:
         count += " fixture" if count in ("+1", "-1") else " fixtures"
-    size = points(delta.value).removeprefix("+")
-    repeated = delta.with_skill.total > delta.fixtures
-    if repeated and delta.margin:
-        size += f" ± {delta.margin * 100:.0f}"
-    return f"{count} ({size} points)"
+    return f"{count} ({points(delta.value).removeprefix('+')} points)"
+
+
+def delta_with_threshold(skill: SkillResult) -> str:
+    """The delta in points, with the threshold wherever a reader would wonder at the verdict."""
+    if skill.delta is None or not skill.delta.fixtures:
+        return NO_FIGURE
+    text = _delta_points(skill.delta)
+    if skill.delta.value >= _CLEAR_GAIN and not skill.delta_failed:
+        return text
+    return f"{text} (threshold {'off' if skill.min_delta is None else points(skill.min_delta)})"
 
 
 def noun(*skills: SkillResult) -> str:

@@ -1,18 +1,26 @@
-"""The pull-request comment, which is also the job summary."""
+"""The pull-request comment, which is also the job summary.
 
+It shows what a reviewer must read or decide, and says it once. All else goes into one fold.
+"""
+
+from base64 import encodebytes
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
 
 from skill_evals.blame import text as causes
+from skill_evals.blame.patch import render_patch
 from skill_evals.check.report import headline
-from skill_evals.domain.result import CheckResult, FixtureResult, Result, SkillResult
+from skill_evals.check.report.comment_cases import Case, cases_of
+from skill_evals.domain.causes import Hunk
+from skill_evals.domain.result import Result, SkillResult
+from skill_evals.domain.score import Score
 from skill_evals.domain.text import digest, plural
-from skill_evals.render import conversations, money, remarks, wording
-from skill_evals.render.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
-from skill_evals.render.escaping import block, cell, code, html_code, prose
-from skill_evals.render.findings import Acceptance, acceptance, findings
+from skill_evals.domain.transcript import majority
+from skill_evals.render import findings, money, remarks, wording
+from skill_evals.render.diffs import excerpt, hunk_diff
+from skill_evals.render.escaping import block, cell, code, prose
 from skill_evals.render.sentences import say
 from skill_evals.render.templating import load_template
 
@@ -20,8 +28,9 @@ T = TypeVar("T")
 MARKER = "<!-- skill-evals -->"
 COMMENT_LIMIT = 65_000
 _SIGNS = {"pass": "✅", "fail": "❌", "not_evaluated": "⚠️"}
-_PROFILES_SHOWN = 8
-_COLUMNS = ("Without", "Delta", "Checks passed", "Change<br>from base", "Context tokens,<br>estimated")
+# What stands outside the fold.
+_OPEN_CASES, _OPEN_CHECKS, _HUNK_LINES = 2, 3, 5
+_NAMES_SHOWN = 10
 
 
 @dataclass(frozen=True)
@@ -34,62 +43,16 @@ class _Room:
     lines: int
     culprits: int
     hunks: int
-    hunk_lines: int
+    patch: int
 
 
 _ROOMS = (
-    _Room(answer=2000, cases=30, rows=60, lines=100, culprits=5, hunks=4, hunk_lines=12),
-    _Room(answer=600, cases=20, rows=40, lines=50, culprits=3, hunks=3, hunk_lines=8),
-    _Room(answer=250, cases=10, rows=25, lines=20, culprits=2, hunks=2, hunk_lines=6),
-    _Room(answer=100, cases=3, rows=10, lines=5, culprits=2, hunks=2, hunk_lines=3),
-    _Room(answer=40, cases=1, rows=3, lines=1, culprits=1, hunks=1, hunk_lines=1),
+    _Room(answer=2000, cases=30, rows=60, lines=100, culprits=5, hunks=4, patch=50_000),
+    _Room(answer=600, cases=20, rows=40, lines=50, culprits=3, hunks=3, patch=50_000),
+    _Room(answer=250, cases=10, rows=25, lines=20, culprits=2, hunks=2, patch=50_000),
+    _Room(answer=100, cases=3, rows=10, lines=5, culprits=2, hunks=2, patch=10_000),
+    _Room(answer=40, cases=1, rows=3, lines=1, culprits=1, hunks=1, patch=0),
 )
-
-
-@dataclass(frozen=True)
-class _Case:
-    """A fixture that the comment explains."""
-
-    skill: SkillResult
-    fixture: FixtureResult
-
-    @property
-    def kind(self) -> str:
-        return {"regressed": "Regressed", "drifted": "Drifted"}.get(self.fixture.outcome, "Failed")
-
-    @property
-    def findings(self) -> list[CheckResult]:
-        return findings(self.fixture)
-
-    @property
-    def only_check(self) -> CheckResult | None:
-        """The check to name in the heading, if just one went wrong."""
-        if len(self.fixture.checks_having("regressed", "drifted")) == 1:
-            return self.findings[0]
-        return None
-
-    @property
-    def extent(self) -> str:
-        """The counts for the heading."""
-        if self.only_check:
-            return wording.side_counts(self.only_check.base, self.only_check.head)
-        if checks := self.fixture.checks_having("regressed", "drifted"):
-            return f"{len(checks)} of {len(self.fixture.checks)} checks"
-        return wording.trial_counts(self.fixture)
-
-    @property
-    def acceptance(self) -> Acceptance | None:
-        return acceptance(self.skill, self.fixture)
-
-    def diff(self, limit: int) -> str:
-        return answer_diff(self.fixture, limit)
-
-    def calls_diff(self, limit: int) -> str:
-        return calls_diff(self.fixture, limit)
-
-    @property
-    def has_same_answer(self) -> bool:
-        return has_same_answer(self.fixture)
 
 
 def marker(result: Result) -> str:
@@ -103,83 +66,98 @@ def _cut(items: Sequence[T], most: int) -> tuple[Sequence[T], int]:
     return items[:most], max(0, len(items) - most)
 
 
-def _cases(skills: Sequence[SkillResult]) -> list[_Case]:
-    """Every suite's first regression comes before any suite's second."""
-    ranked = []
-    for order, skill in enumerate(skills):
-        fixtures = skill.having("regressed", "drifted")
-        if not fixtures and headline.fails_as_a_whole(skill):
-            fixtures = skill.having("flaky", "failing")[:5]
-        for turn, fixture in enumerate(fixtures):
-            ranked.append(((fixture.outcome != "regressed", turn, order), _Case(skill, fixture)))
-    return [case for _, case in sorted(ranked, key=lambda entry: entry[0])]
+def _hunk_excerpt(hunk: Hunk) -> str:
+    return excerpt(hunk_diff(hunk, _HUNK_LINES), _HUNK_LINES)
 
 
-def _delta_cell(skill: SkillResult) -> str:
-    delta = wording.delta_text(skill.delta, with_unit=True)
-    if skill.delta_failed:
-        return f"**{delta}**"
-    return delta
+def _patch_block(result: Result, limit: int, *, may_encode: bool) -> str:
+    """A command that applies `revert.patch`, or "". Git also takes the whole block as a patch, unless it is encoded."""
+    patch = render_patch(result)
+    if not patch:
+        return ""
+    # Every line of a patch starts with a sign or a header, so none can end the here-document.
+    command = f"git apply <<'PATCH'\n{patch.decode(errors='replace')}PATCH"
+    shown = block(command, limit, "diff")
+    if patch in shown.encode() and command in shown:
+        return shown
+    # Markdown would lose a carriage return, a control character or another encoding.
+    command = f"base64 --decode <<'PATCH' | git apply\n{encodebytes(patch).decode()}PATCH"
+    return block(command, limit, "sh") if may_encode and len(command) <= limit else ""
 
 
-def _stacked(figures: str) -> str:
-    """Gives each figure of a cell its own line, so that none wraps away from its words."""
-    return figures.replace(", ", "<br>")
+def _ways_on(result: Result, skills: Sequence[SkillResult], *, has_patch: bool) -> Iterator[tuple[str, str]]:
+    """What can be done about regressions: each a verb, and the rest of its sentence."""
+    regressed = [fixture for skill in skills for fixture in skill.having("regressed")]
+    if not regressed:
+        return
+    if has_patch:
+        yield "revert", f"{causes.what_is_undone(skills)} with the patch below."
+    elif undone := causes.what_is_undone(skills):
+        yield "revert", f"{undone} with `revert.patch`, which `skill-evals check` writes to the output folder."
+    elif headline.change_of_model(result):
+        yield "revert", f"the change of model, or adapt the {wording.noun(*skills)} to the new one."
+    else:
+        yield "revert", "the edit, or mend it."
+    yield "update", f"{findings.assertions_of(regressed)}, if the new answer is right."
+    if all(map(findings.is_accepted_in_place, regressed)):
+        yield "accept", f"the failure: add `{findings.KNOWN_FAILURE}` there."
+    else:
+        yield "accept", "the failure with the `known_failures` below."
 
 
-def _row(skill: SkillResult) -> list[str]:
-    return [
-        f"{_SIGNS[skill.verdict]} {cell(skill.name)}",
-        wording.with_skill_text(skill),
-        wording.without_skill_text(skill),
-        _delta_cell(skill).replace(" (", "<br>("),
-        _stacked(wording.check_rates_text(skill)),
-        wording.change_text(skill),
-        _stacked(wording.context_text(skill)),
-    ]
+def _known_failures(skills: Sequence[SkillResult]) -> list[tuple[str, str]]:
+    """Each file with the entries that accept its regressions, unless all can be accepted on their assertions."""
+    red = [(skill, skill.having("regressed")) for skill in skills if skill.having("regressed")]
+    if all(findings.is_accepted_in_place(fixture) for _, fixtures in red for fixture in fixtures):
+        return []
+    return [(findings.own_file(skill), findings.known_failures(fixtures)) for skill, fixtures in red]
 
 
-def _profile_cell(skill: SkillResult) -> str:
-    text = f"{_SIGNS[skill.verdict]} {wording.with_skill_text(skill)}"
-    if skill.delta:
-        text += (
-            f" passed with the {wording.noun(skill)}, {wording.without_skill_text(skill)} without: {_delta_cell(skill)}"
-        )
-    if skill.check_delta:
-        text += f". Checks passed: {wording.check_rates_text(skill)}"
-    return text
+def _passed_before(skill: SkillResult) -> str:
+    known = [fixture.committed for fixture in skill.fixtures if fixture.committed is not None]
+    return wording.score(Score(sum(known), len(known)))
 
 
-def _table(skills: Sequence[SkillResult]) -> list[list[str]]:
-    """The header and the rows. Merged profiles get a column each."""
-    profiles = sorted({skill.profile for skill in skills})[:_PROFILES_SHOWN]
-    shown = [skill for skill in skills if not remarks.is_bystander(skill)]
-    noun = wording.noun(*shown)
+def _passed_now(skill: SkillResult) -> str:
+    decided = [fixture for fixture in skill.fixtures if fixture.outcome != "not_evaluated"]
+    if not decided or skill.routing_only:
+        return wording.with_skill_text(skill)
+    flaky = skill.having("flaky")
+    passed = len(skill.having("passed", "fixed"))
+    passed += sum(majority(fixture.head_trials.passed, fixture.head_trials.total) for fixture in flaky)
+    score = Score(passed, len(skill.fixtures))
+    return f"{score} ({len(flaky)} flaky)" if flaky else str(score)
+
+
+def _tables(shown: Sequence[SkillResult]) -> tuple[list[list[str]], list[list[str]]]:
+    """The scores before and after, and the figures behind the delta. Each starts with its header."""
     first = "Suite" if any(skill.is_instructions for skill in shown) else "Skill"
-    if len(profiles) < 2:
-        header = (first, f"Passed with<br>the {noun}", *_COLUMNS)
-        return wording.without_empty_columns(header, [_row(skill) for skill in shown])
-    cells: dict[str, dict[str, str]] = {}
+    signed = len({skill.verdict for skill in shown}) > 1
+    scores, figures = [], []
     for skill in shown:
-        cells.setdefault(skill.name, {})[skill.profile] = _profile_cell(skill)
-    table = [[first, *(cell(profile or "default") for profile in profiles)]]
-    for name, row in cells.items():
-        table.append([cell(name), *(row.get(profile, wording.NO_FIGURE) for profile in profiles)])
-    return table
+        name = cell(skill.label)
+        before = wording.NO_FIGURE if skill.routing_only else _passed_before(skill)
+        sign = f"{_SIGNS[skill.verdict]} " if signed else ""
+        scores.append([sign + name, before, _passed_now(skill), wording.delta_with_threshold(skill)])
+        trials = wording.score(skill.delta.with_skill if skill.delta else None)
+        stacked = [text(skill).replace(", ", "<br>") for text in (wording.check_rates_text, wording.context_text)]
+        figures.append([name, trials, wording.without_skill_text(skill), *stacked])
+    noun = wording.noun(*shown)
+    header = (first, f"Trials passed with the {noun}", "Without", "Checks passed", "Context tokens, estimated")
+    return (
+        wording.without_empty_columns((first, "Passed before", "Passed now", f"Gain over no {noun}"), scores),
+        wording.without_empty_columns(header, figures),
+    )
 
 
-def _notes(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
-    yield from remarks.profile_comparisons(skills)
-    for sentences_on in (remarks.advice, remarks.brief_remarks):
-        said_of: dict[str, list[str]] = {}
-        for skill in skills:
-            for sentence in sentences_on(skill):
-                said_of.setdefault(sentence, []).append(skill.label)
-        for sentence, labels in said_of.items():
-            if len(skills) > 1:
-                yield f"{wording.names(labels)}: {sentence}"
-            else:
-                yield sentence
+def _grouped(said: Sequence[tuple[SkillResult, str]], *, names_suites: bool) -> list[str]:
+    """Each sentence once, after the suites that it is about."""
+    said_of: dict[str, list[str]] = {}
+    for skill, sentence in said:
+        said_of.setdefault(sentence, []).append(skill.label)
+    if not names_suites:
+        return list(said_of)
+    return [f"{wording.names(labels)}: {sentence}" for sentence, labels in said_of.items()]
 
 
 def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
@@ -197,11 +175,9 @@ def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
         yield f"No regression in {wording.names(borrowing)}, on the fixtures that load an edited skill."
     if deferred := wording.deferred_routing(result):
         yield deferred
-    if result.left_out:
-        yield f"Left out as unchanged: {wording.names(result.left_out)}."
 
 
-def _footer(result: Result, skills: Sequence[SkillResult], origin: str) -> Iterator[str]:
+def _footer(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
     if skills:
         yield f"{wording.usage(result)}, on {wording.names(wording.models(result))}."
     if costs := money.by_skill(result):
@@ -209,8 +185,13 @@ def _footer(result: Result, skills: Sequence[SkillResult], origin: str) -> Itera
     if baselines := [skill.baseline for skill in skills if skill.baseline]:
         at = f" at {wording.name(result.base[:7])}" if result.base else ""
         yield f"Baseline: {wording.names(baselines, 2)}{at}."
-    if origin:
-        yield origin
+
+
+def _open_cases(cases: Sequence[Case]) -> tuple[list[Case], str]:
+    """The cases that stand outside the fold, and a sentence that names the other ones that broke."""
+    broken = [case for case in cases if case.fixture.outcome in ("regressed", "drifted")]
+    others = [case.name for case in broken[_OPEN_CASES:]]
+    return broken[:_OPEN_CASES], f"Also failing now: {wording.listed(others, _NAMES_SHOWN)}." if others else ""
 
 
 def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
@@ -218,46 +199,54 @@ def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
 
     It leaves room for `reserved` more characters.
     """
-    template = load_template(
-        Path(__file__).with_name("comment.md.j2"), code=code, html_code=html_code, block=block, prose=prose, cell=cell
-    )
+    template = load_template(Path(__file__).with_name("comment.md.j2"), code=code, block=block, prose=prose)
     skills = headline.by_importance(result.skills)
-    header, *rows = _table(skills)
-    cases, notes = _cases(skills), list(_notes(result, skills))
-    culprits = causes.culprits(skills)
     sign = _SIGNS["not_evaluated" if headline.has_reservations(result) else result.verdict]
     title = f"{sign} {headline.title(result)}"
-    not_evaluated = [line for skill in skills for line in remarks.not_evaluated(skill)]
     if any(skill.recorded for skill in skills):
         title += f" ({wording.RECORDED})"
+    tested = [skill for skill in skills if not remarks.is_bystander(skill)]
+    scores, figures = _tables(tested)
+    advice = [(skill, each) for skill in tested for each in (*remarks.fixed(skill), *remarks.advice(skill))]
+    next_steps = [*remarks.profile_comparisons(skills), *_grouped(advice, names_suites=len(tested) > 1)]
+    asides = [(skill, each) for skill in skills for each in remarks.brief_remarks(skill)]
+    notes = _grouped(asides, names_suites=len(skills) > 1)
     for room in _ROOMS:
+        cases = cases_of(skills, room.answer)
+        open_cases, also_failing = _open_cases(cases)
+        cut_short = [case for case in open_cases if case.is_cut_short(_OPEN_CHECKS)]
+        # Nobody could read what an encoded patch from another job would do.
+        patch = _patch_block(result, room.patch, may_encode=not origin)
         text = template.render(
+            room=room,
             marker=marker(result),
             title=title,
-            reasons=_cut(headline.reasons(result), min(room.lines, 5)),
-            reasons_first=len(headline.loading_reasons(result)),
-            culprits=_cut(culprits, room.culprits),
-            how_to_revert=causes.how_to_revert(skills),
-            place=causes.place,
-            hunk_diff=hunk_diff,
-            side_counts=wording.side_counts,
-            room=room,
-            not_evaluated=_cut(not_evaluated, min(room.lines, 10)),
+            verdict=result.verdict,
+            reasons=_cut(headline.reasons(result, names_fixtures=False), min(room.lines, 5)),
+            not_evaluated=_cut(
+                [line for skill in skills for line in remarks.not_evaluated(skill)], min(room.lines, 10)
+            ),
             problems=_cut(result.problems, room.lines),
-            stopped=_cut(result.stopped, min(room.lines, 10)),
-            header=header,
-            rows=_cut(rows, room.rows),
-            cases=_cut(cases, room.cases),
-            names_suites=len(skills) > 1,
-            answer_limit=room.answer,
-            conversations=conversations,
-            failure_limit=min(room.lines, 12),
+            culprits=_cut(causes.culprits(skills), room.culprits),
+            place=causes.place,
+            hunk_excerpt=_hunk_excerpt,
+            open_cases=open_cases,
+            checks_shown=_OPEN_CHECKS,
+            also_failing=also_failing,
+            next_steps=_cut(next_steps, min(room.lines, 10)),
+            ways_on=list(_ways_on(result, skills, has_patch=bool(patch))),
             loosened=_cut([say(remark) for remark in result.loosened], room.lines),
-            notes=_cut(notes, room.lines),
             warnings=_cut(result.warnings, min(room.lines, 10)),
+            patch=patch,
+            known_failures=_cut(_known_failures(skills), room.cases),
             reproduce=headline.reproduce(result),
-            scope=list(_scope(result, skills)),
-            footer=list(_footer(result, skills, origin)),
+            folded_cases=_cut([*cut_short, *cases[len(open_cases) :]], room.cases),
+            scores=scores,
+            figures=figures,
+            notes=_cut(notes, room.lines),
+            stopped=_cut(result.stopped, min(room.lines, 10)),
+            footer=[*_scope(result, skills), *_footer(result, skills)],
+            origin=origin,
         )
         # GitHub counts characters; UTF-16 units are never fewer.
         if len(text.encode("utf-16-le")) // 2 <= COMMENT_LIMIT - reserved:

@@ -3,10 +3,10 @@
 import math
 import shlex
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
-from skill_evals.blame.text import unexplained
-from skill_evals.domain.facts import Code
+from skill_evals.blame.text import culprits, unexplained
+from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.domain.text import literal, plural
 from skill_evals.render.findings import breakdowns
@@ -18,6 +18,23 @@ _VERDICT_ORDER = ("fail", "not_evaluated", "pass")
 _SUITES_NAMED = 5
 _LOST_PASSES = (Code.PASS_OVERWRITTEN, Code.PASS_MISSING, Code.TOTAL_FELL)
 _KNOWN_FAILURES = (Code.KNOWN_FAILURE_ADDED, Code.KNOWN_CHECK_ADDED)
+_MODEL_MOVES = (Code.MODEL_CHANGED, Code.MODEL_RETIRED, Code.MODELS_DIFFER)
+_WHY_UNDECIDED: Mapping[str, str] = {
+    Code.RECORDED_UNTRUSTED: "only the author's own answers show that it passes",
+    Code.PASTED_UNTRUSTED: "only pasted answers show that it passes",
+    Code.PASTED_STALE: "the pasted answers are out of date",
+    Code.RECORD_STALE: "this run has no key",
+    Code.RECORD_THIN: "this run has no key",
+    Code.BASELINE_TOO_THIN: "the base cannot be run here",
+    Code.RECORDED_FAILURE_UNEXPLAINED: "this run has no key",
+    Code.TRIALS_UNGRADED: "some trials got no result",
+    Code.CHECKS_UNGRADED: "some checks got no verdict",
+    Code.NOTHING_FINISHED: "no trial finished",
+    Code.NOTHING_FINISHED_WITHIN: "no trial finished",
+    Code.RUN_HALTED: "the run stopped early",
+    Code.RESULT_MISSING: "a result is missing",
+    Code.SHARD_MISSING: "a shard is missing",
+}
 
 
 def by_importance(skills: Sequence[SkillResult]) -> list[SkillResult]:
@@ -87,17 +104,23 @@ def loading(skill: SkillResult) -> Iterator[str]:
     yield sentence
 
 
-def _harms(skill: SkillResult) -> Iterator[str]:
+def _broken_fixtures(skill: SkillResult) -> Iterator[str]:
     subject = name(skill.label)
     if regressed := skill.having("regressed"):
         sentence = f"{subject} regressed on {fixture_names(regressed)}"
         if takers := _takers(regressed):
             sentence += f"; {names(takers)} took the prompt"
         yield " ".join([f"{sentence}.", *breakdowns(regressed, noun(skill))])
-    if skill.broad_loss:
-        yield f"{subject} shows a broad loss: it got worse overall, though no single fixture stands out."
     if skill.drift_blocks and (drifted := skill.having("drifted")):
         yield f"{subject} drifted on {fixture_names(drifted)}; {drift_cause(skill)}."
+
+
+def _harms(skill: SkillResult, *, names_fixtures: bool = True) -> Iterator[str]:
+    subject = name(skill.label)
+    if names_fixtures:
+        yield from _broken_fixtures(skill)
+    if skill.broad_loss:
+        yield f"{subject} got worse overall, though no single fixture stands out."
     if skill.delta_failed and skill.delta:
         least = threshold(skill.min_delta).removesuffix("%")
         sentence = f"{subject} has a delta of {points(skill.delta.value)} points, below the threshold of {least}."
@@ -111,34 +134,78 @@ def causes(skill: SkillResult) -> Iterator[str]:
     yield from _harms(skill)
 
 
-def _kinds_of_failure(result: Result) -> Iterator[str]:
-    failed = [skill for skill in result.skills if skill.verdict == "fail"]
-    if regressions := sum(len(skill.having("regressed")) for skill in result.skills):
-        yield plural(regressions, "regression")
-    if any(skill.stopped_loading for skill in failed):
-        yield "the agent does not pick a skill"
-    if any(skill.never_loads for skill in failed):
-        yield "a skill never loads"
-    if any(skill.broad_loss for skill in failed):
-        yield "broad loss"
-    if any(skill.delta_failed for skill in failed):
-        yield "delta below the threshold"
-    if any(skill.drift_blocks and skill.having("drifted") for skill in failed):
-        yield "model drift"
+def change_of_model(result: Result) -> str:
+    """That another model answers than at the base, as the end of a sentence, or ""."""
+    for skill in by_importance(result.skills):
+        for note in skill.notes:
+            if note.code in _MODEL_MOVES:
+                old, new = (name(note.values.get(side) or "default") for side in ("old", "new"))
+                return f" after the model changed from {old} to {new}"
+    return ""
+
+
+def _failure(result: Result) -> str:
+    """What went wrong, in which suites, and why."""
+    failed = [skill for skill in by_importance(result.skills) if skill.verdict == "fail"]
+    regressed = [fixture for skill in failed for fixture in skill.having("regressed")]
+    kinds = {
+        plural(len(regressed), "regression"): bool(regressed),
+        "a broad loss": any(skill.broad_loss for skill in failed),
+        "model drift": any(skill.drift_blocks and skill.having("drifted") for skill in failed),
+        "a delta below the threshold": any(skill.delta_failed for skill in failed),
+    }
+    what = " and ".join(kind for kind, holds in kinds.items() if holds) or "a failure"
+    text = f"{what} in {names([skill.label for skill in failed], 2)}"
+    if moved := change_of_model(result):
+        return text + moved
+    if takers := _takers(regressed):
+        return f"{text}, as {names(takers, 2)} loads in its place"
+    if all(skill.never_loads or skill.stopped_loading for skill in failed):
+        return f"{text}, which the agent does not pick"
+    found = culprits(failed)
+    if found and not unexplained(failed) and all(culprit.finding != "smallest_set" for culprit in found):
+        return f"{text}, caused by {plural(len({hunk for each in found for hunk in each.hunks}), 'edit')}"
+    return text
+
+
+def _why_undecided(result: Result) -> str:
+    facts = [*result.gaps, *(skill.unevaluated for skill in result.skills if skill.unevaluated)]
+    whys = [_WHY_UNDECIDED[fact.code] for fact in facts if fact.code in _WHY_UNDECIDED][:1]
+    if count := sum(len(skill.not_evaluated) for skill in result.skills):
+        whys.append(f"{plural(count, 'check')} cannot run here")
+    if result.untested:
+        whys.append(_untested(result))
+    return " and ".join(whys)
+
+
+def _success(result: Result) -> str:
+    """What a green has shown."""
+    gated = {note.values.get("gated", "") for skill in result.skills for note in skill.notes}
+    if not any(skill.baseline for skill in result.skills) and Code.BASE_TEXT_GATED not in gated:
+        for code in (Code.ONLY_DELTA_GATED, Code.NOTHING_GATED):
+            if code in gated:
+                return f"there is no baseline, so {say(Fact(code))}"
+    if drifted := sum(len(skill.having("drifted")) for skill in result.skills):
+        return f"{plural(drifted, 'fixture')} drifted, which does not block"
+    checks = [check for skill in result.skills for fixture in skill.fixtures for check in fixture.checks]
+    if fixed := sum(check.outcome == "fixed" for check in checks):
+        return f"{plural(fixed, 'check')} fixed, and none broke"
+    return "no check broke"
 
 
 def title(result: Result) -> str:
     if result.verdict == "fail":
-        return "Skill evals failed: " + ", ".join(_kinds_of_failure(result))
+        return f"Skill evals failed: {_failure(result)}"
     if result.problems:
         return f"Skill evals could not start: {plural(len(result.problems), 'problem')} to fix"
-    reservations = " and ".join(_reservations(result))
     if result.verdict == "not_evaluated":
-        opening = "Skill evals could not evaluate this change"
-        return f"{opening}: {_untested(result)}" if result.untested else opening
+        return ": ".join(filter(None, ["Skill evals could not evaluate this change", _why_undecided(result)]))
+    reservations = " and ".join(_reservations(result))
     if not result.skills:
         return f"Skill evals tested nothing: {reservations}" if reservations else "Skill evals had nothing to test"
-    return f"Skill evals passed, but {reservations}" if reservations else "Skill evals passed"
+    if reservations:
+        return f"Skill evals passed{change_of_model(result)}, but {reservations}"
+    return f"Skill evals passed: {_success(result)}{change_of_model(result)}"
 
 
 def has_reservations(result: Result) -> bool:
@@ -180,35 +247,25 @@ def _how_to_test(result: Result) -> str:
     return f"{_untested(result)}. {advice}" if result.verdict == "fail" else advice
 
 
-def _not_evaluated(skills: Sequence[SkillResult]) -> Iterator[str]:
-    if lacking := [skill for skill in skills if skill.not_evaluated]:
-        count = sum(len(skill.not_evaluated) for skill in lacking)
-        yield (
-            f"This set-up cannot decide {plural(count, 'check')} of {names([skill.label for skill in lacking])}. "
-            "Apply the fix that is given with each, or accept them: run `skill-evals run --accept` and commit."
-        )
-
-
-def loading_reasons(result: Result) -> list[str]:
-    """The first of `reasons`, which come even before the hunks that are named."""
+def reasons(result: Result, *, names_fixtures: bool = True) -> list[str]:
+    """The sentences under the title, the gravest first. A report that shows each broken fixture need not name it."""
     skills = by_importance(result.skills)
-    return [*set_up_faults(skills), *(sentence for skill in skills for sentence in loading(skill))]
-
-
-def reasons(result: Result) -> list[str]:
-    """The sentences under the title, the gravest first."""
-    skills = by_importance(result.skills)
-    found = loading_reasons(result)
+    found = [*set_up_faults(skills), *(sentence for skill in skills for sentence in loading(skill))]
     undecided: dict[str, list[str]] = {}
     for skill in skills:
         if skill.verdict == "fail":
-            found += _harms(skill)
+            found += _harms(skill, names_fixtures=names_fixtures)
         if skill.unevaluated:
             undecided.setdefault(say(skill.unevaluated), []).append(skill.label)
     found += unexplained(skills)
     found += map(say, result.gaps)
-    found += [f"{names(labels)}: not evaluated. {why}" for why, labels in undecided.items()]
-    found += _not_evaluated(skills)
+    label = ": not evaluated." if result.verdict == "fail" else ":"
+    found += [f"{names(labels)}{label} {why}" for why, labels in undecided.items()]
+    if lacking := [skill.label for skill in skills if skill.not_evaluated]:
+        found.append(
+            f"Apply each fix, or leave those checks of {names(lacking)} untested: "
+            "run `skill-evals run --accept` and commit."
+        )
     if result.untested:
         found.append(_how_to_test(result))
     if result.verdict == "not_evaluated" and result.starving:
@@ -228,10 +285,8 @@ def missable_loss(result: Result) -> str:
         return ""
     loss, label = max(losses)
     size = plural(math.ceil(round(loss * 100, 6)), "point")
-    sentence = f"A loss spread over many checks could have gone unseen, up to {size} of their pass rate"
-    if len(result.skills) > 1:
-        sentence += f" (in {name(label)})"
-    return f"{sentence}."
+    where = f" in {name(label)}" if len(result.skills) > 1 else ""
+    return f"These trials rule out a broad loss{where} of more than {size}. A smaller one would need more trials."
 
 
 def reproduce(result: Result) -> str:
