@@ -54,7 +54,7 @@ def show_check(
     if amend:
         result = amend(host, project, result)
     folder = write_result(project, result, runs)
-    host.console.show(check_lines(result))
+    host.console.show(check_lines(result, host.console.width))
     host.console.note(f"Details: {os.path.relpath(folder / PAGE_FILE)}")
     return result
 

@@ -21,4 +21,4 @@ def history(host: Host, /, skills: tuple[str, ...], layout: str, **flags: str | 
         host.console.verbatim(dump_history(found))
         return
     for suite, points in found:
-        host.console.show([*history_lines(suite, points), ""])
+        host.console.show([*history_lines(suite, points, host.console.width), ""])

@@ -28,7 +28,9 @@ class Host:
         self.environ = environ
         secrets = [environ.get(name, "") for name in SECRET_VARIABLES]
         self.redact = Redactor([*secrets, *(read_input(environ, name) for name in SECRET_INPUTS)])
-        self.console = Console(self.redact, colour=not environ.get("NO_COLOR"))
+        self.console = Console(
+            self.redact, self.clock, colour=not environ.get("NO_COLOR"), columns=environ.get("COLUMNS", "")
+        )
         self.person = TerminalPerson(self.console)
         self.processes = Processes()
         self.today = datetime.now(UTC).date().isoformat()

@@ -1,6 +1,7 @@
 """The entry point, and the one error handler."""
 
 import gc
+import io
 import os
 import signal
 import sys
@@ -77,5 +78,7 @@ def _dispatch(arguments: Sequence[str], host: "Host") -> int:
     except click.exceptions.Exit as done:
         return done.exit_code
     except click.ClickException as error:
-        error.show()
+        message = io.StringIO()
+        error.show(message)
+        host.console.note(message.getvalue().rstrip())
         return ExitCode.BAD_INPUT

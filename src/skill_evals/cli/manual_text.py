@@ -5,6 +5,7 @@ from pathlib import Path
 
 from skill_evals.agents.agent import Task
 from skill_evals.domain.suite import Subject
+from skill_evals.render.terminal_layout import Unbroken
 
 END_OF_ANSWER = "/done"
 PASTE_THE_ANSWER = f"Paste the whole answer. Then type {END_OF_ANSWER} on a line of its own, and press Enter."
@@ -20,11 +21,11 @@ def instructions(task: Task, folder: Path | None) -> Iterator[str]:
         yield f"Give it the files in {folder}, and save there any that it writes or changes."
     if task.staged:
         yield "Also give it what `git diff --cached` prints in that folder."
-    yield from ("Send this:", _RULE, task.prompt, _RULE)
+    yield from ("Send this:", _RULE, Unbroken(task.prompt), _RULE)
 
 
 def follow_up(message: str) -> Iterator[str]:
-    yield from ("", "In the same chat, send this:", _RULE, message, _RULE)
+    yield from ("", "In the same chat, send this:", _RULE, Unbroken(message), _RULE)
 
 
 def _new_chat(task: Task) -> str:

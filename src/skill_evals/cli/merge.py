@@ -32,5 +32,5 @@ def show_merge(host: Host, project: Project, folders: Sequence[Path]) -> Result:
     result = merging.merge_saved(folders, project.folder("output_dir"))
     write_result(project, result)
     host.console.problems(result.problems)
-    host.console.show(check_lines(result))
+    host.console.show(check_lines(result, host.console.width))
     return result

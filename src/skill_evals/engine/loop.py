@@ -69,7 +69,7 @@ class Engine:
         for index, trial in _run_all(jobs, self.concurrency if waits else 1):
             trials[index] = trial
             if index in labels and not self.caller.meter.stopped:
-                self.progress.advance(labels[index], trial.status)
+                self.progress.advance(labels[index])
         return [trials[index] for index in range(len(jobs))]
 
     def _perform_in_turn(self, jobs: Sequence[PlannedTrial]) -> list[Trial]:

@@ -19,7 +19,7 @@ class Listener(Protocol):
     def expect(self, trials: int) -> None:
         """This many more trials are about to be paid for."""
 
-    def advance(self, label: Fact, status: str) -> None:
+    def advance(self, label: Fact) -> None:
         """One of them has ended."""
 
 

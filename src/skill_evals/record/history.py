@@ -15,7 +15,7 @@ from skill_evals.render.escaping import json_for_a_log
 from skill_evals.render.terminal_layout import columns, plain
 from skill_evals.store.results import Results
 
-_BAR_WIDTH = 20
+_CELLS, _CELLS_IF_NARROW, _NARROW = 20, 10, 80
 
 
 def histories(project: Project, skills: tuple[str, ...]) -> Iterator[tuple[str, list[HistoryPoint]]]:
@@ -36,20 +36,21 @@ def dump_history(histories: Iterable[tuple[str, Sequence[HistoryPoint]]]) -> str
     return json_for_a_log({"skills": skills})
 
 
-def history_lines(suite: str, history: Sequence[HistoryPoint]) -> Iterator[str]:
+def history_lines(suite: str, history: Sequence[HistoryPoint], width: int | None) -> Iterator[str]:
     yield style(plain(suite), bold=True) + f"  {plural(len(history), 'run')}"
-    rows = [["date", "model", "with", "without", "delta", "█ without, ▒ gained with the skill"]]
+    cells = _CELLS_IF_NARROW if width and width < _NARROW else _CELLS
+    rows = [["date and model", "with", "without", "delta", ""]]
     for point in history:
-        high, low = (round(each.rate * _BAR_WIDTH) if each else 0 for each in (point.with_skill, point.without_skill))
+        high, low = (round(each.rate * cells) if each else 0 for each in (point.with_skill, point.without_skill))
         rows.append(
             [
-                plain(point.date) or "undated",
-                plain(point.model, 40),
+                f"{plain(point.date) or 'undated':10}  {plain(point.model, 40)}",
                 wording.score(point.with_skill),
                 wording.score(point.without_skill),
                 "–" if point.delta is None else f"{wording.points(point.delta)} points",
-                ("█" * low).ljust(high, "▒").ljust(_BAR_WIDTH, "·"),
+                ("█" * low).ljust(high, "▒").ljust(cells, "·"),
             ]
         )
     if history:
-        yield from (f"  {line}" for line in columns(rows))
+        yield from columns(rows, width, indent=2)
+        yield style("  █ without, ▒ gained with the skill", dim=True)

@@ -122,7 +122,7 @@ def run_lines(result: Result, selection: Selection, *, prices: Prices | None = N
         for fixture in skill.fixtures:
             judged = "model-judged" if fixture.model_judged else ""
             rows.append([plain(fixture.name, 60), *(_cell(skill, fixture, mode) for mode in modes), judged])
-        header, *lines = columns(rows)
+        header, *lines = columns(rows, None)
         yield f"  {header}"
         for fixture, line in zip(skill.fixtures, lines, strict=True):
             yield f"  {line}"
@@ -206,7 +206,7 @@ def _ranking(result: Result, prices: Prices | None, url: str) -> list[str]:
         ]
         for skill in sorted(result.skills, key=_by_delta)
     ]
-    return columns(wording.without_empty_columns(header, rows))
+    return columns(wording.without_empty_columns(header, rows), None)
 
 
 def unsaved_lines(recording: Recording) -> Iterator[str]:

@@ -1,6 +1,7 @@
-"""What the terminal text of all commands shares: safe lines, colours and columns."""
+"""What the terminal text of all commands shares: safe lines, colours, columns and wrapping."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 
 from click import style, unstyle
 
@@ -9,8 +10,12 @@ from skill_evals.domain.text import one_line
 from skill_evals.domain.transcript import Trial
 from skill_evals.render import conversations
 from skill_evals.render.escaping import defuse
+from skill_evals.render.wording import NO_FIGURE
 
 COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "not_evaluated": "yellow"}
+_GAP = "  "
+# A word with the spaces before it. A command between backticks is one word, and so is a path with a space in it.
+_WORD = re.compile(r"\s*(?:(?<!`)`[^`\s][^`]*`|/(?:[\w-]+ ){1,3}(?=[\w-]+/[\w.-]*[A-Za-z])|\S)+")
 
 
 def plain(text: str, limit: int = 2000) -> str:
@@ -21,13 +26,84 @@ def coloured(text: str, status: str) -> str:
     return style(text, fg=COLOURS[status]) if status in COLOURS else text
 
 
-def columns(rows: Sequence[Sequence[str]]) -> list[str]:
-    widths = [max(len(unstyle(cell)) for cell in column) for column in zip(*rows, strict=True)]
-    lines = [
-        "  ".join(cell + " " * (width - len(unstyle(cell))) for cell, width in zip(row, widths, strict=True)).rstrip()
-        for row in rows
-    ]
+class Unbroken(str):
+    """A line that the user will copy, and that is therefore never wrapped."""
+
+
+def _cells(text: str) -> int:
+    """How many columns of a terminal the text takes."""
+    text = unstyle(text)
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def wrapped(text: str, width: int | None) -> str:
+    """The text with each long line broken at spaces. A word that is longer than a line stays whole."""
+    if width is None:
+        return text
+    return "\n".join(part for line in text.split("\n") for part in _parts(line, width))
+
+
+def _parts(line: str, width: int) -> Iterator[str]:
+    if _cells(line) <= width:
+        yield line
+        return
+    bare = unstyle(line)
+    indent = " " * (len(bare) - len(bare.lstrip()) + 2)
+    part = ""
+    for word in _WORD.findall(line):
+        if unstyle(part).strip() and _cells(part + word) > width:
+            yield part
+            part = indent + word.lstrip()
+        else:
+            part += word
+    yield part
+
+
+def aligned(
+    rows: Sequence[Sequence[str]], width: int | None, *, indent: int = 0, to_the_right: Collection[int] = ()
+) -> list[str]:
+    """The text of each row of a table, header first. A name that leaves its figures no room gets a line of its own."""
+    widths = _widths(rows)
+    if width:
+        widths[0] = max(min(widths[0], _room_for_names(rows, width - indent)), _cells(rows[0][0]))
+    lines = []
+    for name, *figures in rows:
+        line = " " * indent + name
+        if _cells(name) > widths[0]:
+            line += "\n" + " " * (indent + widths[0])
+        else:
+            line += " " * (widths[0] - _cells(name))
+        for index, figure in enumerate(figures, 1):
+            padding = " " * (widths[index] - _cells(figure))
+            line += _GAP + (padding + figure if index in to_the_right else figure + padding)
+        lines.append(line.rstrip())
     return [style(lines[0], dim=True), *lines[1:]]
+
+
+def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
+    return [max(map(_cells, column)) for column in zip(*rows, strict=True)]
+
+
+def _room_for_names(rows: Sequence[Sequence[str]], width: int) -> int:
+    return width - sum(len(_GAP) + column for column in _widths(rows)[1:])
+
+
+def columns(rows: Sequence[Sequence[str]], width: int | None, *, indent: int = 0) -> list[str]:
+    """A table, header first. If it is too wide, each row becomes a list of its figures under their headings."""
+    header, *body = rows
+    if width is None or _room_for_names(rows, width - indent) >= _cells(header[0]):
+        return aligned(rows, width, indent=indent)
+    lines = []
+    for name, *figures in body:
+        lines.append(" " * indent + name)
+        listed = [(heading, figure) for heading, figure in zip(header[1:], figures, strict=True) if figure != NO_FIGURE]
+        if listed:
+            lines += aligned([["", ""], *listed], None, indent=indent + 2)[1:]
+    return lines
 
 
 def indented(text: str, depth: int) -> Iterator[str]:

@@ -14,7 +14,7 @@ from skill_evals.render.findings import acceptance, finding_lines
 from skill_evals.render.obstacles import set_up_faults
 from skill_evals.render.remarks import stopped_lines
 from skill_evals.render.sentences import say
-from skill_evals.render.terminal_layout import COLOURS, coloured, columns, indented, plain, short_answer
+from skill_evals.render.terminal_layout import COLOURS, Unbroken, coloured, columns, indented, plain, short_answer
 
 _DIFF_CHARACTERS = 1200
 _HUNKS_SHOWN, _HUNK_LINES = 4, 12
@@ -44,10 +44,10 @@ def _findings(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
             yield short_answer(fixture, fixture.with_skill)
     if accepting := acceptance(skill, fixture):
         yield f"    {plain(accepting.where)}"
-        yield from indented(accepting.yaml, 6)
+        yield from map(Unbroken, indented(accepting.yaml, 6))
 
 
-def _verdict_table(result: Result, skills: Sequence[SkillResult]) -> list[str]:
+def _verdict_table(result: Result, skills: Sequence[SkillResult], width: int | None) -> list[str]:
     header = ["suite", "verdict", "with", "without", "delta", "checks passed", "change from base", money.column(result)]
     rows = [
         [
@@ -62,7 +62,7 @@ def _verdict_table(result: Result, skills: Sequence[SkillResult]) -> list[str]:
         ]
         for skill in skills
     ]
-    return columns(wording.without_empty_columns(header, rows))
+    return columns(wording.without_empty_columns(header, rows), width)
 
 
 def _suite_lines(skill: SkillResult) -> Iterator[str]:
@@ -79,7 +79,7 @@ def _suite_lines(skill: SkillResult) -> Iterator[str]:
     yield from (f"  {plain(line)}" for line in (*remarks.advice(skill), *remarks.remarks(skill)))
 
 
-def _culprit_lines(culprit: causes.Culprit, *, names_suites: bool) -> Iterator[str]:
+def _culprit_lines(culprit: causes.Culprit, width: int | None, *, names_suites: bool) -> Iterator[str]:
     yield f"{style(plain(culprit.title), bold=True)} {plain(culprit.evidence)}"
     for hunk in culprit.hunks[:_HUNKS_SHOWN]:
         if len(culprit.hunks) > 1:
@@ -88,23 +88,23 @@ def _culprit_lines(culprit: causes.Culprit, *, names_suites: bool) -> Iterator[s
             yield "    " + coloured(line, _DIFF_COLOURS.get(line[:1], ""))
     header, rows = culprit.table(names_suites=names_suites)
     table = [[heading.lower() for heading in header], *([plain(cell, 60) for cell in row] for row in rows)]
-    yield from (f"  {line}" for line in columns(table))
+    yield from columns(table, width, indent=2)
 
 
-def _cause_lines(skills: Sequence[SkillResult]) -> Iterator[str]:
+def _cause_lines(skills: Sequence[SkillResult], width: int | None) -> Iterator[str]:
     for culprit in causes.culprits(skills):
         yield ""
-        yield from _culprit_lines(culprit, names_suites=len(skills) > 1)
+        yield from _culprit_lines(culprit, width, names_suites=len(skills) > 1)
     if undoing := causes.how_to_revert(skills):
         yield plain(undoing)
 
 
-def check_lines(result: Result) -> Iterator[str]:
+def check_lines(result: Result, width: int | None = None) -> Iterator[str]:
     skills = headline.by_importance(result.skills)
     faults = set_up_faults(skills)
     yield from (plain(fault, 1000) for fault in faults)
     if skills:
-        yield from _verdict_table(result, skills)
+        yield from _verdict_table(result, skills, width)
     yield from map(plain, remarks.profile_comparisons(skills))
     for skill in skills:
         yield ""
@@ -121,6 +121,6 @@ def check_lines(result: Result) -> Iterator[str]:
     yield wording.usage(result) + "."
     yield style(plain(headline.title(result), 1000), fg=COLOURS[result.verdict], bold=True)
     yield from (plain(reason) for reason in headline.reasons(result) if reason not in faults)
-    yield from _cause_lines(skills)
+    yield from _cause_lines(skills, width)
     if missable := headline.missable_loss(result):
         yield plain(missable)
