@@ -58,7 +58,18 @@ def judged(fixtures, checks, rates, kept_unaided):
 
 REFERENCE_RATES = [0.99] * 6 + [0.9] * 2 + [0.7, 0.5]
 _HARD_RATES, _HARD_KEPT = {0.97: 50, 0.85: 25, 0.6: 15, 0.15: 10}, {0.9: 1, 0.2: 1}
+# How many of 50 tau2 tasks passed 0, 1, … 10 of 10 trials, in a public run of gpt-oss-120b (skillberry-ai/cap-evolve).
+_TAU_TASKS = (5, 1, 3, 0, 2, 3, 2, 7, 4, 6, 17)
+
+
+def tau(random):
+    """Ten tasks of that run. Their rates are drawn from what ten trials leave likely, so none is quite 0 or 1."""
+    passes = random.choices(range(len(_TAU_TASKS)), _TAU_TASKS, k=10)
+    return [Truth((random.betavariate(count + 0.5, 10 - count + 0.5),), (0.02,)) for count in passes]
+
+
 SUITES = {
+    "TAU": tau,
     "REF": mechanical(REFERENCE_RATES),
     "REF × 5": mechanical(REFERENCE_RATES * 5),
     "COIN": mechanical([0.5] * 10),
@@ -128,5 +139,17 @@ def with_delta(delta):
     def edit(suite):
         unaided = fmean(truth.score for truth in suite) - delta
         return harmless([replace(truth, unaided=(unaided,)) for truth in suite])
+
+    return edit
+
+
+def gaining(delta, lost=0.0):
+    """The skill lifts every fixture by one factor, to this delta. The edit takes `lost` of it away."""
+
+    def edit(suite):
+        score = fmean(truth.score for truth in suite)
+        unaided = max(1 - delta / score, 0)
+        suite = [replace(truth, unaided=(truth.score * unaided,)) for truth in suite]
+        return scaled(1 - min(lost / score, 1))(suite)
 
     return edit

@@ -176,7 +176,9 @@ def test_run_adds_to_the_tally_and_settle_tops_it_up_to_five(repo, model):
     assert tallies(repo) == ["PP", "PP"]
     model.take()
     repo.cli("run", "--settle", expect=0)
-    assert tallies(repo) == ["PPPPP"] * 2 and len(model.take()) == 6 * 3 * 2
+    assert tallies(repo) == ["PPPPP"] * 2
+    # Nine more rounds in each mode. An answer with the skill takes two calls.
+    assert len(model.take()) == 6 * 9 * 3
     repo.cli("run", "--settle", expect=0)
     assert model.requests == []
 

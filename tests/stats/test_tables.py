@@ -41,9 +41,9 @@ def test_a_green_may_have_missed_the_fall_plus_two_standard_errors(first_trials,
 
 @pytest.mark.parametrize(
     ("passes_with", "threshold", "state"),
-    [(45, 0.24, "above"), (45, 0.26, "unsettled"), (25, 0.29, "unsettled"), (25, 0.31, "below")],
+    [(45, 0.24, "above"), (45, 0.26, "unsettled"), (25, 0.25, "unsettled"), (25, 0.27, "below")],
 )
-def test_a_delta_is_green_at_one_and_a_half_errors_and_red_at_three(passes_with, threshold, state):
+def test_a_delta_is_green_at_one_and_a_half_errors_and_red_at_odds_of_a_thousand(passes_with, threshold, state):
     # With 50 trials in each mode, the worst standard error is 0.1.
     seen = observed(with_skill=("1" * passes_with).ljust(50, "0"), without_skill="10" * 25)
     assert measure(Rules((Case("a"),), min_delta=threshold), {"a": seen}).state == state

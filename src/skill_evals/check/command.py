@@ -78,7 +78,7 @@ def preview_check(project: Project, skills: tuple[str, ...], ref: str) -> "Previ
 
 
 def _next_trials(run: SuiteRun) -> list[Request]:
-    answer = decide(run.plan.rules, run.evidence)
+    answer = decide(run.rules, run.evidence)
     return answer if isinstance(answer, list) else []
 
 
@@ -144,7 +144,7 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
     replays = engine.start(replace(plan, suites=tuple(each for each in plan.suites if each.suite.name in skills)))
 
     def step(run: SuiteRun) -> list[Request]:
-        answer = decide(run.plan.rules, run.evidence)
+        answer = decide(run.rules, run.evidence)
         if not isinstance(answer, Decision):
             return answer
         name = run.plan.suite.name

@@ -10,6 +10,7 @@ from skill_evals.check.changes.breakage import runnable_for_check
 from skill_evals.check.changes.cases import build_case, comparable_totals, first_look
 from skill_evals.check.changes.change import Change
 from skill_evals.check.changes.comparison import RepositoryChange
+from skill_evals.check.changes.recorded_delta import recorded_delta
 from skill_evals.domain.errors import InputError, MissingKeyError, Problems
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, Stopped
@@ -170,6 +171,8 @@ def _plan_suite(
         baseline_failures=totals.failed if totals else None,
         trusts_recorded=settings.trust_recorded,
     )
+    if not keyless:
+        rules = replace(rules, recorded_delta=recorded_delta(change, baseline, rules))
     return PlannedSuite(
         head=head,
         fixtures=fixtures,

@@ -155,11 +155,12 @@ def _head_fingerprint(plan: PlannedSuite) -> str:
     acting = [(name, astuple(own), head.settings.prepare) for name, own in rights if own != Rights()]
     settings = [getattr(head.settings, name) for name in DECIDING_SETTINGS]
     known = [(case.base, case.may_drift, repr(case.checks)) for case in plan.rules.cases]
+    carried = [astuple(plan.rules.recorded_delta)] if plan.rules.recorded_delta else []
     return digest(
         [head.identity, head.judge_identity, head.suite.skill.version, baseline and baseline.file],
         [astuple(head.arms[WITH].responder), astuple(head.arms[WITH].judge_responder), head.moved],
         skills,
         fixtures,
-        [*settings, *acting],
+        [*settings, *acting, *carried],
         known,
     )

@@ -14,7 +14,10 @@ from skill_evals.domain.transcript import Breakdown, Tokens, Trial
 
 Verdict = Literal["pass", "fail", "not_evaluated"]
 Side = Literal["head", "base", "without_skill"]
-Outcome = Literal["passed", "fixed", "regressed", "drifted", "failing", "flaky", "known_failure", "not_evaluated"]
+# A check is `unconfirmed` if it failed in a wide loss, where the gate stops at the first red.
+Outcome = Literal[
+    "passed", "fixed", "regressed", "unconfirmed", "drifted", "failing", "flaky", "known_failure", "not_evaluated"
+]
 DeltaState = Literal["above", "below", "unsettled", "not_gated"]
 
 
@@ -27,6 +30,8 @@ class Delta:
     fixtures: int
     margin: float = 0.0
     state: DeltaState = "not_gated"
+    # It is the baseline's, which this run has carried and not measured again.
+    carried: bool = False
 
     @classmethod
     def between(cls, with_skill: Sequence[Sequence[bool]], without_skill: Sequence[Sequence[bool]]) -> "Delta | None":

@@ -57,7 +57,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         delta=decision.delta,
         min_delta=settings.min_delta,
         base_delta=plan.baseline.delta if compares_delta else None,
-        was_below_threshold=_was_below_threshold(run),
+        was_below_threshold=_was_below_threshold(run, decision.delta),
         baseline=baseline.file if baseline else "",
         notes=(*plan.notes, *_notes(run, decision)),
         unevaluated=_why_undecided(run, decision) if decision.verdict == "not_evaluated" else None,
@@ -79,7 +79,9 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
     )
 
 
-def _was_below_threshold(run: SuiteRun) -> bool:
+def _was_below_threshold(run: SuiteRun, delta: Delta | None) -> bool:
+    if delta and delta.carried:
+        return delta.state == "below"
     baseline, threshold = run.plan.baseline, run.plan.head.settings.min_delta
     if threshold is None or not baseline.fits(run.plan.suite):
         return False
@@ -173,10 +175,10 @@ def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
 
 
 def _check_delta(run: SuiteRun, delta: Delta | None) -> Delta | None:
-    """The delta counted in checks, over the same trials and the checks that are graded in both modes."""
+    """The delta counted in checks, over this run's trials and the checks that are graded in both modes."""
     if delta is None:
         return None
-    rounds = delta.with_skill.total // delta.fixtures
+    rounds = run.plan.rules.trials if delta.carried else delta.with_skill.total // delta.fixtures
     with_skill = without_skill = Score()
     for case in run.plan.rules.cases:
         seen = run.evidence[case.name]

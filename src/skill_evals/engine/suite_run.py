@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.spending import Account, Role
@@ -20,7 +20,7 @@ from skill_evals.engine.plan import PlannedSuite
 from skill_evals.engine.planned_trial import Lane, PlannedTrial, narrowed
 from skill_evals.engine.runner import JudgeAccess, TrialRunner
 from skill_evals.engine.scope import Reach
-from skill_evals.stats.evidence import SERIES, Observed, Request, Series
+from skill_evals.stats.evidence import SERIES, Observed, Request, Rules, Series
 from skill_evals.store.cache import Cache
 
 
@@ -45,6 +45,22 @@ class SuiteRun:
         self._watch = ModelWatch(plan.head, plan.baseline, None if plan.authors_reports else cache, caller)
         self.answers = ReusedAnswers(LiveAnswers(caller), plan.baseline, cache, self._watch.standing)
         self.lanes = _lanes(plan, caller, self.answers, self._base_answers, self._watch)
+
+    @property
+    def rules(self) -> Rules:
+        """The plan's rules, less the recorded delta once this run has shown that the record is out of date."""
+        rules = self.plan.rules
+        if rules.recorded_delta and any(map(self._has_outrun_record, self.plan.fixtures)):
+            return replace(rules, recorded_delta=None)
+        return rules
+
+    def _has_outrun_record(self, fixture: Fixture) -> bool:
+        """Whether another model replies today, or other skills load in the subject's absence."""
+        recorded = {mode: self.plan.baseline.recorded(fixture, mode) for mode in MODES}
+        if any(self._watch.standing.is_outdated(sample) for mode in MODES for sample in recorded[mode]):
+            return True
+        unaided = zip(self.evidence[fixture.name].trials[WITHOUT], recorded[WITHOUT], strict=False)
+        return any(trial.sample and trial.transcript != sample.transcript for trial, sample in unaided)
 
     @property
     def trials(self) -> dict[tuple[str, Series], list[Trial]]:

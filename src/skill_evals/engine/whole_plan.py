@@ -18,15 +18,13 @@ from skill_evals.engine.ready.isolation import runnable_for_recording
 from skill_evals.engine.ready.validation import check_versions
 from skill_evals.engine.scope import Scope
 from skill_evals.files.tree import FileTree, is_within
+from skill_evals.stats.delta import TRIALS_ON_RECORD
 from skill_evals.stats.evidence import Case, Rules
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
 from skill_evals.store.tally import TALLY_LENGTH, CheckRecord
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.stopping import files_of, stops_everything
-
-# In each mode. The delta is then known to within about the room that an accepted threshold leaves.
-_TRIALS_TO_ACCEPT = 60
 
 
 def plan_recording(
@@ -74,16 +72,16 @@ def plan_recording(
     return Plan(tuple(suites), outline)
 
 
-def with_rounds_to_accept(plan: Plan) -> Plan:
-    """The plan with enough trials to set each suite's threshold by its delta."""
-    return replace(plan, suites=tuple(replace(suite, least_rounds=_rounds_to_accept(suite)) for suite in plan.suites))
+def with_rounds_for_the_delta(plan: Plan) -> Plan:
+    """The plan with enough trials for each suite's delta to set a threshold, and to be carried by the gate."""
+    return replace(plan, suites=tuple(replace(suite, least_rounds=_least_rounds(suite)) for suite in plan.suites))
 
 
-def _rounds_to_accept(planned: PlannedSuite) -> int:
+def _least_rounds(planned: PlannedSuite) -> int:
     fixtures = sum(case.in_delta for case in planned.rules.cases)
     if not fixtures or planned.rules.deterministic or planned.head.asks_a_person:
         return 1
-    return ceil(_TRIALS_TO_ACCEPT / fixtures)
+    return ceil(TRIALS_ON_RECORD / fixtures)
 
 
 def _concerns(warning: Problem, suites: list[Suite]) -> bool:

@@ -99,7 +99,7 @@ class Rehearsal:
 
     def _search_bill(self, run: SuiteRun) -> Bill:
         """What it takes to name one cause of the checks that regressed in a finished run."""
-        bill, rules = Bill(), run.plan.rules
+        bill, rules = Bill(), run.rules
         decision = decide(rules, run.evidence)
         assert isinstance(decision, Decision)
         broken = {name: checks for name, checks in decision.checks.items() if "regressed" in checks.values()}

@@ -35,22 +35,23 @@ def accept_deltas(project: Project, recording: Recording) -> None:
     tell = project.host.console.tell
     for run, skill in zip(recording.runs, recording.result.skills, strict=True):
         suite, delta = run.plan.suite, skill.delta
-        if skill.unevaluated or delta is None or skill.min_delta is None or _clears(delta, skill.min_delta):
+        if skill.unevaluated or delta is None or skill.min_delta is None:
+            continue
+        points = own_threshold(delta, skill.min_delta)
+        if points is None:
             continue
         file = own_file(project, suite.folder)
         if "min_delta" not in suite.settings:
-            points = _threshold_for(delta)
             add_setting(project, file, "min_delta", f"{points}%", _heading(project, suite))
             tell(Fact.of(Code.DELTA_ACCEPTED, suite=suite.name, threshold=points / 100, file=file))
         elif delta.value < skill.min_delta:
             tell(Fact.of(Code.THRESHOLD_KEPT, suite=suite.name, threshold=skill.min_delta, file=file))
 
 
-def _clears(delta: Delta, threshold: float) -> bool:
-    return round(delta.value - delta.margin, 9) >= threshold
-
-
-def _threshold_for(delta: Delta) -> int:
+def own_threshold(delta: Delta, threshold: float) -> int | None:
+    """In points, for a suite whose delta is not clearly above the threshold. The gate must agree that it is."""
+    if delta.state == "above" and round(delta.value - delta.margin, 9) >= threshold:
+        return None
     steps = floor(round((delta.value * 100 - _ROOM) / _STEP, 6))
     return max(_LOWEST, min(steps * _STEP, _HIGHEST))
 

@@ -19,7 +19,7 @@ from skill_evals.engine.plan import Plan, PlannedSuite
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.readiness import check_ready, name_unevaluated
 from skill_evals.engine.suite_run import SuiteRun
-from skill_evals.engine.whole_plan import plan_recording, with_rounds_to_accept
+from skill_evals.engine.whole_plan import plan_recording, with_rounds_for_the_delta
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
 from skill_evals.record.build_report import build_report, record_suites, recording_step, start_recording
@@ -50,9 +50,13 @@ class Selection:
     accept: bool = False
 
     @property
+    def records_deltas(self) -> bool:
+        """Only whole suites in both modes give a delta that a threshold or a verdict can rest on."""
+        return (self.settle or self.accept) and self.modes == MODES and not self.fixtures
+
+    @property
     def accepts_deltas(self) -> bool:
-        """Only whole suites in both modes give a delta that a threshold can rest on."""
-        return self.accept and self.modes == MODES and not self.fixtures
+        return self.accept and self.records_deltas
 
 
 @dataclass(frozen=True)
@@ -82,7 +86,7 @@ def take_recording(project: Project, selection: Selection, token: str = "") -> R
 
 def _plan(head: Repository, base: FileTree | None, selection: Selection, agents: Agents) -> Plan:
     plan = plan_recording(head, base, selection.skills, selection.fixtures, settle=selection.settle, agents=agents)
-    return with_rounds_to_accept(plan) if selection.accepts_deltas else plan
+    return with_rounds_for_the_delta(plan) if selection.records_deltas else plan
 
 
 def _as_recorded(skill: SkillResult) -> SkillResult:

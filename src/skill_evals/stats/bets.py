@@ -12,15 +12,18 @@ from skill_evals.domain.score import Score
 
 # The falls in a check's pass rate that are bet on, each with its part of the stake.
 _FALLS = {(0.95, 0.05): 0.6, (0.97, 0.55): 0.2, (0.6, 0.05): 0.2}
+# Where smaller losses are pursued, most of it goes on a check that only weakens.
+_THOROUGH_FALLS = {(0.95, 0.05): 0.3, (0.97, 0.55): 0.25, (0.6, 0.05): 0.1, (0.88, 0.5): 0.35}
 # The parts of a stake that are put on each pair's lead.
 _LEAD_STAKES = (0.5, 0.9)
 _LARGEST_EXPONENT = 100.0
 
 
 @cache
-def check_growth(base: Score, head: Score) -> float:
+def check_growth(base: Score, head: Score, *, thorough: bool) -> float:
     """The bet on one check, from its passes in the same number of trials on each side."""
-    return sum(part * fall_growth(base, head, *fall) for fall, part in _FALLS.items())
+    falls = _THOROUGH_FALLS if thorough else _FALLS
+    return sum(part * fall_growth(base, head, *fall) for fall, part in falls.items())
 
 
 def fall_growth(base: Score, head: Score, before: float, after: float) -> float:

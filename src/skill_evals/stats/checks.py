@@ -113,7 +113,7 @@ class _Examiner:
                 return "passed"
             return streaks.against_the_record(question, self._share, beyond_totals=self._beyond_totals)
         ruling = self.bets.rule_on(question) if relation == "differs" else unharmed(question)
-        if isinstance(ruling, More) or ruling == "regressed":
+        if isinstance(ruling, More) or ruling in ("regressed", "unconfirmed"):
             return ruling
         if streaks.may_have_drifted(question):
             return streaks.drift(question, self._share)

@@ -7,7 +7,7 @@ from skill_evals.domain.result import Delta, Outcome, Verdict
 from skill_evals.domain.suite import WITH, WITHOUT
 from skill_evals.stats.broad import missable_loss
 from skill_evals.stats.checks import Findings, examine
-from skill_evals.stats.delta import measure, top_up
+from skill_evals.stats.delta import carried, measure, top_up
 from skill_evals.stats.evidence import Decision, Evidence, Request, Rules, Series, wanted
 from skill_evals.stats.promise import FAILURES_IN_A_ROW, FALSE_ALARM
 
@@ -17,6 +17,7 @@ _GRAVEST_FIRST: tuple[Outcome, ...] = (
     "regressed",
     "not_evaluated",
     "drifted",
+    "unconfirmed",
     "failing",
     "flaky",
     "known_failure",
@@ -60,7 +61,9 @@ def decide(rules: Rules, evidence: Evidence) -> list[Request] | Decision:
     found = {outcome for checks in findings.outcomes.values() for outcome in checks.values()}
     never_loads = never_loads and "not_evaluated" not in found
     red = never_loads or findings.broad_loss or "regressed" in found or ("drifted" in found and rules.drift_blocks)
-    delta = measure(rules, evidence)
+    # The record no longer speaks for a head that is shown to differ from it.
+    differs = findings.broad_loss or not found.isdisjoint(("regressed", "drifted", "fixed"))
+    delta = (None if differs else carried(rules, evidence)) or measure(rules, evidence)
     # Once the suite is red, a sharper delta would cost money and change nothing.
     if not red and (requests := top_up(rules, evidence, delta)):
         return requests

@@ -47,7 +47,8 @@ class Case:
     checks: tuple[Check, ...] = ()
     # It gets this many first trials with the skill, where that is more than the rules give every fixture.
     least_trials: int = 1
-    # Smaller losses are worth pursuing here.
+    # Smaller losses are worth pursuing here, and with `thorough` at a far higher price.
+    watched: bool = False
     thorough: bool = False
 
 
@@ -68,6 +69,8 @@ class Rules:
     # How many fixtures fail in a baseline that holds only totals.
     baseline_failures: int | None = None
     trusts_recorded: bool = False
+    # The baseline's delta, if it has a verdict that holds for the base with today's model and fixtures.
+    recorded_delta: Delta | None = None
 
     def first_trials(self, case: Case) -> int:
         return max(self.trials, case.least_trials)

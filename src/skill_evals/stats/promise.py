@@ -14,6 +14,8 @@ NAMING_ERROR = 0.05
 
 # The standard errors by which a red delta is below its threshold: (under the worst variance, under the observed one).
 RED_ERRORS = (3.0, 4.0)
+# A delta is red too once it is this many times likelier to be 18 points below its threshold than 12 above (Wald).
+RED_ODDS = 1000
 # How far below it a delta must be once no more trials are allowed.
 SLACK_AT_THE_CAP = 0.03
 

@@ -26,7 +26,8 @@ def first_look(case: Case, trials: int, *, thorough: bool, catalog_changed: bool
     if case.base != "differs":
         return case
     if catalog_changed and not case.in_delta:
-        return replace(case, least_trials=_ROUTING_TRIALS * (_THOROUGH_TRIALS if thorough else 1), thorough=True)
+        least_trials = _ROUTING_TRIALS * (_THOROUGH_TRIALS if thorough else 1)
+        return replace(case, least_trials=least_trials, watched=True, thorough=thorough)
     if thorough:
         return replace(case, least_trials=_THOROUGH_TRIALS * trials, thorough=True)
     return case
