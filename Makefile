@@ -70,7 +70,7 @@ announce-download:
 # The version of torch that recorded the example's reports.
 .venv-local/ready: pyproject.toml
 	$(PYTHON) -m venv .venv-local
-	$(LOCAL)/pip install -q torch==2.13.0 -e '.[local]'
+	$(LOCAL)/pip install -q --no-compile torch==2.13.0 -e '.[local]'
 	touch $@
 
 .tools/ready:

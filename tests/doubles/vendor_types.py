@@ -4,6 +4,7 @@ Pydantic would let unknown keys through and check `Iterable` fields only on dema
 """
 
 import collections.abc
+import json
 import types
 import typing
 from functools import cache
@@ -49,11 +50,17 @@ def fits(value, kind):
     return type(value) is kind or (kind is float and type(value) is int)
 
 
+@cache
+def _is_valid_request(api, text):
+    """Most tests send the same few requests, many times."""
+    return fits(json.loads(text), REQUESTS[api])
+
+
 def check_exchange(seen):
     body = seen.body
     if seen.headers.get("anthropic-version") == "2023-06-01":
         # The SDK describes the current version, which has dropped these.
         body = {key: value for key, value in body.items() if key not in ("temperature", "top_p")}
-    assert fits(body, REQUESTS[seen.api]), f"not a valid {seen.api} request: {seen.text}"
+    assert _is_valid_request(seen.api, json.dumps(body)), f"not a valid {seen.api} request: {seen.text}"
     if seen.reply:
         REPLIES[seen.api].model_validate(seen.reply)

@@ -50,16 +50,22 @@ def _private_settings() -> Iterator[Path]:
     """What not everybody may read in /etc, and the machine's variables."""
     settings = Path("/etc").resolve()
     yield settings / "environment"
-    for folder, inner, names in os.walk(settings):
-        for name in (*inner, *names):
+    yield from _unreadable_to_others(str(settings))
+
+
+def _unreadable_to_others(folder: str) -> Iterator[Path]:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
             with suppress(OSError):
-                if not Path(folder, name).lstat().st_mode & stat.S_IROTH:
-                    yield Path(folder, name)
+                if not entry.stat(follow_symlinks=False).st_mode & stat.S_IROTH:
+                    yield Path(entry.path)
+                elif entry.is_dir(follow_symlinks=False):
+                    yield from _unreadable_to_others(entry.path)
 
 
 def _without(path: Path, private: Sequence[Path]) -> Iterator[Path]:
     """A path, or the parts of it that lie around what is private, since a rule can only allow."""
-    inside = [each for each in private if each.is_relative_to(path)]
+    inside = [each for each in private if each.parts[: len(path.parts)] == path.parts]
     if not inside:
         yield path
     elif path not in inside:
