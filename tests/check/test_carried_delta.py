@@ -1,6 +1,5 @@
 """The delta is measured once, and a pull request carries that verdict while the record speaks for it."""
 
-import json
 import shutil
 from collections import Counter
 
@@ -39,28 +38,24 @@ def settled(recording, empty):
     return empty
 
 
-def delta(settled):
-    (skill,) = json.loads(settled.read(".skill-evals/out/result.json"))["skills"]
-    return skill["delta"]
-
-
 def test_a_typo_carries_the_verdict_unless_the_run_is_fresh(settled, model):
     assert [sum(map(trial_count, settled.report(mode)["details"])) for mode in ("with", "without")] == [60, 60]
     settled.cli("check", expect=0)
-    assert delta(settled)["carried"]
+    assert "+30 points on record" in settled.comment
     assert settled.only_skill["delta"] == pytest.approx(0.3)
     # The seven fixtures that never pass are given no pairs.
     assert len(model.take()) == FIRST_LOOK
 
     settled.cli("check", "--fresh", expect=0)
-    assert not delta(settled).get("carried")
+    assert not settled.only_skill["delta_carried"]
 
 
 def test_a_record_below_the_threshold_is_red_at_once_whatever_the_change_commits(settled, model):
     settled.config(min_delta="45%")
     settled.cli("check", expect=1)
     assert len(model.take()) == FIRST_LOOK
-    assert delta(settled)["carried"]
+    assert "already below" in settled.comment
+    assert "To measure it afresh" in settled.comment
 
     file = settled.report_file()
     file.write_text(file.read_text().replace("FFFFF", "PPPPP").replace('"fail"', '"pass"').replace(BAD, GOOD))
@@ -100,13 +95,13 @@ def test_a_record_that_no_longer_holds_gives_no_green(settled, model, change):
     model.brain = lambda seen: Say(GOOD) if seen.body["model"] == "m2" and "task0" in seen.prompt else obedient(seen)
     change(settled, model)
     settled.cli("check", expect=1)
-    assert delta(settled)["state"] == "below"
+    assert settled.only_skill["delta"] < 0.3
 
 
 def test_a_thin_record_is_not_carried(pr):
     pr.skill(body=f"SAY {GOOD}\nBe brief.")
     pr.cli("check", expect=0)
-    assert not delta(pr).get("carried")
+    assert not pr.only_skill["delta_carried"]
 
 
 def test_a_wide_loss_stops_at_its_first_red(repo, model):
@@ -116,7 +111,7 @@ def test_a_wide_loss_stops_at_its_first_red(repo, model):
     model.take()
     repo.cli("check", expect=1)
     assert repo.only_skill["regressions"] == TASKS[:2]
-    assert repo.only_skill["failing"] == []
+    assert repo.only_skill["unconfirmed"] == TASKS[2:]
     assert sum("task9" in seen.text for seen in model.take()) == 2
 
 

@@ -86,6 +86,8 @@ def advice(skill: SkillResult) -> Iterator[str]:
     # After a regression, the way out is to mend the skill, and after an obstacle to mend the set-up.
     elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed") or is_hindered(skill)):
         yield THRESHOLD_ADVICE
+        if skill.delta and skill.delta.carried:
+            yield "This is the baseline's delta. To measure it afresh, run `skill-evals run --settle` and commit."
 
 
 def _drift_advice(skill: SkillResult) -> str:
@@ -117,6 +119,8 @@ def remarks(skill: SkillResult) -> Iterator[str]:
 def _side_remarks(skill: SkillResult) -> Iterator[str]:
     if skill.borrowed_only:
         yield "Only the fixtures that load an edited skill were run."
+    if unconfirmed := skill.having("unconfirmed"):
+        yield f"Failed too, but not confirmed, as the loss was wide and already red: {fixture_names(unconfirmed)}."
     yield from _flaky(skill)
     yield from _failing(skill)
     yield from _known_failures(skill)

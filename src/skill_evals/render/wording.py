@@ -70,14 +70,15 @@ def _is_repeated(delta: Delta) -> bool:
 
 def _delta_points(delta: Delta) -> str:
     margin = f" ± {delta.margin * 100:.0f}" if _is_repeated(delta) and delta.margin else ""
-    return f"{_signed(round(delta.value * 100))}{margin} points"
+    source = " on record" if delta.carried else ""
+    return f"{_signed(round(delta.value * 100))}{margin} points{source}"
 
 
 def delta_text(delta: Delta | None, *, with_unit: bool = False) -> str:
     """The points with their interval. Where each fixture ran once, the count of fixtures (+7) comes first."""
     if delta is None or not delta.fixtures:
         return NO_FIGURE
-    if _is_repeated(delta):
+    if _is_repeated(delta) or delta.carried:
         return _delta_points(delta)
     count = _signed(delta.value * delta.fixtures)
     if with_unit:
