@@ -81,6 +81,7 @@ def test_init_tells_subjects_of_one_name_apart_and_their_first_check_passes(repo
     repo.skill(folder="skills", body="SAY another")
     repo.suite(skill=".agents/skills/committer")
     repo.cli("init", subject, "--no-draft", expect=0)
+    repo.cli("run", suite, "--accept", expect=0)
     repo.cli("check", suite, expect=0)
     assert "is this skill's suite" in repo.cli("init", subject, expect=0).err
 

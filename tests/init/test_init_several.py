@@ -2,6 +2,9 @@
 
 import pytest
 
+from tests.doubles import wire
+from tests.doubles.http import Raw
+
 PROVIDER = ("--provider", "openai", "--model", "m1")
 
 
@@ -39,3 +42,29 @@ def test_the_cap_counts_all_drafts_and_leaves_the_rest_for_later(three, model):
 def test_bad_arguments_write_nothing(three, arguments):
     three.cli("init", *arguments, expect=2)
     assert suites(three) == []
+
+
+@pytest.mark.parametrize(("name", "cap"), [("m1", "15 calls"), ("gpt-6-luna", "$2.00")])
+def test_the_price_and_a_default_cap_come_before_the_first_call(three, model, name, cap):
+    model.brain = lambda seen: Raw(401, {"error": {"message": "no"}})
+    ran = three.cli("init", "--all", "--provider", "openai", "--model", name, expect=3)
+    assert "Drafting takes 3 calls" in ran.out
+    assert f"It stops at {cap}" in ran.out
+
+
+def test_the_default_cap_stops_drafts_that_cost_far_more_than_expected(three, model):
+    three.config(model="gpt-6-luna")
+    usage = {"input_tokens": 100, "output_tokens": 5_000_000}
+    model.brain = lambda seen: Raw(200, wire.responses(wire.Say("No."), "gpt-6-luna") | {"usage": usage})
+    assert "the budget of $2 is spent" in three.cli("init", "--all", expect=3).err
+    assert len(model.requests) == 1
+
+
+def test_a_skill_outside_the_catalog_gets_its_threshold_as_any_other(empty):
+    text = "---\nname: deploy\ndescription: Deploys.\ndisable-model-invocation: true\n---\nSAY done\n"
+    empty.write(".agents/skills/deploy/SKILL.md", text)
+    assert "`skill-evals run deploy --accept`" in empty.cli("init", "deploy", "--no-draft", *PROVIDER, expect=0).err
+    assert "min_delta" not in empty.read("evals/deploy/fixtures.yml")
+    empty.cli("run", "deploy", "--accept", expect=0)
+    empty.start_branch()
+    empty.cli("check", "deploy", expect=0)

@@ -8,7 +8,7 @@ from skill_evals.cli.host import Host
 from skill_evals.cli.options import setting_options
 from skill_evals.engine.project import Project
 from skill_evals.init.command import render_workflow, start_suites, steps_after_init, subjects_to_start, workflow_inputs
-from skill_evals.init.price import price_lines
+from skill_evals.init.price import default_cap, price_lines
 from skill_evals.init.uncovered import guard_sections
 from skill_evals.render.wording import usage
 
@@ -57,10 +57,12 @@ def init(
         host.console.note(usage(guard_sections(project, names[0])))
         return
     subjects = subjects_to_start(project, names)
+    workflow = render_workflow(project.settings, workflow_inputs(project))
+    if len(subjects) > 1:
+        project = Project(host, flags | default_cap(project, len(subjects)))
     if dry_run or len(skills) != 1:
         host.console.show(price_lines(project, subjects, draft=draft))
     if dry_run:
         return
-    workflow = render_workflow(project.settings, workflow_inputs(project))
     suites = start_suites(project, subjects, workflow, draft=draft, log=log)
     host.console.note(steps_after_init(suites, has_provider=bool(project.settings.provider)))

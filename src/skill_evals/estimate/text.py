@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.not_evaluated import by_cause, not_evaluated_as_json
@@ -76,10 +77,16 @@ def dry_run_lines(preview: Preview) -> Iterator[str]:
     if not total.calls.high:
         yield "Expected: no calls."
         return
+    if total.pastes:
+        yield f"Expected: {plural(total.pastes, 'paste')}, each a prompt that you carry to the chat and its answer."
+        if total.pastes >= round(total.calls.high):
+            return
+        total = _without_pastes(total)
     yield f"Expected: {price_text(total, high=False)}."
     yield f"High: {price_text(total, high=True)}. {_meaning_of_high(preview)}"
     parts = sorted(total.purposes.items(), key=lambda part: -part[1])
-    yield "The expected calls: " + ", ".join(f"{n:,.0f} {_PURPOSES[name]}" for name, n in parts if round(n)) + "."
+    uses = ", ".join(f"{n:,.0f} {_PURPOSES[name]}" for name, n in parts if round(n))
+    yield f"The expected {'pastes and calls' if total.pastes else 'calls'}: {uses}."
     if len(preview.by_suite) > 1:
         dearest = sorted(preview.by_suite.items(), key=lambda suite: -suite[1].tokens.expected)
         figures = [f"{name} ({plural(round(each.calls.expected), 'call')})" for name, each in dearest]
@@ -87,6 +94,11 @@ def dry_run_lines(preview: Preview) -> Iterator[str]:
     yield from _unrecorded_neighbours(preview.suites)
     yield from _assumptions(total)
     yield from _caps(preview)
+
+
+def _without_pastes(estimate: Estimate) -> Estimate:
+    calls = estimate.calls
+    return replace(estimate, calls=Range(calls.expected - estimate.pastes, calls.high - estimate.pastes))
 
 
 def price_text(estimate: Figures, *, high: bool) -> str:
@@ -166,5 +178,6 @@ def _as_json(estimate: Estimate) -> dict[str, object]:
     return {
         **figures_as_json(estimate),
         "calls_by_purpose": {purpose: round(calls) for purpose, calls in estimate.purposes.items()},
+        "pastes": estimate.pastes,
         "assumptions": _assumptions(estimate),
     }

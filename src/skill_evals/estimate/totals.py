@@ -10,6 +10,7 @@ from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_run import SuiteRun
 from skill_evals.estimate.rehearsal import Bill, NextTrials, Purpose, Rehearsal
 from skill_evals.models.prices import Prices
+from skill_evals.settings.providers import provider_of
 
 # The share of edits that are taken to break a check.
 CHANCE_OF_A_BREAK = 0.1
@@ -47,6 +48,8 @@ class Estimate(Figures):
 
     # The expected calls, by what they are for.
     purposes: Mapping[Purpose, float]
+    # Those of the calls that a person carries to a chat.
+    pastes: int
     # How many fixtures have no pass rates, and how many no token counts, on record.
     assumed_rates: int = 0
     assumed_sizes: int = 0
@@ -60,6 +63,19 @@ class _Plays:
     rehearsal: Rehearsal
     likely: list[Bill]
     broken: list[Bill]
+
+    @property
+    def pastes(self) -> float:
+        """The calls that a person carries. Nobody is asked for repeats, so every run has as many."""
+        head = self.rehearsal.run.plan.head
+        calls = self.likely[0].calls
+        judged = calls.get("judge", 0)
+        pastes = 0.0
+        if provider_of(head.settings).asks_a_person:
+            pastes += sum(calls.values()) - judged
+        if provider_of(head.judge).asks_a_person:
+            pastes += judged
+        return pastes
 
 
 def estimate(runs: Sequence[SuiteRun], step: NextTrials, prices: Prices) -> tuple[Estimate, dict[str, Estimate]]:
@@ -123,6 +139,7 @@ def _combined(suites: Sequence[_Plays], margin: float, random: Random) -> Estima
         tokens=_range(sum(share * bill.tokens for share, bill in weighted), [bill.tokens for bill in sums], margin),
         cost=cost,
         purposes=expected,
+        pastes=round(sum(suite.pastes for suite in suites)),
         assumed_rates=sum(len(suite.rehearsal.unrecorded) for suite in suites),
         assumed_sizes=sum(len(suite.rehearsal.sizes.assumed) for suite in suites),
         assumed_caching=any(suite.rehearsal.reads_cache for suite in suites),

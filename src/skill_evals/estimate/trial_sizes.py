@@ -16,7 +16,7 @@ from skill_evals.settings.providers import PROVIDERS
 
 ASSUMED_ANSWER_TOKENS = 600
 # Our own prompt and tools, and the least that an agent program sends over a run.
-_LOOP_TOKENS, _PROGRAM_TOKENS = 200, 30_000
+_LOOP_TOKENS, PROGRAM_TOKENS = 200, 30_000
 _TOOL_CALL_TOKENS = 20
 _JUDGE_PROMPT_TOKENS, _VERDICT_TOKENS = 170, 40
 _SHORTEST_CACHED_PREFIX = 1024
@@ -43,6 +43,8 @@ class TrialSizes:
     def answer(self, fixture: Fixture, mode: Mode, *, of_base: bool = False) -> Size:
         recorded = self._recorded(fixture, mode)
         calls = self._calls(fixture, mode, recorded)
+        if PROVIDERS[self._settings.provider].asks_a_person:
+            return Size(calls, Tokens())
         counted = [transcript.tokens for transcript in recorded if transcript.tokens.input]
         if not counted:
             self.assumed.add(fixture.name)
@@ -64,15 +66,18 @@ class TrialSizes:
         return Size(1, Tokens(sent, _TOOL_CALL_TOKENS, self._cached_prefix))
 
     def judging(self, fixture: Fixture, mode: Mode, keys: frozenset[str]) -> Size:
+        # The criteria of each turn go in a request of their own.
+        requests = len({fixture.turn_of(each) for each in fixture.assertions if each.key in keys}) or 1
+        judge = PROVIDERS[self._plan.head.judge.provider]
+        if judge.asks_a_person:
+            return Size(requests, Tokens())
         criteria = [str(assertion.value) for assertion in fixture.assertions if assertion.key in keys]
         answer: float = self._answer_tokens * len(fixture.turns)
         if recorded := self._recorded(fixture, mode):
             answer = fmean(map(_judged_tokens, recorded))
         sent = _JUDGE_PROMPT_TOKENS + estimate_tokens("".join(fixture.turns) + " ".join(criteria)) + round(answer)
-        if not PROVIDERS[self._plan.head.judge.provider].builtin_loop:
-            sent += _PROGRAM_TOKENS
-        # The criteria of each turn go in a request of their own.
-        requests = len({fixture.turn_of(each) for each in fixture.assertions if each.key in keys}) or 1
+        if not judge.builtin_loop:
+            sent += PROGRAM_TOKENS
         return Size(requests, Tokens(sent, _VERDICT_TOKENS * len(criteria) // requests))
 
     def _recorded(self, fixture: Fixture, mode: Mode) -> list[Transcript]:
@@ -132,7 +137,7 @@ class TrialSizes:
     def _prefix(self) -> int:
         """The tokens that start every request."""
         listed = [skill for skill in self._plan.head.conditions[WITH].skills if skill.listed]
-        own = _PROGRAM_TOKENS if self._is_program else _LOOP_TOKENS
+        own = PROGRAM_TOKENS if self._is_program else _LOOP_TOKENS
         return own + estimate_tokens(harness.catalog_prompt(listed))
 
     @property

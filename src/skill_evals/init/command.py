@@ -21,6 +21,7 @@ from skill_evals.fixtures.file import FIXTURE_FILES
 from skill_evals.init.drafting import drafted, drafting_settings, drafting_task, starter
 from skill_evals.init.from_conversation import add_draft
 from skill_evals.init.subjects import find_subject, name_and_heading
+from skill_evals.models.prices import Prices
 from skill_evals.render.templating import load_template
 from skill_evals.settings.provider_checks import check_settings
 from skill_evals.settings.providers import judge_settings, provider_of, with_defaults
@@ -76,12 +77,17 @@ def _every_model_has_a_price(project: Project) -> bool:
     for suite in (None, *project.head.suites):
         settings = with_defaults(project.head.settings(suite))
         for each in (settings, judge_settings(settings)):
-            # A script need not report its tokens, and then no cap in dollars would ever be reached.
-            if not each.provider or provider_of(each).runs_own_script:
-                return False
-            if prices.cost(each.provider, each.model, Tokens(1, 1), each.base_url) is None:
+            if not has_price(each, prices):
                 return False
     return True
+
+
+def has_price(settings: Settings, prices: Prices) -> bool:
+    """Whether a cap in dollars can be kept. A person reports no tokens, and a script need not."""
+    provider = provider_of(settings)
+    if not settings.provider or provider.asks_a_person or provider.runs_own_script:
+        return False
+    return prices.cost(settings.provider, settings.model, Tokens(1, 1), settings.base_url) is not None
 
 
 def subjects_to_start(project: Project, names: Sequence[str]) -> list[Subject]:
@@ -194,7 +200,7 @@ def render_workflow(settings: Settings, inputs: WorkflowInputs) -> str:
 
 def steps_after_init(suites: Sequence[str], *, has_provider: bool) -> str:
     first = "" if has_provider else f"write {CONFIG_FILES[0]} with `provider:` and `model:`, "
-    arguments = shlex.quote(suites[0]) if len(suites) == 1 else "--accept"
+    arguments = f"{shlex.quote(suites[0])} --accept" if len(suites) == 1 else "--accept"
     return (
         f"Next: {first}review the fixtures (one at least must check the answer, or only routing is tested), "
         f"run `skill-evals run {arguments}`, and commit it all."

@@ -24,7 +24,6 @@ from skill_evals.settings.values import Settings
 Draft = dict[str, Any]
 _MOST_DRAFTS = 20
 _NEAR_MISS_NAME = "stays-silent"
-NO_DELTA = "min_delta: off # remove this once a fixture asserts what only these instructions bring\n"
 _PROMPT = """\
 Draft test fixtures for the Agent Skill below. An agent sees its name and description, and loads it when a \
 request fits.
@@ -126,7 +125,7 @@ def starter(skill: Subject) -> str:
         fires = {"name": "fires", "prompt": prompt, "assertions": triggered(skill, fires=True)}
         return _document([fires, *_near_miss(skill)], skill) + _STARTER_HINT
     answers = {"name": "answers", "prompt": invoking(skill, prompt), "assertions": [{"type": "min_length", "value": 1}]}
-    return NO_DELTA + _document([answers], skill)
+    return _document([answers], skill)
 
 
 def drafted(skill: Subject, reply: str) -> str:

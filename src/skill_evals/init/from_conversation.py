@@ -16,7 +16,7 @@ from skill_evals.engine.project import Project
 from skill_evals.files.tree import join
 from skill_evals.fixtures.file import read_fixture_file
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.init.drafting import NO_DELTA, Draft, invoking, short_slug
+from skill_evals.init.drafting import Draft, invoking, short_slug
 from skill_evals.init.logs.reading import read_conversation
 from skill_evals.init.logs.steps import Answered, Asked, Called, LoggedStep, Ran, Started, Used
 from skill_evals.init.mock_drafts import draft_mocks
@@ -46,14 +46,11 @@ def add_draft(project: Project, subject: Subject, suite_name: str, heading: str,
     mocks = draft_mocks(ran, [step for step in steps if isinstance(step, Called)], scrub)
 
     draft = _draft(subject, turns, {fixture.name for fixture in suite.fixtures} if suite else ())
-    assertions = _assertions(subject, turns)
-    if suite is None and subject.kind != "instructions" and assertions[0]["type"] != "triggered":
-        heading += NO_DELTA
     if mocks.commands:
         draft["commands"] = mocks.commands
     if mocks.tools:
         draft["tools"] = mocks.tools
-    draft["assertions"] = assertions
+    draft["assertions"] = _assertions(subject, turns)
     (name,) = append_fixtures(project, file, [draft], comment=_comment(steps, scrub), heading=heading)
 
     tell = project.host.console.tell

@@ -37,6 +37,8 @@ class Prices:
 
     def cost(self, provider: str, model: str, tokens: Tokens, url: str = "") -> float | None:
         """What one request costs, or None where the model has no price. `url` is the `base_url`, if one is set."""
+        if provider in PROVIDERS and PROVIDERS[provider].asks_a_person:
+            return 0.0
         if price := self._overrides.get(model):
             return price.cost(tokens)
         for name, service in _listings(provider, model, url):
