@@ -11,9 +11,9 @@ from tests.doubles.model import Seen
 
 CHARACTERS_PER_TOKEN = 4
 SHORTEST_CACHED = 1024
-# Anthropic looks for a stored prefix this many blocks before a breakpoint, and takes this many breakpoints.
+# Anthropic looks for a stored prefix this many blocks before a breakpoint. Both vendors write this many breakpoints.
 LOOKBACK, MOST_BREAKPOINTS = 20, 4
-OPENAI_STEP = 128
+OPENAI_MARK = "prompt_cache_breakpoint"
 
 
 @dataclass(frozen=True)
@@ -28,8 +28,12 @@ class Vendor:
     output: float
 
 
-ANTHROPIC = Vendor("anthropic", "claude-sonnet-4-5", input=3, cache_write=3.75, cache_read=0.3, output=15)
-OPENAI = Vendor("openai", "gpt-5", input=1.25, cache_write=1.25, cache_read=0.125, output=10)
+SONNET = Vendor("anthropic", "claude-sonnet-5-5", input=2, cache_write=2.5, cache_read=0.1, output=10)
+HAIKU = Vendor("anthropic", "claude-haiku-5-5", input=0.1, cache_write=0.125, cache_read=0.01, output=0.5)
+LUNA = Vendor("openai", "gpt-6-luna", input=0.1, cache_write=0.125, cache_read=0.01, output=0.5)
+SOL = Vendor("openai", "gpt-6.2-sol", input=2, cache_write=2.5, cache_read=0.1, output=10)
+# From GPT-6.2 on, `instructions` follow the input and are never cached.
+INSTRUCTIONS_COME_LAST = {SOL.model}
 
 
 @dataclass(frozen=True)
@@ -87,19 +91,53 @@ def anthropic_input(body, cache):
     return bill, [prefixes[index][0] for index in breakpoints]
 
 
+def _openai_parts(body):
+    """The input's parts in the order that the cache reads them, each with whether it ends a message."""
+    for item in body.get("input") or body["messages"]:
+        parts = _as_blocks(item.get("content")) or [item]
+        yield from ((part, part is parts[-1]) for part in parts)
+
+
 def openai_input(body, cache):
-    """The input's bill, and the prefixes that this request stores: every one from 1,024 tokens, in steps of 128."""
-    parts = ("tools", "text", "response_format", "instructions", "input", "messages")
-    text = json.dumps([body[part] for part in parts if part in body], ensure_ascii=False)
-    step = OPENAI_STEP * CHARACTERS_PER_TOKEN
-    key, read, stored = hash(body["model"]), 0, []
-    for end in range(step, len(text) + 1, step):
-        key = hash((key, text[end - step : end]))
-        if end >= SHORTEST_CACHED * CHARACTERS_PER_TOKEN:
-            stored.append(key)
-            if key in cache:
-                read = end // CHARACTERS_PER_TOKEN
-    return Bill(input=len(text) // CHARACTERS_PER_TOKEN - read, cache_read=read), stored
+    """The input's bill from GPT-5.6 on, and the prefixes that this request stores.
+
+    A prefix is stored at each breakpoint, and at the end of the input unless the request turns that off.
+    """
+    start = json.dumps([body.get(part) for part in ("tools", "text", "response_format")])
+    instructions, uncacheable = body.get("instructions", ""), 0
+    if body["model"] in INSTRUCTIONS_COME_LAST:
+        uncacheable = len(instructions) // CHARACTERS_PER_TOKEN
+    else:
+        start += instructions
+    key, characters = hash((body["model"], start)), len(start)
+    is_implicit = body.get("prompt_cache_options", {}).get("mode") != "explicit"
+    searched, breakpoints = [], []
+    for part, ends_message in _openai_parts(body):
+        text = part.get("text") or json.dumps(part)
+        key, characters = hash((key, text)), characters + len(text)
+        prefix = (key, characters // CHARACTERS_PER_TOKEN)
+        if OPENAI_MARK in part:
+            breakpoints.append(prefix)
+        if OPENAI_MARK in part or (is_implicit and ends_message):
+            searched.append(prefix)
+    if is_implicit:
+        breakpoints.append(prefix)
+    breakpoints = {key: tokens for key, tokens in breakpoints[-MOST_BREAKPOINTS:] if tokens >= SHORTEST_CACHED}
+    read = max((tokens for key, tokens in searched if key in cache), default=0)
+    cached = max([read, *breakpoints.values()])
+    bill = Bill(input=prefix[1] - cached + uncacheable, cache_write=cached - read, cache_read=read)
+    return bill, list(breakpoints)
+
+
+def unmarked(body):
+    """A request to OpenAI as it would be with no breakpoint, and with its system prompt as `instructions`."""
+    items = []
+    for item in body["input"]:
+        if "role" in item:
+            item = {"role": item["role"], "content": "".join(part["text"] for part in _as_blocks(item["content"]))}
+        items.append(item)
+    plain = {name: value for name, value in body.items() if name != "prompt_cache_options"}
+    return plain | {"instructions": items[0]["content"], "input": items[1:]}
 
 
 def _usage(api, bill):
@@ -112,8 +150,8 @@ def _usage(api, bill):
         }
     sent, received = ("input", "output") if api == "responses" else ("prompt", "completion")
     return {
-        f"{sent}_tokens": bill.input + bill.cache_read,
-        f"{sent}_tokens_details": {"cached_tokens": bill.cache_read},
+        f"{sent}_tokens": bill.input + bill.cache_write + bill.cache_read,
+        f"{sent}_tokens_details": {"cached_tokens": bill.cache_read, "cache_write_tokens": bill.cache_write},
         f"{received}_tokens": bill.output,
         "total_tokens": bill.tokens,
     }
@@ -126,6 +164,8 @@ class BillingServer(LoopbackServer):
         super().__init__()
         self.url = f"{self.origin}/v1"
         self.brain, self.latency = brain, latency
+        # Whether to bill each request to OpenAI as if it had no breakpoint.
+        self.ignores_marks = False
         self._lock = threading.Lock()
         self._bill, self._cache = Bill(), set()
 
@@ -134,7 +174,8 @@ class BillingServer(LoopbackServer):
         if method != "POST" or api not in wire.FORMATS:
             return Raw(404, {"error": {"message": "no such route"}})
         with self._lock:
-            bill, stored = (anthropic_input if api == "messages" else openai_input)(body, self._cache)
+            billed = unmarked(body) if self.ignores_marks else body
+            bill, stored = (anthropic_input if api == "messages" else openai_input)(billed, self._cache)
             turn = self.brain(Seen(api, path, headers, body))
         written = turn.text if isinstance(turn, wire.Say) else json.dumps([turn.name, turn.arguments])
         bill += Bill(calls=1, output=len(written) // CHARACTERS_PER_TOKEN)

@@ -1,6 +1,6 @@
 """Calls, tokens and dollars through the CLI, beside promptfoo, on a scripted server that bills.
 
-    python -m benchmarks.cost [typo] [noisy] [estimate] [description] [bytes] [--seed 1] [--no-promptfoo]
+    python -m benchmarks.cost [typo] [noisy] [estimate] [description] [catalog] [bytes] [--seed 1] [--no-promptfoo]
 
 No model is involved. promptfoo needs root and micromamba, and runs where loopback is the whole network.
 Exits 1 if a row misses its target.
@@ -20,19 +20,32 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from benchmarks import worlds
-from benchmarks.billing import ANTHROPIC, OPENAI, BillingServer
+from benchmarks.billing import HAIKU, LUNA, SOL, SONNET, BillingServer
 from benchmarks.noise import MOST_CALLS
 from benchmarks.speed import install_peer, peer_repository
-from benchmarks.teams import SKILL, ManySkills, OneSkill, SamplingModel, case_fixture, criterion, skill_body
+from benchmarks.teams import (
+    ANSWER,
+    BODY,
+    SKILL,
+    LongCatalog,
+    ManySkills,
+    OneSkill,
+    SamplingModel,
+    case_fixture,
+    criterion,
+    skill_body,
+)
 from tests.e2e.network import loopback_only
 
-VENDORS = (ANTHROPIC, OPENAI)
+# The models that our examples name. Each key is run, and its bill is priced for the models beside it.
+VENDORS = {SONNET: (SONNET, HAIKU), LUNA: (LUNA,)}
 PERFECT = [worlds.Truth((1.0,) * 5, (0.0,) * 5, judged=True, judge_error=0)] * 12
 # Long enough that requests which start together cannot read each other's prefixes.
 LATENCY = 0.05
 TYPOS_PER_BASELINE = 2
 MOST_DESCRIPTION_CALLS = 120
-MOST_DESCRIPTION_DOLLARS = {ANTHROPIC.model: 0.45, OPENAI.model: 0.20}
+# As the price of so many million uncached input tokens, which carries over from model to model.
+MOST_DESCRIPTION_MILLIONS = {"anthropic": 0.15, "openai": 0.16}
 
 
 class Bench:
@@ -43,7 +56,7 @@ class Bench:
         self.folders = (folder / str(number) for number in count())
         self.missed = False
 
-    def one_skill(self, suite, seed="", *, vendor=ANTHROPIC):
+    def one_skill(self, suite, seed="", *, vendor=SONNET):
         return OneSkill(next(self.folders), self.server, vendor, suite, f"{self.options.seed} {seed}")
 
     def noisy_skill(self, name, number):
@@ -60,7 +73,7 @@ def bill_cells(bill, vendor):
         f"{bill.calls:,}",
         f"{bill.tokens:,}",
         f"{bill.cache_read / bill.tokens:.0%}",
-        f"${bill.dollars(vendor):.3f}",
+        f"${bill.dollars(vendor):.4f}",
     ]
 
 
@@ -71,7 +84,7 @@ def peer_typo(bench, vendor):
         repo = peer_repository(next(bench.folders), program)
         system = skill_body(remark="Teh end.")
         provider = {"id": f"openai:chat:{vendor.model}", "config": {"apiBaseUrl": server.url, "apiKey": "dummy"}}
-        if vendor is ANTHROPIC:
+        if vendor.provider == "anthropic":
             system = [{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}]
             config = {"apiBaseUrl": server.origin, "apiKey": "dummy"}
             provider = {"id": f"anthropic:messages:{vendor.model}", "config": config}
@@ -94,9 +107,10 @@ def peer_typo(bench, vendor):
 def typo_table(bench):
     """A typo in a settled suite of 12 fixtures with 5 judged checks each, which always passes."""
     yield ["prices", "tool", "calls", "tokens", "read from the cache", "cost", "target"]
-    for vendor in VENDORS:
+    for vendor, models in VENDORS.items():
         if bench.options.promptfoo:
-            yield [vendor.model, "promptfoo", *bill_cells(peer_typo(bench, vendor), vendor), ""]
+            bill = peer_typo(bench, vendor)
+            yield from ([each.model, "promptfoo", *bill_cells(bill, each), ""] for each in models)
         team = bench.one_skill(PERFECT, vendor=vendor)
         team.record("--settle")
         team.typo()
@@ -104,7 +118,8 @@ def typo_table(bench):
         bill = team.pay("check")
         bench.server.latency = 0
         assert team.repo.only_skill["verdict"] == "pass"
-        yield [vendor.model, "skill-evals", *bill_cells(bill, vendor), bench.target("≤ 40 calls", met=bill.calls <= 40)]
+        target = bench.target("≤ 40 calls", met=bill.calls <= 40)
+        yield from ([each.model, "skill-evals", *bill_cells(bill, each), target] for each in models)
 
 
 def _typos(team, times):
@@ -231,22 +246,48 @@ def description_table(bench):
     """One description edited, among 200 skills of 10 fixtures."""
     yield ["prices", "edit", "calls", "tokens", "read from the cache", "cost", "target"]
     bounded = ["check", "--routing-checks", "100"]
-    for vendor in VENDORS:
+    for vendor, models in VENDORS.items():
         team = ManySkills(next(bench.folders), bench.server, vendor)
         team.record()
         team.describe("review", "invoices", advice="It follows the house rules, and gives a result that is short.")
         bench.server.latency = LATENCY
         bill = team.pay(*bounded)
-        most = MOST_DESCRIPTION_DOLLARS[vendor.model]
-        met = bill.calls <= MOST_DESCRIPTION_CALLS and round(bill.dollars(vendor), 2) <= most
-        target = bench.target(f"≤ {MOST_DESCRIPTION_CALLS} calls, ≤ ${most:.2f}", met=met)
-        yield [vendor.model, "reworded", *bill_cells(bill, vendor), target]
+        for each in models:
+            most = MOST_DESCRIPTION_MILLIONS[each.provider]
+            met = bill.calls <= MOST_DESCRIPTION_CALLS and round(bill.dollars(each) / each.input, 2) <= most
+            target = bench.target(f"≤ {MOST_DESCRIPTION_CALLS} calls, ≤ ${most * each.input:.3f}", met=met)
+            yield [each.model, "reworded", *bill_cells(bill, each), target]
         team.describe("review", "invoices", also="summarise the invoices")
         bill = team.pay(*bounded)
         bench.server.latency = 0
         red = [skill["name"] for skill in team.repo.summary["skills"] if skill["regressions"]]
         target = bench.target("caught", met=red == ["summarise-invoices"])
-        yield [vendor.model, "takes a like skill's prompts", *bill_cells(bill, vendor), target]
+        yield from ([each.model, "takes a like skill's prompts", *bill_cells(bill, each), target] for each in models)
+
+
+CATALOG_WORK = {
+    "no skill loads, short answers": {"loads": False, "body": 10, "answer": 10},
+    "a short skill loads, short answers": {"loads": True, "body": 10, "answer": 10},
+    "a usual skill loads, usual answers": {"loads": True, "body": BODY, "answer": ANSWER},
+}
+
+
+def catalog_table(bench):
+    """40 prompts among 100 skills, with and without our breakpoints."""
+    yield ["prices", "work", "calls", "no breakpoint", "cost", "share", "target"]
+    for vendor in (SOL, LUNA):
+        for work, sizes in CATALOG_WORK.items():
+            marked, plain = LongCatalog(next(bench.folders), bench.server, vendor, **sizes).bills()
+            share = marked.dollars(vendor) / plain.dollars(vendor)
+            costs = [f"${bill.dollars(vendor):.4f}" for bill in (plain, marked)]
+            yield [
+                vendor.model,
+                work,
+                str(marked.calls),
+                *costs,
+                f"{share:.1%}",
+                bench.target("≤ 10%", met=share <= 0.1),
+            ]
 
 
 def bytes_table(bench):
@@ -272,6 +313,7 @@ TABLES = {
     "noisy": noisy_table,
     "estimate": estimate_table,
     "description": description_table,
+    "catalog": catalog_table,
     "bytes": bytes_table,
 }
 

@@ -220,3 +220,30 @@ class ManySkills(Team):
     def describe(self, action, thing, *, also="", advice=_ADVICE):
         tasks = " or ".join(filter(None, [f"{action} the {thing}", also]))
         self.repo.skill(f"{action}-{thing}", filler(BODY), f"requests to {tasks}. {advice.rstrip('.')}")
+
+
+class LongCatalog(Team):
+    """100 skills with descriptions of about 100 tokens, and one suite of 40 prompts that all load its skill or none."""
+
+    def __init__(self, folder, server, vendor, *, loads, body, answer):
+        super().__init__(folder, server, vendor)
+        self._loads, self._answer = loads, Say(filler(answer))
+        server.brain = self._model
+        for number in range(99):
+            self.repo.skill(f"other-{number}", "Help.", f"topic {number}. {filler(90)}")
+        self.repo.skill(SKILL, filler(body), "reports")
+        assertions = [{"type": "triggered", "value": loads}]
+        cases = [{"name": f"case-{n}", "prompt": f"A report on case {n}.", "assertions": assertions} for n in range(40)]
+        self.repo.suite(SKILL, cases)
+
+    def _model(self, seen):
+        return Call("skill", {"name": SKILL}) if self._loads and not seen.results else self._answer
+
+    def bills(self):
+        """What one answer to each prompt costs, and what it would cost with no breakpoint."""
+        command = ("run", "--mode", "with", "--fresh")
+        marked = self.pay(*command)
+        self.server.ignores_marks = True
+        plain = self.pay(*command)
+        self.server.ignores_marks = False
+        return marked, plain

@@ -4,9 +4,8 @@ import json
 
 import pytest
 
-from skill_evals.models.prices import Prices
-from skill_evals.models.usage import read_usage
-from tests.doubles import wire
+from benchmarks.billing import SOL, BillingServer
+from benchmarks.teams import LongCatalog
 from tests.doubles.http import Raw
 from tests.doubles.model import obedient
 from tests.models.test_prompt_caching import long_catalog
@@ -19,47 +18,21 @@ def run(repo, name, *flags):
     repo.cli("run", "--mode", "with", "--provider", "openai", "--model", name, "--concurrency", 1, *flags, expect=0)
 
 
-class Cache:
-    """A model that caches only up to a breakpoint: an explicit one, or the end of the input."""
-
-    def __init__(self, *, reads_marks):
-        self._reads_marks = reads_marks
-        self._stored = set()
-        self.dollars = 0.0
-
-    def __call__(self, seen):
-        text, ends = json.dumps(seen.body.get("tools")), []
-        for item in seen.turns:
-            for part in item["content"] if isinstance(item.get("content"), list) else [item]:
-                text += part.get("text") or json.dumps(part)
-                if MARK in part and self._reads_marks:
-                    ends.append(len(text))
-        ends.append(len(text))
-        read = max((len(prefix) for prefix in self._stored if text.startswith(prefix)), default=0)
-        self._stored |= {text[:end] for end in ends if end >= 4096}
-        written = len(text) - read if len(text) >= 4096 else 0
-        usage = {
-            "input_tokens": len(text + seen.body.get("instructions", "")) // 4,
-            "input_tokens_details": {"cached_tokens": read // 4, "cache_write_tokens": written // 4},
-            "output_tokens": 10,
-        }
-        self.dollars += Prices().cost("openai", seen.body["model"], read_usage(usage))
-        return Raw(200, wire.responses(obedient(seen), seen.body["model"]) | {"usage": usage})
+@pytest.mark.parametrize("loads", [False, True])
+def test_a_large_catalog_is_paid_for_once(tmp_path, loads):
+    with BillingServer() as server:
+        marked, plain = LongCatalog(tmp_path / "team", server, SOL, loads=loads, body=10, answer=10).bills()
+    assert marked.dollars(SOL) <= plain.dollars(SOL) / 10
 
 
-# A prompt that loads the skill takes a second request, which finds its own first one cached even with no mark.
-@pytest.mark.parametrize(("word", "loads", "saving"), [("chat", False, 10), ("commit", True, 8)])
-def test_a_large_catalog_is_paid_for_once(repo, model, word, loads, saving):
-    for number in range(99):
-        repo.skill(f"other{number}", word=f"topic{number} " * 40)
-    check = {"type": "triggered", "value": loads}
-    repo.suite(fixtures=[fixture(f"case{number}", check, word=word) for number in range(40)])
-    bills = []
-    for reads_marks in (False, True):
-        model.brain = Cache(reads_marks=reads_marks)
-        run(repo, "gpt-6.2-sol", "--fresh")
-        bills.append(model.brain.dollars)
-    assert bills[1] <= bills[0] / saving
+def test_a_skill_that_no_later_request_reads_is_not_written_to_the_cache(repo, model):
+    repo.suite(fixtures=[fixture("a")])
+    run(repo, "gpt-6-luna")
+    first, last = model.requests
+    assert "prompt_cache_options" not in first.body
+    assert last.body["prompt_cache_options"] == {"mode": "explicit"}
+    assert [MARK in json.dumps(item) for item in last.turns[:2]] == [True, True]
+    assert MARK not in json.dumps(last.turns[2:])
 
 
 @pytest.mark.parametrize("name", ["gpt-5.6", "gpt-5.10", "gpt-6-luna"])

@@ -5,7 +5,18 @@ from dataclasses import replace
 
 from skill_evals.domain.errors import OutageError
 from skill_evals.models.access import bearer
-from skill_evals.models.chat import Chat, Json, Message, Reply, Tool, ToolCall, no_answer, only_set, parse_arguments
+from skill_evals.models.chat import (
+    CachePoint,
+    Chat,
+    Json,
+    Message,
+    Reply,
+    Tool,
+    ToolCall,
+    no_answer,
+    only_set,
+    parse_arguments,
+)
 from skill_evals.models.endpoint import Endpoint
 from skill_evals.models.extras import CACHE_WORDS, REASONING_WORDS, SCHEMA_WORDS, Extra
 from skill_evals.models.faults import breakdown_in
@@ -61,20 +72,22 @@ def _wants_breakpoint(model: str, chat: Chat) -> bool:
     return model.startswith("gpt-") or shares_long_prefix(chat)
 
 
-def _with_breakpoint(chat: Chat, body: Json, inner: Extra | None) -> Extra | None:
-    """The request with a breakpoint after what fixtures share. OpenAI sets one of its own after the last message.
+def _with_breakpoint(chat: Chat, body: Json, inner: Extra | None) -> Extra:
+    """The request with a breakpoint after each message that another request is likely to read.
 
     `instructions` can hold none, so the system prompt becomes the first message.
     """
-    point = chat.cache_points[0]
     system: list[Json] = [{"role": "developer", "content": chat.system}] if chat.system else []
     items = system + _items(chat)
-    shared_turns = () if point.turn is None else chat.turns[: point.turn + 1]
-    shared_items = len(system) + len(_items(replace(chat, turns=shared_turns)))
-    if not shared_items:
-        return inner
-    items[shared_items - 1] = _marked(items[shared_items - 1], point.characters)
+    for point in chat.cache_points:
+        shared_turns = () if point.turn is None else chat.turns[: point.turn + 1]
+        shared_items = len(system) + len(_items(replace(chat, turns=shared_turns)))
+        if shared_items and "content" in items[shared_items - 1]:
+            items[shared_items - 1] = _marked(items[shared_items - 1], point.characters)
     fields = {name: value for name, value in (inner.body if inner else body).items() if name != "instructions"}
+    # Otherwise OpenAI writes the whole request to its cache, and charges extra for that.
+    if CachePoint(len(chat.turns) - 1) not in chat.cache_points:
+        fields["prompt_cache_options"] = {"mode": "explicit"}
     return Extra(CACHE_WORDS, fields | {"input": items}, inner=inner)
 
 
