@@ -3,6 +3,7 @@
 import json
 import os
 import pty
+import re
 import subprocess
 import termios
 import threading
@@ -113,3 +114,37 @@ def test_the_answers_of_an_interrupted_fresh_run_are_used(learner, flags, rest, 
     assert paste(learner, rest, *flags).out.count("Send this:") == asked
     assert learner.statuses() == {"alpha": "pass", "bravo": "pass"}
     assert paste(learner, 2 * LOADED + 2 * UNAIDED, "--fresh").out.count("Send this:") == 4
+
+
+def test_a_dry_run_counts_the_pastes(learner):
+    polite = {"type": "judge", "value": "It is polite"}
+    learner.suite(fixtures=[fixture("alpha"), fixture("bravo", polite)])
+    by_hand = learner.cli("run", "--dry-run", expect=0).out
+    assert "Expected: 6 pastes" in by_hand
+    assert "tokens" not in by_hand
+    assert "price" not in by_hand
+    judged = learner.cli("run", "--dry-run", "--judge-provider", "openai", "--judge-model", "gpt-6-luna", expect=0).out
+    assert "Expected: 4 pastes" in judged
+    assert re.search(r"Expected: 2 calls, about [\d,]+ tokens, .*at list price", judged)
+
+
+def test_it_says_once_how_to_switch_the_skill_off(learner):
+    before, after = paste(learner, 2 * LOADED + 2 * UNAIDED).out.split("To switch it off")
+    assert before.count("Open a new chat WITH the") == 2
+    assert after.count("Open a new chat WITHOUT the") == 2
+
+
+def test_a_run_goes_on_while_the_folder_is_renamed_and_the_gate_does_not(learner):
+    folder = learner.write(".agents/skills/committer/notes.md", "Notes.").parent
+    learner.skill("_disabled-old", word="something else")
+    paste(learner, 2 * LOADED, expect=3)
+    renamed = folder.rename(folder.with_name("_disabled-committer"))
+    ran = paste(learner, 2 * UNAIDED, "--accept")
+    assert ran.out.count("Send this:") == 2
+    assert ran.err.count("Rename it back") == 1
+    renamed.rename(folder)
+    learner.start_branch()
+    learner.cli("check", "committer", expect=0)
+    folder.rename(renamed)
+    assert "_disabled-committer back to committer" in learner.cli("check", "--trust-recorded", expect=2).err
+    learner.cli("run", "--provider", "openai", "--model", "m1", expect=2)

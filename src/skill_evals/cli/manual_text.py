@@ -49,3 +49,14 @@ def _chat_with_instructions(subject: Subject, *, is_present: bool) -> str:
 
 def load_question(skill: Subject) -> str:
     return f"Did the chat load the skill {skill.name}? Type y or n."
+
+
+def switching_off(skill: Subject) -> Iterator[str]:
+    yield from ("", f"The next chats must not have the skill {skill.name}. To switch it off:")
+    yield "- In a web or desktop chat, turn it off in the settings' list of skills. If you pasted it, leave it out."
+    yield "- In an editor or a terminal, open the chat in an empty folder outside this repository."
+    yield "Renaming the skill's folder is not enough for most agents. Ask a spare chat to list its skills, to be sure."
+
+
+def switching_on(skill: Subject) -> Iterator[str]:
+    yield from ("", f"Switch the skill {skill.name} on again for the next chats.")

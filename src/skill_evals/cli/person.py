@@ -18,9 +18,21 @@ class TerminalPerson:
 
     def __init__(self, console: Console) -> None:
         self._console = console
+        self._switched_off: set[Subject] = set()
 
     def show(self, task: Task, folder: Path | None) -> None:
+        if task.subject and task.subject.is_skill and not task.plain:
+            self._switch(task.subject, on=task.subject in task.skills)
         self._console.show(manual.instructions(task, folder))
+
+    def _switch(self, skill: Subject, *, on: bool) -> None:
+        """Says how to switch the skill, unless the last chat had it that way already."""
+        if on and skill in self._switched_off:
+            self._switched_off.remove(skill)
+            self._console.show(manual.switching_on(skill))
+        elif not on and skill not in self._switched_off:
+            self._switched_off.add(skill)
+            self._console.show(manual.switching_off(skill))
 
     def show_follow_up(self, message: str) -> None:
         self._console.show(manual.follow_up(message))

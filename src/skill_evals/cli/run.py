@@ -13,6 +13,7 @@ from skill_evals.engine.project import Project
 from skill_evals.record.accepting import accept_deltas, accept_unevaluated
 from skill_evals.record.command import Selection, preview_recording, save_recording, take_recording
 from skill_evals.record.readme import render_readme_block
+from skill_evals.record.renamed import read_renamed_skills
 from skill_evals.record.text import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 
@@ -52,6 +53,7 @@ def run(
     check_layout(layout, dry_run=dry_run)
     project = Project(host, flags)
     selection = Selection(project.from_root(skills), mode, fixture, settle, accept)
+    project.warn(read_renamed_skills(project))
     if dry_run:
         preview = preview_recording(project, selection)
         show_preview(host, preview, layout)
@@ -60,6 +62,7 @@ def run(
     if accept:
         accept_unevaluated(project, selection)
         project = Project(host, flags)
+        read_renamed_skills(project)
     return show_recording(host, project, selection).exit_code
 
 
