@@ -33,7 +33,7 @@ def test_it_shows_each_prompt_grades_the_answers_and_writes_the_reports(learner,
     ran = paste(learner, f"{GOOD}\n\nMore.\r\n/done\nperhaps\nY\n{GOOD}/done\nn\n" + 2 * UNAIDED)
     chats = [line.split()[4] for line in ran.out.splitlines() if line.startswith("Open a new chat")]
     assert chats == ["WITH", "WITH", "WITHOUT", "WITHOUT"] and fixture("alpha")["prompt"] in ran.out
-    assert "[2/4]" in ran.err and "the skill was not loaded" in ran.err
+    assert "[2/4] committer bravo with_skill: fail" in ran.err and "the skill was not loaded" in ran.err
     assert learner.statuses() == {"alpha": "pass", "bravo": "fail"} and learner.report("without")["passed"] == 0
     assert learner.report()["details"][0]["trials"][0]["answer"] == f"{GOOD}\n\nMore."
     assert model.requests == []
@@ -148,3 +148,12 @@ def test_a_run_goes_on_while_the_folder_is_renamed_and_the_gate_does_not(learner
     folder.rename(renamed)
     assert "_disabled-committer back to committer" in learner.cli("check", "--trust-recorded", expect=2).err
     learner.cli("run", "--provider", "openai", "--model", "m1", expect=2)
+
+
+def test_the_gate_refuses_a_skill_that_is_renamed_away_with_its_evals(learner):
+    learner.skill("other", word="other")
+    cases = {"skill_name": "other", "evals": [{"id": 1, "prompt": "other", "expectations": ["It helps"]}]}
+    folder = learner.write(".agents/skills/other/evals/evals.json", cases).parents[1]
+    learner.start_branch()
+    folder.rename(folder.with_name("_disabled-other"))
+    assert "rename the folder back to .agents/skills/other" in learner.cli("check", expect=2).err

@@ -28,6 +28,8 @@ from skill_evals.stats.decide import share_false_alarms
 from skill_evals.stats.evidence import Rules
 from skill_evals.store.baseline import Baseline
 from skill_evals.suites.repository import Repository
+from skill_evals.suites.skill_file import SKILL_FILE
+from skill_evals.suites.skills import enabled_folder
 
 
 def plan_check(
@@ -62,6 +64,8 @@ def plan_check(
     comparison = RepositoryChange(head, versions, base, agents)
     for change in comparison.changes.values():
         change.check_reports(problems)
+    if base:
+        _refuse_renamed_skills(head, base.repository, problems)
     problems.raise_errors()
 
     selected, settings = head.select(names), head.settings()
@@ -106,6 +110,16 @@ def plan_check(
         routing_deferred=sum(len(scope.deferred) for scope in reached.values()),
     )
     return Plan(tuple(suites), outline, tuple(_reproducing_flags(head, base)))
+
+
+def _refuse_renamed_skills(head: Repository, base: Repository, problems: Problems) -> None:
+    """Most agents go on loading a skill that is renamed to `_disabled-NAME`, and it would be tested no more."""
+    gone = {skill.folder for skill in base.all_skills} - {skill.folder for skill in head.all_skills}
+    for folder in head.disabled:
+        if enabled_folder(folder) in gone:
+            message = "this change renames the skill away, so it is not tested, but most agents still load it"
+            fix = f"rename the folder back to {enabled_folder(folder)}, or delete it"
+            problems.error(f"{folder}/{SKILL_FILE}", 1, message, fix)
 
 
 def _check_runnable(head: Repository, versions: Mapping[Suite, Version], problems: Problems, *, withheld: bool) -> bool:

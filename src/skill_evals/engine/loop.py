@@ -82,7 +82,7 @@ class Engine:
             if index in paid and trial.status != "error" and (label := jobs[index].label):
                 place = {"number": paid.index(index) + 1, "total": len(paid)}
                 code = Code.PASTED_AND_FAILED if trial.failures else Code.PASTED_AND_PASSED
-                self.progress.tell(Fact.of(code, trial=label, reason=trial.reason, **place))
+                self.progress.tell(Fact.of(code, reason=trial.reason, **{**label.values, **place}))
         return [trials[index] for index in range(len(jobs))]
 
     def result(self, plan: Plan, decisions: dict[SuiteRun, Decision]) -> Result:

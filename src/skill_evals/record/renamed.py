@@ -11,7 +11,7 @@ from skill_evals.files.tree import join
 from skill_evals.files.trees import walk
 from skill_evals.settings.providers import provider_of
 from skill_evals.suites.repository import Repository
-from skill_evals.suites.skills import DISABLED_PREFIX
+from skill_evals.suites.skills import enabled_folder
 
 
 def read_renamed_skills(project: Project) -> list[str]:
@@ -19,23 +19,18 @@ def read_renamed_skills(project: Project) -> list[str]:
 
     Only `run` may do so. To the gate, a skill that was renamed away is missing.
     """
-    renamed = [folder for folder in project.head.disabled if not project.tree.kind(_own_folder(folder))]
+    renamed = [folder for folder in project.head.disabled if not project.tree.kind(enabled_folder(folder))]
     if not renamed:
         return []
     restored = _restored(project, renamed)
     by_hand = {suite.skill.folder for suite in restored.suites if provider_of(restored.settings(suite)).asks_a_person}
-    folders = [folder for folder in renamed if _own_folder(folder) in by_hand]
+    folders = [folder for folder in renamed if enabled_folder(folder) in by_hand]
     project.head = _restored(project, folders)
     return [
-        f"{folder} is read as {_own_folder(folder)}, and most agents still load it too. "
+        f"{folder} is read as {enabled_folder(folder)}, and most agents still load it too. "
         "Rename it back before a chat with the skill, and before you commit."
         for folder in folders
     ]
-
-
-def _own_folder(folder: str) -> str:
-    parent, _, name = folder.rpartition("/")
-    return join(parent, name.removeprefix(DISABLED_PREFIX))
 
 
 def _restored(project: Project, folders: Collection[str]) -> Repository:
@@ -45,6 +40,6 @@ def _restored(project: Project, folders: Collection[str]) -> Repository:
         for inner in walk(tree, folder):
             path = join(folder, inner)
             read = partial(tree.read, path, limits.BUNDLED_FILE_BYTES)
-            changed[join(_own_folder(folder), inner)] = BundledFile(read, tree.is_executable(path))
+            changed[join(enabled_folder(folder), inner)] = BundledFile(read, tree.is_executable(path))
             changed[path] = None
     return project.loader.load(OverlayTree(tree, changed))

@@ -139,8 +139,8 @@ SENTENCES: Mapping[str, str] = {
         "The pasted answers pass, but nothing shows that a model gave them. "
         "To accept them, pass `--trust-recorded` or set that input."
     ),
-    Code.PASTED_AND_PASSED: "[{number}/{total}] {trial:fact}: pass",
-    Code.PASTED_AND_FAILED: "[{number}/{total}] {trial:fact}: fail ({reason})",
+    Code.PASTED_AND_PASSED: "[{number}/{total}] {suite} {fixture} {series}: pass",
+    Code.PASTED_AND_FAILED: "[{number}/{total}] {suite} {fixture} {series}: fail ({reason})",
     Code.RECORD_THIN: _NO_KEY + "hold too few trials to decide." + _RECORD_THEM,
     Code.RECORD_STALE: _NO_KEY + "are missing or older than this change." + _RECORD_THEM,
     Code.RUN_HALTED: "{cause:code}",

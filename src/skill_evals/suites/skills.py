@@ -44,6 +44,11 @@ class FoundSkills:
     broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
 
 
+def enabled_folder(folder: str) -> str:
+    """Where a disabled skill lay before it was renamed."""
+    return "/".join(part.removeprefix(DISABLED_PREFIX) for part in folder.split("/"))
+
+
 def find_skills(
     tree: FileTree, skills_dirs: Sequence[str], problems: Problems, evals: Collection[str] = ()
 ) -> FoundSkills:
