@@ -162,7 +162,7 @@ def test_run_replaces_the_old_models_repeats_too(pr, model):
     assert [pr.report(mode)["answered_by"] for mode in ("with", "without")] == [["m1-0202"]] * 2
     bravo, charlie = pr.report()["details"][1:3]
     assert "P" not in bravo.get("repeats", {}).get("statuses", "")
-    assert trial_count(charlie) == 5
+    assert trial_count(charlie) == 10
     model.take()
     pr.cli("run", expect=0)
     assert model.requests == []

@@ -47,7 +47,8 @@ def test_an_edit_that_takes_the_text_away_is_expected_to_cost_more(judged, model
     judged.skill(body="Answer.")
     told = estimate(judged, "check")["calls"]
     judged.cli("check", expect=1)
-    assert told["expected"] > 150 and told["high"] >= len(model.requests) > 150
+    assert told["expected"] == pytest.approx(len(model.requests), rel=0.25)
+    assert told["high"] >= len(model.requests) > 2 * 36
     assert "red in the cache already" in judged.cli("check", "--dry-run", expect=0).out
 
 

@@ -52,8 +52,12 @@ def test_with_git_the_history_keeps_the_earlier_report(pr):
     assert kept_passes(pr) == []
 
 
-@pytest.mark.parametrize(("first", "later", "passed"), [(GOOD, BAD, 2), (BAD, GOOD, 3)], ids=["lucky", "unlucky"])
-def test_when_settling_overturns_a_first_trial_every_total_is_that_of_the_rows(repo, model, first, later, passed):
+@pytest.mark.parametrize(
+    ("first", "later", "passed", "of_60"), [(GOOD, BAD, 2, 21), (BAD, GOOD, 3, 29)], ids=["lucky", "unlucky"]
+)
+def test_when_settling_overturns_a_first_trial_every_total_is_that_of_the_rows(
+    repo, model, first, later, passed, of_60
+):
     answers = iter([first])
 
     def brain(seen):
@@ -67,7 +71,7 @@ def test_when_settling_overturns_a_first_trial_every_total_is_that_of_the_rows(r
     repo.cli("run", expect=0)
     out = repo.cli("run", "--settle", expect=0).out
     assert repo.report()["passed"] == passed
-    assert f"With the skill {passed}/6, without 0/6" in out
-    assert f"Checks passed: {passed / 6:.0%}" in out
-    assert f"{passed}/6" in repo.read("evals/committer/README.md")
-    assert f"{passed}/6" in repo.cli("history", expect=0).out
+    assert f"With the skill {of_60}/60, without 0/60" in out
+    assert f"Checks passed: {of_60 / 60:.0%}" in out
+    assert f"{of_60}/60" in repo.read("evals/committer/README.md")
+    assert f"{of_60}/60" in repo.cli("history", expect=0).out

@@ -37,7 +37,7 @@ def upgraded(empty):
 
 def test_the_settled_reports_are_still_current(upgraded, model):
     upgraded.cli("lint", expect=0)
-    upgraded.cli("run", "--settle", expect=0)
+    upgraded.cli("run", expect=0)
     assert model.requests == []
     assert upgraded.git("status", "--porcelain", "evals/*.json") == ""
 

@@ -57,7 +57,9 @@ def carried(rules: Rules, evidence: Evidence) -> Delta | None:
         has_risen = look >= threshold and look - record.value > sqrt(_USUAL_VARIANCE / len(passes))
         return None if has_risen else record
     rounds = min(map(len, passes))
-    bar = min(threshold, record.value - _WALD_GAP / 2) + _DOUBT / (rounds * len(passes))
+    # No few trials can tell a noisy record from a threshold that is close to it.
+    floor = min(threshold, record.value - _WALD_GAP / 2) if record.margin else threshold
+    bar = floor + _DOUBT / (rounds * len(passes))
     return record if _look(record, passes, rounds) >= min(bar, record.value) else None
 
 

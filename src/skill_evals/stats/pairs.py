@@ -70,9 +70,9 @@ class Bets:
         if self.red and self._stands_out(question):
             return "regressed"
         if not self._is_worth_more(question):
-            return "unconfirmed" if self.wide and self.red and not question.base.total else unharmed(question)
+            return _left_open(question) if self.wide and self.red and not question.base.total else unharmed(question)
         if self.wide and question.case.name not in self._in_turn:
-            return "unconfirmed" if self.red else More(0)
+            return _left_open(question) if self.red else More(0)
         return More(next(pairs for least_odds, pairs in _PAIRS_AT_ONCE if _odds(question) >= least_odds))
 
     @cached_property
@@ -175,6 +175,10 @@ def _growth(question: Question) -> float:
 
 def _odds(question: Question) -> float:
     return odds_of_harm(question.check.record + question.base, question.looks + question.head)
+
+
+def _left_open(question: Question) -> Ruling:
+    return "unconfirmed" if question.failed_at_first else "passed"
 
 
 def _is_lost(question: Question) -> bool:
