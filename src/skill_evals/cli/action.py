@@ -20,7 +20,7 @@ from skill_evals.github.inputs import Inputs, action_environment, read_inputs, r
 from skill_evals.github.kept_reds import read_reds
 from skill_evals.github.live_run import repeats_live_run
 from skill_evals.github.runner import Runner, read_input
-from skill_evals.record.command import Selection
+from skill_evals.record.command import Selection, prepare_recording
 from skill_evals.settings.table import SETTINGS
 
 
@@ -43,7 +43,8 @@ def action(host: Host) -> int:
         if inputs.task == "merge":
             result = show_merge(host, project, inputs.results)
         elif inputs.task == "run":
-            result = show_recording(host, project, Selection(inputs.skills, settle=True), token)
+            planned = prepare_recording(project, Selection(inputs.skills, settle=True), token)
+            result = show_recording(host, project, planned)
         else:
             project.kept_reds = _kept_reds(host, inputs)
             result = show_check(host, project, inputs.skills, inputs.base, token, accept_live_run)

@@ -11,7 +11,14 @@ from skill_evals.domain.result import Result
 from skill_evals.domain.suite import MODES, WITH, WITHOUT, Mode
 from skill_evals.engine.project import Project
 from skill_evals.record.accepting import accept_deltas, accept_unevaluated
-from skill_evals.record.command import Selection, preview_recording, save_recording, take_recording
+from skill_evals.record.command import (
+    PlannedRecording,
+    Selection,
+    prepare_recording,
+    preview_recording,
+    save_recording,
+    take_recording,
+)
 from skill_evals.record.readme import render_readme_block
 from skill_evals.record.renamed import read_renamed_skills
 from skill_evals.record.text import run_lines, unsaved_lines
@@ -59,16 +66,19 @@ def run(
         show_preview(host, preview, layout)
         host.console.problems(preview.outline.problems)
         return ExitCode.BAD_INPUT if preview.outline.problems else ExitCode.PASSED
-    if accept:
-        accept_unevaluated(project, selection)
+    planned = prepare_recording(project, selection)
+    if accept and any(suite.not_evaluated for suite in planned.plan.suites):
+        accept_unevaluated(project, planned.plan)
+        # The suites' files have changed.
         project = Project(host, flags)
         read_renamed_skills(project)
-    return show_recording(host, project, selection).exit_code
+        planned = prepare_recording(project, selection)
+    return show_recording(host, project, planned).exit_code
 
 
-def show_recording(host: Host, project: Project, selection: Selection, token: str = "") -> Result:
+def show_recording(host: Host, project: Project, planned: PlannedRecording) -> Result:
     """Runs the fixtures, shows the scores, and saves the reports and the page."""
-    recording = take_recording(project, selection, token)
+    selection, recording = planned.selection, take_recording(project, planned)
     has_scores = not recording.halt or any(run.fresh for run in recording.runs)
     if has_scores:
         result = recording.result

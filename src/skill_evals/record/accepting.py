@@ -8,9 +8,9 @@ from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import Delta
 from skill_evals.domain.suite import Suite
 from skill_evals.engine.appending import add_setting, append_known_failures, own_file
+from skill_evals.engine.plan import Plan
 from skill_evals.engine.project import Project
-from skill_evals.engine.whole_plan import plan_recording
-from skill_evals.record.command import Recording, Selection
+from skill_evals.record.command import Recording
 from skill_evals.suites.skill_names import path_of
 
 # In percentage points: the room for noise below a recorded delta, and the steps and bounds of a threshold.
@@ -18,10 +18,8 @@ _ROOM, _STEP = 15, 5
 _LOWEST, _HIGHEST = -100, 30
 
 
-def accept_unevaluated(project: Project, selection: Selection) -> None:
+def accept_unevaluated(project: Project, plan: Plan) -> None:
     """Lists each check that cannot be decided under `known_failures`, with its cause as the reason."""
-    agents, _ = project.connect()
-    plan = plan_recording(project.head, None, selection.skills, selection.fixtures, settle=False, agents=agents)
     for planned in plan.suites:
         if checks := planned.not_evaluated:
             file = own_file(project, planned.suite.folder)

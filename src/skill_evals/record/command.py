@@ -15,6 +15,7 @@ from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, SkillResult
 from skill_evals.domain.suite import MODES, Mode, Suite
 from skill_evals.domain.text import is_binary
+from skill_evals.engine.loop import Engine
 from skill_evals.engine.plan import Plan, PlannedSuite
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.readiness import check_ready, name_unevaluated
@@ -69,10 +70,23 @@ class Recording:
     halt: HaltError | None
 
 
-def take_recording(project: Project, selection: Selection, token: str = "") -> Recording:
+@dataclass(frozen=True)
+class PlannedRecording:
+    """A `run` that has made no call yet."""
+
+    selection: Selection
+    plan: Plan
+    engine: Engine
+
+
+def prepare_recording(project: Project, selection: Selection, token: str = "") -> PlannedRecording:
     head, base = project.head, _base_if_any(project, token)
     agents, engine = project.connect(attended=True)
-    plan = _plan(head, base, selection, agents)
+    return PlannedRecording(selection, _plan(head, base, selection, agents), engine)
+
+
+def take_recording(project: Project, planned: PlannedRecording) -> Recording:
+    selection, plan, engine = planned.selection, planned.plan, planned.engine
     check_ready(project, plan)
     name_unevaluated(project, plan)
     for suite in plan.suites:
