@@ -60,7 +60,7 @@ def test_an_edit_that_breaks_a_rule_is_red_and_no_word_calls_the_file_a_skill(re
     assert "instruction file" in repo.cli("check", "--base", "main", "--dry-run", expect=0).text
     ran = repo.cli("check", "--base", "main", expect=1)
     assert repo.only_skill["regressions"] == ["alpha"] and repo.only_skill["load_rate"] is None
-    assert "Trials passed with the file" in repo.comment and "in every request" in repo.comment
+    assert "Gain over no file" in repo.comment and "in every request" in repo.comment
     page = repo.read(".skill-evals/out/report.html").partition("<body")[2]
     assert not calls_it_a_skill(repo.comment + ran.text + re.sub(r"<script.*?</script>", "", page, flags=re.DOTALL))
 

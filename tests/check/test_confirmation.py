@@ -42,7 +42,7 @@ def test_a_check_that_fails_only_in_the_deltas_later_rounds_is_confirmed_too(pr,
     pr.break_fixture()
     pr.cli("check", "--min-delta", "60%", expect=1)
     assert pr.only_skill["regressions"] == ["alpha"]
-    assert f"\n{BAD}\n" in pr.comment and "The cause is" in pr.comment
+    assert f"After: `{BAD}`" in pr.comment and "The cause is" in pr.comment
 
 
 def test_a_slip_in_the_deltas_later_rounds_stays_green(pr, model):
@@ -60,7 +60,7 @@ def test_a_stray_first_trial_is_not_shown_as_the_cause(repo, model):
     model.brain = lambda seen: ("alpha" in seen.prompt and next(strays, None)) or obedient(seen)
     repo.break_fixture()
     repo.cli("check", expect=1)
-    assert f"\n{BAD}\n" in repo.comment and "took" not in repo.comment and "stray" not in repo.comment
+    assert f"After: `{BAD}`" in repo.comment and "took" not in repo.comment and "stray" not in repo.comment
 
 
 @pytest.mark.parametrize(("later", "status", "trials"), [(BAD, "fail", 3), (GOOD, "pass", 3)])
@@ -147,7 +147,7 @@ def test_when_the_model_changes_the_base_side_runs_the_baselines(pr, model, thro
     pr.commit()
     pr.cli("check", *(["--model", "m2"] if through == "flag" else []), expect=1)
     assert pr.only_skill["regressions"] == ["alpha"]
-    assert "the base side ran the baseline's `m1`" in pr.comment and "m2-0101" in pr.comment
+    assert "after the model changed from `m1` to `m2`" in pr.comment and "m2-0101" in pr.comment
 
 
 def test_a_retired_baseline_model_does_not_block_the_move(pr, model):
@@ -166,7 +166,7 @@ def test_what_the_new_model_breaks_after_a_retirement_is_laid_to_the_move(pr, mo
     pr.config(model="m2")
     pr.cli("check", expect=1)
     assert "the change of model is the cause" in pr.comment and "not the cause" not in pr.comment
-    assert "the base side ran" not in pr.comment
+    assert "The base ran on" not in pr.comment
 
 
 def test_one_lost_request_does_not_retire_the_baselines_model(pr, model):
@@ -181,7 +181,7 @@ def test_one_lost_request_does_not_retire_the_baselines_model(pr, model):
 def test_a_skill_that_git_does_not_track_yet_is_compared_with_the_base(pr, model):
     pr.skill("thief", word="commit for alpha", body=f"SAY {BAD}")
     pr.cli("check", expect=1)
-    assert "base passed" in pr.comment and "`thief` took the prompt" in pr.comment
+    assert " before, " in pr.comment and "`thief` took the prompt" in pr.comment
 
 
 def test_a_model_that_the_base_already_uses_gates_nothing(pr, model):
@@ -198,7 +198,7 @@ def test_a_baseline_from_another_provider_gives_no_drift_verdict(pr, model):
     answers(model, lambda seen: "alpha" in seen.prompt and BAD)
     pr.skill(body=EDITED)
     pr.cli("check", "--provider", "anthropic", "--model", "m1", expect=0)
-    assert pr.only_skill["drifted"] == [] and "no drift verdict" in pr.comment
+    assert pr.only_skill["drifted"] == [] and "cannot show whether the model has drifted" in pr.comment
 
 
 def test_a_deterministic_provider_needs_no_repeats(pr, model):
@@ -236,7 +236,7 @@ def test_a_delta_near_the_threshold_gets_more_trials_in_both_modes_and_an_interv
     answers(model, lambda seen: next(turns[seen.prompt.split()[-1]]))
     repo.cli("check", expect=0)
     without = [seen for seen in model.requests if "committer" not in seen.text]
-    assert len(without) == len(asked(model, "commit")) > 12 and "(50 ± " in repo.comment
+    assert len(without) == len(asked(model, "commit")) > 12 and "+50 ± " in repo.comment
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -52,7 +52,7 @@ def picture(markdown, folder):
         '<!doctype html><meta charset="utf-8">'
         '<link rel="stylesheet" href="node_modules/github-markdown-css/github-markdown-light.css">'
         '<body class="markdown-body" style="font-size: 14px; padding: 18px 20px 4px">'
-        + body.replace("<details>", "<details open>", 1)
+        + body
         + "<script>document.title = document.body.scrollHeight</script>"
     )
     height = int(re.search(r"<title>(\d+)", chromium(page, "--window-size=880,400", "--dump-dom"))[1])

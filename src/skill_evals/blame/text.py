@@ -64,7 +64,7 @@ class Culprit:
         """What was shown, to follow the title."""
         checks = "the check" if len(self.checks) == 1 else f"{len(self.checks):,} checks"
         if self.finding == "named" and self.among <= 1:
-            return "Nothing else in this change can have a part in it."
+            return "It is the only hunk that can matter."
         if self.finding == "named" and self.shares_a_check:
             return f"It breaks {checks} by itself, and so does another hunk. The counts are with all causes reverted."
         if self.finding == "named":

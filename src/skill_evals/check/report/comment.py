@@ -114,8 +114,16 @@ def _known_failures(skills: Sequence[SkillResult]) -> list[tuple[str, str]]:
 
 
 def _passed_before(skill: SkillResult) -> str:
-    known = [fixture.committed for fixture in skill.fixtures if fixture.committed is not None]
-    return wording.score(Score(sum(known), len(known)))
+    """The baseline's score. Where a fixture was run again on the base, those trials are the better evidence."""
+    if skill.routing_only or skill.verdict == "not_evaluated":
+        return wording.NO_FIGURE
+    passes = []
+    for fixture in skill.fixtures:
+        if fixture.committed is None:
+            continue
+        again = fixture.base_trials
+        passes.append(majority(again.passed, again.total) if again.total else fixture.committed)
+    return wording.score(Score(sum(passes), len(passes)))
 
 
 def _passed_now(skill: SkillResult) -> str:
@@ -129,25 +137,27 @@ def _passed_now(skill: SkillResult) -> str:
     return f"{score} ({len(flaky)} flaky)" if flaky else str(score)
 
 
-def _tables(shown: Sequence[SkillResult]) -> tuple[list[list[str]], list[list[str]]]:
-    """The scores before and after, and the figures behind the delta. Each starts with its header."""
-    first = "Suite" if any(skill.is_instructions for skill in shown) else "Skill"
-    signed = len({skill.verdict for skill in shown}) > 1
-    scores, figures = [], []
-    for skill in shown:
-        name = cell(skill.label)
-        before = wording.NO_FIGURE if skill.routing_only else _passed_before(skill)
-        sign = f"{_SIGNS[skill.verdict]} " if signed else ""
-        scores.append([sign + name, before, _passed_now(skill), wording.delta_with_threshold(skill)])
-        trials = wording.score(skill.delta.with_skill if skill.delta else None)
-        stacked = [text(skill).replace(", ", "<br>") for text in (wording.check_rates_text, wording.context_text)]
-        figures.append([name, trials, wording.without_skill_text(skill), *stacked])
-    noun = wording.noun(*shown)
-    header = (first, f"Trials passed with the {noun}", "Without", "Checks passed", "Context tokens, estimated")
-    return (
-        wording.without_empty_columns((first, "Passed before", "Passed now", f"Gain over no {noun}"), scores),
-        wording.without_empty_columns(header, figures),
-    )
+def _scores(skills: Sequence[SkillResult]) -> list[list[str]]:
+    """The table of scores before and after, header first."""
+    first = "Suite" if any(skill.is_instructions for skill in skills) else "Skill"
+    verdicts_differ = len({skill.verdict for skill in skills}) > 1
+    rows = []
+    for skill in skills:
+        name = f"{_SIGNS[skill.verdict]} {cell(skill.label)}" if verdicts_differ else cell(skill.label)
+        rows.append([name, _passed_before(skill), _passed_now(skill), wording.delta_with_threshold(skill)])
+    header = (first, "Passed before", "Passed now", f"Gain over no {wording.noun(*skills)}")
+    return wording.without_empty_columns(header, rows)
+
+
+def _figures(skill: SkillResult) -> Iterator[str]:
+    """What lies behind a suite's row."""
+    if delta := skill.delta:
+        trials = "Trials on record" if delta.carried else "Trials"
+        yield f"{trials}: {delta.with_skill} passed with the {wording.noun(skill)}, {delta.without_skill} without."
+    if skill.check_delta:
+        yield f"Checks passed: {wording.check_rates_text(skill)}."
+    if skill.catalog_tokens or skill.body_tokens:
+        yield f"Context tokens, estimated: {wording.context_text(skill)}."
 
 
 def _grouped(said: Sequence[tuple[SkillResult, str]], *, names_suites: bool) -> list[str]:
@@ -187,11 +197,18 @@ def _footer(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
         yield f"Baseline: {wording.names(baselines, 2)}{at}."
 
 
-def _open_cases(cases: Sequence[Case]) -> tuple[list[Case], str]:
-    """The cases that stand outside the fold, and a sentence that names the other ones that broke."""
-    broken = [case for case in cases if case.fixture.outcome in ("regressed", "drifted")]
-    others = [case.name for case in broken[_OPEN_CASES:]]
-    return broken[:_OPEN_CASES], f"Also failing now: {wording.listed(others, _NAMES_SHOWN)}." if others else ""
+def _open_cases(cases: Sequence[Case]) -> list[Case]:
+    """The cases that stand outside the fold: one example for each check that broke."""
+    examples: dict[tuple[str, ...], Case] = {}
+    for case in cases:
+        if case.fixture.outcome in ("regressed", "drifted"):
+            examples.setdefault(tuple(check.name for check in case.checks), case)
+    return list(examples.values())[:_OPEN_CASES]
+
+
+def _also_failing(folded: Sequence[Case]) -> str:
+    names = [case.name for case in folded if case.fixture.outcome in ("regressed", "drifted", "unconfirmed")]
+    return f"Also failing now: {wording.listed(names, _NAMES_SHOWN)}." if names else ""
 
 
 def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
@@ -206,14 +223,15 @@ def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
     if any(skill.recorded for skill in skills):
         title += f" ({wording.RECORDED})"
     tested = [skill for skill in skills if not remarks.is_bystander(skill)]
-    scores, figures = _tables(tested)
     advice = [(skill, each) for skill in tested for each in (*remarks.fixed(skill), *remarks.advice(skill))]
     next_steps = [*remarks.profile_comparisons(skills), *_grouped(advice, names_suites=len(tested) > 1)]
     asides = [(skill, each) for skill in skills for each in remarks.brief_remarks(skill)]
+    asides += [(skill, figures) for skill in tested if (figures := " ".join(_figures(skill)))]
     notes = _grouped(asides, names_suites=len(skills) > 1)
     for room in _ROOMS:
         cases = cases_of(skills, room.answer)
-        open_cases, also_failing = _open_cases(cases)
+        open_cases = _open_cases(cases)
+        folded = [case for case in cases if case not in open_cases]
         cut_short = [case for case in open_cases if case.is_cut_short(_OPEN_CHECKS)]
         # Nobody could read what an encoded patch from another job would do.
         patch = _patch_block(result, room.patch, may_encode=not origin)
@@ -232,7 +250,7 @@ def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
             hunk_excerpt=_hunk_excerpt,
             open_cases=open_cases,
             checks_shown=_OPEN_CHECKS,
-            also_failing=also_failing,
+            also_failing=_also_failing(folded),
             next_steps=_cut(next_steps, min(room.lines, 10)),
             ways_on=list(_ways_on(result, skills, has_patch=bool(patch))),
             loosened=_cut([say(remark) for remark in result.loosened], room.lines),
@@ -240,9 +258,8 @@ def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
             patch=patch,
             known_failures=_cut(_known_failures(skills), room.cases),
             reproduce=headline.reproduce(result),
-            folded_cases=_cut([*cut_short, *cases[len(open_cases) :]], room.cases),
-            scores=scores,
-            figures=figures,
+            folded_cases=_cut([*cut_short, *folded], room.cases),
+            scores=_scores(tested),
             notes=_cut(notes, room.lines),
             stopped=_cut(result.stopped, min(room.lines, 10)),
             footer=[*_scope(result, skills), *_footer(result, skills)],

@@ -37,7 +37,7 @@ class Quote:
         return "\n".join(first_lines(self.text.split("\n"), _EXCERPT_LINES))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Case:
     """A fixture that went wrong. `limit` is the most characters to show of an answer."""
 
@@ -114,7 +114,7 @@ def cases_of(skills: Sequence[SkillResult], limit: int) -> list[Case]:
     """Every suite's first regression comes before any suite's second."""
     wrong = []
     for skill in skills:
-        fixtures = skill.having("regressed", "drifted")
+        fixtures = skill.having("regressed", "drifted", "unconfirmed")
         if not fixtures and fails_as_a_whole(skill):
             fixtures = skill.having("flaky", "failing")[:_FAILURES_EXPLAINED]
         if fixtures:

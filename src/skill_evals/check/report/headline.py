@@ -148,8 +148,10 @@ def _failure(result: Result) -> str:
     """What went wrong, in which suites, and why."""
     failed = [skill for skill in by_importance(result.skills) if skill.verdict == "fail"]
     regressed = [fixture for skill in failed for fixture in skill.having("regressed")]
+    unconfirmed = sum(len(skill.having("unconfirmed")) for skill in failed)
     kinds = {
         plural(len(regressed), "regression"): bool(regressed),
+        plural(unconfirmed, "more failure"): bool(unconfirmed),
         "a broad loss": any(skill.broad_loss for skill in failed),
         "model drift": any(skill.drift_blocks and skill.having("drifted") for skill in failed),
         "a delta below the threshold": any(skill.delta_failed for skill in failed),

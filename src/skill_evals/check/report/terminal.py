@@ -122,5 +122,3 @@ def check_lines(result: Result, width: int | None = None) -> Iterator[str]:
     yield style(plain(headline.title(result), 1000), fg=COLOURS[result.verdict], bold=True)
     yield from (plain(reason) for reason in headline.reasons(result) if reason not in faults)
     yield from _cause_lines(skills, width)
-    if missable := headline.missable_loss(result):
-        yield plain(missable)
