@@ -171,6 +171,16 @@ def test_no_text_changes_the_comments_layout_mentions_anyone_or_runs_a_command(t
     assert not re.search(r"^\s*::|##\[", markdown, re.MULTILINE)
 
 
+@given(HOSTILE)
+def test_no_text_changes_the_layout_of_a_greens_fold(text):
+    def green(name):
+        failing = (FixtureResult(name, "failing"),)
+        return Page(render_comment(Result(1, (SkillResult(name, "pass", fixtures=failing, model=name),))))
+
+    assert green(text).tags == green("plain").tags
+    assert "`" not in green("plain").prose
+
+
 def with_checks(text):
     """A result with `text` in all that is said per check, and in answers long enough for a diff."""
     outcomes = ("regressed", "fixed", "known_failure")
