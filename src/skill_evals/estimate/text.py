@@ -132,7 +132,7 @@ def _assumptions(estimate: Estimate) -> list[str]:
     if estimate.assumed_rates:
         lines.append(
             f"For {plural(estimate.assumed_rates, 'fixture')} with checks that have no record, this assumes the pass "
-            "rates of the suite's other checks, or else about 85% with the subject and 50% without."
+            "rates of the suite's other checks, or else about 85% with the skill and 50% without."
         )
     if estimate.assumed_sizes:
         lines.append(
