@@ -242,4 +242,4 @@ def test_a_reworded_description_that_fires_now_and_then_where_it_must_not_is_red
 
 def test_one_mode_after_the_other_gives_the_total_and_the_delta(repo):
     assert "6/6" in repo.cli("run", "--mode", "with_skill", expect=0).out
-    assert "+6 (100 points)" in repo.cli("run", "--mode", "without_skill", expect=0).out
+    assert "+100 ± 57" in repo.cli("run", "--mode", "without_skill", expect=0).out

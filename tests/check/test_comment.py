@@ -205,11 +205,10 @@ def test_profiles_are_compared_with_each_other():
     assert "100% under `current`, 60% under `next`" in comment and "`j1` under `current`, `j2` under `next`" in comment
 
 
-def test_run_writes_the_page_and_no_verdict_and_ranks_its_suites(repo):
+def test_run_writes_the_page_and_no_verdict(repo):
     repo.skill("brancher", word="branch")
     repo.suite("brancher", [fixture("easy", FIRES, {"type": "min_length", "value": 3}, word="branch")])
-    table = repo.cli("run", "--output-dir", "../out", expect=0).out.partition("context tokens")[2].partition("\n")[2]
-    assert re.match(r"committer .* 100% +\d+ in every request, \d+ more when loaded .*\nbrancher ", table)
+    repo.cli("run", "--output-dir", "../out", expect=0)
     assert sorted(path.name for path in (repo.root / "../out").iterdir()) == [".gitignore", "report.html"]
     page = repo.read("../out/report.html")
     assert page.count("passes without the skill") == 1 and "Skill evals passed" not in page

@@ -55,3 +55,25 @@ def test_the_page_shows_hostile_answers_as_text_and_filters_failures(pr, scheme,
         "sideBySide": True,
         "dots": 4,
     }
+
+
+OVERVIEW_PROBE = """<iframe src="report.html" style="width: %dpx" onload="
+  const page = this.contentDocument, box = element => element.getBoundingClientRect();
+  const bar = page.querySelector('.keep .bar'), [track, gain, zero, interval] = [...bar.children].map(box);
+  const points = x => Math.round(100 * (x - zero.x) / (track.right - zero.x) / 5) * 5;
+  document.body.textContent = JSON.stringify({
+    overflows: page.documentElement.scrollWidth > page.documentElement.clientWidth,
+    gain: points(gain.right), interval: [points(interval.left), points(interval.right)],
+    leadsTo: page.querySelector(page.querySelector('.keep a').hash).textContent,
+  });
+"></iframe>"""
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_the_overview_draws_the_gain_and_its_interval_to_scale(pr, width):
+    pr.skill("a-long-name" * 5, word="nothing")
+    pr.cli("run", expect=0)
+    probe = pr.write(".skill-evals/out/probe.html", OVERVIEW_PROBE % width)
+    dom = chromium(probe, "--allow-file-access-from-files", "--dump-dom")
+    seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
+    assert seen == {"overflows": False, "gain": 100, "interval": [45, 100], "leadsTo": "committer"}

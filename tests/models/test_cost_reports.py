@@ -42,9 +42,8 @@ def test_a_model_with_no_price_shows_tokens_and_leaves_no_total(two):
     assert "270 out." in ran.out and "<td>no price</td>" in two.read(PAGE)
 
 
-def test_the_ranking_says_what_a_skill_adds_to_a_request(two):
-    ran = two.cli("run", expect=0)
-    assert re.search(r"^painter .* \+110 tokens, \+\$0\.020 +\$0\.060$", ran.out, re.MULTILINE)
+def test_run_gives_the_cost_by_skill(two):
+    assert "By skill: `committer` $0.36, `painter` $0.060." in two.cli("run", expect=0).out
 
 
 def test_the_action_gives_the_cost_as_an_output(job, pr):

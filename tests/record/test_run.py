@@ -28,7 +28,7 @@ def test_writes_both_reports_and_shows_each_failure(repo):
     assert report["tokens"] == {"input": 1200, "output": 120}
     assert report["details"][0]["trials"][0]["skills_loaded"] == ["committer"]
     assert repo.report("without")["passed"] == 0
-    assert 'starts_with "feat"' in ran.out and f"answer: {BAD}" in ran.out and "+5 (83.3 points)" in ran.out
+    assert 'starts_with "feat"' in ran.out and f"answer: {BAD}" in ran.out and "+83 ± 57" in ran.out
     assert "[12/12]" in ran.err
 
 
@@ -48,7 +48,7 @@ def test_modes_differ_only_in_the_skill(repo, model):
 def test_routing_fixtures_stay_out_of_the_delta(repo):
     fixtures = [fixture("a"), fixture("only", FIRES), fixture("silent", SILENT, STARTS, word="hello")]
     repo.suite(fixtures=fixtures)
-    assert "+1 (100 points)" in repo.cli("run", expect=0).out
+    assert "With the skill 1/1, without 0/1" in repo.cli("run", expect=0).out
     assert repo.statuses("without") == {"a": "fail", "only": "skip", "silent": "skip"}
     assert repo.report("without")["total"] == 1
 

@@ -19,6 +19,8 @@ from skill_evals.record.command import (
     save_recording,
     take_recording,
 )
+from skill_evals.record.overview import take_overview
+from skill_evals.record.overview_text import lay_out, overview_lines
 from skill_evals.record.readme import render_readme_block
 from skill_evals.record.renamed import read_renamed_skills
 from skill_evals.record.text import run_lines, unsaved_lines
@@ -77,15 +79,11 @@ def run(
 
 
 def show_recording(host: Host, project: Project, planned: PlannedRecording) -> Result:
-    """Runs the fixtures, shows the scores, and saves the reports and the page."""
+    """Runs the fixtures, shows the scores, saves the reports and the page, and ends with the overview."""
     selection, recording = planned.selection, take_recording(project, planned)
     has_scores = not recording.halt or any(run.fresh for run in recording.runs)
     if has_scores:
-        result = recording.result
-        # A run that paid nothing does not wait for the price list to load.
-        prices = project.prices() if result.cost else None
-        url = project.settings.base_url
-        host.console.show(run_lines(result, selection, prices=prices, url=url))
+        host.console.show(run_lines(recording.result, selection, host.console.width))
     save_recording(project, recording, render_readme_block)
     if selection.accepts_deltas:
         accept_deltas(project, recording)
@@ -93,5 +91,8 @@ def show_recording(host: Host, project: Project, planned: PlannedRecording) -> R
         host.console.note(line)
     show_left_aside(host, recording.result)
     if has_scores:
-        write_page(project, PAGE_FILE, render_page(recording.result, gated=False))
+        overview = None if selection.fixtures else lay_out(take_overview(project, recording))
+        write_page(project, PAGE_FILE, render_page(recording.result, gated=False, overview=overview))
+        if overview:
+            host.console.show(["", *overview_lines(overview, host.console.width)])
     return recording.result

@@ -38,7 +38,7 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
     loads_less = bool(loads.total) and base_loads.rate - loads.rate >= _CLEAR_FALL_IN_LOADS
     compares_delta = plan.baseline.fits(suite) and _differs_from_base(run, decision)
     judge = plan.head.judge
-    always_tokens, loaded_tokens = _context_tokens(suite.skill)
+    always_tokens, loaded_tokens = context_tokens(suite.skill)
     return SkillResult(
         name=suite.name,
         verdict="not_evaluated" if not_evaluated and decision.verdict == "pass" else decision.verdict,
@@ -94,7 +94,7 @@ def _reached_unevaluated(run: SuiteRun) -> tuple[NotEvaluated, ...]:
     return tuple(check for check in run.plan.not_evaluated if check.fixture not in spared)
 
 
-def _context_tokens(subject: Subject) -> tuple[int, int]:
+def context_tokens(subject: Subject) -> tuple[int, int]:
     """What the subject adds to every request, and what it adds once it is loaded."""
     if subject.kind == "instructions":
         tokens = estimate_tokens(persona_text(subject, Task("", persona=subject)))

@@ -8,14 +8,13 @@ from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.text import plural
 from skill_evals.domain.transcript import ToolUse, Transcript, Trial
-from skill_evals.models.prices import Prices
 from skill_evals.record.command import Recording, Selection
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.escaping import defuse
 from skill_evals.render.findings import breakdown_text, breakdowns
 from skill_evals.render.obstacles import is_hindered, set_up_faults
 from skill_evals.render.sentences import say, threshold
-from skill_evals.render.terminal_layout import coloured, columns, indented, plain, short_answer
+from skill_evals.render.terminal_layout import aligned, coloured, indented, plain, short_answer
 
 _MODE_NAMES = {"with_skill": "With", "without_skill": "Without"}
 
@@ -109,11 +108,8 @@ def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str], noun: str) 
         yield from _reasons(other, f"without the {noun}: ")
 
 
-def run_lines(result: Result, selection: Selection, *, prices: Prices | None = None, url: str = "") -> Iterator[str]:
-    """The scores of `run`. One that is narrowed to some fixtures shows their whole transcripts.
-
-    With `prices`, and the `url` of the service, the ranking says in dollars what each skill adds to a request.
-    """
+def run_lines(result: Result, selection: Selection, width: int | None) -> Iterator[str]:
+    """Each suite's fixtures and scores. A run that is narrowed to some fixtures shows their whole transcripts."""
     modes, narrowed = selection.modes, bool(selection.fixtures)
     for skill in result.skills:
         yield style(plain(skill.label), bold=True) + f"  {plain(skill.provider)} {plain(skill.model)}"
@@ -122,54 +118,47 @@ def run_lines(result: Result, selection: Selection, *, prices: Prices | None = N
         for fixture in skill.fixtures:
             judged = "model-judged" if fixture.model_judged else ""
             rows.append([plain(fixture.name, 60), *(_cell(skill, fixture, mode) for mode in modes), judged])
-        header, *lines = columns(rows, None)
-        yield f"  {header}"
+        header, *lines = aligned(rows, width, indent=2)
+        yield header
         for fixture, line in zip(skill.fixtures, lines, strict=True):
-            yield f"  {line}"
+            yield line
             if narrowed:
                 yield from _whole_fixture(fixture, modes, wording.noun(skill))
             else:
                 yield from _failures_in_brief(fixture, modes, wording.noun(skill))
-        yield from _run_totals(skill, selection)
+        yield from _run_totals(skill, modes)
         yield from (f"  {plain(line)}" for line in _run_remarks(skill))
         yield ""
-    if len(result.skills) > 1:
-        yield from _ranking(result, prices, url)
-        yield ""
-    yield wording.usage(result) + "."
+    below = [skill.label for skill in result.skills if _is_just_weak(skill)]
+    if below and not (narrowed or selection.accepts_deltas):
+        yield plain(f"Below the threshold: {wording.names(below, 10)}. {remarks.THRESHOLD_ADVICE}")
+    yield plain(f"{wording.usage(result)}. {money.by_skill(result)}")
+
+
+def _is_just_weak(skill: SkillResult) -> bool:
+    """Whether the delta is below the threshold, with no fault of loading or of the set-up to explain it."""
+    if skill.delta is None or skill.min_delta is None or remarks.does_not_load(skill) or is_hindered(skill):
+        return False
+    return skill.delta.value < skill.min_delta
 
 
 def _mode_score(skill: SkillResult, mode: str) -> Score:
-    if skill.delta:
-        return skill.delta.with_skill if mode == "with_skill" else skill.delta.without_skill
     decided = [fixture for fixture in skill.fixtures if fixture.outcome != "not_evaluated"]
     statuses = [trial.status for fixture in decided if (trial := getattr(fixture, mode))]
     return Score(statuses.count("pass"), statuses.count("pass") + statuses.count("fail"))
 
 
-def _run_totals(skill: SkillResult, selection: Selection) -> Iterator[str]:
-    modes, narrowed = selection.modes, bool(selection.fixtures)
+def _run_totals(skill: SkillResult, modes: Sequence[str]) -> Iterator[str]:
     if delta := skill.delta:
-        yield (
-            f"  With the {wording.noun(skill)} {delta.with_skill}, without {delta.without_skill}: "
-            f"delta {style(wording.delta_text(delta), bold=True)}, threshold {threshold(skill.min_delta)}."
-        )
+        scores = f"With the {wording.noun(skill)} {delta.with_skill}, without {delta.without_skill}"
+        yield f"  {scores}. The threshold is {threshold(skill.min_delta)}."
         if skill.check_delta:
             yield f"  Checks passed: {wording.check_rates_text(skill)}."
-        below = skill.min_delta is not None and delta.value < skill.min_delta
-        if below and not (narrowed or selection.accepts_deltas or remarks.does_not_load(skill) or is_hindered(skill)):
-            yield f"  That is below the threshold. {remarks.THRESHOLD_ADVICE}"
     elif len(modes) == 1:
         yield f"  {_MODE_NAMES[modes[0]]} the {wording.noun(skill)} {wording.score(_mode_score(skill, modes[0]))}."
-    elif not (narrowed or skill.unevaluated or skill.not_evaluated):
-        yield "  No delta: every fixture tests routing alone."
 
 
 def _run_remarks(skill: SkillResult) -> Iterator[str]:
-    if skill.loads.passed < skill.loads.total:
-        yield f"The skill loaded in {skill.loads.passed} of {plural(skill.loads.total, 'trial')}."
-    if remarks.does_not_load(skill):
-        yield remarks.LOADING_ADVICE
     if skill.not_evaluated:
         yield (
             f"{plural(len(skill.not_evaluated), 'check')} could not be evaluated, so `check` exits 3 for a change "
@@ -181,32 +170,6 @@ def _run_remarks(skill: SkillResult) -> Iterator[str]:
     yield from remarks.of_a_recording(skill)
     if free := remarks.free_passes(skill):
         yield f"These pass without the {wording.noun(skill)}, so they prove nothing about it: {wording.names(free, 10)}"
-
-
-def _by_delta(skill: SkillResult) -> tuple[float, str]:
-    if skill.delta is None:
-        return float("inf"), skill.label
-    return -skill.delta.value, skill.label
-
-
-def _ranking(result: Result, prices: Prices | None, url: str) -> list[str]:
-    header = ["suite", "with", "without", "delta", "checks passed", "loaded", "context tokens"]
-    header += ["adds to a request", money.column(result)]
-    rows = [
-        [
-            plain(skill.label, 60),
-            wording.score(_mode_score(skill, "with_skill")),
-            wording.score(_mode_score(skill, "without_skill")),
-            wording.delta_text(skill.delta),
-            wording.check_rates_text(skill),
-            wording.percent(skill.loads),
-            wording.context_text(skill),
-            money.added_to_a_request(skill, prices, url),
-            money.skill_cost(result, skill),
-        ]
-        for skill in sorted(result.skills, key=_by_delta)
-    ]
-    return columns(wording.without_empty_columns(header, rows), None)
 
 
 def unsaved_lines(recording: Recording) -> Iterator[str]:

@@ -1,12 +1,10 @@
 """What a run cost, in words. Where a model has no price, tokens stand in for dollars."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 from skill_evals.domain.result import Result, SkillResult
 from skill_evals.domain.spending import Spend, total_cost
 from skill_evals.domain.transcript import Tokens
-from skill_evals.models.prices import Prices
 from skill_evals.render import wording
 
 _PRICED = "cost at list price"
@@ -72,26 +70,3 @@ def split(result: Result) -> list[Sequence[str]]:
         price = "no price" if cost is None else wording.dollars(cost)
         rows.append([model or "default", role, *(f"{count:,}" for count in counts), price])
     return rows
-
-
-def added_to_a_request(skill: SkillResult, prices: Prices | None, url: str = "") -> str:
-    """How much more an answer takes with the skill than without, on average. It is priced as if nothing were cached."""
-    pairs = []
-    for fixture in skill.fixtures:
-        if fixture.with_skill and fixture.without_skill:
-            pair = (fixture.with_skill.transcript.tokens, fixture.without_skill.transcript.tokens)
-            if all(tokens.input for tokens in pair):
-                pairs.append([replace(tokens, cached=0, cache_write=0) for tokens in pair])
-    if not pairs:
-        return wording.NO_FIGURE
-    more = sum(aided.input + aided.output - alone.input - alone.output for aided, alone in pairs)
-    text = f"{round(more / len(pairs)):+,} tokens"
-    if prices is None:
-        return text
-    extra = 0.0
-    for both in pairs:
-        aided_cost, alone_cost = (prices.cost(skill.provider, skill.model, tokens, url) for tokens in both)
-        if aided_cost is None or alone_cost is None:
-            return text
-        extra += (aided_cost - alone_cost) / len(pairs)
-    return f"{text}, {'-' if extra < 0 else '+'}{wording.dollars(abs(extra))}"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import accumulate
 
 from click import style, unstyle
 
@@ -10,7 +11,6 @@ from skill_evals.domain.text import one_line
 from skill_evals.domain.transcript import Trial
 from skill_evals.render import conversations
 from skill_evals.render.escaping import defuse
-from skill_evals.render.wording import NO_FIGURE
 
 COLOURS = {"pass": "green", "fail": "red", "error": "yellow", "not_evaluated": "yellow"}
 _GAP = "  "
@@ -69,7 +69,8 @@ def aligned(
     """The text of each row of a table, header first. A name that leaves its figures no room gets a line of its own."""
     widths = _widths(rows)
     if width:
-        widths[0] = max(min(widths[0], _room_for_names(rows, width - indent)), _cells(rows[0][0]))
+        room = width - indent - sum(len(_GAP) + column for column in widths[1:])
+        widths[0] = max(min(widths[0], room), _cells(rows[0][0]))
     lines = []
     for name, *figures in rows:
         line = " " * indent + name
@@ -88,21 +89,17 @@ def _widths(rows: Sequence[Sequence[str]]) -> list[int]:
     return [max(map(_cells, column)) for column in zip(*rows, strict=True)]
 
 
-def _room_for_names(rows: Sequence[Sequence[str]], width: int) -> int:
-    return width - sum(len(_GAP) + column for column in _widths(rows)[1:])
-
-
 def columns(rows: Sequence[Sequence[str]], width: int | None, *, indent: int = 0) -> list[str]:
-    """A table, header first. If it is too wide, each row becomes a list of its figures under their headings."""
-    header, *body = rows
-    if width is None or _room_for_names(rows, width - indent) >= _cells(header[0]):
+    """A table, header first. The columns that do not fit go on in another table below, under the same names."""
+    if width is None:
         return aligned(rows, width, indent=indent)
-    lines = []
-    for name, *figures in body:
-        lines.append(" " * indent + name)
-        listed = [(heading, figure) for heading, figure in zip(header[1:], figures, strict=True) if figure != NO_FIGURE]
-        if listed:
-            lines += aligned([["", ""], *listed], None, indent=indent + 2)[1:]
+    name_width, *widths = _widths(rows)
+    room = width - indent - min(name_width, width // 2)
+    ends = accumulate(len(_GAP) + column for column in widths)
+    kept = 1 + max(sum(end <= room for end in ends), 1)
+    lines = aligned([row[:kept] for row in rows], width, indent=indent)
+    if kept <= len(widths):
+        lines += columns([[row[0], *row[kept:]] for row in rows], width, indent=indent)
     return lines
 
 

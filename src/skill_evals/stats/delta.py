@@ -35,12 +35,12 @@ Passes = Sequence[Sequence[bool]]
 def measure(rules: Rules, evidence: Evidence) -> Delta | None:
     """The delta as it stands, and where it lies against the threshold."""
     observed = [evidence[case.name] for case in rules.cases if case.in_delta and rules.measures_delta]
-    return _delta_of(rules, [seen.with_skill for seen in observed], [seen.without_skill for seen in observed])
+    return delta_of(rules, [seen.with_skill for seen in observed], [seen.without_skill for seen in observed])
 
 
 def on_record(rules: Rules, with_skill: Passes, without_skill: Passes) -> Delta | None:
     """The delta of a baseline's trials, if they are enough to give a verdict on today's threshold."""
-    delta = _delta_of(rules, with_skill, without_skill)
+    delta = delta_of(rules, with_skill, without_skill)
     if rules.deterministic or delta is None or delta.with_skill.total < TRIALS_ON_RECORD:
         return None
     return replace(delta, carried=True) if delta.state in ("above", "below") else None
@@ -68,7 +68,8 @@ def _look(record: Delta, passes: Passes, rounds: int) -> float:
     return round(fmean(fmean(series[:rounds]) for series in passes) - record.without_skill.rate, 9)
 
 
-def _delta_of(rules: Rules, with_skill: Passes, without_skill: Passes) -> Delta | None:
+def delta_of(rules: Rules, with_skill: Passes, without_skill: Passes) -> Delta | None:
+    """The delta of these trials, with its interval."""
     delta = Delta.between(with_skill, without_skill)
     if delta is None:
         return None

@@ -78,7 +78,7 @@ def test_a_bad_key_and_a_time_out_give_no_verdict(repo, model, programs, status,
     model.brain = lambda seen: refusal if status else model.closing.wait(120) and DROP
     repo.suite(fixtures=[fixture("alpha", FIRES)])
     ran = repo.cli("check", "--timeout", 60 if status else 12, expect=3)
-    assert said in ran.text and model.requests and "make the description say" not in ran.text
+    assert said in ran.text and model.requests and "mend the description" not in ran.text
     assert recorded in next(repo.root.glob(".skill-evals/out/reports/*/*-with-skill.json")).read_text()
     running = [os.path.realpath(link) for link in Path("/proc").glob("[0-9]*/exe") if os.path.exists(link)]  # noqa: PTH110
     assert not [path for path in running if path.startswith(str(programs.parent))]
@@ -146,7 +146,7 @@ def test_copilot_runs_a_custom_agent(tmp_path, model, programs):
     repo.write(".github/agents/stickler.agent.md", "---\ndescription: Reviews.\ntools: [read]\n---\nBE STERN\n")
     model.brain = lambda seen: Say(GOOD if "BE STERN" in seen.system else "no")
     repo.suite("stickler", [fixture("alpha", STARTS)])
-    assert "+1 (100 points)" in repo.cli("run", expect=0).out
+    assert "With the skill 1/1, without 0/1" in repo.cli("run", expect=0).out
     assert sum("stickler" in seen.text or "BE STERN" in seen.text for seen in model.requests) == 1
 
 

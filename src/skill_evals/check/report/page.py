@@ -10,6 +10,7 @@ from skill_evals.check.report.grid import grid_of
 from skill_evals.domain.causes import Hunk
 from skill_evals.domain.result import FixtureResult, HistoryPoint, Result
 from skill_evals.domain.text import printable, shorten
+from skill_evals.record.overview_text import Overview
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.diffs import answer_diff, calls_diff, hunk_diff
 from skill_evals.render.findings import acceptance, breakdown_text, finding_lines
@@ -70,8 +71,8 @@ def _hunk_diff(hunk: Hunk) -> list[str]:
     return hunk_diff(hunk, _HUNK_LINES).splitlines()
 
 
-def render_page(result: Result, *, gated: bool = True) -> str:
-    """The page. That of `run` is not `gated`: it shows scores, and no verdict."""
+def render_page(result: Result, *, gated: bool = True, overview: Overview | None = None) -> str:
+    """The page. That of `run` is not `gated`: it shows the `overview` and the scores, and no verdict."""
     template = load_template(
         Path(__file__).with_name("report.html.j2"),
         text=_text,
@@ -86,10 +87,12 @@ def render_page(result: Result, *, gated: bool = True) -> str:
         acceptance=acceptance,
         breakdown=breakdown_text,
     )
+    title = headline.title(result) if gated else "Skill evals: scores"
     return template.render(
         result=result,
         gated=gated,
-        title=headline.title(result) if gated else "Skill evals: scores",
+        overview=overview,
+        title=overview.title if overview else title,
         skills=headline.by_importance(result.skills),
         wording=wording,
         headline=headline,
