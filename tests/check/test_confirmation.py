@@ -270,7 +270,8 @@ SMALL_ROWS = [row for row in noise.ROWS if row.target != "none" and row.suites =
 @pytest.mark.parametrize("row", SMALL_ROWS, ids=lambda row: row.name)
 def test_a_small_seeded_simulation_stays_near_its_target(row):
     # The targets themselves need the benchmark's sample; this one has a standard error of several points.
-    measured = noise.simulate(row, on_record=5, pull_requests=40, seed=1)
+    # TAU's suites differ widely in what they cost, so their mean needs more of them.
+    measured = noise.simulate(row, on_record=5, pull_requests=120 if row.suite == "TAU" else 40, seed=1)
     assert row.least_red[1] - 0.12 <= measured.red <= row.most_red + 0.03
     assert measured.calls <= 1.2 * row.most_calls[1]
 
