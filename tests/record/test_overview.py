@@ -88,6 +88,21 @@ def test_trials_that_never_loaded_the_skill_are_not_held_against_its_body(repo, 
     assert conclusions(repo.cli("run", "--trials", 3, expect=0).out) == {"committer": TITLES[1]}
 
 
+def test_a_row_says_when_its_report_lacks_fixtures(pr):
+    add(pr, "thin", 1)
+    pr.suite(fixtures=[fixture(name) for name in ("alpha", "bravo", "charlie", "new")])
+    assert "its report lacks 1 fixture" in pr.cli("run", "thin", expect=0).out
+
+
+def test_imported_cases_of_a_skill_that_loads_only_by_name_count(empty):
+    empty.config()
+    front_matter = "name: committer\ndescription: Use for commit.\ndisable-model-invocation: true"
+    empty.write("skills/committer/SKILL.md", f"---\n{front_matter}\n---\nSAY {GOOD}\n")
+    cases = [{"id": number, "prompt": f"commit {number}", "assertions": ["It says feat"]} for number in range(3)]
+    empty.write("skills/committer/evals/evals.json", {"skill_name": "committer", "evals": cases})
+    assert conclusions(empty.cli("run", expect=0).out) == {"committer": "Keep"}
+
+
 def test_one_mode_alone_gives_no_gain(repo):
     out = repo.cli("run", "--mode", "with", expect=0).out
     assert conclusions(out) == {"committer": "Untested"}

@@ -12,6 +12,7 @@ from skill_evals.domain.transcript import Transcript
 from skill_evals.engine.arm import Version, versions_of
 from skill_evals.engine.fixture_results import load_score
 from skill_evals.engine.project import Project
+from skill_evals.engine.ready.decidable import decidable
 from skill_evals.engine.suite_result import context_tokens
 from skill_evals.files.trees import FolderTree
 from skill_evals.record.command import Recording
@@ -61,7 +62,8 @@ _Trials = dict[str, list[_RecordedTrial]]
 
 def take_overview(project: Project, recording: Recording) -> list[Standing]:
     """Reads the reports as they are on disk, so the recording must have been saved."""
-    head, (agents, _) = project.head, project.connect()
+    agents, _ = project.connect()
+    head = decidable(project.head, agents)
     # The project's own tree remembers the files as they were before the run.
     tree = FolderTree(project.root, project.git)
     results = {skill.name: skill for skill in recording.result.skills}
@@ -87,8 +89,8 @@ def _standing(version: Version, baseline: Baseline, result: SkillResult | None) 
     standing = Standing(name=suite.name, subject=suite.skill)
     aided, unaided = _trials(suite.fixtures, baseline, WITH), _trials(suite.fixtures, baseline, WITHOUT)
     if report is None or not aided:
-        if result and result.unevaluated:
-            return replace(standing, notes=("this run could not evaluate it",))
+        if not suite.fixtures or (result and result.unevaluated):
+            return replace(standing, notes=("its suite could not be evaluated",))
         return replace(standing, notes=("its suite has no trials with the skill on record",))
     was_run = result is not None and not result.unevaluated
     if not _has_a_delta(baseline, result if was_run else None):
@@ -171,8 +173,10 @@ def _notes_on_the_record(version: Version, baseline: Baseline, result: SkillResu
     recorded = [fixture for fixture in version.suite.fixtures if baseline.recorded(fixture)]
     if not all(baseline.samples(fixture, version.conditions[WITH]) for fixture in recorded):
         yield "its report is older than the skill or its settings"
-    if unaccepted := result.not_evaluated if result else version.suite.unaccepted:
-        yield f"{plural(len(unaccepted), 'check')} could not be evaluated"
+    if missing := sum(baseline.detail(fixture) is None for fixture in version.suite.fixtures):
+        yield f"its report lacks {plural(missing, 'fixture')}"
+    if undecided := version.suite.unaccepted:
+        yield f"{plural(len(undecided), 'check')} could not be evaluated"
 
 
 def _notes_on_the_trials(version: Version, symptoms: Symptoms, aided: _Trials, unaided: _Trials) -> Iterator[str]:
