@@ -190,7 +190,7 @@ def test_a_green_is_short_and_says_what_it_could_have_missed():
     comment = comment_on(replace(GREEN, missable_loss=0.12, check_delta=Delta(Score(9, 10), Score(4, 10), 6)), *others)
     assert "other-" not in unfolded(comment)
     assert "12 points" not in unfolded(comment)
-    for said in ("more than 12 points", "37 more, checked for routing only", "90% with<br>40%", "1,564 more when"):
+    for said in ("more than 12 points", "37 more, checked for routing only", "90% with, 40%", "1,564 more when"):
         assert said in comment
 
 

@@ -46,7 +46,7 @@ def test_the_page_shows_hostile_answers_as_text_and_filters_failures(pr, scheme,
     seen = json.loads(html.unescape(re.search("<body>(.*)</body>", dom, re.DOTALL)[1]))
     assert HOSTILE in seen["text"] and GOOD in seen.pop("text")
     assert seen == {
-        "title": "Skill evals failed: 1 regression",
+        "title": "Skill evals failed: 1 regression in committer, caused by 1 edit",
         "background": background,
         "all": 6,
         "filtered": 1,
