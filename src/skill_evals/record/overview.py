@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from skill_evals.domain.errors import HaltError, InputError
 from skill_evals.domain.result import Delta, SkillResult
@@ -39,11 +40,11 @@ class Standing:
     model: str = ""
     notes: tuple[str, ...] = ()
 
-    @property
+    @cached_property
     def conclusion(self) -> Conclusion:
         return diagnose(self.symptoms)
 
-    @property
+    @cached_property
     def tokens(self) -> tuple[int, int]:
         """What it adds to every request, and what it adds once it is loaded."""
         return context_tokens(self.subject)
