@@ -89,7 +89,7 @@ def test_a_settled_plain_suite_is_little_larger_too(repo, model):
 def test_an_edited_body_pays_and_writes_only_for_its_suite(two, model):
     two.skill(body=EDITED)
     two.cli("run", "--settle", expect=0)
-    assert len(model.requests) == 12 and all("commit for" in seen.prompt for seen in model.requests)
+    assert len(model.requests) == 2 * 60 and all("commit for" in seen.prompt for seen in model.requests)
     assert all(file.startswith("evals/committer/") for file in changed(two))
     assert_settled(two, model)
 
@@ -142,8 +142,8 @@ def test_a_cached_trial_enters_a_tally_once(repo):
 
 
 def test_a_report_with_every_answer_is_not_rewritten_to_shrink_it(repo, model):
-    repo.cli("run", "--trials", 5, expect=0)
-    assert len(repo.report()["details"][0]["trials"]) == 5
+    repo.cli("run", "--trials", 10, expect=0)
+    assert len(repo.report()["details"][0]["trials"]) == 10
     assert_settled(repo, model)
 
 
