@@ -50,6 +50,13 @@ def test_a_typo_carries_the_verdict_unless_the_run_is_fresh(settled, model):
     assert not settled.only_skill["delta_carried"]
 
 
+def test_a_carried_delta_counts_the_checks_of_the_same_record(settled, model):
+    model.brain = lambda seen: Say(GOOD) if seen.results and "task9" in seen.prompt else obedient(seen)
+    settled.cli("check", expect=0)
+    assert settled.only_skill["delta_carried"]
+    assert "Checks passed: 30% with, 0% without" in settled.comment
+
+
 def test_a_record_below_the_threshold_is_red_at_once_whatever_the_change_commits(settled, model):
     settled.config(min_delta="45%")
     settled.cli("check", expect=1)

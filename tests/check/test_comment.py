@@ -241,3 +241,21 @@ def test_a_neighbour_that_ran_whole_answers_says_so():
     result = Result(1, (SkillResult("other", "pass", routing_only=True, fixtures=fixtures),))
     for text in (render_comment(result), render_page(result), "\n".join(check_lines(result))):
         assert "1 fixture run in full" in text and "routing only" not in text
+
+
+def test_a_broad_loss_that_names_no_regression_gives_its_evidence():
+    check = replace(BROKEN, outcome="unconfirmed", base=Score(9, 20), head=Score(2, 20))
+    comment = comment_on(replace(red(outcome="unconfirmed", checks=(check,)), broad_loss=True))
+    assert "failed: a broad loss in" in comment
+    assert "its checks passed 9/20 before and 2/20 now" in comment
+    assert "Also failing" not in comment
+
+
+def test_a_trial_whose_answer_was_not_kept_is_not_quoted():
+    tallied = Trial("pass", Sample(Transcript("a stand-in"), tallied=True))
+    assert "a stand-in" not in comment_on(red(before=tallied, with_skill=answering("today's answer")))
+
+
+def test_a_flaky_fixture_that_never_passed_is_explained():
+    comment = comment_on(replace(red(outcome="flaky", checks=(), head_trials=Score(0, 15)), verdict="pass"))
+    assert "never all at once: head passed 0/15" in comment

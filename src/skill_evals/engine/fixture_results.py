@@ -140,8 +140,10 @@ def _before(run: SuiteRun, fixture: Fixture, deciding: Collection[str]) -> Trial
     def passed(trial: Trial) -> int:
         return sum(trial.checks.get(key) is True for key in deciding)
 
-    best = max(trials, key=passed, default=None)
-    return best if best and passed(best) else None
+    def has_answer(trial: Trial) -> bool:
+        return not (trial.sample and trial.sample.tallied)
+
+    return max(filter(passed, trials), key=lambda trial: (has_answer(trial), passed(trial)), default=None)
 
 
 def _score(trials: Sequence[Trial], checks: Collection[str]) -> Score:

@@ -10,14 +10,14 @@ from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import Delta, SkillResult
 from skill_evals.domain.score import Score
-from skill_evals.domain.suite import WITH, WITHOUT, Subject
+from skill_evals.domain.suite import MODES, WITH, WITHOUT, Fixture, Subject
 from skill_evals.domain.text import estimate_tokens, one_line
 from skill_evals.domain.transcript import BREAKDOWNS, Transcript
 from skill_evals.engine.answers.standing import has_other_responder
 from skill_evals.engine.fixture_results import fixture_result, load_score, with_unevaluated
 from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_run import SuiteRun
-from skill_evals.stats.evidence import Decision
+from skill_evals.stats.evidence import Decision, Observed
 from skill_evals.suites.instructions import holds_everywhere
 
 _PLOTTED_REPORTS = 120
@@ -174,14 +174,23 @@ def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
     return Fact.of(Code.RECORD_THIN, **next_step)
 
 
+def _on_record(run: SuiteRun, fixture: Fixture) -> Observed:
+    """The baseline's trials of a fixture, in both modes."""
+    head, seen = run.plan.head, Observed()
+    for mode in MODES:
+        for trial in run.plan.baseline.regraded(fixture, head.suite.skill.name, head.judge_identity, mode):
+            seen.add(mode, trial)
+    return seen
+
+
 def _check_delta(run: SuiteRun, delta: Delta | None) -> Delta | None:
-    """The delta counted in checks, over this run's trials and the checks that are graded in both modes."""
+    """The delta counted in checks, over the same trials and the checks that are graded in both modes."""
     if delta is None:
         return None
-    rounds = run.plan.rules.trials if delta.carried else delta.with_skill.total // delta.fixtures
+    rounds = delta.with_skill.total // delta.fixtures
     with_skill = without_skill = Score()
-    for case in run.plan.rules.cases:
-        seen = run.evidence[case.name]
+    for fixture, case in zip(run.plan.fixtures, run.plan.rules.cases, strict=True):
+        seen = _on_record(run, fixture) if delta.carried else run.evidence[case.name]
         for check in case.checks:
             unaided = seen.score(WITHOUT, check.key, rounds)
             if unaided.total:

@@ -165,6 +165,8 @@ def _flaky(skill: SkillResult) -> Iterator[str]:
     shown = []
     for fixture in skill.having("flaky"):
         counts = trial_counts(fixture)
+        if fixture.head_trials.total and not (fixture.head_trials.passed or fixture.base_trials.passed):
+            counts = f"its checks pass at times, but never all at once: {counts}"
         if not counts and (checks := fixture.checks_having("flaky")):
             counts = side_counts(checks[0].base, checks[0].head)
         shown.append(f"{name(fixture.name)} ({counts})" if counts else name(fixture.name))

@@ -159,16 +159,19 @@ class Baseline:
             record = CheckRecord(passes=False)
         return {assertion.key: record for assertion in before.assertions}
 
-    def regraded(self, fixture: Fixture, skill: str, judge: str) -> list[Trial]:
+    def regraded(self, fixture: Fixture, skill: str, judge: str, mode: Mode = WITH) -> list[Trial]:
         """The recorded trials under today's assertions, with no call to the judge."""
-        return self._graded(fixture, skill, judge, self.recorded(fixture) + self._tallied(fixture, WITH, judge))
+        samples = self.recorded(fixture, mode) + self._tallied(fixture, mode, judge)
+        return self._graded(fixture, skill, judge, samples, mode)
 
-    def _graded(self, fixture: Fixture, skill: str, judge: str, samples: Sequence[Sample]) -> list[Trial]:
+    def _graded(
+        self, fixture: Fixture, skill: str, judge: str, samples: Sequence[Sample], mode: Mode = WITH
+    ) -> list[Trial]:
         if (report := self.report()) and report.skill:
             skill = report.skill
         trials = []
         for sample in samples:
-            trial = grade(fixture, WITH, skill, sample.transcript, RememberingJudge(judge, sample.judgements))
+            trial = grade(fixture, mode, skill, sample.transcript, RememberingJudge(judge, sample.judgements))
             trials.append(replace(trial, sample=sample))
         return trials
 

@@ -250,7 +250,7 @@ def render_comment(result: Result, origin: str = "", reserved: int = 0) -> str:
             hunk_excerpt=_hunk_excerpt,
             open_cases=open_cases,
             checks_shown=_OPEN_CHECKS,
-            also_failing=_also_failing(folded),
+            also_failing=_also_failing(folded) if open_cases else "",
             next_steps=_cut(next_steps, min(room.lines, 10)),
             ways_on=list(_ways_on(result, skills, has_patch=bool(patch))),
             loosened=_cut([say(remark) for remark in result.loosened], room.lines),

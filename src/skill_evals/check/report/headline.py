@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from skill_evals.blame.text import culprits, unexplained
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import FixtureResult, Result, SkillResult
+from skill_evals.domain.score import Score
 from skill_evals.domain.text import literal, plural
 from skill_evals.render.findings import breakdowns
 from skill_evals.render.obstacles import set_up_faults
@@ -115,12 +116,20 @@ def _broken_fixtures(skill: SkillResult) -> Iterator[str]:
         yield f"{subject} drifted on {fixture_names(drifted)}; {drift_cause(skill)}."
 
 
+def _repeated_checks(skill: SkillResult) -> str:
+    """The evidence of a broad loss, as a further sentence, or ""."""
+    checks = [check for fixture in skill.fixtures for check in fixture.checks if check.base.total and check.head.total]
+    base = sum((check.base for check in checks), Score())
+    head = sum((check.head for check in checks), Score())
+    return f" Repeated on both versions, its checks passed {base} before and {head} now." if checks else ""
+
+
 def _harms(skill: SkillResult, *, names_fixtures: bool = True) -> Iterator[str]:
     subject = name(skill.label)
     if names_fixtures:
         yield from _broken_fixtures(skill)
     if skill.broad_loss:
-        yield f"{subject} got worse overall, though no single fixture stands out."
+        yield f"{subject} got worse overall, though no single fixture stands out.{_repeated_checks(skill)}"
     if skill.delta_failed and skill.delta:
         least = threshold(skill.min_delta).removesuffix("%")
         sentence = f"{subject} has a delta of {points(skill.delta.value)} points, below the threshold of {least}."
@@ -151,7 +160,7 @@ def _failure(result: Result) -> str:
     unconfirmed = sum(len(skill.having("unconfirmed")) for skill in failed)
     kinds = {
         plural(len(regressed), "regression"): bool(regressed),
-        plural(unconfirmed, "more failure"): bool(unconfirmed),
+        plural(unconfirmed, "more failure"): bool(regressed and unconfirmed),
         "a broad loss": any(skill.broad_loss for skill in failed),
         "model drift": any(skill.drift_blocks and skill.having("drifted") for skill in failed),
         "a delta below the threshold": any(skill.delta_failed for skill in failed),
