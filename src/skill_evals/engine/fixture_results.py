@@ -140,10 +140,8 @@ def _before(run: SuiteRun, fixture: Fixture, deciding: Collection[str]) -> Trial
     def passed(trial: Trial) -> int:
         return sum(trial.checks.get(key) is True for key in deciding)
 
-    def has_answer(trial: Trial) -> bool:
-        return not (trial.sample and trial.sample.tallied)
-
-    return max(filter(passed, trials), key=lambda trial: (has_answer(trial), passed(trial)), default=None)
+    with_answers = [trial for trial in trials if not (trial.sample and trial.sample.tallied)]
+    return max(filter(passed, with_answers), key=passed, default=None)
 
 
 def _score(trials: Sequence[Trial], checks: Collection[str]) -> Score:

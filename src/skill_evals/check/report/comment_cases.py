@@ -90,7 +90,7 @@ class Case:
         turn = conversations.turn_label(fixture)
         cut = " (cut by the token cap)" if conversations.is_cut(fixture) else ""
         answer = conversations.answer_to_show(fixture, fixture.with_skill.transcript) or "(no answer)"
-        if fixture.before is None or (fixture.before.sample and fixture.before.sample.tallied):
+        if fixture.before is None:
             return [Quote(f"Answer{turn}{cut}", answer)]
         if has_same_answer(fixture):
             same = Quote(f"Answer{turn}, the same as before{cut}", answer)
