@@ -108,7 +108,7 @@ def test_hunks_that_act_only_together_are_not_named_alone(branch, model):
 def test_a_description_is_told_from_the_body(branch):
     branch.skill(body=body(*notes(2)), word="nothing")
     branch.cli("check", expect=1)
-    assert found(branch) == [("named", [(SKILL, "description: Use for nothing.")], sorted(NAMES))]
+    assert found(branch) == [("named", [(SKILL, "description: Use for nothing.")], ["alpha", "bravo"])]
 
 
 @pytest.mark.parametrize("is_new", [True, False])

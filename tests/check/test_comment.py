@@ -251,11 +251,6 @@ def test_a_broad_loss_that_names_no_regression_gives_its_evidence():
     assert "Also failing" not in comment
 
 
-def test_a_trial_whose_answer_was_not_kept_is_not_quoted():
-    tallied = Trial("pass", Sample(Transcript("a stand-in"), tallied=True))
-    assert "a stand-in" not in comment_on(red(before=tallied, with_skill=answering("today's answer")))
-
-
 def test_a_flaky_fixture_that_never_passed_is_explained():
     comment = comment_on(replace(red(outcome="flaky", checks=(), head_trials=Score(0, 15)), verdict="pass"))
     assert "never all at once: head passed 0/15" in comment

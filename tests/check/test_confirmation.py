@@ -49,8 +49,18 @@ def test_a_slip_in_the_deltas_later_rounds_stays_green(pr, model):
     slips = iter([GOOD, BAD, BAD])
     answers(model, lambda seen: "alpha" in seen.prompt and next(slips, None))
     pr.skill(body=EDITED)
-    ran = pr.cli("check", "--min-delta", "60%", expect=0)
-    assert "alpha confirming on the base" in ran.err
+    pr.cli("check", "--min-delta", "60%", expect=0)
+    on_the_base = [seen for seen in asked(model, "alpha") if "Edited." not in seen.results[0]]
+    assert on_the_base
+
+
+def test_a_trial_whose_answer_was_not_kept_is_never_quoted(repo, model):
+    late_pass = iter([BAD] * 8 + [GOOD])
+    answers(model, lambda seen: "alpha" in seen.prompt and next(late_pass, BAD))
+    repo.record_baseline("--trials", "9")
+    repo.skill(body=EDITED)
+    repo.cli("check", expect=0)
+    assert "not its answer" not in repo.read(".skill-evals/out/report.html")
 
 
 def test_a_stray_first_trial_is_not_shown_as_the_cause(repo, model):

@@ -255,7 +255,8 @@ def test_a_setting_that_harms_answers_is_a_regression(pr, model):
     model.brain = lambda seen: Say(BAD) if "temperature" in seen.body else obedient(seen)
     pr.config(temperature=2)
     pr.cli("check", expect=1)
-    assert pr.only_skill["regressions"] == list(NAMES)
+    # The loss is wide, so the run ends with the first two that are confirmed.
+    assert pr.only_skill["regressions"] == ["alpha", "bravo"]
 
 
 def test_without_a_baseline_it_says_what_is_gated_and_where_the_reports_are(repo):
