@@ -6,6 +6,7 @@ from dataclasses import astuple, dataclass, field
 from functools import cached_property
 from typing import Literal
 
+from skill_evals.domain.labels import Label
 from skill_evals.domain.links import PLUGIN_VARIABLE
 from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.not_evaluated import NotEvaluated
@@ -355,6 +356,8 @@ class Suite:
     # The checks that are not among `fixtures`, because they cannot be decided.
     not_evaluated: tuple[NotEvaluated, ...] = ()
     case_files: tuple[CaseFile, ...] = ()
+    # All that its `labels.yml` holds, even those whose criterion is gone.
+    labels: tuple[Label, ...] = ()
 
     @property
     def unaccepted(self) -> tuple[NotEvaluated, ...]:

@@ -9,6 +9,7 @@ from skill_evals.domain.text import closest, normalize, quoted
 from skill_evals.files.tree import FileTree, join
 from skill_evals.fixtures.file import FIXTURE_FILES, FixtureFile, read_fixture_file
 from skill_evals.fixtures.known_failures import mark_known_failures
+from skill_evals.fixtures.labels import with_labels
 from skill_evals.importers.case_lists import EVALS_JSON
 from skill_evals.importers.cases import Cases, Share
 from skill_evals.importers.format import Document, Format
@@ -50,6 +51,7 @@ class RepositoryLoader:
         for skill in (*found.catalog, *found.namesakes):
             with problems.collect():
                 suites += _imported_suite(subjects, skill, problems)
+        suites = [with_labels(tree, suite, problems) for suite in suites]
         suites.sort(key=lambda suite: suite.name)
         return Repository(
             tree=tree,

@@ -17,7 +17,9 @@ from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
 _NAMED_SUBJECT = re.compile(rb"^[\"']?(?:skill|agent|instructions)[\"']?:[ \t]*[\"']?([^\s\"'#]+)", re.MULTILINE)
 _SKILLS = r"(?:\.agents/|\.github/|\.claude/|plugins/[^/]+/)?skills(?:/[^./][^/]*){0,4}"
 _CASES = r"(?:evals\.json|eval_queries\.json|trigger[_-]eval\.json|triggers\.(?:json|ya?ml))"
-_OWN_FILES = re.compile(rf"evals/[^/]+(?:/(?:fixture[^/]*\.ya?ml|{_CASES}|results/.*))?|\.github/agents(?:/[^/]+)?")
+_OWN_FILES = re.compile(
+    rf"evals/[^/]+(?:/(?:(?:fixture[^/]*|labels)\.ya?ml|{_CASES}|results/.*))?|\.github/agents(?:/[^/]+)?"
+)
 _BESIDE_A_SKILL = re.compile(rf"(?:(.*?)/)??(?:SKILL\.md|(?:evals/)?{_CASES})")
 
 
