@@ -111,6 +111,7 @@ class Code(StrEnum):
     CONFIRMING_TRIAL = auto()
     SEARCHING_TRIAL = auto()
     REMOVAL_TRIAL = auto()
+    JUDGING_LABEL = auto()
     CACHE_COMMITTED = auto()
     FILE_WRITTEN = auto()
     FILE_KEPT = auto()

@@ -154,6 +154,7 @@ SENTENCES: Mapping[str, str] = {
     Code.REPEATED_TRIAL: "{suite} {fixture} {series} trial {number}",
     Code.CONFIRMING_TRIAL: "{suite} {fixture} confirming on the {series}",
     Code.SEARCHING_TRIAL: "{suite} {fixture} with part of the change reverted",
+    Code.JUDGING_LABEL: "{suite} asking the judge about a label",
     Code.REMOVAL_TRIAL: "{suite} {fixture} with {count:#section} removed",
     Code.CACHE_COMMITTED: "warning: git tracks files in {folder}, so the cache is not used",
     Code.FILE_WRITTEN: "Wrote {file}",
