@@ -8,6 +8,7 @@ from skill_evals.domain import limits
 from skill_evals.domain.errors import ExitCode, Problems, bad_input
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Delta
+from skill_evals.domain.score import Score
 from skill_evals.domain.suite import WITH
 from skill_evals.domain.text import one_line, plural
 from skill_evals.render.escaping import defuse
@@ -92,7 +93,7 @@ def compare_lines(old: Report, new: Report, found: ReportDiff) -> Iterator[str]:
     if found.across_modes:
         yield _delta_line(found.delta)
         return
-    yield f"Passed {old.score} before and {new.score} now."
+    yield from _totals_lines(old, new)
     yield from (_detail_line("regressed", detail, detail.reason) for detail in found.regressed)
     yield from (_detail_line("fixed", detail) for detail in found.fixed)
     yield from (_detail_line("added", detail) for detail in found.added)
@@ -102,6 +103,23 @@ def compare_lines(old: Report, new: Report, found: ReportDiff) -> Iterator[str]:
         yield "Regression: fewer fixtures pass."
     else:
         yield f"{plural(len(found.regressed), 'regression')}."
+
+
+def _totals_lines(old: Report, new: Report) -> Iterator[str]:
+    """A fixture passes with most of its trials, so the count of fixtures alone can hide a change."""
+    before, now = _trials(old), _trials(new)
+    is_repeated = before.total > old.total or now.total > new.total
+    if not (before.total and now.total and is_repeated):
+        yield f"Passed {old.score} before and {new.score} now."
+        return
+    yield f"Passed {before} trials before and {now} now ({old.score} and {new.score} fixtures)."
+    if before.rate != now.rate:
+        yield "That may be chance. `skill-evals compare SKILL --against REF` measures it."
+
+
+def _trials(report: Report) -> Score:
+    statuses = [status for detail in report.details for status in detail.statuses]
+    return Score(statuses.count("pass"), statuses.count("pass") + statuses.count("fail"))
 
 
 def _delta_line(delta: Delta | None) -> str:
