@@ -15,7 +15,7 @@ from pathlib import Path
 import yaml
 
 from skill_evals.domain.transcript import Finding, Sample, Tokens, Transcript, Trial
-from skill_evals.fixtures.schemas import DIALECT, config_schema, fixtures_schema
+from skill_evals.fixtures.schemas import DIALECT, config_schema, fixtures_schema, labels_schema
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings
@@ -107,7 +107,12 @@ def _between(path, start, end, text):
 
 
 def generated_files():
-    schemas = {"fixtures": fixtures_schema(ASSERTION_TYPES), "config": config_schema(), "report": report_schema()}
+    schemas = {
+        "fixtures": fixtures_schema(ASSERTION_TYPES),
+        "config": config_schema(),
+        "labels": labels_schema(),
+        "report": report_schema(),
+    }
     files = {f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
     files["action.yml"] = _between("action.yml", "  # The settings.", "\noutputs:", _action_inputs())
     files["docs/settings.md"] = _between("docs/settings.md", "<!-- settings", "<!-- /settings -->", _settings_table())

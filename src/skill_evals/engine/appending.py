@@ -1,4 +1,4 @@
-"""Adds fixtures, known failures or a setting to a `fixtures.yml`, and changes nothing that it already holds."""
+"""Adds entries or a setting to a `fixtures.yml` or a `labels.yml`, and changes nothing that it already holds."""
 
 import json
 import os
@@ -22,6 +22,8 @@ from skill_evals.fixtures.file import FIXTURE_FILES
 
 Entries = Sequence[Mapping[str, object]]
 _FIXTURES = "fixtures"
+# The key that a file may leave out, to be only its list.
+_MAIN_LISTS = (_FIXTURES, "labels")
 _BYTE_ORDER_MARK = "\ufeff"
 _EMPTY_LIST = re.compile(r"[ \t]*(\[\s*\]|~|null\b)?", re.IGNORECASE)
 
@@ -73,6 +75,13 @@ def append_known_failures(project: Project, file: str, entries: Entries, heading
         project.writer.write(_target(project, file), longer)
 
 
+def append_labels(project: Project, file: str, entries: Entries, heading: str) -> None:
+    """Adds entries to a suite's labels. A file that is missing starts with `heading`."""
+    with project.writer.alone():
+        longer = _longer(_text_now(project, file, heading), file, entries, "", "labels")
+        project.writer.write(_target(project, file), longer)
+
+
 def add_setting(project: Project, file: str, key: str, value: str, heading: str) -> None:
     """Puts a setting above a suite's other keys. A file that is missing starts with `heading`."""
     with project.writer.alone():
@@ -109,9 +118,9 @@ def _with_setting(text: str, key: str, value: str) -> str:
     return text[:start] + line + text[start:]
 
 
-def require_appendable(project: Project, file: str, heading: str) -> None:
-    """Raises the InputError that adding a fixture would, so that it comes before any call is paid for."""
-    _longer(_text_now(project, file, heading), file, [{"name": "draft"}], "")
+def require_appendable(project: Project, file: str, heading: str, key: str = _FIXTURES) -> None:
+    """Raises the InputError that adding an entry would, so that it comes before any work is done for one."""
+    _longer(_text_now(project, file, heading), file, [{"name": "draft"}], "", key)
     project.writer.require_writable(_target(project, file).parent)
 
 
@@ -170,7 +179,7 @@ def _data_with(suite: object, key: str, added: object) -> object:
     if not isinstance(added, list):
         return None
     if isinstance(suite, list):
-        return suite + added if key == _FIXTURES else {_FIXTURES: suite, key: added}
+        return suite + added if key in _MAIN_LISTS else {_FIXTURES: suite, key: added}
     keys = suite if isinstance(suite, dict) else {}
     key = _spelled(key, keys)
     return {**keys, key: [*(keys.get(key) or ()), *added]}
@@ -181,19 +190,20 @@ def _inserted(text: str, key: str, entries: Entries, comment: str) -> str:
     if text and not text.endswith("\n"):
         text += newline
     root = yaml.compose(text, yaml.SafeLoader)
-    if isinstance(root, yaml.SequenceNode) and key != _FIXTURES:
+    if isinstance(root, yaml.SequenceNode) and key not in _MAIN_LISTS:
         # A file that is only a list of fixtures needs their key before it can have another.
         start = _line_start(text, root.start_mark.index)
         opening = f"{_FIXTURES}: " if root.flow_style else f"{_FIXTURES}:{newline}"
         return _inserted(text[:start] + opening + text[start:], key, entries, comment)
-    # Fixtures are long, so an empty line stands between them.
-    gap = "\n" if key == _FIXTURES else ""
+    # Fixtures and labels are long, so an empty line stands between them.
+    gap = "\n" if key in _MAIN_LISTS else ""
     in_flow_style = ", ".join(json.dumps(entry, ensure_ascii=False) for entry in entries)
 
     def block(indent: int, opening: str = "") -> str:
         comments = "".join(f"# {line}".rstrip() + "\n" for line in printable(comment).splitlines())
         dumped = gap.join(_dump([entry]) for entry in entries)
-        return (opening + textwrap.indent(comments + dumped, " " * indent)).replace("\n", newline)
+        indented = textwrap.indent(comments + dumped, " " * indent, lambda line: line != "\n")
+        return (opening + indented).replace("\n", newline)
 
     key_node, listed = _list_under(key, root)
     if isinstance(listed, yaml.SequenceNode) and listed.value:

@@ -14,7 +14,7 @@ from skill_evals.files.nodes import Node, put_entry, too_deep, too_many
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # What YAML makes of regular-expression escapes such as "\b" inside double quotes.
 _ESCAPES = {"\b": "b", "\a": "a", "\f": "f", "\v": "v", "\0": "0", "\x85": "N", "\u2028": "L", "\u2029": "P"}
-_ESCAPED = re.compile(f"[{''.join(_ESCAPES)}]")
+REFUSED_IN_QUOTES = re.compile(f"[{''.join(_ESCAPES)}]")
 _GLUED_COMMENT = re.compile(r" {1,2}(#[^\s#].*)")
 _QUOTES_FIX = "use single quotes, in which a backslash is just a backslash"
 
@@ -108,7 +108,7 @@ class _YamlReader:
             return Node(text, self._file, line, plain=True, dropped=self._glued_comment(event))
         if event.style != '"':
             return Node(text, self._file, line)
-        if escaped := _ESCAPED.search(text):
+        if escaped := REFUSED_IN_QUOTES.search(text):
             message = f'"\\{_ESCAPES[escaped[0]]}" inside double quotes becomes a control character'
             raise bad_input(self._file, line, message, _QUOTES_FIX)
         if not text.isascii():

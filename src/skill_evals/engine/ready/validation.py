@@ -16,6 +16,7 @@ from skill_evals.grading.grade import is_model_judged
 from skill_evals.models.prices import Prices
 from skill_evals.settings.provider_checks import check_settings
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, PROVIDERS
+from skill_evals.settings.values import Settings
 from skill_evals.suites.instructions import instruction_paths
 from skill_evals.suites.repository import Repository
 
@@ -79,14 +80,19 @@ def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> 
 
 def check_prices(suites: Iterable[PlannedSuite], prices: Prices, config: str) -> None:
     """Raises InputError where `max_cost` could not be kept, as a model that may be called has no price."""
-    unpriced: dict[tuple[str, str], None] = {}
+    called = []
     for suite in suites:
         if suite.authors_reports:
             continue
-        called = [version.settings for version in (suite.head, suite.base) if version and version.settings.provider]
+        called += [version.settings for version in (suite.head, suite.base) if version and version.settings.provider]
         if suite.head.judge_identity:
             called.append(suite.head.judge)
-        unpriced |= {(each.provider, each.model): None for each in called if not prices.covers(each)}
+    require_prices(called, prices, config)
+
+
+def require_prices(called: Iterable[Settings], prices: Prices, config: str) -> None:
+    """Raises InputError for each of these models that has no price."""
+    unpriced = {(each.provider, each.model): None for each in called if not prices.covers(each)}
     problems = Problems()
     for provider, model in unpriced:
         if PROVIDERS[provider].reports == "nothing":
