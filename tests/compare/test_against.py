@@ -39,6 +39,12 @@ def test_a_loss_against_a_ref_is_worse_and_records_nothing(pr, model):
     assert "Expected: no calls." in pr.cli("compare", "committer", "--against", "main", "--dry-run", expect=0).out
 
 
+def test_a_loss_in_the_first_fixtures_is_not_overlooked(pr):
+    pr.suite(fixtures=[fixture(name) for name in ("alpha", "bravo", "charlie", "delta")])
+    pr.break_fixture()
+    assert compare(pr, "main")["verdict"] == "worse"
+
+
 def test_noise_is_the_same_and_moves_no_check(pr, model):
     random = Random(3)
     model.brain = lambda seen: Say(BAD) if seen.results and random.random() < 0.1 else obedient(seen)

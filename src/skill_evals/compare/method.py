@@ -17,7 +17,7 @@ PAIRS_AT_ONCE = 4
 _ERROR = 0.05
 
 # These only steer the spending. Suspect checks get what the verdict left of the first figure, and at least the second.
-_USUAL_PAIRS, _FEWEST_FOR_SUSPECTS = 48, 4
+_USUAL_PAIRS, _FEWEST_FOR_SUSPECTS = 40, 4
 _SUSPECT_GROWTH = 2.0
 
 # A fixture's number, and the number of the pair among that fixture's.
@@ -64,12 +64,12 @@ class Contest:
         """The fixtures that were tried, and never gave a pair that could be graded."""
         return [fixture for fixture in sorted(self.lost) if not self.pairs[fixture]]
 
-    def decide(self, margin: float) -> Comparison:
+    def decide(self, margin: float, seed: str) -> Comparison:
         """Runs pairs until they show how the first arm stands to the second, or until no more may be run."""
         if self.exact:
             return self._decide_exactly(margin)
         # A fixed order would test every fixture, and not their mean.
-        random = Random(0)
+        random = Random(seed)
         found = None
         while found is None:
             answering = [fixture for fixture in range(len(self._checks)) if fixture not in self.unanswered]

@@ -15,7 +15,8 @@ _TEXT_CHARACTERS = 6_000
 
 def _pairs_to_show(compared: ComparedFixture) -> list[Pair]:
     """Where a check moved, pairs that differ come first. Elsewhere that choice would make chance look like a change."""
-    pairs = list(compared.pairs)
+    distinct = {tuple((trial.transcript.answer, trial.reason) for trial in pair): pair for pair in compared.pairs}
+    pairs = list(distinct.values())
     if compared.moved:
         pairs.sort(key=lambda pair: pair[0].checks == pair[1].checks)
     return pairs[:_PAIRS_SHOWN]

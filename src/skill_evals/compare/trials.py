@@ -8,6 +8,7 @@ from skill_evals.compare.method import Contest, Draw, is_decided
 from skill_evals.compare.plan import ComparePlan, Contestant, Matchup
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.suite import WITH, Fixture
+from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.planned_trial import PlannedTrial
 from skill_evals.stats.comparison import Comparison, Pair
@@ -65,7 +66,7 @@ class Trials:
     def _decide(self, matchups: Sequence[Matchup], margin: float) -> Played:
         checks = [list(dict.fromkeys(check.key for check in each.fixture.assertions)) for each in matchups]
         contest = Contest(checks, partial(self._pairs, matchups), exact=all(each.is_exact for each in matchups))
-        return Played(contest, contest.decide(margin))
+        return Played(contest, contest.decide(margin, _seed(matchups)))
 
     def _pairs(self, matchups: Sequence[Matchup], draws: Sequence[Draw]) -> list[Pair]:
         places, fixtures = [], {}
@@ -94,6 +95,12 @@ class Trials:
                 break
             pairs.append(pair)
         return pairs
+
+
+def _seed(matchups: Sequence[Matchup]) -> str:
+    """The same for a second run, which then resumes. One seed for all would always overlook the same fixtures."""
+    arms = [(each.arm.subject.digest, each.arm.settings.model) for each in matchups[0].arms]
+    return digest(arms, [matchup.fixture.digest for matchup in matchups])
 
 
 def _job(contestant: Contestant, fixture: Fixture, slot: int) -> PlannedTrial:
