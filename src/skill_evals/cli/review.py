@@ -53,10 +53,10 @@ def _show_scores(host: Host, project: Project, chosen: Chosen, layout: str) -> i
     if layout == "json":
         host.console.verbatim(text.dump_scores(scores, result.calls))
         host.console.note(usage(result))
+        if halt := chosen.engine.caller.meter.halt:
+            host.console.stopped(halt)
     else:
         host.console.show([*(line for suite in scores for line in (*text.score_lines(suite), "")), usage(result)])
-    if halt := chosen.engine.caller.meter.halt:
-        host.console.stopped(halt)
     return ExitCode.NOT_EVALUATED if any(suite.score.undecided for suite in scores) else ExitCode.PASSED
 
 

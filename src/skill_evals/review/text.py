@@ -98,8 +98,8 @@ def _conclusions(score: JudgeScore) -> Iterator[str]:
         if rate.count and rate.count >= GOOD_RATE * rate.of:
             least = floor(rate.at_least * 100)
             share = f"at least {least}% of {quality} answers" if least else f"some {quality} answers"
-            yield f"The judge {verb} {share}. Reword the criteria below, or try another `--judge-model`."
-        else:
+            yield f"The judge {verb} {share}. If the labels below are right, try another `--judge-model` or criterion."
+        elif not score.undecided:
             yield (
                 f"The labels are too few to show that it {verb} under {GOOD_RATE:.0%} of {quality} answers. "
                 f"That takes {rate.more_needed():,} more labelled {reply}, if it gets them all right."
