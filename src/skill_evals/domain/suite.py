@@ -1,8 +1,8 @@
 """What users write: skills, fixtures and assertions."""
 
 import re
-from collections.abc import Callable, Mapping
-from dataclasses import astuple, dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -272,6 +272,8 @@ class Fixture:
     is_partial: bool = False
     # The agent gets a workspace, with file tools and a shell. Otherwise the fixture is a chat.
     acts: bool = False
+    # The labels that overrule the judge, by their keys.
+    labels: Mapping[str, Label] = field(default_factory=dict, compare=False, repr=False)
 
     @property
     def turns(self) -> tuple[str, ...]:
@@ -363,6 +365,11 @@ class Suite:
     def unaccepted(self) -> tuple[NotEvaluated, ...]:
         """The checks that keep the suite from a verdict."""
         return tuple(check for check in self.not_evaluated if not check.known_failure)
+
+    def overruled_by(self, labels: Iterable[Label]) -> "Suite":
+        """The suite with these labels, and no others, deciding in the judge's place."""
+        by_key = {label.key: label for label in labels}
+        return replace(self, fixtures=tuple(replace(fixture, labels=by_key) for fixture in self.fixtures))
 
     def tests(self, subject: Subject) -> bool:
         """Whether this is its subject. Each suite reads its own copy of an instruction file, so the path decides."""

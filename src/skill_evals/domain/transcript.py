@@ -71,7 +71,7 @@ class Obstacle:
 class Finding:
     """The result of one check in one trial. `passed` is None when a breakdown hides the outcome.
 
-    A check or a judge gives `passed` and `reason`. The grader adds the rest to those that it lists as failures.
+    A check or a judge gives `passed` and `reason`. The grader adds the rest to those that it lists in a trial.
     """
 
     passed: bool | None = None
@@ -82,6 +82,8 @@ class Finding:
     check: str = ""
     line: int = 0
     model_judged: bool = False
+    # A person's label decided it, in the judge's place.
+    labelled: bool = False
 
     @classmethod
     def unless(cls, *, undecided: bool, passed: bool, reason: str = "") -> "Finding":
@@ -188,6 +190,13 @@ class Trial:
     origin: Origin = "called"
     # What failed the checks that were still undecided, if any were.
     breakdown: Breakdown | None = None
+    # The checks that the judge or a label passed, each with the reason.
+    judged_passes: tuple[Finding, ...] = ()
+
+    @property
+    def has_label(self) -> bool:
+        """Whether a label decided any of its checks."""
+        return any(finding.labelled for finding in (*self.failures, *self.judged_passes))
 
     @property
     def transcript(self) -> Transcript:

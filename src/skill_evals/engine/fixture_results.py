@@ -8,7 +8,7 @@ from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import BreakdownCount, CheckResult, FixtureResult, Outcome, Side
 from skill_evals.domain.score import Score
 from skill_evals.domain.suite import WITH, WITHOUT, Fixture
-from skill_evals.domain.transcript import Transcript, Trial, majority
+from skill_evals.domain.transcript import Finding, Transcript, Trial, majority
 from skill_evals.engine.suite_run import SuiteRun
 from skill_evals.grading.grade import check_name, is_model_judged
 from skill_evals.grading.types import ASSERTION_TYPES
@@ -85,16 +85,16 @@ def _checks(
     if all(trial.status == "skip" for trial in head) and not seen.trials[WITHOUT]:
         return
     assertions = {assertion.key: assertion for assertion in fixture.assertions}
-    reasons = {failure.check: failure.reason for trial in reversed(head) for failure in trial.failures}
+    failures = {failure.check: failure for trial in reversed(head) for failure in trial.failures}
     for check in case.checks:
-        assertion = assertions[check.key]
+        assertion, failure = assertions[check.key], failures.get(check.key, Finding())
         yield CheckResult(
             name=check_name(assertion),
             outcome=decision.checks.get(fixture.name, {}).get(check.key, "not_evaluated"),
             key=check.key,
             line=assertion.line,
             turn=assertion.turn,
-            model_judged=ASSERTION_TYPES[assertion.type].model_judged,
+            model_judged=ASSERTION_TYPES[assertion.type].model_judged and not failure.labelled,
             known_failure=assertion.known_failure or fixture.known_failure,
             with_skill=seen.score(WITH, check.key),
             without_skill=seen.score(WITHOUT, check.key),
@@ -102,7 +102,7 @@ def _checks(
             base=seen.score("base", check.key),
             # A deterministic model's first answer is the head's only one.
             head=seen.score("head" if seen.trials["head"] or not seen.trials["base"] else WITH, check.key),
-            reason=reasons.get(check.key, ""),
+            reason=failure.reason,
         )
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from skill_evals.agents.agent import Task
 from skill_evals.domain.errors import HaltError, TrialError
 from skill_evals.domain.suite import Fixture
-from skill_evals.domain.transcript import Transcript, Trial
+from skill_evals.domain.transcript import Finding, Transcript, Trial
 from skill_evals.engine.answers.source import AnswerSource
 from skill_evals.engine.arm import Arm
 from skill_evals.engine.caller import Caller
@@ -41,9 +41,12 @@ class TrialRunner:
             trial = Trial("error", error=str(error))
         except TrialError as error:
             trial = Trial("error", error=str(error))
-        # A check may spell out the very value that was removed from the answer.
-        failures = tuple(replace(each, assertion=self.caller.redact(each.assertion)) for each in trial.failures)
-        return replace(trial, error=self.caller.tidy(trial.error), failures=failures)
+        failures, passes = self._redacted(trial.failures), self._redacted(trial.judged_passes)
+        return replace(trial, error=self.caller.tidy(trial.error), failures=failures, judged_passes=passes)
+
+    def _redacted(self, findings: tuple[Finding, ...]) -> tuple[Finding, ...]:
+        """A check may spell out the very value that was removed from the answer."""
+        return tuple(replace(each, assertion=self.caller.redact(each.assertion)) for each in findings)
 
     def _run(self, arm: Arm, fixture: Fixture, slot: int) -> Trial:
         answer = self.source.answer(arm, fixture, slot)

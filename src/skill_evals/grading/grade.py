@@ -1,6 +1,6 @@
 """Grades one transcript against a fixture."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 
@@ -24,7 +24,7 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
     A breakdown fails each check that it left undecided.
     """
     checks: dict[str, bool | None] = {}
-    failures, errors = [], []
+    failures, passes, errors = [], [], []
     breakdown = None
     for assertion in fixture.assertions:
         if assertion.type == "triggered" and mode != WITH:
@@ -36,23 +36,47 @@ def grade(fixture: Fixture, mode: Mode, skill: str, transcript: Transcript, judg
             errors.append(f"{describe(assertion)}: {error}")
             continue
         checks[assertion.key] = bool(finding.passed)
-        if finding.passed:
-            continue
-        failure = Finding(passed=False, assertion=describe(assertion), check=assertion.key, line=assertion.line)
         if finding.passed is None:
             breakdown = transcript.cut_by or "token_cap"
-            failures.append(replace(failure, reason=_undecided(breakdown)))
-        else:
-            reason = finding.reason
-            judged = ASSERTION_TYPES[assertion.type].model_judged
-            if judged and transcript.binary_files:
-                reason += f" ({binary_hint(transcript.binary_files)})"
-            failures.append(replace(failure, reason=reason, model_judged=judged))
+            failure = _listed(assertion, Finding(passed=False, reason=_undecided(breakdown)))
+            failures.append(replace(failure, model_judged=False))
+        elif not finding.passed:
+            failure = _listed(assertion, finding)
+            if failure.model_judged and transcript.binary_files:
+                failure = replace(failure, reason=f"{failure.reason} ({binary_hint(transcript.binary_files)})")
+            failures.append(failure)
+        # A tallied trial has its result in the transcript, and no reason.
+        elif ASSERTION_TYPES[assertion.type].model_judged and assertion.key not in transcript.findings:
+            passes.append(_listed(assertion, finding))
+    trial = Trial("pass", checks=checks, judged_passes=tuple(passes))
     if failures:
-        return Trial("fail", failures=tuple(failures), checks=checks, breakdown=breakdown)
+        return replace(trial, status="fail", failures=tuple(failures), breakdown=breakdown)
     if errors:
-        return Trial("error", error=errors[0], checks=checks)
-    return Trial("pass", checks=checks)
+        return replace(trial, status="error", error=errors[0])
+    return trial
+
+
+def _listed(assertion: Assertion, finding: Finding) -> Finding:
+    judged = ASSERTION_TYPES[assertion.type].model_judged and not finding.labelled
+    return replace(
+        finding, assertion=describe(assertion), check=assertion.key, line=assertion.line, model_judged=judged
+    )
+
+
+def judges_verdicts(fixture: Fixture, sample: Sample, judge: str) -> dict[str, bool]:
+    """What one judge is on record as saying of an answer, whatever the labels say, by the checks' keys."""
+    unlabelled = replace(fixture, labels={})
+    trial = grade(unlabelled, WITH, "", sample.transcript, RememberingJudge(judge, sample.judgements))
+    return {each.check: bool(each.passed) for each in (*trial.failures, *trial.judged_passes) if each.model_judged}
+
+
+def overruled_checks(fixture: Fixture, samples: Iterable[Sample], judge: str) -> set[str]:
+    """The keys of the checks on which a label contradicts the judge's verdict on one of these answers."""
+    overruled = set()
+    for sample in samples if fixture.labels else ():
+        final = grade(fixture, WITH, "", sample.transcript, RememberingJudge(judge, sample.judgements)).checks
+        overruled |= {key for key, passed in judges_verdicts(fixture, sample, judge).items() if final[key] != passed}
+    return overruled
 
 
 def mechanical_findings(fixture: Fixture, written: Transcript, redacted: Transcript) -> dict[str, Finding]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from skill_evals.agents.agent import Task
 from skill_evals.domain.assertion_types import Observation
 from skill_evals.domain.errors import BreakdownError, TrialError
+from skill_evals.domain.labels import Label, label_key
 from skill_evals.domain.suite import Assertion, Fixture
 from skill_evals.domain.text import digest, one_line, quoted
 from skill_evals.domain.transcript import Finding, Transcript
@@ -37,7 +38,13 @@ def judge(assertion: Assertion, seen: Observation) -> Finding:
     if seen.transcript.cut_by:
         return Finding(passed=None)
     judgement = seen.judge(assertion, seen.fixture, seen.transcript)
+    if judgement.labelled:
+        return judgement
     return Finding(judgement.passed, f"the judge says {quoted(judgement.reason, 400)}")
+
+
+def _label_of(fixture: Fixture, criterion: str, evidence: str) -> Label | None:
+    return fixture.labels.get(label_key(criterion, evidence)) if fixture.labels else None
 
 
 class ListFailures:
@@ -60,8 +67,9 @@ class ListFailures:
 
 
 class RememberingJudge:
-    """The judge of one answer. It asks a model only what `known` does not hold. `used` is what to store.
+    """The judge of one answer. It asks a model only what no label says and `known` does not hold.
 
+    `used` is what to store: the model's own verdicts, even one that a label overrules.
     `original` is the answer before secrets were removed from it. The model reads that, and `redact` cleans its reasons.
     """
 
@@ -94,6 +102,10 @@ class RememberingJudge:
             raise EvidenceLostError
         if key in self._known:
             self.used[key] = self._known[key]
+        if label := _label_of(fixture, criterion, evidence):
+            verdict = "meets" if label.meets else "does not meet"
+            return Finding(label.meets, f"a label in {label.file} says that this answer {verdict} it", labelled=True)
+        if key in self._known:
             return self.used[key]
         if self._original is None and transcript.redacted:
             raise EvidenceLostError
@@ -117,7 +129,7 @@ class RememberingJudge:
         """This criterion and the others with the same evidence that have no verdict yet, by their keys."""
         judged = [check, *(each for each in fixture.assertions if each.type == "judge")]
         alike = [str(each.value) for each in judged if prompts.evidence(each, fixture, transcript) == evidence]
-        criteria = {self._key(each, evidence): each for each in alike}
+        criteria = {self._key(each, evidence): each for each in alike if not _label_of(fixture, each, evidence)}
         return {key: each for key, each in criteria.items() if key not in self._known and key not in self.used}
 
     def _ask_together(self, asking: "_Asking", criteria: Mapping[str, str]) -> None:

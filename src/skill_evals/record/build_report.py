@@ -123,7 +123,7 @@ def _detail(run: SuiteRun, fixture: Fixture, mode: Mode, to_keep: int) -> Detail
     graded = [trial for trial in trials if trial.sample and not trial.error]
     missed = missed_the_subject(fixture, conditions, [trial.sample for trial in graded if trial.sample])
     judge = run.plan.head.judge_identity if is_model_judged(fixture) else ""
-    kept, repeats = split_repeats(graded, to_keep, judge)
+    kept, repeats = split_repeats(fixture, graded, to_keep, judge)
     detail = Detail(
         fixture=fixture.name,
         status=shown.status,

@@ -93,6 +93,7 @@ def _whole_fixture(fixture: FixtureResult, modes: Sequence[str], noun: str) -> I
             if trial.sample:
                 yield from _transcript_lines(fixture, trial.transcript)
             yield from _reasons(trial)
+            yield from (f"    passed {plain(str(each), 700)}" for each in trial.judged_passes)
 
 
 def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str], noun: str) -> Iterator[str]:

@@ -6,14 +6,15 @@ from functools import cached_property
 
 from skill_evals.domain.suite import WITH, WITHOUT, Fixture, Mode, Suite
 from skill_evals.domain.transcript import Sample, Trial, majority
-from skill_evals.grading.grade import can_be_graded, grade, has_every_verdict
+from skill_evals.grading.grade import can_be_graded, grade, has_every_verdict, overruled_checks
 from skill_evals.grading.judge import RememberingJudge
 from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions
 from skill_evals.store.renames import Renames
+from skill_evals.store.repeats import graded_by, letters
 from skill_evals.store.report import Detail, Report, report_delta
 from skill_evals.store.results import ReportFile, Results
-from skill_evals.store.tally import CheckRecord, tallies_of
+from skill_evals.store.tally import TALLY_LENGTH, CheckRecord, tallies_of
 
 
 class Baseline:
@@ -112,7 +113,7 @@ class Baseline:
         # If the judge would be shown more of the first answer today, it would of the others too.
         if detail.repeats.statuses and not has_every_verdict(fixture, detail.samples[0], judge):
             return []
-        return detail.repeats.replayed(detail.samples[0], fixture, mode, judge)
+        return detail.repeats.replayed(detail.samples[0], fixture, mode, graded_by(fixture, detail.samples, judge))
 
     def confirm(self, fixture: Fixture, conditions: Conditions) -> None:
         """Notes that the kept answers load the same skills under today's catalog, which vouches for the tallied."""
@@ -140,12 +141,16 @@ class Baseline:
         if not _follows_its_trials(detail):
             return self._by_status(fixture, detail)
         trials = self._graded(fixture, skill, judge, detail.samples)
-        repeated = detail.repeats.results(fixture, judge)
+        repeated = detail.repeats.results(fixture, graded_by(fixture, detail.samples, judge))
+        overruled = overruled_checks(fixture, detail.samples, judge)
         tallies = tallies_of(trials) | dict(detail.tally)
         records = {}
         for key in trials[0].checks:
             results = [trial.checks[key] for trial in trials] + repeated.get(key, [])
             passes = None if None in results else majority(results.count(True), len(results))
+            if key in overruled:
+                # The stored tally may count what the judge said.
+                tallies[key] = letters([each for each in results if each is not None])[-TALLY_LENGTH:]
             records[key] = CheckRecord(passes, tallies.get(key, ""))
         return records
 

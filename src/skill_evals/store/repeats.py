@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from string import ascii_lowercase, digits
 
 from skill_evals.domain.suite import WITH, Fixture, Mode
+from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Breakdown, Finding, Sample, Status, Transcript, Trial
+from skill_evals.grading.grade import overruled_checks
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.store.tally import FAIL, PASS
 
@@ -42,7 +44,7 @@ class Repeats:
     # P for a pass and F for a fail: of the fixture, and of each check by its key.
     statuses: str = ""
     checks: Mapping[str, str] = field(default_factory=dict)
-    # The identity of the judge, if any check has one.
+    # The identity of the judge, if any check has one, as `graded_by` gives it.
     judge: str = ""
     # The most turns that one of them took.
     turns: int = 0
@@ -92,11 +94,21 @@ class Repeats:
         return []
 
 
-def split_repeats(trials: Sequence[Trial], wanted: int, judge: str) -> tuple[Sequence[Trial], Repeats]:
+def graded_by(fixture: Fixture, kept: Sequence[Sample], judge: str) -> str:
+    """The judge's identity, which changes once a label overrules it on a kept answer: a repeat may have been the same."""
+    overruled = overruled_checks(fixture, kept, judge)
+    return digest(judge, sorted(overruled)) if overruled else judge
+
+
+def split_repeats(
+    fixture: Fixture, trials: Sequence[Trial], wanted: int, judge: str
+) -> tuple[Sequence[Trial], Repeats]:
     """The first `wanted` trials, and the rest as repeats. The order alone chooses, so no result is favoured."""
     samples = [trial.sample for trial in trials if trial.sample]
     with_answers = next((index for index, sample in enumerate(samples) if sample.tallied), len(samples))
-    kept = min(wanted, with_answers)
+    # Without its answer, a label's verdict would pass for the judge's and outlive the label.
+    labelled = [number for number, trial in enumerate(trials, 1) if trial.has_label]
+    kept = min(max([wanted, *labelled]), with_answers)
     later = trials[kept:]
     if not later:
         return trials, Repeats()
@@ -105,9 +117,9 @@ def split_repeats(trials: Sequence[Trial], wanted: int, judge: str) -> tuple[Seq
     marks = dict(zip(routes, _MARKS, strict=False))
     decided = [key for key in later[0].checks if all(trial.checks.get(key) is not None for trial in later)]
     repeats = Repeats(
-        statuses=_letters([trial.status == "pass" for trial in later]),
-        checks={key: _letters([trial.checks[key] for trial in later]) for key in decided},
-        judge=judge,
+        statuses=letters([trial.status == "pass" for trial in later]),
+        checks={key: letters([trial.checks[key] for trial in later]) for key in decided},
+        judge=graded_by(fixture, samples[:kept], judge),
         turns=max(trial.transcript.turns for trial in later),
         taken="".join(marks.get(route, "?") for route in taken) if len(routes) > 1 else "",
         routes=tuple(routes[1:]),
@@ -115,5 +127,5 @@ def split_repeats(trials: Sequence[Trial], wanted: int, judge: str) -> tuple[Seq
     return trials[:kept], repeats
 
 
-def _letters(passes: Sequence[bool | None]) -> str:
+def letters(passes: Sequence[bool | None]) -> str:
     return "".join(PASS if passed else FAIL for passed in passes)
