@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from skill_evals.blame.command import find_causes, search_start, without_keys
 from skill_evals.check.changes.workflow_change import RunContext, compare_workflows
+from skill_evals.check.judge_guard import score_judges, with_judge_score
 from skill_evals.check.plan import plan_check
 from skill_evals.check.reds import red_memories
 from skill_evals.domain.errors import HaltError, InputError, MissingKeyError, bad_input
@@ -142,13 +143,14 @@ def run_check(plan: Plan, engine: Engine) -> tuple[Result, list[SuiteRun]]:
     to_run = tuple(memory.watching() for name, memory in memories.items() if name not in skills)
     runs = engine.start(replace(plan, suites=to_run))
     replays = engine.start(replace(plan, suites=tuple(each for each in plan.suites if each.suite.name in skills)))
+    judges = score_judges(to_run, engine)
 
     def step(run: SuiteRun) -> list[Request]:
         answer = decide(run.rules, run.evidence)
         if not isinstance(answer, Decision):
             return answer
         name = run.plan.suite.name
-        result = summarize(run, answer, plan.flags)
+        result = with_judge_score(summarize(run, answer, plan.flags), judges.get(run.plan))
         # At once, so that cancelling the run does not lose a red that it has found.
         skills[name] = memories[name].remember(result, search_start(run, result))
         return []

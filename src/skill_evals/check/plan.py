@@ -10,7 +10,9 @@ from skill_evals.check.changes.breakage import runnable_for_check
 from skill_evals.check.changes.cases import build_case, comparable_totals, first_look
 from skill_evals.check.changes.change import Change
 from skill_evals.check.changes.comparison import RepositoryChange
+from skill_evals.check.changes.labels import under_base_labels
 from skill_evals.check.changes.recorded_delta import recorded_delta
+from skill_evals.check.judge_guard import plan_guard
 from skill_evals.domain.errors import InputError, MissingKeyError, Problems
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result, Stopped
@@ -18,7 +20,7 @@ from skill_evals.domain.suite import Suite
 from skill_evals.domain.text import digest
 from skill_evals.engine.arm import Version, versions_of
 from skill_evals.engine.base_commit import Base
-from skill_evals.engine.plan import Plan, PlannedSuite, take_shard
+from skill_evals.engine.plan import JudgeGuard, Plan, PlannedSuite, take_shard
 from skill_evals.engine.ready.decidable import decidable
 from skill_evals.engine.ready.validation import check_versions
 from skill_evals.engine.scope import Reach, Scope
@@ -26,6 +28,7 @@ from skill_evals.settings.table import PRIVATE_SETTINGS, REPRODUCING_SETTINGS, S
 from skill_evals.settings.values import Settings
 from skill_evals.stats.decide import share_false_alarms
 from skill_evals.stats.evidence import Rules
+from skill_evals.stats.promise import FALSE_ALARM, SHARE_OF_JUDGES
 from skill_evals.store.baseline import Baseline
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import SKILL_FILE
@@ -56,6 +59,8 @@ def plan_check(
         base = replace(base, repository=decidable(base.repository, agents, replays=replays))
     runnable = runnable_for_check(head, base, names, agents)
     head, base = runnable.head, runnable.base
+    if base:
+        head = under_base_labels(head, base.repository)
     problems = Problems()
     problems.extend(runnable.warnings)
     versions = versions_of(head, agents)
@@ -74,6 +79,11 @@ def plan_check(
     unreadable = _neighbours_with_broken_baselines(comparison, scopes)
     scopes = {suite: scope for suite, scope in scopes.items() if suite not in unreadable}
     shares = share_false_alarms({suite.name: scope.reach is Reach.WHOLE for suite, scope in scopes.items()})
+    guards = {suite: guard for suite, scope in scopes.items() if (guard := _guard(comparison.changes[suite], scope))}
+    if guards:
+        shares = {name: share * (1 - SHARE_OF_JUDGES) for name, share in shares.items()}
+        of_each = FALSE_ALARM * SHARE_OF_JUDGES / len(guards)
+        guards = {suite: replace(guard, false_alarm=of_each) for suite, guard in guards.items()}
     mine = take_shard(list(scopes), settings.shard)
     suites = []
     for suite, scope in scopes.items():
@@ -82,7 +92,8 @@ def plan_check(
             comparison.changes[suite].usable_baseline()
             if suite in mine:
                 lacks_key = keyless or not finds_key(versions[suite].settings, pasted=versions[suite].asks_a_person)
-                suites.append(_plan_suite(comparison, suite, scope, shares[suite.name], keyless=lacks_key))
+                planned = _plan_suite(comparison, suite, scope, shares[suite.name], keyless=lacks_key)
+                suites.append(replace(planned, judge_guard=guards.get(suite)))
     problems.raise_errors()
 
     loosened = tuple(comparison.loosened())
@@ -110,6 +121,10 @@ def plan_check(
         routing_deferred=sum(len(scope.deferred) for scope in reached.values()),
     )
     return Plan(tuple(suites), outline, tuple(_reproducing_flags(head, base)))
+
+
+def _guard(change: Change, scope: Scope) -> JudgeGuard | None:
+    return plan_guard(change) if scope.reach is Reach.WHOLE else None
 
 
 def _refuse_renamed_skills(head: Repository, base: Repository, problems: Problems) -> None:
@@ -199,6 +214,8 @@ def _plan_suite(
         sides=comparison.sides,
         changes_only_text=change.is_only_of_text,
         not_evaluated=scope.not_evaluated(suite),
+        old_judge=change.old_judge.judge_identity if change.old_judge else "",
+        pending_labels=change.labels.pending if change.labels else 0,
     )
 
 

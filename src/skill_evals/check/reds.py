@@ -82,7 +82,7 @@ class RedMemory:
     def replayed(self) -> SkillResult | None:
         """The earlier result, if nothing has changed since and no fresh run was asked for."""
         if self._red and not self._plan.head.settings.fresh and self._red.head == self._gated.head:
-            return replace(self._red.result, replayed=True, gated=self._gated)
+            return replace(self._red.result, replayed=True, gated=self._gated, pending_labels=self._plan.pending_labels)
         return None
 
     def forget_drift(self) -> None:
@@ -126,7 +126,7 @@ def stays_red(result: SkillResult) -> bool:
     """Whether it is a red of the change's own. One that the model's drift may explain is tested again."""
     if result.verdict != "fail":
         return False
-    if result.having("regressed") or result.broad_loss:
+    if result.having("regressed") or result.broad_loss or result.judge_got_worse:
         return True
     return not result.having("drifted") and not any(fixture.committed for fixture in result.having("failing"))
 
@@ -147,6 +147,14 @@ def _base_fingerprint(plan: PlannedSuite) -> str:
     return digest(plan.suite.name, plan.head.settings.profile, base)
 
 
+def _labels(plan: PlannedSuite) -> list[tuple[str, str, bool]]:
+    """Those that overrule the judge, and those that it is scored on."""
+    overruling = plan.fixtures[0].labels.values() if plan.fixtures else ()
+    scored = plan.judge_guard.after if plan.judge_guard else ()
+    uses = {"overrules": overruling, "scores": scored}
+    return sorted((use, label.key, label.meets) for use, labels in uses.items() for label in labels)
+
+
 def _head_fingerprint(plan: PlannedSuite) -> str:
     head, baseline = plan.head, plan.baseline.newest()
     skills = [skill.version for skill in head.conditions[WITH].skills]
@@ -161,6 +169,6 @@ def _head_fingerprint(plan: PlannedSuite) -> str:
         [astuple(head.arms[WITH].responder), astuple(head.arms[WITH].judge_responder), head.moved],
         skills,
         fixtures,
-        [*settings, *acting, *carried],
+        [*settings, *acting, *carried, *_labels(plan)],
         known,
     )

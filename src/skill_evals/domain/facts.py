@@ -59,6 +59,8 @@ class Code(StrEnum):
     PASS_OVERWRITTEN = auto()
     PASS_MISSING = auto()
     TOTAL_FELL = auto()
+    LABELS_REMOVED = auto()
+    LABELS_FLIPPED = auto()
 
     # Notes on a suite.
     BASELINE_REPAIRED = auto()
@@ -84,6 +86,8 @@ class Code(StrEnum):
     LIVE_RUN_FAILED = auto()
     TRIALS_UNGRADED = auto()
     CHECKS_UNGRADED = auto()
+    JUDGE_NEEDS_KEY = auto()
+    JUDGE_UNSCORED = auto()
     RECORDED_FAILURE_UNEXPLAINED = auto()
     NOTHING_FINISHED = auto()
     NOTHING_FINISHED_WITHIN = auto()

@@ -140,6 +140,40 @@ class Gated:
     head: str = ""
 
 
+@dataclass(frozen=True, kw_only=True)
+class JudgeErrors:
+    """A judge's mistakes on the answers that are labelled as `failures`, and on those that are labelled as `passes`."""
+
+    false_passes: int = 0
+    failures: int = 0
+    false_fails: int = 0
+    passes: int = 0
+
+
+@dataclass(frozen=True)
+class ScoredJudge:
+    """A changed judge on the base's labels. `before` is None where the base's judge cannot be asked."""
+
+    now: JudgeErrors
+    before: JudgeErrors | None = None
+    # It is confirmed to be worse, which is red.
+    is_worse: bool = False
+
+    @property
+    def errs_more(self) -> bool:
+        now, before = self.now, self.before
+        return before is not None and now.false_passes + now.false_fails > before.false_passes + before.false_fails
+
+
+@dataclass(frozen=True, kw_only=True)
+class Flips:
+    """The recorded verdicts that another judge turned round, of those that it gave again."""
+
+    to_pass: int
+    to_fail: int
+    compared: int
+
+
 @dataclass(frozen=True)
 class SkillResult:
     """One suite's verdict, and all that explains it."""
@@ -183,6 +217,11 @@ class SkillResult:
     missable_loss: float | None = None
     # Which hunks of the change broke the regressed checks. None where there was nothing to look for.
     blame: Blame | None = None
+
+    scored_judge: ScoredJudge | None = None
+    flips: Flips | None = None
+    # The labels that the change adds or flips, which count only once they are merged.
+    pending_labels: int = 0
 
     delta: Delta | None = None
     # Like `delta`, but counting checks in place of whole fixtures. No threshold applies to it.
@@ -228,6 +267,10 @@ class SkillResult:
     @property
     def label(self) -> str:
         return f"{self.name} ({self.profile})" if self.profile else self.name
+
+    @property
+    def judge_got_worse(self) -> bool:
+        return self.scored_judge is not None and self.scored_judge.is_worse
 
     @property
     def delta_failed(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skill_evals.domain.facts import Fact
+from skill_evals.domain.labels import Label
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import Result, Shard
 from skill_evals.domain.suite import Fixture, Suite
@@ -20,6 +21,17 @@ class Sides:
 
     base: Repository
     head: Repository
+
+
+@dataclass(frozen=True, kw_only=True)
+class JudgeGuard:
+    """The base's labels on which a change is scored: as they were, and in the same order with today's criteria."""
+
+    before: tuple[Label, ...]
+    after: tuple[Label, ...]
+    # Has the base's judge, where this run can ask it.
+    old: Version | None
+    false_alarm: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +54,10 @@ class PlannedSuite:
     # A recording takes at least this many trials of each fixture of the delta, in each mode.
     least_rounds: int = 0
     not_evaluated: tuple[NotEvaluated, ...] = ()
+    # The identity of the base's judge.
+    old_judge: str = ""
+    judge_guard: JudgeGuard | None = None
+    pending_labels: int = 0
 
     @property
     def suite(self) -> Suite:

@@ -15,6 +15,7 @@ from skill_evals.domain.text import estimate_tokens, one_line
 from skill_evals.domain.transcript import BREAKDOWNS, Transcript
 from skill_evals.engine.answers.standing import has_other_responder
 from skill_evals.engine.fixture_results import fixture_result, load_score, with_unevaluated
+from skill_evals.engine.flips import count_flips
 from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_run import SuiteRun
 from skill_evals.stats.evidence import Decision, Observed
@@ -75,6 +76,8 @@ def summarize(run: SuiteRun, decision: Decision, flags: tuple[str, ...]) -> Skil
         accepted_unevaluated=len(suite.not_evaluated) - len(suite.unaccepted),
         responder_moved=responder_moved,
         missable_loss=decision.missable_loss,
+        flips=count_flips(run),
+        pending_labels=plan.pending_labels,
         judge=f"{judge.provider} {judge.model}".strip() if plan.head.judge_identity else "",
     )
 

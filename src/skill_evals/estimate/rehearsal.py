@@ -23,12 +23,15 @@ from skill_evals.models.prices import Prices
 from skill_evals.settings.values import Settings
 from skill_evals.stats.decide import decide
 from skill_evals.stats.evidence import Decision, Request, Series
+from skill_evals.stats.judges import ATTEMPTS
 
 # What a call is for: a fixture's first answers, its routing, repeats for the record or the delta, pairs, the search
 # for a red's cause, or the judge.
 Purpose = Literal["first", "routing", "repeats", "confirming", "search", "judge"]
 # The gate's or the recording's next trials; none once it is done.
 NextTrials = Callable[[SuiteRun], list[Request]]
+# The share of changed judges that look bad enough to be asked again.
+_CHANCE_OF_A_DOUBTED_JUDGE = 0.1
 
 
 @dataclass
@@ -91,6 +94,17 @@ class Rehearsal:
                 run.record(job, _completed(role.known, drawn))
         if run.plan.changes_only_text:
             bill.add(self._search_bill(run))
+        if self._scoring_bill.calls:
+            bill.add(self._scoring_bill, ATTEMPTS if random.random() < _CHANCE_OF_A_DOUBTED_JUDGE else 1)
+        return bill
+
+    @cached_property
+    def _scoring_bill(self) -> Bill:
+        """What it takes to ask the new judge and the old one about the base's labels, once."""
+        bill, plan = Bill(), self.run.plan
+        if (guard := plan.judge_guard) and not plan.authors_reports:
+            for version in filter(None, (plan.head, guard.old)):
+                bill.add(self._priced(self.sizes.scoring(guard.after, version.judge), version.judge, "judge"))
         return bill
 
     @cached_property

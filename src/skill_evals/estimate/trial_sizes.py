@@ -7,12 +7,14 @@ from statistics import fmean
 
 from skill_evals.agents import harness
 from skill_evals.domain.invocation import invocation_of
+from skill_evals.domain.labels import Label
 from skill_evals.domain.suite import WITH, Fixture, Mode
 from skill_evals.domain.text import estimate_tokens
 from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.engine.plan import PlannedSuite
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings.providers import PROVIDERS
+from skill_evals.settings.values import Settings
 
 ASSUMED_ANSWER_TOKENS = 600
 # Our own prompt and tools, and the least that an agent program sends over a run.
@@ -79,6 +81,14 @@ class TrialSizes:
         if not judge.builtin_loop:
             sent += PROGRAM_TOKENS
         return Size(requests, Tokens(sent, _VERDICT_TOKENS * len(criteria) // requests))
+
+    def scoring(self, labels: Sequence[Label], judge: Settings) -> Size:
+        """One question to a judge about each labelled answer."""
+        answers = {label.evidence: label.criterion for label in labels}
+        sent = _JUDGE_PROMPT_TOKENS + round(fmean(estimate_tokens(text + asked) for text, asked in answers.items()))
+        if not PROVIDERS[judge.provider].builtin_loop:
+            sent += PROGRAM_TOKENS
+        return Size(len(answers), Tokens(sent, _VERDICT_TOKENS * len(labels) // len(answers)))
 
     def _recorded(self, fixture: Fixture, mode: Mode) -> list[Transcript]:
         return [sample.transcript for sample in self._plan.baseline.recorded(fixture, mode)]

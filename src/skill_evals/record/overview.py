@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from skill_evals.domain.errors import HaltError, InputError
+from skill_evals.domain.labels import criterion_key
 from skill_evals.domain.result import Delta, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.suite import MODES, WITH, WITHOUT, Fixture, Mode, Subject
@@ -12,10 +13,13 @@ from skill_evals.domain.text import plural
 from skill_evals.domain.transcript import Transcript
 from skill_evals.engine.arm import Version, versions_of
 from skill_evals.engine.fixture_results import load_score
+from skill_evals.engine.judge_scores import JudgeScorer
+from skill_evals.engine.loop import Engine
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.decidable import decidable
 from skill_evals.engine.suite_result import context_tokens
 from skill_evals.files.trees import FolderTree
+from skill_evals.fixtures.labels import criteria_of
 from skill_evals.record.command import Recording
 from skill_evals.render import wording
 from skill_evals.stats.delta import delta_of
@@ -63,7 +67,7 @@ _Trials = dict[str, list[_RecordedTrial]]
 
 def take_overview(project: Project, recording: Recording) -> list[Standing]:
     """Reads the reports as they are on disk, so the recording must have been saved."""
-    agents, _ = project.connect()
+    agents, engine = project.connect()
     head = decidable(project.head, agents)
     # The project's own tree remembers the files as they were before the run.
     tree = FolderTree(project.root, project.git)
@@ -72,7 +76,8 @@ def take_overview(project: Project, recording: Recording) -> list[Standing]:
     for suite, version in versions_of(head, agents).items():
         baseline = Baseline(Results(tree, suite, version.settings.profile), version.settings, {})
         try:
-            standings.append(_standing(version, baseline, results.get(suite.name)))
+            standing = _standing(version, baseline, results.get(suite.name))
+            standings.append(replace(standing, notes=(*standing.notes, *_note_on_the_judge(version, engine))))
         except (InputError, HaltError):
             notes = ("its reports or settings have an error, which `skill-evals lint` shows",)
             standings.append(Standing(name=suite.name, subject=suite.skill, notes=notes))
@@ -178,6 +183,22 @@ def _notes_on_the_record(version: Version, baseline: Baseline, result: SkillResu
         yield f"its report lacks {plural(missing, 'fixture')}"
     if undecided := version.suite.unaccepted:
         yield f"{plural(len(undecided), 'check')} could not be evaluated"
+
+
+def _note_on_the_judge(version: Version, engine: Engine) -> Iterator[str]:
+    if not version.judge_identity:
+        return
+    criteria = criteria_of(version.suite.fixtures)
+    labels = [label for label in version.suite.labels if criterion_key(label.criterion) in criteria]
+    if not labels:
+        yield "its judge is not checked: no labels"
+        return
+    score = JudgeScorer(version, engine).stored(labels)
+    if score.undecided:
+        yield f"its judge is not checked on its {plural(len(labels), 'label')} yet"
+        return
+    passes, fails = score.false_passes, score.false_fails
+    yield f"its judge is checked: false passes {passes.count}/{passes.of}, false fails {fails.count}/{fails.of}"
 
 
 def _notes_on_the_trials(version: Version, symptoms: Symptoms, aided: _Trials, unaided: _Trials) -> Iterator[str]:

@@ -8,6 +8,7 @@ from skill_evals.domain.result import CheckResult, FixtureResult, Result, SkillR
 from skill_evals.domain.text import literal, plural
 from skill_evals.domain.transcript import majority
 from skill_evals.render.findings import breakdowns
+from skill_evals.render.judges import judge_remarks, pending_labels
 from skill_evals.render.obstacles import is_hindered
 from skill_evals.render.sentences import say
 from skill_evals.render.unmatched import unmatched_calls
@@ -60,6 +61,7 @@ def not_evaluated(skill: SkillResult) -> Iterator[str]:
 
 def of_a_recording(skill: SkillResult) -> Iterator[str]:
     """The remarks that hold where nothing was gated."""
+    yield from judge_remarks(skill)
     yield from unmatched_calls(skill)
     yield from twins(skill)
 
@@ -71,23 +73,30 @@ def does_not_load(skill: SkillResult) -> bool:
 
 
 def advice(skill: SkillResult) -> Iterator[str]:
-    """What to do about a red suite."""
+    """What to do about a red suite, and what a reviewer should know of a changed judge."""
     if skill.replayed:
         yield (
             "This verdict is from an earlier run, as nothing has changed since. "
             "It stays red until something changes, or `--fresh` is given."
         )
+    yield from judge_remarks(skill)
+    if skill.verdict != "pass":
+        yield from pending_labels(skill)
     if skill.having("drifted"):
         yield _drift_advice(skill)
     if skill.responder_moved and skill.verdict == "fail" and not skill.having("regressed"):
         yield "To see whether the edit is the cause, run the check against the server that made the baseline."
     elif does_not_load(skill):
         yield LOADING_ADVICE
-    # After a regression, the way out is to mend the skill, and after an obstacle to mend the set-up.
-    elif skill.delta_failed and not (skill.broad_loss or skill.having("regressed") or is_hindered(skill)):
+    elif skill.delta_failed and not _explains_its_delta(skill):
         yield THRESHOLD_ADVICE
         if skill.delta and skill.delta.carried:
             yield "This is the baseline's delta. To measure it afresh, run `skill-evals run --settle` and commit."
+
+
+def _explains_its_delta(skill: SkillResult) -> bool:
+    """Whether the way out is to mend the skill, the judge or the set-up, and not to accept the delta."""
+    return skill.broad_loss or bool(skill.having("regressed")) or skill.judge_got_worse or is_hindered(skill)
 
 
 def _drift_advice(skill: SkillResult) -> str:
@@ -133,6 +142,8 @@ def _side_remarks(skill: SkillResult) -> Iterator[str]:
         yield f"A model judged the answers of {judged} of {plural(len(skill.fixtures), 'fixture')}."
     if not skill.routing_only and skill.delta is None and skill.verdict == "pass":
         yield "No delta: every fixture tests routing alone."
+    if skill.verdict == "pass":
+        yield from pending_labels(skill)
     yield from map(say, skill.notes)
 
 

@@ -70,6 +70,8 @@ SENTENCES: Mapping[str, str] = {
     Code.PASS_OVERWRITTEN: "{suite}: committed pass of {fixture:quoted} turned into {status}",
     Code.PASS_MISSING: "{suite}: committed pass of {fixture:quoted} is missing from {file}",
     Code.TOTAL_FELL: "{suite}: committed total fell from {before} to {after}",
+    Code.LABELS_REMOVED: "{suite}: {count:#label} of {criterion:quoted} removed",
+    Code.LABELS_FLIPPED: "{suite}: {count:#label} of {criterion:quoted} flipped",
     Code.BASELINE_REPAIRED: (
         "The baseline {file:code} cannot be read at the base, and this change repairs or removes it."
     ),
@@ -113,6 +115,11 @@ SENTENCES: Mapping[str, str] = {
     Code.LIVE_RUN_PASSED: "This job has no key. A maintainer's live run of this commit passed: {url:code}",
     Code.LIVE_RUN_FAILED: "This job has no key. A maintainer's live run of this commit failed: {url:code}",
     Code.CHECKS_UNGRADED: "In {count:#trial}, a check could not be graded, as when the judge gives no verdict.",
+    Code.JUDGE_NEEDS_KEY: (
+        "The judge or a criterion changed, and there is no key to score it on the base's {count:#label}. "
+        "Ask a maintainer to start a live run."
+    ),
+    Code.JUDGE_UNSCORED: "The judge or a criterion changed, and could not be scored on {count:#label}: {cause:code}",
     Code.TRIALS_UNGRADED: "{count:#trial} could not be graded: {first:code}",
     Code.RECORDED_FAILURE_UNEXPLAINED: (
         "{fixture:code} fails in the recorded answers, and the baseline has no current answer to compare with. "

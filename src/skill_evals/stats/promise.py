@@ -5,6 +5,8 @@ The gate's other constants steer its spending and its power. They can be tuned w
 
 # The chance that a harmless change goes red, over all the suites of a run.
 FALSE_ALARM = 0.01
+# Where changed judges are scored on labels, they get this much of it, and the suites share the rest.
+SHARE_OF_JUDGES = 0.5
 # The pairs get this much of a suite's chance. The rest is left for late suspects, for drift and for the delta.
 SHARE_OF_FALSE_ALARMS = 0.5
 # This is spread evenly over all checks beforehand, so the bound holds whichever become late suspects, and whenever.

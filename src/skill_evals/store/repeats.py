@@ -95,7 +95,7 @@ class Repeats:
 
 
 def graded_by(fixture: Fixture, kept: Sequence[Sample], judge: str) -> str:
-    """The judge's identity, which changes once a label overrules it on a kept answer: a repeat may have been the same."""
+    """The judge's identity. It changes once a label overrules it on a kept answer, which a repeat may have equalled."""
     overruled = overruled_checks(fixture, kept, judge)
     return digest(judge, sorted(overruled)) if overruled else judge
 

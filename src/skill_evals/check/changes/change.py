@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from skill_evals.check.changes import loosening
+from skill_evals.check.changes.labels import LabelChange
 from skill_evals.check.changes.lineage import match_fixtures
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.domain.facts import Code, Fact
@@ -15,6 +16,7 @@ from skill_evals.domain.suite import MODES, WITH, Fixture
 from skill_evals.engine.answers.standing import Standing, has_other_responder
 from skill_evals.engine.arm import Version
 from skill_evals.engine.base_commit import WorkflowChange
+from skill_evals.grading.grade import is_model_judged
 from skill_evals.settings.table import DECIDING_SETTINGS
 from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
@@ -190,6 +192,18 @@ class Change:
         return replace(self.old, settings=settings)
 
     @property
+    def old_judge(self) -> Version | None:
+        """The version that has the base's judge, if there was one. By default the baseline's model judged."""
+        if self.old is None or not any(map(is_model_judged, self.old.suite.fixtures)):
+            return None
+        moves_provider = self.old.settings.provider not in ("", self.head.settings.provider)
+        return self.old if moves_provider or self.same_model != "no" else self.base_side
+
+    @cached_property
+    def labels(self) -> LabelChange | None:
+        return LabelChange(self.head.suite, self.old.suite, self.earlier) if self.old else None
+
+    @property
     def is_only_of_text(self) -> bool:
         """Whether the base's trials differ from the head's in nothing but the skills."""
         return self.base_side is not None and not self.unrepeatable and _setup(self.base_side) == _setup(self.head)
@@ -215,6 +229,8 @@ class Change:
         suite = self.head.suite
         yield from loosening.loosened_settings(suite.name, self.old.settings, self.head.settings)
         yield from loosening.loosened_fixtures(suite, self.old.suite, self.earlier)
+        if self.labels:
+            yield from self.labels.loosened()
         for name in self.changed_reports:
             if name not in self.after.names:
                 yield Fact.of(Code.REPORT_DELETED, suite=suite.name, report=name)

@@ -175,7 +175,7 @@ def _before_its_suite(version: Version, old: Repository, head: Repository) -> Ve
         candidates = (*in_place, *(each for each in old.skills if each.folder not in staying))
     for subject in candidates:
         if subject.name == skill.name:
-            suite = replace(version.suite, skill=subject, fixtures=())
+            suite = replace(version.suite, skill=subject, fixtures=(), labels=())
             return replace(version, suite=suite, skill_set=SkillSet(old.skills_around(subject)))
     return None
 

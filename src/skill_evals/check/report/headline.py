@@ -11,6 +11,7 @@ from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.text import literal, plural
 from skill_evals.render.findings import breakdowns
+from skill_evals.render.judges import worse_judge
 from skill_evals.render.obstacles import set_up_faults
 from skill_evals.render.sentences import say, threshold
 from skill_evals.render.wording import drift_cause, fixture_names, name, names, noun, points
@@ -30,6 +31,8 @@ _WHY_UNDECIDED: Mapping[str, str] = {
     Code.RECORDED_FAILURE_UNEXPLAINED: "this run has no key",
     Code.TRIALS_UNGRADED: "some trials got no result",
     Code.CHECKS_UNGRADED: "some checks got no verdict",
+    Code.JUDGE_NEEDS_KEY: "this run has no key",
+    Code.JUDGE_UNSCORED: "the judge could not be scored",
     Code.NOTHING_FINISHED: "no trial finished",
     Code.NOTHING_FINISHED_WITHIN: "no trial finished",
     Code.RUN_HALTED: "the run stopped early",
@@ -60,7 +63,7 @@ def _rank(skill: SkillResult) -> tuple[object, ...]:
 
 def fails_as_a_whole(skill: SkillResult) -> bool:
     """Whether the suite is red for a reason that belongs to no one fixture."""
-    if skill.delta_failed or skill.broad_loss or skill.never_loads:
+    if skill.delta_failed or skill.broad_loss or skill.never_loads or skill.judge_got_worse:
         return True
     return skill.stopped_loading and skill.verdict == "fail"
 
@@ -126,6 +129,7 @@ def _repeated_checks(skill: SkillResult) -> str:
 
 def _harms(skill: SkillResult, *, names_fixtures: bool = True) -> Iterator[str]:
     subject = name(skill.label)
+    yield from worse_judge(skill)
     if names_fixtures:
         yield from _broken_fixtures(skill)
     if skill.broad_loss:
@@ -159,6 +163,7 @@ def _failure(result: Result) -> str:
     regressed = [fixture for skill in failed for fixture in skill.having("regressed")]
     unconfirmed = sum(len(skill.having("unconfirmed")) for skill in failed)
     kinds = {
+        "a worse judge": any(skill.judge_got_worse for skill in failed),
         plural(len(regressed), "regression"): bool(regressed),
         plural(unconfirmed, "more failure"): bool(regressed and unconfirmed),
         "a broad loss": any(skill.broad_loss for skill in failed),

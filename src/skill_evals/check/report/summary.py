@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from dataclasses import asdict
 
 from skill_evals.domain.not_evaluated import not_evaluated_as_json
 from skill_evals.domain.result import Outcome, Result, SkillResult
@@ -51,6 +52,9 @@ def _skill(skill: SkillResult, cost: float | None) -> dict[str, object]:
         "failing": names("failing", "known_failure"),
         "not_evaluated": not_evaluated_as_json(skill.not_evaluated),
         "broad_loss": skill.broad_loss,
+        "judge": asdict(skill.scored_judge) if skill.scored_judge else None,
+        "flipped_verdicts": asdict(skill.flips) if skill.flips else None,
+        "pending_labels": skill.pending_labels,
         "recorded": skill.recorded,
         "profile": skill.profile or None,
         "cost": cost,
