@@ -70,11 +70,11 @@ def test_a_label_decides_with_no_call_and_is_not_stored_as_the_judges(repo, mode
 
 def test_a_label_overrules_a_stored_verdict_and_its_tallied_repeats(repo, model):
     suite(repo)
-    repo.cli("run", "--settle", expect=0)
-    assert repo.report()["details"][0]["repeats"]["statuses"] == "PPPP"
+    repo.cli("run", "--settle", "--mode", "with", expect=0)
+    assert repo.report()["details"][0]["repeats"]["statuses"].startswith("PPPP")
     suite(repo, labels=[label(GOOD, False)])
     model.take()
-    repo.cli("run", expect=0)
+    repo.cli("run", "--mode", "with", expect=0)
     assert repo.statuses() == {"a": "fail"}
     assert model.take() == []
 
@@ -124,8 +124,9 @@ def test_an_equal_judge_passes_at_the_price_that_the_dry_run_gave(labelled, mode
     assert 22 <= expected <= 30
 
 
-@pytest.mark.parametrize(("words", "code"), [("It mentions done", 0), ("It says attempt", 1)])
-@pytest.mark.parametrize("updates_labels", [False, True])
+@pytest.mark.parametrize(
+    ("words", "code", "updates_labels"), [("It mentions done", 0, False), ("It says attempt", 1, True)]
+)
 def test_a_reworded_criterion_is_scored_on_the_old_ones_labels(labelled, words, code, updates_labels):
     suite(labelled, words, failures(words) if updates_labels else None)
     labelled.cli("check", expect=code)

@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from skill_evals.agents.credentials import JUDGE_KEY_VARIABLE
 from skill_evals.check.changes.change import Change
 from skill_evals.domain.errors import HaltError, TrialError
 from skill_evals.domain.facts import Code, Fact
@@ -12,7 +11,7 @@ from skill_evals.engine.arm import Version
 from skill_evals.engine.judge_scores import JudgeScore, JudgeScorer
 from skill_evals.engine.loop import Engine
 from skill_evals.engine.plan import JudgeGuard, PlannedSuite
-from skill_evals.settings.providers import provider_of
+from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, provider_of
 from skill_evals.stats.judges import got_worse
 
 # An old judge that cannot be asked is taken to be no better than a coin.

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from skill_evals.agents.agent import Task
-from skill_evals.domain.errors import HaltError, TrialError
+from skill_evals.domain.errors import HaltError, TrialError, UnknownModelError
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.labels import Label
 from skill_evals.domain.spending import Account
@@ -72,10 +72,14 @@ class JudgeScore:
 class JudgeScorer:
     """Scores the judge of one version of a suite. Its calls are metered, and its verdicts are kept in the cache.
 
-    A run's stored verdicts are not used, since they had a part in choosing what was labelled.
+    A run's stored verdicts are not used, since they had a part in choosing what was labelled. Each `attempt` has
+    verdicts of its own. A judge that `may_be_retired` halts nothing if it is, and sets `is_retired`.
     """
 
-    def __init__(self, version: Version, engine: Engine) -> None:
+    def __init__(self, version: Version, engine: Engine, attempt: int = 0, *, may_be_retired: bool = False) -> None:
+        self.is_retired = False
+        self._may_be_retired = may_be_retired
+        self._attempt = attempt
         self._version = version
         self._engine = engine
         self._suite = version.suite.name
@@ -114,7 +118,9 @@ class JudgeScorer:
                     verdicts = self._ask(label) | verdicts
                 judged.append(Judged(label, verdicts[label.criterion].passed, verdicts[label.criterion].reason))
             except (HaltError, TrialError) as error:
-                if isinstance(error, HaltError):
+                if self._may_be_retired and isinstance(error, UnknownModelError):
+                    self.is_retired = True
+                elif isinstance(error, HaltError):
                     self._engine.caller.halts.halt(error, self._suite)
                 judged.append(Judged(label, None, self._engine.caller.tidy(str(error))))
         return judged
@@ -141,7 +147,7 @@ class JudgeScorer:
     def _keep(self, key: str, verdict: Finding, model: str) -> None:
         if cache := self._engine.cache:
             sample = Sample(Transcript(), judgements={key: verdict}, judge=self._arm.judge_responder, judge_model=model)
-            cache.put(self._suite, key, Entry(0, "", sample))
+            cache.put(self._suite, key, Entry(self._attempt, "", sample))
 
     def _cached(self, label: Label) -> Judged | None:
         if self._engine.cache is None or not self._arm.reuses:
@@ -149,6 +155,6 @@ class JudgeScorer:
         key = self._key(label.criterion, label)
         for entry in reversed(self._engine.cache.get(self._suite, key)):
             sample = self._watch.standing.usable(self._arm, entry.sample)
-            if sample and (verdict := sample.judgements.get(key)):
+            if sample and entry.slot == self._attempt and (verdict := sample.judgements.get(key)):
                 return Judged(label, verdict.passed, verdict.reason, reused=True)
         return None
