@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-sampling bench-speed bench-cost bench-discovery bench-planning bench-sandbox generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-compare bench-sampling bench-speed bench-cost bench-discovery bench-planning bench-sandbox generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -36,6 +36,9 @@ bench-noise: .venv/ready
 bench-lines: .venv/ready
 	$(BIN)/python -m benchmarks.causes
 	$(BIN)/python -m benchmarks.coverage
+
+bench-compare: .venv/ready
+	$(BIN)/python -m benchmarks.comparison
 
 bench-sampling: announce-download .venv/ready .venv-local/ready
 	$(BIN)/python -m benchmarks.sampling

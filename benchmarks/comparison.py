@@ -39,7 +39,10 @@ def breaking(count):
 
 @dataclass(frozen=True)
 class Row:
-    """`rates` gives each fixture's pass rate on both arms. The verdict must be `claim` in `least` of the runs."""
+    """`rates` gives each fixture's pass rate on both arms.
+
+    The verdict must be `claim` in `least` of the runs, and take a mean of at most `most_pairs`.
+    """
 
     name: str
     rates: Callable
@@ -98,7 +101,7 @@ def simulate(row, random):
 def is_met(row, runs):
     return (
         fmean(run.claim == row.claim for run in runs) >= row.least
-        and fmean(run.all_pairs for run in runs) <= row.most_pairs
+        and fmean(run.pairs for run in runs) <= row.most_pairs
         and fmean(run.false_winner for run in runs) <= MOST_FALSE
         and fmean(run.false_check for run in runs) <= MOST_FALSE
         and fmean(run.covered for run in runs) >= LEAST_COVERED

@@ -189,3 +189,22 @@ def test_a_skill_that_the_ref_lacks_is_named(pr):
     pr.skill("fresh", word="news")
     pr.suite("fresh", word="news")
     assert "there is no" in pr.cli("compare", "fresh", "--against", "main", expect=2).err
+
+
+def test_an_instruction_file_is_compared_with_a_ref(empty):
+    empty.config()
+    empty.write("AGENTS.md", f"SAY {BAD}\n")
+    empty.suite("committer", [fixture("alpha", STARTS)], instructions="AGENTS.md")
+    empty.start_branch()
+    empty.write("AGENTS.md", f"SAY {GOOD}\n")
+    assert compare(empty, "main", EXACT)["verdict"] == "better"
+
+
+def test_a_fail_does_not_count_while_the_judge_is_down(pr, model):
+    pr.suite(
+        fixtures=[fixture("alpha", {"type": "contains", "value": "never"}, {"type": "judge", "value": "Says done"})]
+    )
+    pr.skill(body=f"Be brief.\nSAY {GOOD}")
+    model.brain = lambda seen: Raw(503, {}) if seen.is_judge else obedient(seen)
+    found = compare(pr, "main", "--retries", 0, expect=3)
+    assert (found["verdict"], found["pairs"]) == ("undecided", 0)
