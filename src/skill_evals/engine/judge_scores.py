@@ -98,7 +98,7 @@ class JudgeScorer:
         try:
             for group in pool.map(self._judge_one_answer, by_evidence.values()):
                 judged |= {each.label: each for each in group}
-                if not self._engine.caller.meter.stopped:
+                if not self._engine.caller.meter.halt:
                     self._engine.progress.advance(Fact.of(Code.JUDGING_LABEL, suite=self._suite))
         finally:
             # A `with` block would wait for the requests in flight.

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Sequence
 
-from skill_evals.domain.labels import label_key
 from skill_evals.domain.suite import Assertion, Fixture
 from skill_evals.domain.text import normalize
 from skill_evals.domain.transcript import Transcript
@@ -110,8 +109,3 @@ def about_all(criteria: Sequence[str], data: str) -> str:
     # Further lines are indented, so that a list inside a criterion does not read as more criteria.
     lines = [f"{n}. " + "\n    ".join(criterion.strip().splitlines()) for n, criterion in enumerate(criteria, 1)]
     return _NUMBERED.format(data=data, criteria="\n".join(lines))
-
-
-def key_of_label(check: Assertion, fixture: Fixture, transcript: Transcript) -> str:
-    """The `Label.key` that a label on this check and this answer has."""
-    return label_key(str(check.value), evidence(check, fixture, transcript))
