@@ -145,6 +145,7 @@ def test_a_removed_criterion_is_not_held_to_its_labels(labelled):
     labelled.suite(fixtures=[fixture("a")], min_delta="off")
     labelled.cli("check", expect=0)
     assert labelled.only_skill["judge"] is None
+    assert labelled.comment.count("this label is not used") == 1
 
 
 def test_an_edit_of_the_skill_scores_no_labels(labelled, model):
