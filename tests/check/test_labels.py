@@ -188,7 +188,19 @@ def test_the_overview_says_whether_the_judge_was_checked(repo):
     suite(repo, labels=[label(UNAIDED, False)])
     assert "its judge is not checked on its 1 label yet" in repo.cli("run", expect=0).out
     repo.cli("review", "--score")
-    assert "its judge is checked: false passes 0/1, false fails 0/0" in repo.cli("run", expect=0).out
+    assert "its judge needs more labels: false passes 0/1, false fails 0/0" in repo.cli("run", expect=0).out
+
+
+@pytest.mark.parametrize(
+    ("judge", "said"),
+    [("strict", "is good on its labels: false passes 0/14"), ("lenient", "often disagrees with its labels")],
+)
+def test_the_overview_tells_a_good_judge_from_a_bad_one(repo, model, judge, said):
+    model.brain = judges
+    labels = [label(f"{word} {number}", word == "done") for word in ("done", "attempt") for number in range(14)]
+    suite(repo, labels=labels, judge_model=judge)
+    repo.cli("review", "--score", expect=0)
+    assert f"its judge {said}" in repo.cli("run", expect=0).out
 
 
 def test_suites_with_too_few_labels_each_catch_their_judge_together(repo, model):

@@ -208,3 +208,9 @@ def test_a_fail_does_not_count_while_the_judge_is_down(pr, model):
     model.brain = lambda seen: Raw(503, {}) if seen.is_judge else obedient(seen)
     found = compare(pr, "main", "--retries", 0, expect=3)
     assert (found["verdict"], found["pairs"]) == ("undecided", 0)
+
+
+def test_the_pairs_that_only_confirm_a_check_are_counted_apart(pr):
+    pr.suite(fixtures=[fixture("alpha"), fixture("bravo"), fixture("charlie")])
+    pr.write(SKILL, pr.read(SKILL).replace(GOOD, BAD))
+    assert "more pairs to confirm them:" in pr.cli("compare", "committer", "--against", "main", expect=0).out

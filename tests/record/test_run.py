@@ -218,3 +218,12 @@ def test_the_reports_are_committed_in_a_repository_that_ignores_every_results_fo
     repo.commit()
     repo.record_baseline()
     assert len(repo.git("ls-files", "evals/committer/results").splitlines()) == 2
+
+
+def test_a_shown_trial_whose_answer_was_not_kept_says_how_to_read_one(repo, model):
+    repo.suite(fixtures=[fixture("alpha")], min_delta="off")
+    first_answer = [Say(BAD)]
+    model.brain = lambda seen: first_answer.pop() if seen.results and first_answer else obedient(seen)
+    repo.cli("run", "--accept", "--concurrency=1", expect=0)
+    assert "Add `--fresh` to read a new answer" in repo.cli("run", "--fixture", "alpha", expect=0).out
+    assert GOOD in repo.cli("run", "--fixture", "alpha", "--fresh", expect=0).out

@@ -85,6 +85,14 @@ def no_move_sentence(found: Compared) -> str:
     return "No check moved." if found.exact else "No single check was shown to move."
 
 
+def _moved_heading(found: Compared) -> str:
+    """Says why a check can have more trials than the verdict has."""
+    pairs = sum(len(each.pairs) for each in found.fixtures)
+    if further := pairs - found.comparison.pairs:
+        return f"The checks that moved, with {plural(further, 'more pair')} to confirm them:"
+    return "The checks that moved:"
+
+
 def comparison_lines(found: Compared) -> list[str]:
     lines = [headline(found), *details(found)]
     moved = [
@@ -93,7 +101,7 @@ def comparison_lines(found: Compared) -> list[str]:
         for check in each.moved
     ]
     if moved:
-        lines += ["", "The checks that moved:", *moved]
+        lines += ["", _moved_heading(found), *moved]
     elif found.fixtures:
         lines += ["", no_move_sentence(found)]
     return [defuse(line) for line in lines]

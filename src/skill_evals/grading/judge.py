@@ -112,7 +112,7 @@ class RememberingJudge:
         if self._ask is None:
             raise NoVerdictError("no verdict of the judge is on record")
         written = until_turn(self._original, len(fixture.turns)) if self._original else transcript
-        asking = _Asking(self._ask, prompts.evidence(check, fixture, written), written, self._redact)
+        asking = Asking(self._ask, prompts.evidence(check, fixture, written), written, self._redact)
         is_new = key not in self.used and key not in self._listed
         if is_new and not self._list_failures.keeps_failing(self._identity):
             self._ask_together(asking, self._lacking(check, evidence, fixture, transcript))
@@ -132,7 +132,7 @@ class RememberingJudge:
         criteria = {self._key(each, evidence): each for each in alike if not _label_of(fixture, each, evidence)}
         return {key: each for key, each in criteria.items() if key not in self._known and key not in self.used}
 
-    def _ask_together(self, asking: "_Asking", criteria: Mapping[str, str]) -> None:
+    def _ask_together(self, asking: "Asking", criteria: Mapping[str, str]) -> None:
         """Adds a verdict for each criterion to `used`, or none."""
         self._listed |= dict.fromkeys(criteria)
         try:
@@ -151,7 +151,7 @@ class RememberingJudge:
 
 
 @dataclass(frozen=True)
-class _Asking:
+class Asking:
     """The requests to a judge about one piece of evidence, which was made from `written`."""
 
     ask: Ask

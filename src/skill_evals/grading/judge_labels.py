@@ -8,7 +8,7 @@ from skill_evals.domain.suite import Fixture
 from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Finding, ToolUse, Transcript
 from skill_evals.fixtures.labels import labelled_check
-from skill_evals.grading.judge import Ask, _Asking
+from skill_evals.grading.judge import Ask, Asking
 from skill_evals.grading.judge_prompts import about_one
 
 
@@ -23,7 +23,7 @@ def ask_about(label: Label, fixtures: Sequence[Fixture], ask: Ask, redact: Calla
     A run asks about all the criteria of an answer at once, so the reply may decide those of other labels too.
     """
     criteria = _asked_together(label, fixtures)
-    asking = _Asking(ask, label.evidence, _written(label), redact)
+    asking = Asking(ask, label.evidence, _written(label), redact)
     if verdicts := asking.all_verdicts(criteria):
         return dict(zip(criteria, verdicts, strict=True))
     return {label.criterion: asking.one_verdict(label.criterion)}

@@ -198,7 +198,13 @@ def _note_on_the_judge(version: Version, engine: Engine) -> Iterator[str]:
         yield f"its judge is not checked on its {plural(len(labels), 'label')} yet"
         return
     passes, fails = score.false_passes, score.false_fails
-    yield f"its judge is checked: false passes {passes.count}/{passes.of}, false fails {fails.count}/{fails.of}"
+    if score.is_good:
+        standing = "is good on its labels"
+    elif passes.looks_bad or fails.looks_bad:
+        standing = "often disagrees with its labels"
+    else:
+        standing = "needs more labels"
+    yield f"its judge {standing}: false passes {passes.count}/{passes.of}, false fails {fails.count}/{fails.of}"
 
 
 def _notes_on_the_trials(version: Version, symptoms: Symptoms, aided: _Trials, unaided: _Trials) -> Iterator[str]:

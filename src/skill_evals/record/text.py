@@ -92,6 +92,8 @@ def _whole_fixture(fixture: FixtureResult, modes: Sequence[str], noun: str) -> I
             yield f"   {heading}: {_status(trial)}"
             if trial.sample:
                 yield from _transcript_lines(fixture, trial.transcript)
+            if trial.sample and trial.sample.tallied:
+                yield "    Add `--fresh` to read a new answer, with the judge's reasons."
             yield from _reasons(trial)
             yield from (f"    passed {plain(str(each), 700)}" for each in trial.judged_passes)
 

@@ -95,7 +95,7 @@ def _conclusions(score: JudgeScore) -> Iterator[str]:
     for verb, quality, reply, rate in kinds:
         if rate.is_good:
             continue
-        if rate.count and rate.count >= GOOD_RATE * rate.of:
+        if rate.looks_bad:
             least = floor(rate.at_least * 100)
             share = f"at least {least}% of {quality} answers" if least else f"some {quality} answers"
             yield f"The judge {verb} {share}. If the labels below are right, try another `--judge-model` or criterion."

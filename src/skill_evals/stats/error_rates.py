@@ -28,6 +28,11 @@ class ErrorRate:
     def is_good(self) -> bool:
         return self.at_most < GOOD_RATE
 
+    @property
+    def looks_bad(self) -> bool:
+        """Whether the errors seen so far are too many for a good judge."""
+        return self.count > 0 and self.count >= GOOD_RATE * self.of
+
     def more_needed(self, rate: float = GOOD_RATE) -> int:
         """How many more chances, all without an error, would show that the rate is under `rate`."""
         total = max(self.of, ceil(self.count / rate))
