@@ -23,7 +23,7 @@ CONFIG = {
     "routing": "prompt",
     "temperature": 0.7,
     "top_p": 0.9,
-    "concurrency": 1,
+    "concurrency": 4,
     "timeout": 900,
 }
 CRITERION = "The answer starts with one lowercase word, then a scope in parentheses, then a colon."
@@ -38,12 +38,14 @@ def compare(repo):
 
 def score(repo):
     """The model as the judge of the example's committed answers, which a regular expression labels."""
-    fixtures = yaml.safe_load(repo.read(f"evals/{SUITE}/fixtures.yml"))["fixtures"]
-    prompts = {each["name"]: each["prompt"] for each in fixtures if len(each["assertions"]) > 1}
-    labels = []
-    for report in sorted(ROOT.glob(f"evals/{SUITE}/results/*.json")):
+    prompts, labels = {}, []
+    for suite, mode in ((SUITE, "with"), (SUITE, "without"), ("unseen-commit-prompts", "with")):
+        fixtures = yaml.safe_load((ROOT / f"evals/{suite}/fixtures.yml").read_text())["fixtures"]
+        own = {each["name"]: each["prompt"] for each in fixtures if len(each["assertions"]) > 1}
+        prompts |= own
+        report = max(ROOT.glob(f"evals/{suite}/results/*-{mode}-skill.json"))
         for detail in json.loads(report.read_text())["details"]:
-            if prompt := prompts.get(detail["fixture"]):
+            if prompt := own.get(detail["fixture"]):
                 answer = detail["trials"][0]["answer"]
                 meets = bool(MEETS.match(answer))
                 labels.append({"criterion": CRITERION, "prompt": prompt, "answer": answer, "meets": meets})
