@@ -1,4 +1,4 @@
-"""The gate's statistics at the figures that docs/method.md gives, worked out apart from the code."""
+"""The gate's statistics at the figures that benchmarks/README.md gives, worked out apart from the code."""
 
 import pytest
 

@@ -1,4 +1,4 @@
-"""Decides whether the delta reaches its threshold. docs/method.md explains the rule."""
+"""Decides whether the delta reaches its threshold. benchmarks/README.md explains the rule."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -36,7 +36,7 @@ def gain_interval(delta: Delta) -> tuple[float, float]:
 
 
 def diagnose(symptoms: Symptoms) -> Conclusion:
-    """The one thing to do about a skill. docs/reports.md gives the rules."""
+    """The one thing to do about a skill. benchmarks/README.md gives the rules."""
 
     def is_below(score: Score, rate: float) -> bool:
         if symptoms.deterministic:

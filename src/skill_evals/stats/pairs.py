@@ -1,4 +1,4 @@
-"""Confirms or clears suspect checks with fresh pairs, base against head. docs/method.md explains the rule."""
+"""Confirms or clears suspect checks with fresh pairs, base against head. benchmarks/README.md explains the rule."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""The constants that bound the gate's false alarms. docs/method.md states the promise that they keep.
+"""The constants that bound the gate's false alarms. benchmarks/README.md states the promise that they keep.
 
 The gate's other constants steer its spending and its power. They can be tuned without touching that promise.
 """
