@@ -115,7 +115,7 @@ def generated_files():
     }
     files = {f"schemas/{name}.schema.json": json.dumps(schema, indent=2) + "\n" for name, schema in schemas.items()}
     files["action.yml"] = _between("action.yml", "  # The settings.", "\noutputs:", _action_inputs())
-    files["docs/settings.md"] = _between("docs/settings.md", "<!-- settings", "<!-- /settings -->", _settings_table())
+    files["docs/reference.md"] = _between("docs/reference.md", "<!-- settings", "<!-- /settings -->", _settings_table())
     return files
 
 
