@@ -31,6 +31,12 @@ def first_column(page):
     return {name for row in rows for name in re.findall("`(.*?)`", row)}
 
 
+def anchors(page):
+    """The names by which GitHub links to a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
 @cache
 def validator(name):
     schema = json.loads((ROOT / f"schemas/{name}.schema.json").read_text())
@@ -50,18 +56,22 @@ def test_generated_files_are_up_to_date():
 
 def test_the_action_the_settings_and_the_docs_agree():
     assert set(settings.SETTINGS) == {field.name for field in dataclasses.fields(Settings)}
-    assert {*ACTION["inputs"], *ACTION["outputs"]} <= first_column("settings.md")
+    assert {*ACTION["inputs"], *ACTION["outputs"]} <= first_column("reference.md")
     assert list(PROVIDERS) == settings.SETTINGS["provider"].type.schema["enum"]
     assert set(PROVIDERS) <= first_column("providers.md")
     assert set(ASSERTION_TYPES) <= first_column("fixtures.md")
-    stated = (ROOT / "docs/fixtures.md").read_text()
+    stated = (ROOT / "docs/reference.md").read_text()
     assert all(f"{limit:,}" in stated for limit in (limits.FIXTURES, limits.YAML_NODES, limits.ANSWER_CHARACTERS))
 
 
 def test_links_between_the_docs_lead_somewhere():
-    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name}: {target}"
+    broken = []
+    for page in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "benchmarks/README.md"):
+        for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / (path or page.name)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.relative_to(ROOT)}: {path}#{anchor}")
+    assert broken == []
 
 
 def test_the_examples_reports_still_describe_its_skills(empty):

@@ -1,4 +1,4 @@
-"""Bounds on untrusted input, all well above real use. docs/fixtures.md lists them."""
+"""Bounds on untrusted input, all well above real use. docs/reference.md lists the main ones."""
 
 MIB = 1024 * 1024
 
