@@ -6,7 +6,7 @@ import pytest
 
 from skill_evals.domain.result import Delta
 from skill_evals.domain.score import Score
-from skill_evals.stats.diagnosis import Symptoms, diagnose
+from skill_evals.record.diagnosis import Symptoms, diagnose
 from tests.doubles.model import obedient
 from tests.doubles.wire import Say
 from tests.repo import BAD, FIRES, GOOD, STARTS, fixture

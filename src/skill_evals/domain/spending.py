@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Literal
 
 from skill_evals.domain.transcript import Tokens
 
@@ -76,13 +76,3 @@ class Usage:
     tokens: Tokens = Tokens()
     model: str = ""
     dollars: float | None = None
-
-
-class PriceList(Protocol):
-    """Turns usage into dollars."""
-
-    def prepare(self, account: Account) -> None:
-        """Start whatever is slow about pricing this account, without waiting for it."""
-
-    def charge(self, account: Account, usage: Usage) -> float | None:
-        """What one attempt cost, or None where that is not known."""

@@ -125,11 +125,15 @@ class Subject:
         inner = path.removeprefix(prefix)
         return path.startswith(prefix) and (inner == "SKILL.md" or inner in self.files)
 
+    @property
+    def all_files(self) -> dict[str, BundledFile]:
+        """Its bundled files and those that it links, by their places."""
+        return {**self.files, **{place: linked.file for place, linked in self.links.files.items()}}
+
     @cached_property
     def digest(self) -> str:
         """A fingerprint of all that an agent can read of it."""
-        files = {path: content_digest(file.read()) for path, file in self.files.items()}
-        files |= {place: content_digest(linked.file.read()) for place, linked in self.links.files.items()}
+        files = {place: content_digest(file.read()) for place, file in self.all_files.items()}
         # A path that is rewritten for the agent changes what it reads, even one into the skill's own folder.
         for places in self.links.places.values():
             files |= {written: place for written, place in places.items() if PLUGIN_VARIABLE.match(written)}
@@ -140,8 +144,7 @@ class Subject:
     @cached_property
     def executables(self) -> list[str]:
         """The places of its files that can be run as programs."""
-        files = {**self.files, **{place: linked.file for place, linked in self.links.files.items()}}
-        return sorted(place for place, file in files.items() if file.executable)
+        return sorted(place for place, file in self.all_files.items() if file.executable)
 
     @cached_property
     def version(self) -> str:
@@ -279,6 +282,11 @@ class Fixture:
     def turns(self) -> tuple[str, ...]:
         """All that the user says, in order."""
         return (self.prompt, *self.follow_ups)
+
+    @property
+    def given_files(self) -> dict[str, bytes]:
+        """The files that the workspace starts with, staged or not."""
+        return {**self.files, **self.staged}
 
     def turn_of(self, assertion: Assertion) -> int:
         """The turn that an assertion looks at, from 1."""

@@ -58,6 +58,10 @@ class ToolUse:
     def has_cut_result(self) -> bool:
         return len(self.result) == limits.KEPT_RESULT_CHARACTERS and self.result.endswith("…")
 
+    @property
+    def is_cut(self) -> bool:
+        return self.has_cut_arguments or self.has_cut_result
+
 
 @dataclass(frozen=True)
 class Obstacle:
@@ -140,7 +144,7 @@ class Transcript:
 
     @property
     def has_cut_calls(self) -> bool:
-        return any(use.has_cut_arguments or use.has_cut_result for use in self.tools)
+        return any(use.is_cut for use in self.tools)
 
     @property
     def cut_by(self) -> Breakdown | None:

@@ -12,7 +12,7 @@ from skill_evals.domain.scripts import ScriptPlan
 from skill_evals.domain.suite import MODES, WITH, Fixture, Mode, Subject, Suite
 from skill_evals.domain.transcript import Responder
 from skill_evals.grading.grade import is_model_judged
-from skill_evals.settings.providers import judge_settings, provider_of, turn_limit, with_defaults
+from skill_evals.settings.providers import judge_settings, loops_over_tools, provider_of, turn_limit, with_defaults
 from skill_evals.settings.values import Settings
 from skill_evals.store.fingerprints import Conditions, Presentation, SkillSet
 from skill_evals.suites.repository import Repository
@@ -132,11 +132,10 @@ class Version:
 
 def _presentation(settings: Settings) -> Presentation:
     provider = provider_of(settings)
-    has_tools = provider.builtin_loop and settings.routing != "prompt"
     return Presentation(
         lists_when_to_use=provider.builtin_loop or provider.lists_when_to_use,
         is_ours=provider.builtin_loop,
-        has_our_tools=has_tools,
+        has_our_tools=loops_over_tools(settings),
     )
 
 

@@ -23,7 +23,7 @@ _EXCERPT_CHARACTERS = 20_000
 
 
 class Caller:
-    """The one door to the agents. It makes no call for a service or a suite that has halted."""
+    """Calls an agent and meters the call, unless its service or its suite has halted."""
 
     def __init__(self, agents: Agents, meter: Meter, redact: Redactor) -> None:
         self.meter = meter

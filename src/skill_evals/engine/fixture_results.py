@@ -12,6 +12,7 @@ from skill_evals.domain.transcript import Finding, Transcript, Trial, majority
 from skill_evals.engine.suite_run import SuiteRun
 from skill_evals.grading.grade import check_name, is_model_judged
 from skill_evals.grading.types import ASSERTION_TYPES
+from skill_evals.stats.comparison import is_graded
 from skill_evals.stats.evidence import Case, Decision, Observed
 
 _GOOD: tuple[Outcome, ...] = ("passed", "fixed")
@@ -22,7 +23,7 @@ def fixture_result(run: SuiteRun, fixture: Fixture, case: Case, decision: Decisi
     outcome, outcomes = decision.outcomes[fixture.name], decision.checks.get(fixture.name, {})
     # The checks that gave the fixture its outcome.
     deciding = {key for key, of_check in outcomes.items() if of_check == outcome}
-    head = [*seen.trials[WITH], *seen.trials["head"]]
+    head = seen.on_head
     shown = _trial_to_show(seen, outcome, deciding)
     return FixtureResult(
         name=fixture.name,
@@ -71,11 +72,11 @@ def load_score(transcripts: Iterable[Transcript], skill: str) -> Score:
 
 
 def _stopped_loading(run: SuiteRun, fixture: Fixture) -> bool:
-    plan, trials = run.plan, run.evidence[fixture.name].trials
+    plan, seen = run.plan, run.evidence[fixture.name]
     if fixture.must_not_fire or plan.base is None:
         return False
-    base = load_score((trial.transcript for trial in trials["base"]), plan.base.suite.skill.name)
-    head = load_score((trial.transcript for trial in (*trials[WITH], *trials["head"])), plan.suite.skill.name)
+    base = load_score((trial.transcript for trial in seen.trials["base"]), plan.base.suite.skill.name)
+    head = load_score((trial.transcript for trial in seen.on_head), plan.suite.skill.name)
     return majority(base.passed, base.total) and majority(head.total - head.passed, head.total)
 
 
@@ -108,7 +109,7 @@ def _checks(
 
 def typical(trials: Sequence[Trial]) -> Trial | None:
     """The first trial with the majority's status. Errors count only when there is nothing else."""
-    graded = [trial for trial in trials if trial.status in ("pass", "fail")]
+    graded = [trial for trial in trials if is_graded(trial)]
     if not graded:
         return trials[0] if trials else None
     status = "pass" if majority(sum(trial.status == "pass" for trial in graded), len(graded)) else "fail"
@@ -120,7 +121,7 @@ def _failed(trial: Trial, checks: Collection[str]) -> int:
 
 
 def _trial_to_show(seen: Observed, outcome: Outcome, deciding: Collection[str]) -> Trial | None:
-    first, head = seen.trials[WITH], [*seen.trials[WITH], *seen.trials["head"]]
+    first, head = seen.trials[WITH], seen.on_head
     if outcome in _GOOD:
         return next((trial for trial in first if trial.status == "pass"), typical(first))
     if outcome == "not_evaluated":
@@ -133,9 +134,8 @@ def _trial_to_show(seen: Observed, outcome: Outcome, deciding: Collection[str]) 
 
 def _before(run: SuiteRun, fixture: Fixture, deciding: Collection[str]) -> Trial | None:
     """A trial of the base version that passes these checks, or most of them: a fresh one, else a committed one."""
-    head = run.plan.head
     trials = list(run.evidence[fixture.name].trials["base"])
-    trials += run.plan.baseline.regraded(fixture, head.suite.skill.name, head.judge_identity)
+    trials += run.plan.regraded(fixture)
 
     def passed(trial: Trial) -> int:
         return sum(trial.checks.get(key) is True for key in deciding)
@@ -151,14 +151,14 @@ def _score(trials: Sequence[Trial], checks: Collection[str]) -> Score:
 
 
 def _head_trials(run: SuiteRun, fixture: Fixture, case: Case, outcome: Outcome, deciding: Collection[str]) -> Score:
-    seen, head = run.evidence[fixture.name], run.plan.head
+    seen = run.evidence[fixture.name]
     if seen.head:
         return _score(seen.trials["head"], deciding)
     first = _score(seen.trials[WITH], deciding)
     if run.plan.rules.deterministic or (outcome == "flaky" and first.passed):
         return first
     if outcome == "flaky" and case.base == "same":
-        return _score(run.plan.baseline.regraded(fixture, head.suite.skill.name, head.judge_identity), deciding)
+        return _score(run.plan.regraded(fixture), deciding)
     return Score()
 
 
@@ -182,7 +182,7 @@ def _twins(seen: Observed) -> tuple[str, ...]:
 
 def _breakdowns(seen: Observed) -> Iterator[BreakdownCount]:
     sides: dict[Side, list[Trial]] = {
-        "head": [*seen.trials[WITH], *seen.trials["head"]],
+        "head": seen.on_head,
         "base": seen.trials["base"],
         "without_skill": seen.trials[WITHOUT],
     }

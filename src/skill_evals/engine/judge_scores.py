@@ -1,7 +1,6 @@
 """Asks a suite's judge about labelled answers, and counts where it disagrees with the labels."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from skill_evals.agents.agent import Task
@@ -13,9 +12,11 @@ from skill_evals.domain.suite import WITH
 from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Finding, Sample, Transcript
 from skill_evals.engine.arm import Version
-from skill_evals.engine.loop import Engine
+from skill_evals.engine.loop import Engine, workers
 from skill_evals.engine.model_watch import ModelWatch
-from skill_evals.grading.judge_labels import ask_about, verdict_key
+from skill_evals.engine.runner import noting
+from skill_evals.grading.judge_labels import ask_about
+from skill_evals.grading.judge_prompts import verdict_key
 from skill_evals.stats.error_rates import ErrorRate
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.cache import Entry
@@ -94,15 +95,11 @@ class JudgeScorer:
             if label not in judged:
                 by_evidence.setdefault(label.evidence, []).append(label)
         self._engine.progress.expect(len(by_evidence))
-        pool = ThreadPoolExecutor(self._engine.concurrency)
-        try:
+        with workers(self._engine.concurrency) as pool:
             for group in pool.map(self._judge_one_answer, by_evidence.values()):
                 judged |= {each.label: each for each in group}
                 if not self._engine.caller.meter.halt:
                     self._engine.progress.advance(Fact.of(Code.JUDGING_LABEL, suite=self._suite))
-        finally:
-            # A `with` block would wait for the requests in flight.
-            pool.shutdown(wait=False, cancel_futures=True)
         return JudgeScore(tuple(judged[label] for label in labels))
 
     def stored(self, labels: Sequence[Label]) -> JudgeScore:
@@ -130,11 +127,10 @@ class JudgeScorer:
         replies: list[Transcript] = []
 
         def ask(task: Task) -> Transcript:
-            replies.append(caller.answer(self._version.judge, task, self._version.settings, suite=self._suite))
-            return replies[-1]
+            return caller.answer(self._version.judge, task, self._version.settings, suite=self._suite)
 
         with caller.meter.charging(Account(self._suite, "judge")):
-            verdicts = ask_about(label, self._version.suite.fixtures, ask, caller.redact.scan)
+            verdicts = ask_about(label, self._version.suite.fixtures, noting(ask, replies), caller.redact.scan)
         for criterion, verdict in verdicts.items():
             self._keep(self._key(criterion, label), verdict, replies[-1].model)
         return verdicts

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
 from skill_evals.domain.facts import Code, Fact
@@ -136,11 +137,17 @@ def _priority(run: SuiteRun) -> int:
 
 def _run_all(jobs: Sequence[PlannedTrial], concurrency: int) -> Iterator[tuple[int, Trial]]:
     """Yields each job's index and trial as it finishes."""
-    pool = ThreadPoolExecutor(concurrency)
-    try:
+    with workers(concurrency) as pool:
         indexes = {pool.submit(job.perform): index for index, job in enumerate(jobs)}
         for future in as_completed(indexes):
             yield indexes[future], future.result()
+
+
+@contextmanager
+def workers(concurrency: int) -> Iterator[ThreadPoolExecutor]:
+    """A pool of threads that is left without waiting for the requests in flight, so that an interrupt acts at once."""
+    pool = ThreadPoolExecutor(concurrency)
+    try:
+        yield pool
     finally:
-        # A `with` block would wait for the requests in flight.
         pool.shutdown(wait=False, cancel_futures=True)

@@ -11,7 +11,7 @@ from skill_evals.engine.caller import Caller
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.cache import Cache
 
-Trials = Mapping[Mode, Sequence[Trial]]
+_TrialsByMode = Mapping[Mode, Sequence[Trial]]
 
 
 class ModelWatch:
@@ -37,13 +37,15 @@ class ModelWatch:
         if trial.origin == "called":
             self.standing.models.hear(trial.transcript.model)
 
-    def review(self, trials: Trials) -> bool:
+    def review(self, trials: _TrialsByMode) -> bool:
         """Compares the models of the stored answers and verdicts with the replies'. Returns whether that was news."""
         agents = self._review(trials, self.standing.models, self._head.identity, lambda sample: sample.transcript.model)
         judges = self._review(trials, self.standing.judges, self._judge_key, lambda sample: sample.judge_model)
         return agents or judges
 
-    def _review(self, trials: Trials, succession: Succession, key: str, model_of: Callable[[Sample], str]) -> bool:
+    def _review(
+        self, trials: _TrialsByMode, succession: Succession, key: str, model_of: Callable[[Sample], str]
+    ) -> bool:
         used: dict[Mode, set[str]] = {}
         on_record: set[str] = set()
         for mode in MODES:

@@ -7,7 +7,8 @@ from skill_evals.domain.facts import Fact
 from skill_evals.domain.labels import Label
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import Result, Shard
-from skill_evals.domain.suite import Fixture, Suite
+from skill_evals.domain.suite import WITH, Fixture, Mode, Suite
+from skill_evals.domain.transcript import Trial
 from skill_evals.engine.arm import Version
 from skill_evals.engine.scope import Scope
 from skill_evals.stats.evidence import Rules
@@ -62,6 +63,10 @@ class PlannedSuite:
     @property
     def suite(self) -> Suite:
         return self.head.suite
+
+    def regraded(self, fixture: Fixture, mode: Mode = WITH) -> list[Trial]:
+        """The baseline's trials of a fixture under the head's assertions, with no call to the judge."""
+        return self.baseline.regraded(fixture, self.suite.skill.name, self.head.judge_identity, mode)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.models.meter import Meter
 from skill_evals.models.prices import Prices
 from skill_evals.redaction.redactor import secrets_among
-from skill_evals.settings.reading import parse_setting, read_config, read_variables
+from skill_evals.settings.reading import Config, parse_setting, read_config, read_variables
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import DEFAULT_SKILLS_DIRS, Settings
 from skill_evals.store.cache import Cache
@@ -112,13 +112,18 @@ class Project:
         return FolderTree(self.root, self.git, name)
 
     @cached_property
+    def _config(self) -> Config:
+        """The loader reports its problems, so they are dropped here."""
+        return read_config(self.tree, Problems())
+
+    @cached_property
     def settings(self) -> Settings:
         """The run's own, which are needed even when a suite cannot be read."""
-        return read_config(self.tree, Problems()).resolve(self.given)
+        return self._config.resolve(self.given)
 
     def prices(self, base: Base | None = None) -> Prices:
         """The config's prices over the library's. The base's beat the head's, or a change could move its own cap."""
-        at_head = read_config(self.tree, Problems()).prices
+        at_head = self._config.prices
         if base is None:
             return Prices(at_head)
         at_base = base.repository.config.prices

@@ -1,6 +1,5 @@
 """The one way to run a trial."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from skill_evals.agents.agent import Task
@@ -19,7 +18,7 @@ class JudgeAccess:
     """The judge of a suite, which is the same for every arm. Without `ask`, only stored verdicts can be used."""
 
     identity: str = ""
-    ask: Callable[[Task], Transcript] | None = None
+    ask: Ask | None = None
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class TrialRunner:
         judge = RememberingJudge(
             self.judge.identity,
             sample.judgements,
-            _noting(self.judge.ask, replies),
+            noting(self.judge.ask, replies) if self.judge.ask else None,
             original=original,
             redact=self.caller.redactor_for(original) if original else self.caller.redact.scan,
             list_failures=self.caller.list_failures,
@@ -76,13 +75,11 @@ class TrialRunner:
         return replace(trial, sample=replace(sample, judgements=judge.used), origin=answer.origin)
 
 
-def _noting(ask: Ask | None, replies: list[Transcript]) -> Ask | None:
+def noting(ask: Ask, replies: list[Transcript]) -> Ask:
     """An `ask` that also adds each reply to `replies`."""
-    if ask is None:
-        return None
 
-    def noting(task: Task) -> Transcript:
+    def ask_and_note(task: Task) -> Transcript:
         replies.append(ask(task))
         return replies[-1]
 
-    return noting
+    return ask_and_note

@@ -2,7 +2,6 @@
 
 from contextlib import suppress
 from dataclasses import replace
-from math import ceil
 
 from skill_evals.agents.providers import Agents
 from skill_evals.domain.errors import InputError, Problem, Problems, bad_input
@@ -18,7 +17,6 @@ from skill_evals.engine.ready.isolation import runnable_for_recording
 from skill_evals.engine.ready.validation import check_versions
 from skill_evals.engine.scope import Scope
 from skill_evals.files.tree import FileTree, is_within
-from skill_evals.stats.delta import TRIALS_ON_RECORD
 from skill_evals.stats.evidence import Case, Rules
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results
@@ -72,18 +70,6 @@ def plan_recording(
     return Plan(tuple(suites), outline)
 
 
-def with_rounds_for_the_delta(plan: Plan) -> Plan:
-    """The plan with enough trials for each suite's delta to set a threshold, and to be carried by the gate."""
-    return replace(plan, suites=tuple(replace(suite, least_rounds=_least_rounds(suite)) for suite in plan.suites))
-
-
-def _least_rounds(planned: PlannedSuite) -> int:
-    fixtures = sum(case.in_delta for case in planned.rules.cases)
-    if not fixtures or planned.rules.deterministic or planned.head.asks_a_person:
-        return 1
-    return ceil(TRIALS_ON_RECORD / fixtures)
-
-
 def _concerns(warning: Problem, suites: list[Suite]) -> bool:
     """Whether a warning bears on a run of only these suites. `lint` lists the others."""
     if stops_everything(warning):
@@ -123,6 +109,7 @@ def _plan_suite(
 ) -> PlannedSuite:
     suite, settings = version.suite, version.settings
     on_disk = Baseline(Results(tree, suite, settings.profile), settings, {})
+    # A broken report raises here, and so stops its suite before any call.
     for mode in MODES:
         on_disk.newest(mode)
     at_base = Baseline(Results(base, suite, settings.profile) if base else None, settings, {})

@@ -15,7 +15,8 @@ from skill_evals.domain.shell_calls import typed_line
 from skill_evals.domain.suite import Assertion, Step
 from skill_evals.domain.text import quoted
 from skill_evals.domain.transcript import Finding, ToolUse, Transcript
-from skill_evals.grading.commands import CommandFinder, Search, has_syntax
+from skill_evals.grading.commands import CommandFinder, PatternSearch, has_syntax
+from skill_evals.models.chat import parse_arguments
 
 # What the agent programs call the tools of the built-in loop.
 _TOOL_NAMES = {
@@ -137,12 +138,7 @@ def _argument(use: ToolUse, name: str) -> object:
     """One argument of a call, or None. Agents have their own names for a command and for a path."""
     if name == "command" and _common_name(use.name) == "shell":
         return typed_line(use)
-    try:
-        values = json.loads(use.arguments)
-    except (ValueError, RecursionError):
-        return None
-    if not isinstance(values, dict):
-        return None
+    values = parse_arguments(use.arguments) or {}
     if name == "path":
         return values.get("path", values.get("file_path"))
     return values.get(name)
@@ -153,11 +149,8 @@ def _compact_json(use: ToolUse) -> str:
 
 
 def _path_of(use: ToolUse) -> str:
-    try:
-        arguments = json.loads(use.arguments)
-        return str(arguments.get("path") or arguments["file_path"])
-    except (ValueError, LookupError, AttributeError, RecursionError):
-        return ""
+    values = parse_arguments(use.arguments) or {}
+    return str(values.get("path") or values.get("file_path", ""))
 
 
 _PARTS_OF_A_CALL = {"json": _compact_json, "command": typed_line, "path": _path_of}
@@ -213,7 +206,7 @@ def _end_of(step: Step, use: ToolUse, mocks: Mocks, start: int = 0) -> int | Non
     return end
 
 
-def _searching(pattern: str, *, ignore_case: bool = False) -> Search:
+def _searching(pattern: str, *, ignore_case: bool = False) -> PatternSearch:
     compiled = compile_pattern(pattern, ignore_case=ignore_case, multiline=True)
 
     def find(text: str) -> str | None:
@@ -223,7 +216,7 @@ def _searching(pattern: str, *, ignore_case: bool = False) -> Search:
     return find
 
 
-def _end_of_match(find: Search, use: ToolUse, mocks: Mocks, start: int = 0) -> int | None:
+def _end_of_match(find: PatternSearch, use: ToolUse, mocks: Mocks, start: int = 0) -> int | None:
     """Like `_end_of`, for a regex."""
     is_in_arguments = any(find(text) is not None for text in (use.arguments, *_other_spellings(use.arguments)))
     if use.commands is None:
@@ -274,11 +267,8 @@ def _common_name(tool: str) -> str:
 
 def _other_spellings(arguments: str) -> list[str]:
     """A call's arguments as JavaScript writes them, and each that is text, without JSON's quotes and escapes."""
-    try:
-        values = json.loads(arguments)
-    except (ValueError, RecursionError):
-        return []
-    if not isinstance(values, dict):
+    values = parse_arguments(arguments) if arguments else None
+    if values is None:
         return []
     compact = json.dumps(values, separators=(",", ":"), ensure_ascii=False)
     return [compact, *(value for value in values.values() if isinstance(value, str))]

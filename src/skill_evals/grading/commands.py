@@ -10,7 +10,7 @@ from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.transcript import Words
 
 # Gives the text that a regex finds in a text, or None.
-Search = Callable[[str], str | None]
+PatternSearch = Callable[[str], str | None]
 
 # A check that starts with one of these asks for a command, so a text that only mentions it does not count.
 _PROGRAMS = re.compile(
@@ -52,7 +52,7 @@ class CommandFinder:
                 return place + 1
         return start if self._holds_prose(self._here_documents, " ".join(wanted)) else None
 
-    def after_match(self, search: Search, start: int) -> int | None:
+    def after_match(self, search: PatternSearch, start: int) -> int | None:
         """The place after the first command from `start` on in which a regex is found, or None."""
         for place in range(start, len(self._commands)):
             if self._matches(self._commands[place], search):
@@ -80,7 +80,7 @@ class CommandFinder:
             if _is_same(word, first):
                 yield (first, *word.split("=", 1)[1:], *words[place + 1 :])
 
-    def _matches(self, words: Words, search: Search) -> bool:
+    def _matches(self, words: Words, search: PatternSearch) -> bool:
         if not words:
             return False
         by_name = (posixpath.basename(words[0]), *words[1:])

@@ -73,7 +73,7 @@ def _final_files(assertion: Assertion, seen: Observation) -> dict[str, str | Non
 def _first_files(wanted: str, seen: Observation) -> dict[str, str | None]:
     """The text of each such file before the agent started."""
     if not seen.fixture.setup:
-        given = {**seen.fixture.files, **seen.fixture.staged}
+        given = seen.fixture.given_files
         return {path: text_of_output(data) for path, data in given.items() if path_fits(path, wanted)}
     if wanted not in seen.transcript.prepared and not seen.transcript.cut_by:
         raise TrialError("this answer does not record what `setup` left at that path")

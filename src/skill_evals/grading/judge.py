@@ -10,7 +10,7 @@ from skill_evals.domain.assertion_types import Observation
 from skill_evals.domain.errors import BreakdownError, TrialError
 from skill_evals.domain.labels import Label, label_key
 from skill_evals.domain.suite import Assertion, Fixture
-from skill_evals.domain.text import digest, one_line, quoted
+from skill_evals.domain.text import one_line, quoted
 from skill_evals.domain.transcript import Finding, Transcript
 from skill_evals.grading import judge_prompts as prompts
 from skill_evals.grading.judge_replies import read_all, read_one
@@ -123,7 +123,7 @@ class RememberingJudge:
         return self.used[key]
 
     def _key(self, criterion: str, evidence: str) -> str:
-        return digest(self._identity, prompts.about_one(criterion, evidence))
+        return prompts.verdict_key(self._identity, criterion, evidence)
 
     def _lacking(self, check: Assertion, evidence: str, fixture: Fixture, transcript: Transcript) -> dict[str, str]:
         """This criterion and the others with the same evidence that have no verdict yet, by their keys."""

@@ -37,9 +37,8 @@ _WORDS_FOR_A_FILE = {"skill", "reference", "doc", "documentation", "guide", "ins
 
 def blinded(uses: Sequence[ToolUse], fixture: Fixture, criterion: str) -> list[ToolUse]:
     """The calls. One that only loads a skill, or reads its files or an instruction file, is shown only if asked for."""
-    given = [*fixture.files, *fixture.staged]
     # A fixture's own AGENTS.md lies in both workspaces, and working on it may be the task.
-    shared = {name for path in given for name in _STAGED.findall(path)}
+    shared = {name for path in fixture.given_files for name in _STAGED.findall(path)}
     calls = []
     for use in uses:
         shown = _blinded(use, shared)

@@ -5,16 +5,9 @@ from collections.abc import Callable, Sequence
 
 from skill_evals.domain.labels import Label
 from skill_evals.domain.suite import Fixture
-from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Finding, ToolUse, Transcript
 from skill_evals.fixtures.labels import labelled_check
 from skill_evals.grading.judge import Ask, Asking
-from skill_evals.grading.judge_prompts import about_one
-
-
-def verdict_key(identity: str, criterion: str, evidence: str) -> str:
-    """The key under which a judge's verdict is stored."""
-    return digest(identity, about_one(criterion, evidence))
 
 
 def ask_about(label: Label, fixtures: Sequence[Fixture], ask: Ask, redact: Callable[[str], str]) -> dict[str, Finding]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from skill_evals.domain.suite import Assertion, Fixture
-from skill_evals.domain.text import normalize
+from skill_evals.domain.text import digest, normalize
 from skill_evals.domain.transcript import Transcript
 from skill_evals.files.encoding import readable
 from skill_evals.grading import judge_calls
@@ -58,7 +58,7 @@ def is_placeholder(reason: str) -> bool:
 
 def shows_a_cut_call(check: Assertion, fixture: Fixture, transcript: Transcript) -> bool:
     """Whether the evidence holds a call that was shortened when it was stored."""
-    cut = [use for use in transcript.tools if use.has_cut_arguments or use.has_cut_result]
+    cut = [use for use in transcript.tools if use.is_cut]
     return bool(judge_calls.blinded(cut, fixture, str(check.value)))
 
 
@@ -90,7 +90,7 @@ def _input_files(criterion: str, fixture: Fixture, transcript: Transcript) -> di
     """The fixture's files that the criterion names or the agent may have read, unless a call shows them whole."""
     reads_are_unseen = transcript.files_in_prompt or transcript.tools_unknown
     files = {}
-    for path, data in sorted({**fixture.files, **fixture.staged}.items()):
+    for path, data in sorted(fixture.given_files.items()):
         if not (reads_are_unseen or judge_calls.names_file(criterion, path)):
             continue
         text = readable(data)
@@ -109,3 +109,8 @@ def about_all(criteria: Sequence[str], data: str) -> str:
     # Further lines are indented, so that a list inside a criterion does not read as more criteria.
     lines = [f"{n}. " + "\n    ".join(criterion.strip().splitlines()) for n, criterion in enumerate(criteria, 1)]
     return _NUMBERED.format(data=data, criteria="\n".join(lines))
+
+
+def verdict_key(identity: str, criterion: str, evidence: str) -> str:
+    """The key under which a judge's verdict is stored."""
+    return digest(identity, about_one(criterion, evidence))

@@ -12,7 +12,7 @@ from skill_evals.settings.providers import CA_VARIABLE
 class TrustingAdapter(HTTPAdapter):
     """An adapter that trusts the certificates in SSL_CERT_FILE, to which `requests` adds the public ones."""
 
-    def __init__(self, environ: Mapping[str, str], connections: int = 1) -> None:
+    def __init__(self, environ: Mapping[str, str], connections: int) -> None:
         super().__init__(pool_maxsize=connections)
         self._context: ssl.SSLContext | None = None
         # What to do about a certificate that is not trusted.

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from skill_evals.domain.errors import BreakdownError, HaltError, TrialError, UnknownModelError
+from skill_evals.domain.spending import Usage
 from skill_evals.domain.text import one_line
 from skill_evals.domain.transcript import Tokens
 from skill_evals.models.chat import Chat, Message, Reply, only_set, without_reasoning
@@ -43,7 +44,7 @@ class LocalModel:
         with _ONE_AT_A_TIME:
             self._meter.start_call()
             reply = _load(self._source).generate(messages, self._settings)
-        self._meter.add(reply.tokens)
+        self._meter.record(Usage(reply.tokens))
         return reply
 
 

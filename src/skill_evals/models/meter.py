@@ -8,8 +8,9 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from skill_evals.domain.errors import HaltError
-from skill_evals.domain.spending import Account, PriceList, Spend, Usage, in_order
+from skill_evals.domain.spending import Account, Spend, Usage, in_order
 from skill_evals.domain.transcript import Tokens
+from skill_evals.models.prices import Prices
 
 _NOBODY = Account()
 # Agents and connections are shared by all suites, so only the thread knows whose call it is making.
@@ -31,9 +32,7 @@ class Meter:
     `halt` is what stopped the run, or else the first thing that halted some of its suites.
     """
 
-    def __init__(
-        self, max_calls: int | None = None, max_cost: float | None = None, prices: PriceList | None = None
-    ) -> None:
+    def __init__(self, max_calls: int | None, max_cost: float | None, prices: Prices) -> None:
         self.calls = 0
         self.tokens = Tokens()
         self.halt: HaltError | None = None
@@ -73,7 +72,7 @@ class Meter:
             if spent := self._budget_error():
                 self.stop(spent)
                 raise spent
-            if self._prices and account not in self._ledger:
+            if account not in self._ledger:
                 self._prices.prepare(account)
             self.calls += 1
             self._ledger.setdefault(account, _Entries()).calls += 1
@@ -94,9 +93,6 @@ class Meter:
             )
         return None
 
-    def add(self, tokens: Tokens) -> None:
-        self.record(Usage(tokens))
-
     def record(self, usage: Usage) -> None:
         """Enter what one attempt used, whether or not it gave an answer."""
         account = self.account
@@ -105,7 +101,7 @@ class Meter:
             self._ledger.setdefault(account, _Entries()).usages[usage] += 1
             if self._max_cost is None:
                 return
-            dollars = self._charge(account, usage)
+            dollars = self._prices.charge(account, usage)
             if dollars is None:
                 self._unpriced = account.model or account.provider
             else:
@@ -127,14 +123,11 @@ class Meter:
     def _cost(self, account: Account, entries: _Entries) -> float | None:
         total = 0.0
         for usage, times in entries.usages.items():
-            dollars = self._charge(account, usage)
+            dollars = self._prices.charge(account, usage)
             if dollars is None:
                 return None
             total += dollars * times
         return round(total, 9)
-
-    def _charge(self, account: Account, usage: Usage) -> float | None:
-        return self._prices.charge(account, usage) if self._prices else usage.dollars
 
     def stop(self, reason: HaltError) -> None:
         """Stop the run. The first reason is kept."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import ceil
 
 from skill_evals.domain.result import Result
 from skill_evals.domain.suite import MODES, WITH, Fixture, Mode
@@ -9,12 +10,12 @@ from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.fixture_results import typical
 from skill_evals.engine.loop import Engine
-from skill_evals.engine.plan import Plan
+from skill_evals.engine.plan import Plan, PlannedSuite
 from skill_evals.engine.suite_run import SuiteRun
 from skill_evals.engine.whole_plan import earlier_tallies
 from skill_evals.grading.grade import is_model_judged
 from skill_evals.record.repeat_policy import answers_to_keep, next_recording_step, scores
-from skill_evals.stats.delta import measure
+from skill_evals.stats.delta import TRIALS_ON_RECORD, measure
 from skill_evals.stats.evidence import Decision, Request
 from skill_evals.store.baseline import missed_the_subject
 from skill_evals.store.repeats import split_repeats
@@ -162,3 +163,15 @@ def _with_tally(detail: Detail, run: SuiteRun, fixture: Fixture, trials: Sequenc
     added = tallies_of(new.values(), earlier)
     tally = tallies_of(trials) | {key: added[key] for key in earlier}
     return replace(detail, tally=tally, counted=" ".join([*counted, *new][-TALLY_LENGTH:]))
+
+
+def with_rounds_for_the_delta(plan: Plan) -> Plan:
+    """The plan with enough trials for each suite's delta to set a threshold, and to be carried by the gate."""
+    return replace(plan, suites=tuple(replace(suite, least_rounds=_least_rounds(suite)) for suite in plan.suites))
+
+
+def _least_rounds(planned: PlannedSuite) -> int:
+    fixtures = sum(case.in_delta for case in planned.rules.cases)
+    if not fixtures or planned.rules.deterministic or planned.head.asks_a_person:
+        return 1
+    return ceil(TRIALS_ON_RECORD / fixtures)

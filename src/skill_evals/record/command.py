@@ -20,10 +20,16 @@ from skill_evals.engine.plan import Plan, PlannedSuite
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.readiness import check_ready, name_unevaluated
 from skill_evals.engine.suite_run import SuiteRun
-from skill_evals.engine.whole_plan import plan_recording, with_rounds_for_the_delta
+from skill_evals.engine.whole_plan import plan_recording
 from skill_evals.files.encoding import decode_text
 from skill_evals.files.tree import FileTree, join
-from skill_evals.record.build_report import build_report, record_suites, recording_step, start_recording
+from skill_evals.record.build_report import (
+    build_report,
+    record_suites,
+    recording_step,
+    start_recording,
+    with_rounds_for_the_delta,
+)
 from skill_evals.record.readme import with_block
 from skill_evals.record.sameness import has_same_evidence, loses_a_pass
 from skill_evals.settings.providers import with_defaults

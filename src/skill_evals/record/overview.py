@@ -21,9 +21,9 @@ from skill_evals.engine.suite_result import context_tokens
 from skill_evals.files.trees import FolderTree
 from skill_evals.fixtures.labels import criteria_of
 from skill_evals.record.command import Recording
+from skill_evals.record.diagnosis import Conclusion, Symptoms, diagnose, gain_interval
 from skill_evals.render import wording
 from skill_evals.stats.delta import delta_of
-from skill_evals.stats.diagnosis import Conclusion, Symptoms, diagnose, gain_interval
 from skill_evals.stats.evidence import Rules
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results

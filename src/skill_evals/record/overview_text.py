@@ -8,10 +8,10 @@ from click import style
 
 from skill_evals.domain.result import Delta
 from skill_evals.domain.text import plural
+from skill_evals.record.diagnosis import Conclusion, gain_interval
 from skill_evals.record.overview import Standing
 from skill_evals.render import wording
 from skill_evals.render.terminal_layout import aligned, plain
-from skill_evals.stats.diagnosis import Conclusion, gain_interval
 
 # The title, the next step and the terminal's colour of each conclusion, in the order in which to act on them.
 _CONCLUSIONS: dict[Conclusion, tuple[str, str, str]] = {

@@ -13,7 +13,7 @@ from skill_evals.engine.loop import Engine
 from skill_evals.files.tree import FileTree
 from skill_evals.grading import judge_prompts
 from skill_evals.grading.grade import grade, is_model_judged
-from skill_evals.grading.judge_labels import verdict_key
+from skill_evals.grading.judge_prompts import verdict_key
 from skill_evals.redaction.redactor import Redactor
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.results import Results

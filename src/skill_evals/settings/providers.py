@@ -208,19 +208,27 @@ def provider_of(settings: Settings) -> Provider:
     return PROVIDERS.get(settings.provider, _NO_PROVIDER)
 
 
+def routes_by_prompt(settings: Settings) -> bool:
+    """Whether the built-in loop answers, and asks the model in plain text which skill to load."""
+    return provider_of(settings).builtin_loop and settings.routing == "prompt"
+
+
+def loops_over_tools(settings: Settings) -> bool:
+    """Whether the built-in loop answers, and offers the model its tools."""
+    return provider_of(settings).builtin_loop and not routes_by_prompt(settings)
+
+
 def offers_tools(settings: Settings) -> bool:
     """Whether the agent can call tools at all."""
     provider = provider_of(settings)
     if provider.asks_a_person or provider.embedded_model:
         return False
-    return not (provider.builtin_loop and settings.routing == "prompt")
+    return not routes_by_prompt(settings)
 
 
 def turn_limit(settings: Settings) -> int | None:
     """`max_turns`, where the agent heeds it."""
-    provider = provider_of(settings)
-    loops_over_tools = provider.builtin_loop and settings.routing != "prompt"
-    return settings.max_turns if loops_over_tools or provider.takes_max_turns else None
+    return settings.max_turns if loops_over_tools(settings) or provider_of(settings).takes_max_turns else None
 
 
 def with_defaults(settings: Settings) -> Settings:

@@ -33,10 +33,10 @@ class ErrorRate:
         """Whether the errors seen so far are too many for a good judge."""
         return self.count > 0 and self.count >= GOOD_RATE * self.of
 
-    def more_needed(self, rate: float = GOOD_RATE) -> int:
-        """How many more chances, all without an error, would show that the rate is under `rate`."""
-        total = max(self.of, ceil(self.count / rate))
-        while _chance_of_at_most(self.count, total, rate) >= _RISK:
+    def more_needed(self) -> int:
+        """How many more chances, all without an error, would show that the rate is good."""
+        total = max(self.of, ceil(self.count / GOOD_RATE))
+        while chance_of_at_most(self.count, total, GOOD_RATE) >= _RISK:
             total += 1
         return total - self.of
 
@@ -47,14 +47,15 @@ def _upper_bound(count: int, total: int) -> float:
     low, high = count / total, 1.0
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        if _chance_of_at_most(count, total, middle) > _RISK:
+        if chance_of_at_most(count, total, middle) > _RISK:
             low = middle
         else:
             high = middle
     return high
 
 
-def _chance_of_at_most(count: int, total: int, rate: float) -> float:
+def chance_of_at_most(count: int, total: int, rate: float) -> float:
+    """The exact binomial chance of at most `count` events in `total` tries."""
     chance = 0.0
     for errors in range(count + 1):
         ways = lgamma(total + 1) - lgamma(errors + 1) - lgamma(total - errors + 1)

@@ -7,6 +7,7 @@ from typing import Literal
 from skill_evals.domain.result import Delta, Outcome, Verdict
 from skill_evals.domain.score import Score
 from skill_evals.domain.transcript import Trial
+from skill_evals.stats.promise import FALSE_ALARM
 
 # The two modes pick suspects and measure the delta. `base` and `head` are the fresh trials that confirm.
 Series = Literal["with_skill", "without_skill", "base", "head"]
@@ -63,7 +64,7 @@ class Rules:
     # False for a new subject, which has neither a base version nor a baseline to fall short of.
     seeks_regressions: bool = True
     # This suite's share of the run's chance of a false alarm.
-    false_alarm: float = 0.01
+    false_alarm: float = FALSE_ALARM
     deterministic: bool = False
     drift_blocks: bool = True
     # How many fixtures fail in a baseline that holds only totals.
@@ -105,6 +106,11 @@ class Observed:
         """A check's passes in the trials of a series that decided it."""
         results = [trial.checks.get(check) for trial in self.trials[series][:most_trials]]
         return Score(results.count(True), len(results) - results.count(None))
+
+    @property
+    def on_head(self) -> list[Trial]:
+        """Every trial of the head with the skill: the first ones, then the fresh ones."""
+        return [*self.trials["with_skill"], *self.trials["head"]]
 
     @property
     def pairs(self) -> list[tuple[Trial, Trial]]:

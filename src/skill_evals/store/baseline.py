@@ -83,7 +83,7 @@ class Baseline:
     def recorded(self, fixture: Fixture, mode: Mode = WITH) -> list[Sample]:
         """The fixture's answers, whatever has changed since."""
         detail = self.detail(fixture, mode)
-        return [trial.sample for trial in detail.trials if trial.sample] if detail else []
+        return detail.samples if detail else []
 
     def routes(self, fixture: Fixture, mode: Mode = WITH) -> list[Sample]:
         """The fixture's answers, and after them a stand-in for each tallied trial, which tells only what it loaded."""

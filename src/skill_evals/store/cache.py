@@ -35,8 +35,8 @@ class Entry:
 class Cache:
     """One JSON Lines file for each suite. `warn` is told of the first answer that cannot be written."""
 
-    def __init__(self, folder: Path, writer: Writer, warn: Callable[[str], None] | None = None) -> None:
-        self._warn = warn
+    def __init__(self, folder: Path, writer: Writer, warn: Callable[[str], None]) -> None:
+        self._warn: Callable[[str], None] | None = warn
         self.folder = folder
         self.writer = writer
         self._lines: dict[str, dict[bytes, list[bytes]]] = {}

@@ -66,9 +66,9 @@ class SkillSet:
 class Presentation:
     """How the agent is shown skills. `is_ours` is the built-in loop, which has no tools with `routing: prompt`."""
 
-    lists_when_to_use: bool = True
-    is_ours: bool = False
-    has_our_tools: bool = False
+    lists_when_to_use: bool
+    is_ours: bool
+    has_our_tools: bool
 
     def tells_folder(self, skill: Subject, rights: Rights) -> bool:
         """Whether the built-in loop puts the skill's folder in its instructions."""
@@ -86,11 +86,11 @@ class Conditions:
     subject: Subject
     mode: Mode
     # None where the agent does not heed it.
-    max_turns: int | None = None
-    timeout: float | None = None
-    presentation: Presentation = Presentation()
+    max_turns: int | None
+    timeout: float | None
+    presentation: Presentation
     # For the permissions, from which each fixture's rights follow.
-    settings: Settings = Settings()
+    settings: Settings
 
     @cached_property
     def skills(self) -> tuple[Subject, ...]:
@@ -151,13 +151,12 @@ class Conditions:
         if rights.shell == "confined":
             particulars.append("confined shell")
         if rights.shell != "none":
-            particulars += [f"runs {name}/{place}" for name in loaded for place in self._executables_of(name)]
+            particulars += [
+                f"runs {name}/{place}" for name in loaded for place in self.skill_set.by_name[name].executables
+            ]
         if rights.write == "confined":
             particulars.append("confined writing")
         return particulars
-
-    def _executables_of(self, name: str) -> list[str]:
-        return self.skill_set.by_name[name].executables
 
     def _missed_tools(self, fixture: Fixture, transcript: Transcript) -> list[str]:
         """The tools that a custom agent's `tools:` takes from this trial. Answers stored by 1.1.0 had them all."""

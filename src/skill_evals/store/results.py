@@ -56,10 +56,6 @@ class Results:
     def digest(self, name: str) -> str:
         return content_digest(self._content(name))
 
-    @cached_property
-    def digests(self) -> dict[str, str]:
-        return {name: self.digest(name) for name in self.names}
-
     def differing_from(self, base: "Results") -> list[str]:
         """The names of the reports on disk that were added, removed or edited since `base`."""
         if base is self:

@@ -13,8 +13,6 @@ from skill_evals.grading.grade import is_model_judged
 from skill_evals.settings.values import Settings
 from skill_evals.store.baseline import Baseline
 
-NOT_RECORDED = "no answer is on record"
-
 
 class RecordedAnswers:
     """Gives the baseline's answers, and else those in the reports that the change itself commits. It never calls."""
@@ -36,7 +34,7 @@ class RecordedAnswers:
     def answer(self, arm: Arm, fixture: Fixture, slot: int) -> Answer:
         if answer := self._find(arm, fixture, slot):
             return answer
-        raise TrialError(NOT_RECORDED)
+        raise TrialError("no answer is on record")
 
     def keep(self, arm: Arm, fixture: Fixture, slot: int, sample: Sample) -> None:
         pass

@@ -38,7 +38,7 @@ def runnable_for_recording(head: Repository, names: tuple[str, ...], agents: Age
     is_hopeless = not working.suites or any(stops_everything(each) for each in problems if each.severity == "error")
     raise_for_stops(problems, named + asked_for if is_hopeless else named)
     errors = tuple(problem for stop in asked_for for problem in stop.problems)
-    return Runnable(without_stopped(head, stops), None, warnings_among(problems), as_stopped(stops), errors=errors)
+    return Runnable(working, None, warnings_among(problems), as_stopped(stops), errors=errors)
 
 
 def suite_problems(repository: Repository, agents: Agents) -> list[Problem]:

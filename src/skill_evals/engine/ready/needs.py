@@ -9,7 +9,7 @@ from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.suite import Assertion, Fixture, Subject, Suite
 from skill_evals.domain.text import closest, literal, quoted
 from skill_evals.grading.behaviour import means_tool, tools_named
-from skill_evals.settings.providers import PROVIDERS, Provider, offers_tools, provider_of
+from skill_evals.settings.providers import PROVIDERS, Provider, offers_tools, provider_of, routes_by_prompt
 from skill_evals.settings.tool_names import ToolNames
 from skill_evals.settings.values import Settings
 from skill_evals.suites.scoping import is_in_scope
@@ -110,7 +110,7 @@ class Setup:
         other = check.arguments
         if other and not any(skill.name == other and skill.listed for skill in self.catalog):
             return Lack(f"the agent is offered no skill {literal(other)}", "correct the name, or remove it")
-        if other and self._provider.builtin_loop and self.settings.routing == "prompt":
+        if other and routes_by_prompt(self.settings):
             return Lack("`routing: prompt` loads only one skill", "set `routing: tools` for this suite")
         return None
 
@@ -129,7 +129,7 @@ class Setup:
     def _lack_of_tools(self) -> Lack | None:
         if self._provider.asks_a_person or self._provider.embedded_model:
             return Lack(f"provider `{self.settings.provider}` offers the agent no tools", _ANOTHER_PROVIDER)
-        if self._provider.builtin_loop and self.settings.routing == "prompt":
+        if routes_by_prompt(self.settings):
             return Lack("`routing: prompt` offers the agent no tools", "set `routing: tools` for this suite")
         return None
 
@@ -193,8 +193,7 @@ def _how_to_get_a_shell(settings: Settings) -> str:
 
 def _named_script(skill: Subject) -> str:
     """A script of the skill that its instructions name, or ""."""
-    files = {**skill.files, **{place: linked.file for place, linked in skill.links.files.items()}}
-    for place, file in files.items():
+    for place, file in skill.all_files.items():
         is_script = file.executable or place.endswith(_SCRIPT_SUFFIXES)
         if is_script and place.lstrip("./") in skill.body:
             return place

@@ -58,7 +58,7 @@ def check_versions(repository: Repository, versions: Iterable[Version], problems
         if (settings.judge_provider or settings.judge_base_url) and any(map(is_model_judged, suite.fixtures)):
             check_settings(version.judge, config, problems, "judge_")
         _check_abilities(version, problems)
-        check_program_mocks(version, problems)
+        _check_program_mocks(version, problems)
 
 
 def check_judge_keys(versions: Iterable[Version], *, withheld: bool = False) -> None:
@@ -127,13 +127,13 @@ def _check_abilities(version: Version, problems: Problems) -> None:
             staged[0].file, staged[0].line, message, "leave `allow-shell` unset, or put the diff in the prompt"
         )
     if suite.skill.kind == "instructions":
-        check_pairing(suite, name, problems)
+        _check_pairing(suite, name, problems)
     if suite.skill.kind == "agent" and not PROVIDERS[name].custom_agents:
         able = ", ".join(other for other, provider in PROVIDERS.items() if provider.custom_agents)
         problems.error(suite.file, 1, f"provider `{name}` cannot run a custom agent", f"give this suite one of {able}")
 
 
-def check_pairing(suite: Suite, provider: str, problems: Problems) -> None:
+def _check_pairing(suite: Suite, provider: str, problems: Problems) -> None:
     """Adds an error where the provider would never read the file, so that both modes would be the same."""
     path = suite.skill.file
     kind = instruction_kind(path)
@@ -150,13 +150,13 @@ def _check_not_shadowed(suite: Suite, provider: str, problems: Problems) -> None
     if any(path in subject.links.files for path in _CLAUDE_FILES):
         problems.error(suite.file, 1, f"{lack}, and the file imports one", "test CLAUDE.md, or use another provider")
     for fixture in suite.fixtures:
-        own = {**fixture.files, **fixture.staged}.get(InstructionKind.CLAUDE.value)
+        own = fixture.given_files.get(InstructionKind.CLAUDE.value)
         if own is not None and f"@{subject.file}".encode() not in own:
             fix = f"write `@{subject.file}` in that file, or remove it"
             problems.error(fixture.file, fixture.line, f"{lack}, and fixture {quoted(fixture.name)} has one", fix)
 
 
-def check_program_mocks(version: Version, problems: Problems) -> None:
+def _check_program_mocks(version: Version, problems: Problems) -> None:
     """Adds the patterns for which no shim can be made, and names that are too long."""
     name = version.settings.provider
     if PROVIDERS[name].builtin_loop or PROVIDERS[name].asks_a_person:

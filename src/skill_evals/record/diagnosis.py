@@ -1,11 +1,11 @@
 """What a suite's trials say about its skill. Each conclusion is shown at 95%, and never read off a bare rate."""
 
 from dataclasses import dataclass
-from math import comb, exp, log
 from typing import Literal
 
 from skill_evals.domain.result import Delta
 from skill_evals.domain.score import Score
+from skill_evals.stats.error_rates import chance_of_at_most
 
 Conclusion = Literal["mend_description", "mend_body", "not_needed", "too_few_trials", "untested", "keep"]
 
@@ -41,7 +41,7 @@ def diagnose(symptoms: Symptoms) -> Conclusion:
     def is_below(score: Score, rate: float) -> bool:
         if symptoms.deterministic:
             return score.total > 0 and score.rate < rate
-        return _chance_of_so_few(score, rate) <= _ERROR
+        return chance_of_at_most(score.passed, score.total, rate) <= _ERROR
 
     delta = symptoms.delta
     least_gain, most_gain = -1.0, 1.0
@@ -65,12 +65,3 @@ def diagnose(symptoms: Symptoms) -> Conclusion:
     if most_gain < _SMALL_GAIN:
         return "mend_description" if is_below(symptoms.loads, _USUALLY) else "not_needed"
     return "too_few_trials" if delta else "untested"
-
-
-def _chance_of_so_few(score: Score, rate: float) -> float:
-    """The chance of at most this many passes at that rate. It is exact, since a suite may have very few trials."""
-    trials = score.total
-    return sum(
-        exp(log(comb(trials, passes)) + passes * log(rate) + (trials - passes) * log(1 - rate))
-        for passes in range(score.passed + 1)
-    )
