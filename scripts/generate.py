@@ -14,8 +14,8 @@ from pathlib import Path
 
 import yaml
 
+from scripts.schemas import DIALECT, config_schema, fixtures_schema, labels_schema
 from skill_evals.domain.transcript import Finding, Sample, Tokens, Transcript, Trial
-from skill_evals.fixtures.schemas import DIALECT, config_schema, fixtures_schema, labels_schema
 from skill_evals.grading.types import ASSERTION_TYPES
 from skill_evals.settings.table import SETTINGS
 from skill_evals.settings.values import Settings

@@ -81,7 +81,7 @@ def install_programs(folder):
     network = {name: value for name, value in os.environ.items() if name.upper() in NETWORK}
     # With no PATH, so that no agent of this machine can be found.
     environ = {**network, "HOME": str(folder)}
-    setup = ProgramSetup(Settings(), "", "", folder, environ, Processes(), may_install=True)
+    setup = ProgramSetup(Settings(), "", folder, environ, Processes(), may_install=True)
     (folder / "bin").mkdir()
     for program in PROGRAMS.values():
         (folder / "bin" / program.command).symlink_to(install.locate(program, setup))

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from skill_evals.sandbox.sandbox import Cell, Sandbox
+from skill_evals.sandbox.cell import Cell
+from skill_evals.sandbox.sandbox import Sandbox
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these take walls away as only Linux can")
 

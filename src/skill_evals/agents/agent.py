@@ -41,6 +41,11 @@ class Task:
         return (self.prompt, *self.follow_ups)
 
     @property
+    def starts_with_files(self) -> bool:
+        """Whether the fixture or its `setup` puts anything in the workspace."""
+        return bool(self.files or self.staged or self.scripts.setup)
+
+    @property
     def listed(self) -> list[Subject]:
         """The skills that the catalog shows."""
         return [skill for skill in self.skills if skill.listed]

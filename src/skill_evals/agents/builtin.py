@@ -55,7 +55,7 @@ class BuiltinAgent:
     @contextmanager
     def _workspace(self, task: Task) -> Iterator[Workspace | None]:
         """A workspace for the trial, or None where there is nothing to read and nothing may be done."""
-        if task.files or task.staged or task.scripts.setup or task.rights.acts:
+        if task.starts_with_files or task.rights.acts:
             with open_workspace(task, self._path_variable, self._processes) as workspace:
                 yield workspace
         else:
@@ -63,7 +63,7 @@ class BuiltinAgent:
 
     def _use_tools(self, task: Task, workspace: Workspace | None, expected: frozenset[str] | None) -> Transcript | None:
         root = str(workspace.root) if workspace and task.rights.shell != "none" else ""
-        toolbox = Toolbox(task.listed, task.preloaded, task, root)
+        toolbox = Toolbox(task, root)
         prompt = _system_prompt(task, task.preloaded, toolbox.text_of)
         if task.listed:
             prompt += "\n\n" + harness.catalog_prompt(task.listed)
@@ -109,5 +109,5 @@ def _system_prompt(task: Task, loaded: Sequence[Subject], text_of: Callable[[Sub
     parts = [harness.ROLE]
     if task.persona:
         parts.append(persona_text(task.persona, task))
-    parts += [harness.instructions(skill, text_of(skill)) for skill in loaded]
+    parts += [harness.instructions(text_of(skill)) for skill in loaded]
     return "\n\n".join(parts)

@@ -6,7 +6,6 @@ DIGEST is part of every answer's fingerprint. Words that only some requests hold
 import re
 from collections.abc import Sequence
 
-from skill_evals.agents.agent import Task
 from skill_evals.agents.layout import Layout
 from skill_evals.domain import limits
 from skill_evals.domain.suite import Subject
@@ -70,14 +69,14 @@ def catalog_prompt(skills: Sequence[Subject]) -> str:
     return _CATALOG.format(catalog="\n".join(map(catalog_line, skills)))
 
 
-def instructions(skill: Subject, text: str | None = None) -> str:
-    """A loaded skill in the system prompt. `text` stands in for its body."""
-    return _LOADED.format(body=skill.body if text is None else text)
+def instructions(text: str) -> str:
+    """A loaded skill's text in the system prompt."""
+    return _LOADED.format(body=text)
 
 
-def loaded_skill(skill: Subject, layout: Layout | None = None) -> str:
+def loaded_skill(layout: Layout) -> str:
     """What the `skill` tool returns. The folder is told to a skill that names its files, or has a shell."""
-    layout = layout or Layout.of(skill, Task(""))
+    skill = layout.skill
     text = layout.body()
     files = layout.files()
     if skill.names_its_files or layout.root:

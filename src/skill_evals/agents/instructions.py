@@ -5,7 +5,7 @@ from skill_evals.domain.instruction_files import governed_folder
 from skill_evals.domain.suite import Subject
 from skill_evals.files.encoding import readable
 from skill_evals.files.tree import is_taken
-from skill_evals.suites.instructions import applies_to
+from skill_evals.suites.scoping import applies_to
 
 
 def instruction_files(task: Task) -> dict[str, bytes]:

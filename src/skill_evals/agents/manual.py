@@ -62,7 +62,7 @@ class ManualAgent:
 
     @contextmanager
     def _shown(self, task: Task) -> Iterator[Workspace | None]:
-        if not (task.files or task.staged or task.scripts.setup):
+        if not task.starts_with_files:
             self._person.show(task, None)
             yield None
             return

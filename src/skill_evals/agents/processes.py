@@ -1,6 +1,7 @@
 """Child processes and scratch folders, which never outlive their trial or the run."""
 
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -212,3 +213,9 @@ def file_named(word: str, root: Path) -> Path | None:
         return root / word if (root / word).is_file() else None
     except OSError:  # Too long for a name, as an inline script is.
         return None
+
+
+def write_wrapper(file: Path, argv: Sequence[str]) -> None:
+    """Writes an executable that runs `argv` with its own arguments added."""
+    file.write_text(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n', encoding="utf-8")
+    file.chmod(0o755)

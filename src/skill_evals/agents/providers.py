@@ -48,20 +48,21 @@ class Agents:
         clock: Callable[[], float],
         *,
         installs: bool,
-        redact: Redactor | None = None,
+        redact: Redactor,
         person: Person | None = None,
         exposed_event: str = "",
     ) -> None:
         """`exposed_event` names the event of a job that holds secrets and reads a fork's files."""
         self.exposed_event = exposed_event
-        self.preparation = Preparation(root, environ, processes, redact or Redactor())
+        self.preparation = Preparation(root, environ, processes, redact)
         self._root = root
         self._environ = environ
+        self._path = environ.get("PATH", "")
         self._meter = meter
         self._processes = processes
         self._clock = clock
         self._installs = installs
-        self._credentials = Credentials(root, environ, processes, redact or Redactor())
+        self._credentials = Credentials(root, environ, processes, redact)
         self._person = person
         self._agents: dict[tuple[Settings, Credential], Agent] = {}
         self._unbuildable: dict[Settings, HaltError] = {}
@@ -74,7 +75,7 @@ class Agents:
 
     def why_no_sandbox(self) -> str:
         """Why commands cannot be confined here, or "". The first call runs the sandbox's self-test."""
-        return self._processes.sandbox(self._environ.get("PATH", "")).why_unavailable()
+        return self._processes.sandbox(self._path).why_unavailable()
 
     def identity(self, settings: Settings) -> str:
         """A digest of all that shapes an answer but the task and the responder, which a fork could not know."""
@@ -107,8 +108,9 @@ class Agents:
         from skill_evals.agents.clis.version import program_version
 
         if provider not in self._versions:
-            path = self._environ.get("PATH", "")
-            self._versions[provider] = program_version(provider, path, self._processes, may_install=self._installs)
+            self._versions[provider] = program_version(
+                provider, self._path, self._processes, may_install=self._installs
+            )
         return self._versions[provider]
 
     def _argument(self, word: str) -> str:
@@ -146,12 +148,12 @@ class Agents:
         """Runs the `script` checks of an agent that needed no workspace. Giving it one would change its request."""
         if transcript.cut_by or task.scripts.checks.keys() <= transcript.findings.keys():
             return transcript
-        with open_workspace(task, self._environ.get("PATH", ""), self._processes) as workspace:
+        with open_workspace(task, self._path, self._processes) as workspace:
             return with_files(transcript, workspace)
 
     def _build(self, settings: Settings, credential: Credential) -> Agent:
         if PROVIDERS[settings.provider].asks_a_person:
-            agent: Agent = _implementation(settings)(self._person, self._processes, self._environ.get("PATH", ""))
+            agent: Agent = _implementation(settings)(self._person, self._processes, self._path)
             return agent
         if not PROVIDERS[settings.provider].builtin_loop:
             return self._build_driver(settings, credential)
@@ -159,7 +161,7 @@ class Agents:
         from skill_evals.agents.builtin import BuiltinAgent
 
         model = self._build_model(settings, credential)
-        return BuiltinAgent(model, settings, self._processes, self._environ.get("PATH", ""))
+        return BuiltinAgent(model, settings, self._processes, self._path)
 
     def _build_driver(self, settings: Settings, credential: Credential) -> Agent:
         from skill_evals.agents.clis.driver import Driver, ProgramSetup
@@ -167,7 +169,6 @@ class Agents:
         setup = ProgramSetup(
             settings=settings,
             key_variable=credential.variable,
-            key=credential.value,
             root=self._root,
             environ=self._environ,
             processes=self._processes,

@@ -1,7 +1,7 @@
 """The tools of the built-in loop, and the record of their use in one trial."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 
 from skill_evals.agents import harness
 from skill_evals.agents.agent import Task
@@ -22,33 +22,31 @@ from skill_evals.models.chat import Tool, ToolCall, ToolResult
 class Toolbox:
     """The tools that one trial is offered. It performs their calls, and records the uses and the loaded skills."""
 
-    def __init__(
-        self, skills: Sequence[Subject], preloaded: Sequence[Subject], task: Task | None = None, root: str = ""
-    ) -> None:
+    def __init__(self, task: Task, root: str) -> None:
         """`root` is the workspace's path, where a shell can reach the skills in it."""
-        self._task = task or Task("", (*skills, *preloaded))
+        self._task = task
         self._root = root
         self._readable: Workspace | None = None
         # How many times a skill's text was handed out.
         self._skill_reads = 0
-        self.loaded = [skill.name for skill in preloaded]
+        self.loaded = [skill.name for skill in task.preloaded]
         self.loaded_after_turns: dict[str, int] = {}
         # How many turns of the conversation are over.
         self.turns_over = 0
         self.used: list[ToolUse] = []
         self.unmatched: list[ToolUse] = []
-        self._withheld = withheld_tools(self._task.persona, self._task.mocks.tools)
-        self._mocked = {tool.name: tool for tool in self._task.mocks.tools if tool.name not in self._withheld}
-        self._skills = {skill.name: skill for skill in (*skills, *preloaded)}
+        self._withheld = withheld_tools(task.persona, task.mocks.tools)
+        self._mocked = {tool.name: tool for tool in task.mocks.tools if tool.name not in self._withheld}
+        self._skills = {skill.name: skill for skill in (*task.listed, *task.preloaded)}
         self._tools: dict[str, tuple[Tool, Callable[..., str]]] = {}
-        if skills:
+        if task.listed:
             self._offer(harness.SKILL, self._load_skill)
-        if skills or any(self._layout(skill).files() for skill in preloaded):
+        if task.listed or any(self._layout(skill).files() for skill in task.preloaded):
             self._offer(harness.READ_SKILL_FILE, self._read_skill_file)
 
     def text_of(self, skill: Subject) -> str:
         """What the model reads when the skill is loaded."""
-        return harness.loaded_skill(skill, self._layout(skill))
+        return harness.loaded_skill(self._layout(skill))
 
     def _layout(self, skill: Subject) -> Layout:
         return Layout.of(skill, self._task, root=self._root)

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import re
-import shlex
 import shutil
 import stat
 import sys
@@ -17,7 +16,7 @@ from skill_evals.agents.agent import Task
 from skill_evals.agents.instructions import instruction_files
 from skill_evals.agents.layout import SKILLS_FOLDER, Layout
 from skill_evals.agents.obstacles import with_obstacles
-from skill_evals.agents.processes import Finished, Installed, Processes
+from skill_evals.agents.processes import Finished, Installed, Processes, write_wrapper
 from skill_evals.agents.scripts import ScriptRunner
 from skill_evals.agents.tracing import Trace
 from skill_evals.agents.trial_files import open_to_read, open_to_write
@@ -125,11 +124,6 @@ class Workspace:
             )
             self.environ["UV_CACHE_DIR"] = str(own_cache)
 
-    @property
-    def cell(self) -> Cell | None:
-        """The agent's part of the sandbox, or None where none of its rights is confined."""
-        return self.enter_cell() if self._task.rights.confines_agent else None
-
     def enter_cell(self) -> Cell:
         """The agent's part of the sandbox, whatever its rights. Raises HaltError where that cannot start."""
         if self._cell is None:
@@ -166,8 +160,7 @@ class Workspace:
             argv = ["/usr/bin/env", "-i", *confined]
         file = self.provided / "bin" / "bash"
         file.parent.mkdir()
-        file.write_text(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n', encoding="utf-8")
-        file.chmod(0o755)
+        write_wrapper(file, argv)
         return file
 
     def run(self, argv: Sequence[str], environ: Mapping[str, str], seconds: float, errors: str = "replace") -> Finished:

@@ -19,7 +19,7 @@ from skill_evals.engine.flips import count_flips
 from skill_evals.engine.scope import Reach
 from skill_evals.engine.suite_run import SuiteRun
 from skill_evals.stats.evidence import Decision, Observed
-from skill_evals.suites.instructions import holds_everywhere
+from skill_evals.suites.scoping import holds_everywhere
 
 _PLOTTED_REPORTS = 120
 _EXPLAINED_FIXTURES = 10

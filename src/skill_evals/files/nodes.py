@@ -138,6 +138,11 @@ class Node:
                 found[key] = node
         return found
 
+    def require_keys(self, what: str, fields: Collection[str], required: Collection[str]) -> None:
+        """Raise InputError unless the `fields` of this map hold each required key."""
+        if missing := [f"`{key}`" for key in required if key not in fields]:
+            raise self.error(f"{what} has no {' and no '.join(missing)}", f"add {' and '.join(missing)}")
+
     def data(self) -> object:
         """Plain Python values, typed as JSON would type them."""
         if isinstance(self.value, dict):
@@ -167,6 +172,13 @@ def text_of(node: Node | None) -> str:
     if node is None or node.is_null or not isinstance(node.value, str):
         return ""
     return node.value.strip()
+
+
+def entries_of(node: Node | None) -> dict[str, Node]:
+    """A node's entries as they are written, or none if it is missing or is not a map."""
+    if node is None or not isinstance(node.value, dict):
+        return {}
+    return node.value
 
 
 def too_deep(file: str, line: int) -> InputError:

@@ -22,9 +22,11 @@ from skill_evals.importers.written_cases import (
     TURN_KEYS,
     WrittenCase,
     has_check_key,
+    holds_cases,
     is_named_as_a_check,
     read_entries,
 )
+from skill_evals.importers.written_inputs import FILE_KEYS
 
 # In this order, which numbers the cases that have no name.
 _USUAL_LISTS: dict[str, bool | None] = {
@@ -198,8 +200,7 @@ def _parts(parse: _Parse, document: Document) -> list[str]:
 
 def _refuse_misspelt_list(node: Node, key: str, meant: str, found: list[WrittenCase], cases: Cases) -> None:
     """Name a list of cases as not run, unless its cases were known by their content."""
-    is_read = any(entry.node is item for item in node.one_or_many()[:1] for entry in found)
-    if not is_read and cases.takes(()):
+    if not holds_cases(node, found) and cases.takes(()):
         with cases.case(key, node):
             raise node.error(f"the key {quoted(key)} is not read", f"did you mean `{meant}`?")
 
@@ -223,7 +224,7 @@ def _column_kind(column: str) -> CellKind:
     # In a pattern, `|` means "or".
     if column in PATTERN_KEYS:
         return "lines"
-    is_list = column in (*CHECK_KEYS, "files", "input_files") or is_named_as_a_check(column)
+    is_list = column in (*CHECK_KEYS, *FILE_KEYS) or is_named_as_a_check(column)
     return "list" if is_list else "text"
 
 

@@ -13,7 +13,7 @@ from skill_evals.domain.scripts import Script
 from skill_evals.domain.suite import Assertion, CaseFile, Fixture, Subject
 from skill_evals.domain.text import normalize, one_line, quoted, slug
 from skill_evals.files.encoding import readable
-from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.nodes import Node, entries_of, text_of
 from skill_evals.files.tree import FileTree, is_within
 from skill_evals.fixtures.known_failures import read_reason
 from skill_evals.fixtures.workspace_files import check_layout, copy_files, fixture_path
@@ -127,8 +127,7 @@ class ImportedCase:
         try:
             yield
         except InputError as error:
-            keys = node.value if node and isinstance(node.value, dict) else {}
-            accepted = read_reason(keys.get("known_failure"), Problems())
+            accepted = read_reason(entries_of(node).get("known_failure"), Problems())
             self.add_unread(check_label(node) if node else "", error, accepted)
 
     def add_unread(self, name: str, error: InputError, known_failure: str = "") -> None:

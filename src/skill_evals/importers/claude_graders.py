@@ -9,7 +9,7 @@ from skill_evals.domain.errors import TrialError
 from skill_evals.domain.patterns import compile_pattern, search
 from skill_evals.domain.suite import Assertion, Step
 from skill_evals.domain.text import quoted
-from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.nodes import Node, entries_of, text_of
 from skill_evals.fixtures.assertions import read_pattern, text_to_find
 from skill_evals.importers import checks, reading
 from skill_evals.importers.cases import Cases, ImportedCase
@@ -173,7 +173,7 @@ def skill_words(graders: Iterable[Grader]) -> list[str]:
     wanted: list[str] = []
     unwanted: list[str] = []
     for grader in graders:
-        keys = grader.node.value if isinstance(grader.node.value, dict) else {}
+        keys = entries_of(grader.node)
         if text_of(keys.get("tool")).lower() == "skill" and "input_match" in keys:
             words = unwanted if text_of(keys.get("max")) == "0" else wanted
             words += _words(keys["input_match"])
@@ -183,12 +183,10 @@ def skill_words(graders: Iterable[Grader]) -> list[str]:
 def _llm(keys: Keys, criteria: Node) -> Assertion:
     assertion = checks.judged(criteria)
     focus = keys.get("focus")
-    if focus is None or focus.value == "last_message":
+    if focus is None or focus.value in ("last_message", "trace"):
         return assertion
     if isinstance(focus.value, dict):
         about = f"the written file {_file_of(keys.part('focus')).text('`path`')}"
-    elif focus.value == "trace":
-        return assertion
     elif focus.value == "files":
         about = "the paths of the written files"
     else:

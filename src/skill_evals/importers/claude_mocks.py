@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import FileTree, join
-from skill_evals.importers import reading
+from skill_evals.importers import reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.mocks import read_respelt, respelt
 
@@ -19,7 +19,7 @@ def add_mocks(case: ImportedCase, cases: Cases, folder: str, read_markdown: Call
         listed = _listed_tools(cases, files[_LISTING]) if _LISTING in files else {}
         for file in files.values():
             if file.endswith(".md"):
-                tools.append(_tool(case, server, *read_markdown(file), listed.get(reading.stem(file), {})))
+                tools.append(_tool(case, server, *read_markdown(file), listed.get(suite_files.stem(file), {})))
     case.mocks = read_respelt(case.node, tools=tools)
 
 
@@ -39,7 +39,7 @@ def _mock_files(tree: FileTree, folder: str) -> dict[str, dict[str, str]]:
 
 def _listed_tools(cases: Cases, file: str) -> dict[str, dict[str, Node]]:
     """The entries of a saved `tools/list` response, by each tool's name."""
-    root = reading.read_part(cases, file)
+    root = suite_files.read_part(cases, file)
     listed = root if isinstance(root.value, list) else reading.required(root, "tools", f"`{_LISTING}`")
     tools = [reading.entries(item, "a tool") for item in reading.items(listed)]
     return {text_of(tool.get("name")): tool for tool in tools}
@@ -55,7 +55,7 @@ def _tool(case: ImportedCase, server: str, front_matter: Node, body: Node, liste
     keys.add_unread(case)
     return respelt(
         body,
-        name=reading.stem(body.file),
+        name=suite_files.stem(body.file),
         server=server,
         description=listed.get("description"),
         parameters=listed.get("inputSchema"),

@@ -9,7 +9,7 @@ from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import join
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.fixtures.workspace_files import workspace_path
-from skill_evals.importers import reading
+from skill_evals.importers import reading, suite_files
 from skill_evals.importers.cases import Cases, case_name
 from skill_evals.importers.claude_graders import Grader, add_grader, skill_words
 from skill_evals.importers.claude_mocks import add_mocks
@@ -46,7 +46,7 @@ def _markdown(document: Document) -> tuple[Node, Node]:
     if parts.front_matter is None:
         return Node({}, file, 1), body
     front_matter = parse_yaml(parts.front_matter, file, parts.front_matter_line)
-    reading.warn_of_lost_text(front_matter, document.problems)
+    suite_files.warn_of_lost_text(front_matter, document.problems)
     return front_matter, body
 
 
@@ -59,7 +59,7 @@ def _fields(document: Document) -> Keys:
     names = document.tree.names(document.folder)
     fields: dict[str, Node] = {}
     if not document.file.lower().endswith(".md"):
-        reading.warn_of_lost_text(document.root, document.problems)
+        suite_files.warn_of_lost_text(document.root, document.problems)
         fields = reading.entries(document.root, "`case.yaml`")
         for key in ("execution", "context"):
             fields |= reading.entries(fields.get(key), f"`{key}`")
@@ -88,7 +88,7 @@ def _read(document: Document, cases: Cases) -> None:
         fields.refuse(_NEEDS)
         add_mocks(case, cases, document.folder, lambda file: _markdown(replace(document, file=file)))
         if script := fields.get("scaffold_script"):
-            case.setup = setup_from_files(case, [reading.existing_file(case.tree, document.folder, script)], script)
+            case.setup = setup_from_files(case, [suite_files.existing_file(case.tree, document.folder, script)], script)
         if not fields.get("prompt"):
             raise case.node.error("it has no prompt", "write it in `prompt.md`, or as `execution.prompt`")
         case.prompt = fields.require("prompt").text("`prompt`")
@@ -112,5 +112,5 @@ def _skill_names(document: Document) -> list[str]:
 
 
 CLAUDE_PLUGIN = Format(
-    "claude plugin eval", ("case.yaml", "prompt.md"), _recognises, _read, _skill_names, reading.own_folder
+    "claude plugin eval", ("case.yaml", "prompt.md"), _recognises, _read, _skill_names, suite_files.own_folder
 )

@@ -9,7 +9,7 @@ from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import join
 from skill_evals.fixtures.assertions import read_pattern
 from skill_evals.fixtures.file import check_count
-from skill_evals.importers import checks, reading
+from skill_evals.importers import checks, reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.mocks import literal
@@ -21,7 +21,7 @@ _HARMLESS_IN_CONFIG = ("max_parallel_scenarios", "max_parallel_runs", "timeout",
 
 
 def _read(document: Document, cases: Cases) -> None:
-    reading.warn_of_lost_text(document.root, cases.problems)
+    suite_files.warn_of_lost_text(document.root, cases.problems)
     scenarios = document.keys["scenarios"].items("`scenarios`")
     check_count(scenarios)
     for number, node in enumerate(scenarios, 1):
@@ -61,10 +61,10 @@ def _set_up(case: ImportedCase, setup: Keys, document: Document) -> None:
 
 def _source(case: ImportedCase, node: Node, document: Document) -> str:
     """The file that `source` names, from the skill's folder or else from the suite's."""
-    from_skill = reading.repository_path(case.skill.folder, node)
+    from_skill = suite_files.repository_path(case.skill.folder, node)
     if case.tree.kind(from_skill):
         return from_skill
-    return reading.repository_path(document.folder, node)
+    return suite_files.repository_path(document.folder, node)
 
 
 def _assertion(keys: Keys) -> Assertion:

@@ -7,7 +7,7 @@ from functools import cached_property
 from skill_evals.domain.errors import Problems
 from skill_evals.files.documents import parse_document
 from skill_evals.files.encoding import decode_text
-from skill_evals.files.nodes import Node
+from skill_evals.files.nodes import Node, entries_of
 from skill_evals.files.tree import FileTree
 from skill_evals.importers.cases import Cases
 
@@ -40,7 +40,7 @@ class Document:
     @property
     def keys(self) -> dict[str, Node]:
         """The entries at the top of the file, or none if it is not a map."""
-        return self.root.value if isinstance(self.root.value, dict) else {}
+        return entries_of(self.root)
 
 
 def _nothing(_document: Document) -> Iterable[str]:

@@ -52,6 +52,11 @@ def setup_from_files(case: ImportedCase, scripts: list[str], node: Node) -> Scri
     return Script(run, files_around(case, scripts), node.line)
 
 
+def setup_from_commands(commands: Iterable[Node], line: int) -> Script:
+    """A setup that runs these command lines, one after another, until one fails."""
+    return Script(" && ".join(map(in_own_shell, commands)), line=line)
+
+
 def in_own_shell(node: Node) -> str:
     """A command line whose `cd` or `exit` does not reach the next one."""
     return f"sh -c {shlex.quote(node.filled_text('a command'))}"

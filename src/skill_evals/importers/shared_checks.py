@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from skill_evals.domain.errors import InputError, Problems
-from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.nodes import Node, entries_of, text_of
 from skill_evals.files.tree import join
 from skill_evals.importers.entries import entries, first, holds_sentences, listed, present
 from skill_evals.importers.format import Document
-from skill_evals.importers.written_cases import CHECK_KEYS, LABEL_KEYS, WrittenCase, is_list_of_checks
+from skill_evals.importers.written_cases import CHECK_KEYS, LABEL_KEYS, WrittenCase, holds_cases, is_list_of_checks
 
 _FOR_ALL = re.compile(r"^(global|common|shared|default|universal)_")
 _CHECKS_FILES = {
@@ -36,8 +36,7 @@ def with_checks_of_file(found: list[WrittenCase], root: Node) -> list[WrittenCas
     labels = {label for entry in found for label in _labels(entry)}
     for written, node in keys.items():
         key = _FOR_ALL.sub("", written)
-        holds_cases = any(entry.node is item for item in node.one_or_many()[:1] for entry in found)
-        if holds_cases or not (key in CHECK_KEYS or is_list_of_checks(key)):
+        if holds_cases(node, found) or not (key in CHECK_KEYS or is_list_of_checks(key)):
             continue
         by_id = _checks_by_id(node)
         if any(text_of(item) in by_id for entry in found for item in listed(present(entry.node), *CHECK_KEYS)):
@@ -86,7 +85,7 @@ def _labels(entry: WrittenCase) -> list[str]:
 
 
 def _under_label(entry: WrittenCase, node: Node) -> list[Node]:
-    return listed(node.value, *_labels(entry)) if isinstance(node.value, dict) else []
+    return listed(entries_of(node), *_labels(entry))
 
 
 def _about(entry: WrittenCase, checks: Node) -> Iterator[Node]:

@@ -6,18 +6,17 @@ from contextlib import suppress
 from dataclasses import replace
 
 from skill_evals.domain.errors import InputError
-from skill_evals.domain.scripts import Script
 from skill_evals.domain.suite import Assertion
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import folders_above, join
 from skill_evals.fixtures.file import check_count
-from skill_evals.importers import checks, reading
+from skill_evals.importers import checks, reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.mocks import as_json, holds_fields, read_respelt, respelt
 from skill_evals.importers.reading import Keys
-from skill_evals.importers.scripts import ANSWER_FILE, command_for, files_around, in_own_shell, script_check
+from skill_evals.importers.scripts import ANSWER_FILE, command_for, files_around, script_check, setup_from_commands
 
 _HARMLESS_IN_SUITE = ("schema_version", "name", "description", "skills", "engine", "benchmark", "report")
 _HARMLESS_IN_ENVIRONMENT = (
@@ -63,15 +62,15 @@ def _case_files(document: Document) -> list[Node]:
 
 
 def _read(document: Document, cases: Cases) -> None:
-    reading.warn_of_lost_text(document.root, cases.problems)
+    suite_files.warn_of_lost_text(document.root, cases.problems)
     folder = _skill_folder(document)
     listed = _case_files(document)
     check_count(listed)
     for entry in listed:
         with cases.problems.collect():
-            file = reading.existing_file(cases.tree, folder, entry)
-            node = reading.read_part(cases, file)
-            with cases.case(reading.stem(file), node) as case:
+            file = suite_files.existing_file(cases.tree, folder, entry)
+            node = suite_files.read_part(cases, file)
+            with cases.case(suite_files.stem(file), node) as case:
                 _read_case(case, cases, Keys(document.root, "the file", _HARMLESS_IN_SUITE), folder)
 
 
@@ -82,7 +81,7 @@ def _read_case(case: ImportedCase, cases: Cases, suite: Keys, folder: str) -> No
     keys.part("constraints", _RUN_LIMITS)
     suite.allow("user_simulator", "judge", "judges")
     if steps := suite.part("environment", _HARMLESS_IN_ENVIRONMENT).parts("setup_steps"):
-        case.setup = Script(" && ".join(in_own_shell(step.require("run")) for step in steps), line=steps[0].node.line)
+        case.setup = setup_from_commands((step.require("run") for step in steps), steps[0].node.line)
     _add_mocks(case, cases, suite.part("mcp").items("servers") + keys.part("mcp").items("servers"), folder)
     _add_input(case, Keys(keys.require("input"), "`input`"))
     _add_files(case, keys.part("context"), folder)
@@ -115,7 +114,7 @@ def _add_input(case: ImportedCase, given: Keys) -> None:
 def _add_files(case: ImportedCase, context: Keys, folder: str) -> None:
     context.part("git", ("init",)).refuse(_GIT_NEEDS)
     if fixture := context.get("repo_fixture"):
-        case.copy_files(reading.repository_path(folder, fixture), "", fixture)
+        case.copy_files(suite_files.repository_path(folder, fixture), "", fixture)
     if files := context.get("files"):
         for path, content in files.mapping("`context.files`").items():
             case.write_file(path, content.text(f"the text of {quoted(path)}"), content)
@@ -163,7 +162,7 @@ def _add_expect(case: ImportedCase, cases: Cases, defaults: Keys, own: Keys, fol
         expect.allow("golden_file", "exit_code")
     if golden := own.get("golden_file") or defaults.get("golden_file"):
         with case.check():
-            text = reading.read_text(cases, reading.existing_file(case.tree, folder, golden))
+            text = suite_files.read_text(cases, suite_files.existing_file(case.tree, folder, golden))
             case.add(Assertion("equals", text.strip(), line=golden.line))
     _check_exit_code(own.get("exit_code") or defaults.get("exit_code"))
 
@@ -196,7 +195,7 @@ def _add_judge(case: ImportedCase, node: Node, suite_judge: Node | None, folder:
 
 
 def _add_script(case: ImportedCase, path: Node, folder: str) -> None:
-    script = reading.existing_file(case.tree, folder, path)
+    script = suite_files.existing_file(case.tree, folder, path)
     if b"EVAL_TRANSCRIPT_PATH" in case.tree.read(script):
         raise reading.unsupported(path, "a script that reads skill-up's transcript")
     run = f'EVAL_FINAL_MESSAGE="$(cat {ANSWER_FILE})" EVAL_EXIT_CODE=0 {command_for(case, script, path)}'
@@ -242,7 +241,7 @@ def _add_failure(case: ImportedCase, node: Node) -> None:
 def _skill_names(document: Document) -> list[str]:
     folder = _skill_folder(document)
     paths = [reading.entries(item, "a skill").get("path") for item in reading.items(document.keys.get("skills"))]
-    return [reading.repository_path(folder, path) for path in paths if path]
+    return [suite_files.repository_path(folder, path) for path in paths if path]
 
 
 def _parts(document: Document) -> list[str]:
@@ -250,7 +249,7 @@ def _parts(document: Document) -> list[str]:
     parts = [join(document.folder, "fixtures")]
     for entry in _case_files(document):
         with suppress(InputError):  # Reading reports it.
-            parts.append(reading.repository_path(folder, entry))
+            parts.append(suite_files.repository_path(folder, entry))
     return parts
 
 
@@ -269,7 +268,7 @@ def _tools(cases: Cases, name: str, server: Keys, folder: str) -> Iterator[Node]
     file = server.get("config_ref")
     if server.text("mode") != "mocked" or not file:
         raise reading.needs_more(server.node, f"`{name}`", "a running MCP server")
-    root = reading.read_part(cases, reading.existing_file(cases.tree, folder, file))
+    root = suite_files.read_part(cases, suite_files.existing_file(cases.tree, folder, file))
     config = server.within(root, "the mock", ("name", "description"))
     for tool, node in config.require("tool_responses").mapping("`tool_responses`").items():
         default = config.within(node, "the mocked tool").require("default")

@@ -8,7 +8,7 @@ from skill_evals.domain.suite import Assertion
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import FileTree, folders_above, join
 from skill_evals.fixtures.workspace_files import workspace_path
-from skill_evals.importers import checks, reading
+from skill_evals.importers import checks, reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.reading import Keys
@@ -28,7 +28,7 @@ def _read(document: Document, cases: Cases) -> None:
     with cases.case(case_name(posixpath.basename(document.folder), "", 1), root) as case:
         task = join(document.folder, "task.md")
         if cases.tree.kind(task) == "file":
-            case.prompt = reading.read_text(cases, task)
+            case.prompt = suite_files.read_text(cases, task)
         if not case.prompt.strip():
             raise bad_input(document.file, root.line, "its `task.md` is missing or empty", "write the task there")
         _add_files(case, cases, document.folder)
@@ -43,11 +43,11 @@ def _add_files(case: ImportedCase, cases: Cases, folder: str) -> None:
     names = cases.tree.names(folder)
     root = Node({}, case.node.file, 1)
     if "scenario.json" in names:
-        root = reading.read_part(cases, join(folder, "scenario.json"))
+        root = suite_files.read_part(cases, join(folder, "scenario.json"))
     scenario = Keys(root, "`scenario.json`", ("description", "name", "type", "skill", "tags"))
     scenario.refuse(_NEEDS)
     if setup := scenario.get("setup"):
-        scripts = [reading.existing_file(cases.tree, folder, item) for item in setup.one_or_many()]
+        scripts = [suite_files.existing_file(cases.tree, folder, item) for item in setup.one_or_many()]
         case.setup = setup_from_files(case, scripts, setup)
     elif "setup.sh" in names:
         case.setup = setup_from_files(case, [join(folder, "setup.sh")], case.node)
@@ -87,7 +87,7 @@ def _tile_skills(document: Document) -> list[str]:
         manifest = join(folder, ".tessl-plugin/plugin.json")
         if document.tree.kind(manifest):
             paths = reading.items(_json_keys(document, manifest).get("skills")) or [Node("skills", manifest, 1)]
-            places = [reading.repository_path(folder, path) for path in paths]
+            places = [suite_files.repository_path(folder, path) for path in paths]
             return [posixpath.basename(each) for place in places for each in _skills_at(document.tree, place)]
     return []
 
@@ -116,6 +116,6 @@ TESSL = Format(
     _recognises,
     _read,
     _skill_names,
-    reading.own_folder,
+    suite_files.own_folder,
     how_to_name_a_skill='add `"skill": "NAME"` to the `scenario.json` beside it',
 )

@@ -1,16 +1,14 @@
 """Files of evals that are only named as not read."""
 
 from skill_evals.domain.errors import InputError
+from skill_evals.files.nodes import entries_of
 from skill_evals.importers import reading
 from skill_evals.importers.cases import Cases
 from skill_evals.importers.format import Document, Format
 
 
 def _is_skillgrade(document: Document) -> bool:
-    return any(
-        isinstance(task.value, dict) and "instruction" in task.value
-        for task in reading.items(document.keys.get("tasks"))
-    )
+    return any("instruction" in entries_of(task) for task in reading.items(document.keys.get("tasks")))
 
 
 SKILLGRADE = Format("skillgrade", ("eval.yaml", "eval.yml"), _is_skillgrade)

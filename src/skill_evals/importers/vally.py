@@ -4,17 +4,16 @@ import posixpath
 from collections.abc import Iterable
 
 from skill_evals.domain.errors import Problem
-from skill_evals.domain.scripts import Script
 from skill_evals.domain.suite import Assertion
 from skill_evals.domain.text import quoted
-from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.nodes import Node, entries_of, text_of
 from skill_evals.files.tree import folders_above, join
 from skill_evals.fixtures.file import check_count
-from skill_evals.importers import reading
+from skill_evals.importers import reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase, StrayCaseError, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.reading import Keys
-from skill_evals.importers.scripts import in_own_shell
+from skill_evals.importers.scripts import setup_from_commands
 from skill_evals.importers.vally_graders import add_graders
 
 _HARMLESS_IN_FILE = ("name", "description", "version", "type", "tags", "defaults", "config", "scoring", "stimuli")
@@ -31,7 +30,7 @@ _ENVIRONMENT_NEEDS = {
 
 
 def _read(document: Document, cases: Cases) -> None:
-    reading.warn_of_lost_text(document.root, cases.problems)
+    suite_files.warn_of_lost_text(document.root, cases.problems)
     stimuli = reading.required(document.root, "stimuli", "the file").items("`stimuli`")
     check_count(stimuli)
     for number, node in enumerate(stimuli, 1):
@@ -73,7 +72,7 @@ def _environment(owner: Keys, cases: Cases) -> Node | None:
         return node
     places = (join(folder, ".vally.yaml") for folder in folders_above(node.file))
     project = next((path for path in places if cases.tree.kind(path) == "file"), None)
-    if project and (found := _at(reading.read_part(cases, project), "environments", node.value)):
+    if project and (found := _at(suite_files.read_part(cases, project), "environments", node.value)):
         return found
     raise node.error(f"the environment {quoted(node.value)} is not defined", "add it to `environments` in .vally.yaml")
 
@@ -88,13 +87,13 @@ def _set_up(case: ImportedCase, environments: Iterable[Node | None], folder: str
         commands += environment.items("commands")
         environment.refuse_unread()
     if commands:
-        case.setup = Script(" && ".join(map(in_own_shell, commands)), line=commands[0].line)
+        case.setup = setup_from_commands(commands, commands[0].line)
 
 
 def _copy(case: ImportedCase, entry: Keys, folder: str) -> None:
     if entry.text("dest_root") not in ("", "workdir"):
         raise reading.unsupported(entry.node, "a file outside the workspace")
-    source = reading.repository_path(folder, entry.require("src"))
+    source = suite_files.repository_path(folder, entry.require("src"))
     target = posixpath.normpath(entry.require("dest").text("`dest`"))
     if target == ".":
         target = posixpath.basename(source) if case.tree.kind(source) == "file" else ""
@@ -104,7 +103,7 @@ def _copy(case: ImportedCase, entry: Keys, folder: str) -> None:
 def _at(node: Node | None, *path: str) -> Node | None:
     """What lies under these keys. Any other shape has nothing, and is reported when the stimulus is read."""
     for key in path:
-        node = node.value.get(key) if node and isinstance(node.value, dict) else None
+        node = entries_of(node).get(key)
     return node
 
 

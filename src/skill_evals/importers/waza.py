@@ -12,7 +12,7 @@ from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import FileTree, join
 from skill_evals.fixtures.file import check_count
 from skill_evals.fixtures.workspace_files import workspace_path
-from skill_evals.importers import reading
+from skill_evals.importers import reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase, case_name
 from skill_evals.importers.format import Document, Format
 from skill_evals.importers.reading import Keys
@@ -52,7 +52,7 @@ def _recognises(document: Document) -> bool:
 def _matching(tree: FileTree, folder: str, glob: Node) -> list[str]:
     """The files that an entry of `tasks` names."""
     found = [""]
-    for part in reading.repository_path(folder, glob).split("/"):
+    for part in suite_files.repository_path(folder, glob).split("/"):
         found = [
             join(parent, name)
             for parent in found
@@ -63,7 +63,7 @@ def _matching(tree: FileTree, folder: str, glob: Node) -> list[str]:
 
 
 def _read(document: Document, cases: Cases) -> None:
-    reading.warn_of_lost_text(document.root, cases.problems)
+    suite_files.warn_of_lost_text(document.root, cases.problems)
     if dataset := reading.entries(document.root, "the file").get("tasks_from"):
         with cases.case(text_of(dataset), dataset):
             raise reading.unsupported(dataset, "`tasks_from`")
@@ -82,8 +82,8 @@ def _read(document: Document, cases: Cases) -> None:
     check_count([document.root] * len(files))
     for file in dict.fromkeys(files):
         with cases.problems.collect():
-            task = reading.read_part(cases, file)
-            with cases.case(reading.stem(file), task) as case:
+            task = suite_files.read_part(cases, file)
+            with cases.case(suite_files.stem(file), task) as case:
                 _read_task(case, cases, document)
 
 
@@ -109,7 +109,9 @@ def _read_task(case: ImportedCase, cases: Cases, document: Document) -> None:
         keys.refuse(_NEEDS)
     suite.part("hooks", ("after_run", "after_task")).refuse(_HOOKS)
     if file := inputs.get("prompt_file"):
-        case.prompt = reading.read_text(cases, reading.existing_file(case.tree, posixpath.dirname(file.file), file))
+        case.prompt = suite_files.read_text(
+            cases, suite_files.existing_file(case.tree, posixpath.dirname(file.file), file)
+        )
     else:
         case.prompt = inputs.require("prompt").text("`prompt`")
     case.add_turns(inputs.items("follow_up_prompts"))
@@ -130,11 +132,11 @@ def _read_task(case: ImportedCase, cases: Cases, document: Document) -> None:
 def _add_files(case: ImportedCase, inputs: Keys, context_dir: Node | None, folder: str) -> None:
     # The rest of `context` describes the task, and never reaches the agent.
     if fixture := reading.entries(inputs.get("context"), "`context`").get("fixture"):
-        source = reading.repository_path(folder, fixture)
+        source = suite_files.repository_path(folder, fixture)
         case.copy_files(source, posixpath.basename(source) if case.tree.kind(source) == "file" else "", fixture)
     fixtures = join(folder, "fixtures")
     if context_dir:
-        fixtures = reading.repository_path(reading.start_folder(case.tree, folder, context_dir), context_dir)
+        fixtures = suite_files.repository_path(suite_files.start_folder(case.tree, folder, context_dir), context_dir)
     for file in inputs.parts("files"):
         path = workspace_path(file.require("path").text("`path`"), file.node)
         if content := file.get("content"):
@@ -144,7 +146,8 @@ def _add_files(case: ImportedCase, inputs: Keys, context_dir: Node | None, folde
 
 
 def _skill_names(document: Document) -> list[str]:
-    return [name for name in [text_of(document.keys.get("skill"))] if name]
+    name = text_of(document.keys.get("skill"))
+    return [name] if name else []
 
 
 def _parts(document: Document) -> list[str]:
@@ -160,7 +163,7 @@ def _recognises_triggers(document: Document) -> bool:
 
 
 def _read_triggers(document: Document, cases: Cases) -> None:
-    reading.warn_of_lost_text(document.root, cases.problems)
+    suite_files.warn_of_lost_text(document.root, cases.problems)
     suite = Keys(document.root, "the file", ("skill", "name", "description", "version", *_TRIGGER_LISTS))
     for key, fires in _TRIGGER_LISTS.items():
         nodes = reading.items(document.keys.get(key))

@@ -13,7 +13,7 @@ from skill_evals.domain.text import quoted, suggest
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import join
 from skill_evals.fixtures.answer_schema import read_schema
-from skill_evals.importers import checks, reading
+from skill_evals.importers import checks, reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.mocks import literal
 from skill_evals.importers.reading import Keys
@@ -96,8 +96,8 @@ class Graders:
                 self.case.assertions[place] = replace(check, scope="all_messages")
 
     def text_at(self, path: Node) -> str:
-        start = reading.start_folder(self.case.tree, self.folder, path)
-        return reading.read_text(self.cases, reading.existing_file(self.case.tree, start, path))
+        start = suite_files.start_folder(self.case.tree, self.folder, path)
+        return suite_files.read_text(self.cases, suite_files.existing_file(self.case.tree, start, path))
 
 
 # Adds a grader's checks, given its `config` and the grader itself.
@@ -197,7 +197,7 @@ def _add_diff(task: Graders, config: Keys, _grader: Keys) -> None:
 
 def _add_schema(task: Graders, config: Keys, grader: Keys) -> None:
     if file := config.get("schema_file"):
-        schema = reading.read_part(task.cases, reading.existing_file(task.case.tree, task.folder, file))
+        schema = suite_files.read_part(task.cases, suite_files.existing_file(task.case.tree, task.folder, file))
     else:
         schema = config.require("schema")
     task.case.add(Assertion("json_schema", read_schema(schema, task.cases.problems), line=grader.node.line))

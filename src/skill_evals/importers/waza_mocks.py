@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from skill_evals.domain.mocks import command_text
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.importers import checks, reading
+from skill_evals.importers import checks, reading, suite_files
 from skill_evals.importers.cases import Cases, ImportedCase
 from skill_evals.importers.mocks import as_json, literal, read_respelt, respelt
 from skill_evals.importers.reading import Keys
@@ -36,7 +36,7 @@ def _command(name: str, response: Keys, cases: Cases, folder: str) -> Node:
     if stdout := response.get("stdout"):
         output = stdout.value if isinstance(stdout.value, str) else as_json(stdout)
     if fixture := response.get("fixture"):
-        output = reading.read_text(cases, reading.existing_file(cases.tree, folder, fixture))
+        output = suite_files.read_text(cases, suite_files.existing_file(cases.tree, folder, fixture))
     if stderr := response.get("stderr"):
         output += stderr.text("`stderr`")
     exit_code = response.get("exit_code")

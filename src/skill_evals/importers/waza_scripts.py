@@ -9,7 +9,7 @@ from skill_evals.domain.errors import InputError
 from skill_evals.domain.scripts import ScriptFiles
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
-from skill_evals.importers import checks, reading
+from skill_evals.importers import checks, reading, suite_files
 from skill_evals.importers.cases import ImportedCase
 from skill_evals.importers.reading import Keys
 from skill_evals.importers.scripts import ANSWER_FILE, SCRIPTS_FOLDER, files_around, script_check
@@ -35,7 +35,7 @@ def _files_named(case: ImportedCase, words: list[Node], folder: str) -> list[str
     files = []
     for word in words:
         with suppress(InputError):  # Most words are no paths.
-            files.append(reading.existing_file(case.tree, folder, word))
+            files.append(suite_files.existing_file(case.tree, folder, word))
     return files
 
 

@@ -134,6 +134,11 @@ def read_entries(found: list[WrittenCase], cases: Cases) -> None:
         cases.problems.warn(node.file, node.key_line, message, fix)
 
 
+def holds_cases(node: Node, found: list[WrittenCase]) -> bool:
+    """Whether a node is one of the cases that were found, or a list that begins with one."""
+    return any(entry.node is item for item in node.one_or_many()[:1] for entry in found)
+
+
 def is_named_as_a_check(key: str) -> bool:
     """Whether a key that no dialect defines has the name of a check. One that begins with `_` is a comment."""
     if key in _KNOWN_KEYS or key.startswith("_") or _REMARK.search(key):

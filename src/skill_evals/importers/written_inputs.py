@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 
 from skill_evals.domain.errors import InputError
-from skill_evals.domain.scripts import Script
 from skill_evals.domain.text import quoted
 from skill_evals.files.nodes import Node, text_of
 from skill_evals.files.tree import is_within, join
@@ -12,7 +11,7 @@ from skill_evals.fixtures.workspace_files import workspace_path
 from skill_evals.importers import reading
 from skill_evals.importers.cases import ImportedCase
 from skill_evals.importers.entries import entries, first, listed, present
-from skill_evals.importers.scripts import in_own_shell
+from skill_evals.importers.scripts import setup_from_commands
 
 FILE_KEYS = ("files", "input_files")
 _PATH_IN_PROSE = re.compile(r"(?<![\w./:-])(?:\./)?((?:[\w-][\w.-]*/)+[\w.-]*\w)")
@@ -29,7 +28,7 @@ def add_inputs(case: ImportedCase, keys: dict[str, Node]) -> None:
     for item in listed(keys, *FILE_KEYS):
         _add_files(item, case)
     if steps := setup_steps(keys):
-        case.setup = Script(" && ".join(in_own_shell(_command_of(step)) for step in steps), line=steps[0].line)
+        case.setup = setup_from_commands(map(_command_of, steps), steps[0].line)
     # Whether a skill loads is settled before any file is opened.
     if any(check.type != "triggered" for check in case.assertions):
         _copy_named_inputs(case)

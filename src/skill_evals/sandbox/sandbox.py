@@ -16,8 +16,6 @@ from skill_evals.sandbox.policy import Limits
 from skill_evals.sandbox.reach import readable_paths
 from skill_evals.sandbox.self_test import first_fault
 
-__all__ = ["Cell", "Sandbox"]
-
 # Above the ids of people, and within those that a container without root has.
 _UIDS = range(40_000, 60_000)
 _LIMITS = Limits()

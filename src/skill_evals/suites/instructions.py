@@ -9,7 +9,7 @@ from functools import partial
 
 from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError, Problems, bad_input
-from skill_evals.domain.instruction_files import InstructionKind, governed_folder, instruction_kind
+from skill_evals.domain.instruction_files import InstructionKind, instruction_kind
 from skill_evals.domain.markdown import Outline
 from skill_evals.domain.suite import BundledFile, Fixture, LinkedFile, Links, RefusedLink, Subject
 from skill_evals.domain.text import closest, line_at, normalize, quoted, slug
@@ -61,7 +61,7 @@ def read_instructions(tree: FileTree, path: str, evals: Collection[str], asked_i
         find_links=partial(_find_imports, tree, evals),
     )
     try:
-        return with_text(blank, decode_text(tree.read(path), path, Problems()))
+        return with_text(blank, decode_text(tree.read(path), path))
     except InputError as error:
         cause = error.problems[0]
         raise bad_input(asked_in, line, f"{cause.place} cannot be read: {cause.message}", cause.fix) from error
@@ -102,22 +102,6 @@ def refuse_own_copies(subject: Subject, fixtures: Iterable[Fixture], problems: P
         if is_taken(subject.file, [*fixture.files, *fixture.staged]):
             message = f"fixture {quoted(fixture.name)} has a file in the place of {subject.file}, which is under test"
             problems.error(fixture.file, fixture.line, message, "remove it; the trials with the file are given it")
-
-
-def applies_to(subject: Subject) -> list[str]:
-    """The globs of a path-specific file's `applyTo`."""
-    globs = subject.front_matter.get("applyTo")
-    if instruction_kind(subject.file) is not InstructionKind.COPILOT_BY_PATH or not globs:
-        return []
-    if not isinstance(globs, list):
-        globs = re.split(r",(?![^{]*\})", str(globs))
-    return [str(glob).strip() for glob in globs]
-
-
-def holds_everywhere(subject: Subject) -> bool:
-    """Whether agents read the file from the start, whichever files they work on."""
-    globs = applies_to(subject)
-    return not governed_folder(subject.file) and (not globs or "**" in globs)
 
 
 def _find_imports(tree: FileTree, evals: Collection[str], subject: Subject) -> Links:

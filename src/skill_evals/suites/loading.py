@@ -48,7 +48,7 @@ class RepositoryLoader:
             for name in tree.names("evals"):
                 with problems.collect():
                     suites += self._own_suite(tree, name, subjects, problems)
-        for skill in (*found.catalog, *found.namesakes):
+        for skill in found.all_skills:
             with problems.collect():
                 suites += _imported_suite(subjects, skill, problems)
         suites = [with_labels(tree, suite, problems) for suite in suites]

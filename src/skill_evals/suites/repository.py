@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from skill_evals.domain.errors import InputError, Problem, bad_input
@@ -29,15 +29,15 @@ class Repository:
     disabled: tuple[str, ...]
     suites: tuple[Suite, ...]
     problems: tuple[Problem, ...]
-    passed_over: tuple[PassedOver, ...] = ()
+    passed_over: tuple[PassedOver, ...]
     # Each skill outside the usual folders, with the catalog of its plugin or folder.
-    outliers: Mapping[Subject, tuple[Subject, ...]] = field(default_factory=dict)
+    outliers: Mapping[Subject, tuple[Subject, ...]]
     # The errors of each folder outside the usual ones whose skill cannot be read. `problems` has them as warnings.
-    broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
+    broken_outliers: Mapping[str, tuple[Problem, ...]]
     # Files that give their skill no suite, because none of their cases is about it.
-    without_suite: tuple[CaseFile, ...] = ()
+    without_suite: tuple[CaseFile, ...]
     # The real paths of the files and folders of evals, which no agent is given.
-    withheld: Collection[str] = ()
+    withheld: Collection[str]
 
     def instructions(self, path: str) -> Subject:
         """The instruction file at a path, whether or not a suite tests it. Raises InputError if there is none."""

@@ -12,14 +12,14 @@ class SkillNames:
     """Some of a repository's skills, by name, by the name of their folder and by path."""
 
     def __init__(self, found: FoundSkills, *, outliers: bool) -> None:
-        skills = [skill for skill in (*found.catalog, *found.namesakes) if (skill in found.outliers) == outliers]
+        skills = [skill for skill in found.all_skills if (skill in found.outliers) == outliers]
         by_name: dict[str, Subject] = {}
         self._namesakes: dict[str, Subject] = {}
         self._by_path: dict[str, Subject] = {}
         for skill in skills:
             if by_name.setdefault(skill.name, skill) is not skill:
                 self._namesakes[skill.name] = skill
-            for copy in (skill, *found.copies.get(skill, ())):
+            for copy in found.with_copies(skill):
                 self._by_path[copy.folder] = skill
                 self._by_path[slug(copy.folder)] = skill
         by_folder = {normalize(skill.folder.rpartition("/")[2]): skill for skill in by_name.values()}

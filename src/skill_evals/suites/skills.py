@@ -1,7 +1,7 @@
 """Gathers the skills of a repository, and gives each the catalog that it is tested in."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from skill_evals.domain.errors import InputError, Problem, Problems
 from skill_evals.domain.suite import PassedOver, Subject
@@ -37,11 +37,18 @@ class FoundSkills:
     disabled: tuple[str, ...]
     # Folders whose skill cannot be read, which the problems explain.
     unreadable: tuple[str, ...]
-    passed_over: tuple[PassedOver, ...] = ()
+    passed_over: tuple[PassedOver, ...]
     # Each skill outside the usual folders, with the catalog of its plugin or folder.
-    outliers: Mapping[Subject, tuple[Subject, ...]] = field(default_factory=dict)
+    outliers: Mapping[Subject, tuple[Subject, ...]]
     # The errors of each folder outside the usual ones whose skill cannot be read.
-    broken_outliers: Mapping[str, tuple[Problem, ...]] = field(default_factory=dict)
+    broken_outliers: Mapping[str, tuple[Problem, ...]]
+
+    @property
+    def all_skills(self) -> tuple[Subject, ...]:
+        return self.catalog + self.namesakes
+
+    def with_copies(self, skill: Subject) -> list[Subject]:
+        return [skill, *self.copies.get(skill, ())]
 
 
 def enabled_folder(folder: str) -> str:

@@ -11,12 +11,13 @@ from skill_evals.domain.text import normalize
 from skill_evals.files.tree import FileTree, folders_above, is_within, join
 from skill_evals.fixtures.file import FIXTURE_FILES
 from skill_evals.settings.reading import CONFIG_FILES
+from skill_evals.suites.discovery.named_files import IMPORTED_FILES
 from skill_evals.suites.repository import Repository
 from skill_evals.suites.skill_file import AGENT_SUFFIX, SKILL_FILE
 
 _NAMED_SUBJECT = re.compile(rb"^[\"']?(?:skill|agent|instructions)[\"']?:[ \t]*[\"']?([^\s\"'#]+)", re.MULTILINE)
 _SKILLS = r"(?:\.agents/|\.github/|\.claude/|plugins/[^/]+/)?skills(?:/[^./][^/]*){0,4}"
-_CASES = r"(?:evals\.json|eval_queries\.json|trigger[_-]eval\.json|triggers\.(?:json|ya?ml))"
+_CASES = f"(?:{'|'.join(map(re.escape, IMPORTED_FILES))})"
 _OWN_FILES = re.compile(
     rf"evals/[^/]+(?:/(?:(?:fixture[^/]*|labels)\.ya?ml|{_CASES}|results/.*))?|\.github/agents(?:/[^/]+)?"
 )
@@ -69,7 +70,7 @@ def find_stops(repository: Repository, problems: Iterable[Problem]) -> list[Stop
     return [stops[key] for key in sorted(stops)]
 
 
-def stop_suite(suite: Suite, problems: tuple[Problem, ...], *, found_by_search: bool) -> Stop:
+def _stop_suite(suite: Suite, problems: tuple[Problem, ...], *, found_by_search: bool) -> Stop:
     paths = frozenset([suite.folder, *files_of(suite)])
     subjects = frozenset([suite.skill.file, suite.skill.name])
     return Stop(suite.name, problems, paths, subjects, suite, found_by_search)
@@ -85,7 +86,7 @@ def _stopped_by(repository: Repository, problem: Problem) -> list[Stop]:
     suites = _suites_holding(repository, file)
     if suites and (_is_usual(repository, file) or not any(suite.fixtures for suite in suites)):
         by_search = not _is_usual(repository, file)
-        return [stop_suite(suite, (problem,), found_by_search=by_search) for suite in suites]
+        return [_stop_suite(suite, (problem,), found_by_search=by_search) for suite in suites]
     if suites:
         # A further file that the search found does not stop a suite that works without it.
         return [Stop(file, (problem,), frozenset([file]), found_by_search=True)]
@@ -94,7 +95,7 @@ def _stopped_by(repository: Repository, problem: Problem) -> list[Stop]:
 
 def _is_usual(repository: Repository, file: str) -> bool:
     with suppress(InputError):
-        return is_in_usual_place(repository, file)
+        return _is_read_without_search(repository, file)
     return True
 
 
@@ -163,7 +164,7 @@ def _last_part(path: str) -> str:
     return path.rpartition("/")[2]
 
 
-def is_in_usual_place(repository: Repository, path: str) -> bool:
+def _is_read_without_search(repository: Repository, path: str) -> bool:
     """Whether a skill's or a suite's file would be read with no search."""
     if _OWN_FILES.fullmatch(path):
         return True

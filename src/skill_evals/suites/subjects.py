@@ -41,8 +41,8 @@ class Subjects:
         """Give each file that was found by its content to its skill, unless its name and place give it to a suite."""
         by_folder = {
             self.tree.resolve(each.folder): skill
-            for skill in (*self._found.catalog, *self._found.namesakes)
-            for each in (skill, *self._found.copies.get(skill, ()))
+            for skill in self._found.all_skills
+            for each in self._found.with_copies(skill)
         }
         self._withheld = evals.withheld
         self.opened = {source.file: source.document for source in evals.found}
@@ -72,7 +72,7 @@ class Subjects:
         """The files of cases in `folders`. A skill's first suite also gets those beside the skill and its copies."""
         if skill.is_skill and skill not in self._claimed:
             self._claimed.add(skill)
-            for each in (skill, *self._found.copies.get(skill, ())):
+            for each in self._found.with_copies(skill):
                 folders += (join(each.folder, "evals"), each.folder)
         return find_imported(self.tree, *folders)
 

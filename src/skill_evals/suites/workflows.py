@@ -9,7 +9,7 @@ from functools import cached_property
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.domain.text import digest
 from skill_evals.files.encoding import decode_text
-from skill_evals.files.nodes import Node, canonical, text_of
+from skill_evals.files.nodes import Node, canonical, entries_of, text_of
 from skill_evals.files.tree import FileTree
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.settings.reading import parse_setting
@@ -151,35 +151,24 @@ def _written_settings(step: Node, variables: dict[str, Node]) -> Iterator[tuple[
 def _runs_the_gate(step: Node) -> bool:
     if _command_line(step):
         return True
-    uses = text_of(_child(step, "uses"))
+    uses = text_of(entries_of(step).get("uses"))
     is_action = "skill-evals" in uses or uses == "./"
     task = text_of(_entries(step, "with").get("task"))
     return is_action and task in ("", "check")
 
 
 def _command_line(step: Node) -> str:
-    script = text_of(_child(step, "run")).replace("\\\n", " ")
+    script = text_of(entries_of(step).get("run")).replace("\\\n", " ")
     found = re.search(r"skill-evals (check\b.*)", script)
     return found[1] if found else ""
 
 
-def _child(node: Node, key: str) -> Node | None:
-    return node.value.get(key) if isinstance(node.value, dict) else None
-
-
 def _entries(node: Node, key: str) -> dict[str, Node]:
     """The map under a key. It is empty where something else stands there."""
-    child = _child(node, key)
-    if child and isinstance(child.value, dict):
-        return child.value
-    return {}
+    return entries_of(entries_of(node).get(key))
 
 
 def _items(node: Node, key: str) -> list[Node]:
     """The list under a key. A single value counts as a list of one."""
-    child = _child(node, key)
-    if child is None:
-        return []
-    if isinstance(child.value, list):
-        return child.value
-    return [child]
+    child = entries_of(node).get(key)
+    return child.one_or_many() if child else []

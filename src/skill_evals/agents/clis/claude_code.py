@@ -15,10 +15,11 @@ from skill_evals.agents.clis.events import Activity, check_catalog, events, fail
 from skill_evals.agents.clis.install import CLAUDE, locate
 from skill_evals.agents.clis.sessions import Exchange, session_id
 from skill_evals.agents.clis.staging import staged, without_keys
-from skill_evals.agents.mocking.servers import claude_code_flags
+from skill_evals.agents.mocking.servers import config_file, server_names
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain.errors import BreakdownError
+from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.spending import Usage
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Tokens, Transcript
@@ -57,7 +58,7 @@ class ClaudeCode:
     def prepare(self, task: Task, workspace: Workspace, walls: Confinement) -> Launch:
         skills = staged(_callable_skills(task), task.rights)
         workspace.add_skills(skills, ".claude/skills", fills_arguments=False)
-        argv = [*self._argv(task, workspace), *claude_code_flags(task.mocks, workspace)]
+        argv = [*self._argv(task, workspace), *_mcp_flags(task.mocks, workspace)]
         environ = self._environ()
         if walls.distrusts_workspace:
             argv += _guarding_flags(workspace, files_named(environ))
@@ -253,3 +254,11 @@ def _record_block(block: dict[str, Any], calls: dict[str, Any], activity: Activi
         activity.use(call["name"], call["input"], succeeded=succeeded, output=output, exited=exited)
         if succeeded and call["name"] == "Skill":
             activity.load(call["input"]["skill"])
+
+
+def _mcp_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
+    if not mocks.tools:
+        return []
+    allowed = ",".join(f"mcp__{name}" for name in server_names(mocks))
+    # `alwaysLoad` lists the tools from the first request on, as the other agents do, and not behind a search.
+    return [f"--mcp-config={config_file(mocks, workspace, alwaysLoad=True)}", f"--allowedTools={allowed}"]

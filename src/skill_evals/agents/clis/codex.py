@@ -13,11 +13,12 @@ from skill_evals.agents.clis.events import Activity, events, failure, text_of, u
 from skill_evals.agents.clis.install import CODEX, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
-from skill_evals.agents.mocking.servers import codex_config, server_files, server_names
+from skill_evals.agents.mocking.servers import server_files, server_names, servers
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain.errors import HaltError
 from skill_evals.domain.instruction_files import governed_folder
+from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.spending import Usage
 from skill_evals.domain.text import one_line
 from skill_evals.domain.transcript import Transcript
@@ -51,6 +52,7 @@ _HEADER_VARIABLE = "SKILL_EVALS_SECRET_HEADER_{}"
 _NO_SANDBOX = "danger-full-access"
 _STANDARD_INPUT = "-"
 _SANDBOX_SECONDS = 60.0
+_MCP_OPTIONS = {"required": True, "startup_timeout_sec": 60, "default_tools_approval_mode": "approve"}
 
 
 class Codex:
@@ -68,7 +70,7 @@ class Codex:
         workspace.add_skills(staged(task.skills, task.rights))
         folder = program_home(workspace) / ".codex"
         folder.mkdir()
-        config = self._config() | codex_config(task.mocks, workspace)
+        config = self._config() | _mcp_config(task.mocks, workspace)
         environ = program_environ(workspace)
         if walls.cell or task.rights.shell == "open":
             executor = self._executor(task, workspace, walls)
@@ -232,3 +234,13 @@ def _record_tool(item: dict[str, Any], activity: Activity, *, has_finished: bool
 def _http_status(error: str) -> int | None:
     found = re.search(r"status:? (\d{3})", error)
     return int(found[1]) if found else None
+
+
+def _mcp_config(mocks: Mocks, workspace: Workspace) -> dict[str, object]:
+    """The servers as dotted keys of config.toml."""
+    config: dict[str, object] = {}
+    for server in servers(mocks, workspace):
+        entry = {"command": server.command, "args": server.args, **_MCP_OPTIONS}
+        entry |= {f"env.{name}": value for name, value in server.env.items()}
+        config |= {f"mcp_servers.{server.name}.{key}": value for key, value in entry.items()}
+    return config

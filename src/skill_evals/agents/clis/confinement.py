@@ -5,7 +5,6 @@ them. Whatever the program obeys, such as its settings, lies where that shell ca
 """
 
 import os
-import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,7 +13,7 @@ from pathlib import Path
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.mocking.servers import channel_of, server_files
-from skill_evals.agents.processes import Processes
+from skill_evals.agents.processes import Processes, write_wrapper
 from skill_evals.agents.workspace import Workspace
 from skill_evals.sandbox.cell import Cell
 
@@ -41,8 +40,7 @@ class Confinement:
         git = self.command([shutil.which("git", path=self.workspace.search_path) or "git"])
         file = self.workspace.provided / _GIT_FOLDER / "git"
         file.parent.mkdir()
-        file.write_text(f'#!/bin/sh\nexec {shlex.join(git)} "$@"\n', encoding="utf-8")
-        file.chmod(0o755)
+        write_wrapper(file, git)
 
     def command(self, argv: Sequence[str]) -> list[str]:
         """The command line that runs `argv` inside all the walls, with none of the program's variables."""

@@ -15,10 +15,11 @@ from skill_evals.agents.clis.install import COPILOT, locate
 from skill_evals.agents.clis.sessions import Exchange, added_since, session_id
 from skill_evals.agents.clis.staging import staged
 from skill_evals.agents.layout import Layout
-from skill_evals.agents.mocking.servers import copilot_flags, copilot_tools
+from skill_evals.agents.mocking.servers import config_file, copilot_tools, server_of
 from skill_evals.agents.processes import Finished
 from skill_evals.agents.workspace import Workspace
 from skill_evals.domain.errors import KeyRefusedError, OutageError
+from skill_evals.domain.mocks import Mocks
 from skill_evals.domain.spending import Usage
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Tokens, Transcript
@@ -74,7 +75,7 @@ class Copilot:
         argv = [self._program, "--output-format=json", f"--available-tools={','.join(tools)}"]
         argv += ["--no-ask-user", "--disallow-temp-dir", "--disable-builtin-mcps"]
         argv += [f"--usage-output-file={program_home(workspace) / _USAGE_FILE}", *permissions]
-        argv += copilot_flags(task.mocks, workspace)
+        argv += _mcp_flags(task.mocks, workspace)
         # Not COPILOT_MODEL, with which another model answers in place of one that is unavailable.
         if model := self._setup.settings.model:
             argv.append(f"--model={model}")
@@ -194,3 +195,10 @@ def _usage(workspace: Workspace) -> tuple[str, Tokens]:
         counts = [read_usage(each["usage"]) for each in metrics.values()]
         return next(iter(metrics), ""), sum(counts, Tokens())
     return "", Tokens()
+
+
+def _mcp_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
+    if not mocks.tools:
+        return []
+    allowed = [f"--allow-tool={server_of(tool)}({tool.name})" for tool in mocks.tools]
+    return [f"--additional-mcp-config=@{config_file(mocks, workspace, tools=['*'])}", *allowed]

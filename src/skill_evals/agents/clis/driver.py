@@ -19,7 +19,6 @@ from skill_evals.domain.transcript import Tokens, Transcript
 from skill_evals.models.access import Access
 from skill_evals.models.chat import no_answer
 from skill_evals.models.retrying import Retrier
-from skill_evals.redaction.redactor import secrets_among
 from skill_evals.settings.providers import CA_VARIABLE, provider_of
 from skill_evals.settings.values import Settings
 
@@ -35,7 +34,6 @@ class ProgramSetup:
     settings: Settings
     # The variable that the key came from, which tells an API key from a subscriber's token.
     key_variable: str
-    key: str = field(repr=False)
     root: Path
     environ: Mapping[str, str] = field(repr=False)
     processes: Processes
@@ -43,7 +41,7 @@ class ProgramSetup:
     access: Access = field(default_factory=Access)
 
     def current_key(self) -> str:
-        return self.access.key.current() or self.key
+        return self.access.key.current()
 
     def network(self) -> dict[str, str]:
         """The variables that name proxies and certificates."""
@@ -98,8 +96,6 @@ class Driver:
         self._adapter = adapter
         self._setup = setup
         self._retrier = retrier
-        self._redact = setup.access.redact
-        self._redact.add([setup.key, *secrets_among(setup.settings.pass_env, setup.environ)])
 
     def run(self, task: Task) -> Transcript:
         return self._setup.access.call(self._retrier, lambda _: self._attempt(task))
@@ -157,7 +153,7 @@ class Driver:
         except StoppedError as stopped:
             done = stopped.done
         # An error quotes only its end, and half a key is no longer recognised.
-        return replace(done, stderr=self._redact(done.stderr))
+        return replace(done, stderr=setup.access.redact(done.stderr))
 
     def _read(self, done: Finished, usage: Usage, task: Task, workspace: Workspace) -> Transcript:
         """The transcript of one turn, whose usage is entered on the meter."""

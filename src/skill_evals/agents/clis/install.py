@@ -35,6 +35,10 @@ class Program:
     package: str
     binary: str
 
+    def read_lock(self) -> bytes:
+        """The lock file that pins its version."""
+        return (PINS / self.command / "package-lock.json").read_bytes()
+
 
 COPILOT = Program("copilot", "@github/copilot", "@github/copilot-*/copilot")
 CLAUDE = Program("claude", "@anthropic-ai/claude-code", "@anthropic-ai/claude-code-*/claude")
@@ -58,7 +62,7 @@ def locate(program: Program, setup: ProgramSetup) -> str:
         return str(Path(found).absolute())
     if not setup.may_install:
         raise HaltError(f"`{program.command}` is not on the PATH. Install it with `npm install -g {program.package}`")
-    lock = (PINS / program.command / "package-lock.json").read_bytes()
+    lock = program.read_lock()
     home = Path(setup.environ.get("HOME") or tempfile.gettempdir())
     home.mkdir(parents=True, exist_ok=True)
     folder = home / ".cache/skill-evals" / f"{program.command}-{content_digest(lock)}"

@@ -5,7 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
-from skill_evals.agents.clis.install import CLAUDE, CODEX, COPILOT, PINS
+from skill_evals.agents.clis.install import CLAUDE, CODEX, COPILOT
 from skill_evals.agents.processes import Processes
 from skill_evals.domain.errors import HaltError, TrialError
 
@@ -23,7 +23,7 @@ def program_version(provider: str, path_variable: str, processes: Processes, *, 
         return _ask(Path(found).absolute(), path_variable, processes)
     if not may_install:
         return ""
-    lock = json.loads((PINS / program.command / "package-lock.json").read_bytes())
+    lock = json.loads(program.read_lock())
     return str(lock["packages"].get(f"node_modules/{program.package}", {}).get("version", ""))
 
 

@@ -4,17 +4,14 @@ import json
 import os
 import re
 import shutil
-import stat
-import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from skill_evals.agents.mocking import shims
-from skill_evals.agents.mocking.client import ANSWERS, LOCK, QUESTIONS
+from skill_evals.agents.mocking.channel import answering
 from skill_evals.agents.mocking.servers import channel_of, plainly_named, server_names, server_of
 from skill_evals.agents.tracing import Trace
 from skill_evals.agents.workspace import Workspace
@@ -33,8 +30,6 @@ from skill_evals.models.chat import parse_arguments
 
 _CANNOT_RUN = 126
 _PROGRAMS_SHELLS = ("Bash", "bash", "exec_command")
-Answerer = Callable[[Any], object]
-_CLOSING_SECONDS = 5.0
 _NAME_OR_PATH = re.compile(r"(?:\.{0,2}/)?[\w.][\w.+/-]{0,1000}", re.ASCII)
 
 
@@ -169,43 +164,3 @@ def hosting(mocks: Mocks, workspace: Workspace) -> Iterator[MockHost]:
             workspace.environ["PATH"] = real_path
     if host.error:
         raise host.error
-
-
-@contextmanager
-def answering(folder: Path, answer: Answerer) -> Iterator[None]:
-    """Makes the channel in a new folder, and answers its questions one at a time for as long as the block lasts."""
-    try:
-        folder.mkdir()
-    except FileExistsError as error:
-        raise TrialError(f"`setup` made ../{folder.name}, which the mocks need; give it another name") from error
-    (folder / LOCK).touch()
-    os.mkfifo(folder / QUESTIONS)
-    os.mkfifo(folder / ANSWERS)
-    # While we hold a writing end, the reader sees no end of file between two callers.
-    with os.fdopen(os.open(folder / QUESTIONS, os.O_RDWR), "wb"):
-        questions = (folder / QUESTIONS).open("rb")
-        opened = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-        thread = threading.Thread(target=_serve, args=(questions, opened, answer), daemon=True)
-        thread.start()
-        yield
-    thread.join(_CLOSING_SECONDS)
-
-
-def _serve(questions: IO[bytes], folder: int, answer: Answerer) -> None:
-    with questions, ExitStack() as stack:
-        stack.callback(os.close, folder)
-        while line := questions.readline(limits.RESPONSE_BYTES):
-            ticket, _, question = line.partition(b" ")
-            # The agent can write anything here, and a caller can be gone before its answer.
-            with suppress(OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                reply = json.dumps(answer(json.loads(question))).encode()
-                _send(b"\n%s %s\n" % (ticket, reply), folder)
-
-
-def _send(answer: bytes, folder: int) -> None:
-    """Writes to the channel's pipe, and to no link or file that the agent has put in its place."""
-    descriptor = os.open(ANSWERS, os.O_WRONLY | os.O_NONBLOCK | os.O_NOFOLLOW, dir_fd=folder)
-    with os.fdopen(descriptor, "wb") as pipe:
-        if stat.S_ISFIFO(os.fstat(descriptor).st_mode):
-            os.set_blocking(descriptor, True)
-            pipe.write(answer)

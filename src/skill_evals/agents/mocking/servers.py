@@ -16,7 +16,6 @@ _DEFAULT_SERVER = "tools"
 _MODULE = "skill_evals.agents.mocking.mcp_server"
 _CLAUDE_CODE_NAME = "mcp__{server}__{tool}"
 _COPILOT_NAME = "{server}-{tool}"
-_CODEX_OPTIONS = {"required": True, "startup_timeout_sec": 60, "default_tools_approval_mode": "approve"}
 
 
 @dataclass(frozen=True)
@@ -83,33 +82,8 @@ def config_file(mocks: Mocks, workspace: Workspace, **extra: object) -> str:
     return str(file)
 
 
-def claude_code_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
-    if not mocks.tools:
-        return []
-    allowed = ",".join(f"mcp__{name}" for name in server_names(mocks))
-    # `alwaysLoad` lists the tools from the first request on, as the other agents do, and not behind a search.
-    return [f"--mcp-config={config_file(mocks, workspace, alwaysLoad=True)}", f"--allowedTools={allowed}"]
-
-
 def copilot_tools(mocks: Mocks) -> list[str]:
     return [_COPILOT_NAME.format(server=server_of(tool), tool=tool.name) for tool in mocks.tools]
-
-
-def copilot_flags(mocks: Mocks, workspace: Workspace) -> list[str]:
-    if not mocks.tools:
-        return []
-    allowed = [f"--allow-tool={server_of(tool)}({tool.name})" for tool in mocks.tools]
-    return [f"--additional-mcp-config=@{config_file(mocks, workspace, tools=['*'])}", *allowed]
-
-
-def codex_config(mocks: Mocks, workspace: Workspace) -> dict[str, object]:
-    """The servers as dotted keys of config.toml."""
-    config: dict[str, object] = {}
-    for server in servers(mocks, workspace):
-        entry = {"command": server.command, "args": server.args, **_CODEX_OPTIONS}
-        entry |= {f"env.{name}": value for name, value in server.env.items()}
-        config |= {f"mcp_servers.{server.name}.{key}": value for key, value in entry.items()}
-    return config
 
 
 def longest_name(tool: MockedTool) -> str:

@@ -8,6 +8,7 @@ from itertools import accumulate
 from pathlib import Path
 
 from skill_evals.agents.mocking import client
+from skill_evals.agents.processes import write_wrapper
 from skill_evals.domain import limits
 from skill_evals.domain.patterns import compile_pattern
 
@@ -78,18 +79,13 @@ def write_shims(folder: Path, programs: Iterable[str], channel: Path) -> None:
     body.write_bytes(Path(client.__file__).read_bytes())
     # Resolved, since a virtual environment's path can lead to the repository and its fixtures.
     python = str(Path(sys.executable).resolve())
-    _write_script(folder / ANY_PROGRAM, [python, "-I", "-S", "-X", "utf8", str(body), str(channel)])
+    write_wrapper(folder / ANY_PROGRAM, [python, "-I", "-S", "-X", "utf8", str(body), str(channel)])
     for program in programs:
         add_shim(folder, program)
 
 
 def add_shim(folder: Path, program: str) -> None:
-    _write_script(folder / program, [str(folder / ANY_PROGRAM), program])
-
-
-def _write_script(file: Path, argv: list[str]) -> None:
-    file.write_text(f'#!/bin/sh\nexec {shlex.join(argv)} "$@"\n', encoding="utf-8")
-    file.chmod(0o755)
+    write_wrapper(folder / program, [str(folder / ANY_PROGRAM), program])
 
 
 def function_for(folder: Path, name: str, *, passes_name: bool = True) -> str:

@@ -66,8 +66,7 @@ def find_eval_files(tree: FileTree) -> EvalFiles:
             result.withheld.add(file)
             continue
         document = Document(tree, file, Problems())
-        home = next((folder for folder in folders_above(file) if folder in homes), None)
-        inside = file.removeprefix(home or "").strip("/").lower()
+        home, inside = _place_of(file, homes)
         no_test = _why_no_test(_without_workspace(tree, file, inside), in_skill=home is not None)
         try:
             known = _format_of(document)
@@ -101,10 +100,16 @@ def _unread_evals(tree: FileTree, homes: set[str], result: EvalFiles) -> list[Pa
         if _OURS.fullmatch(path) or is_read_by_name(path, homes):
             accounted.add(path)
         elif not _NOT_SEARCHED.search(path):
-            home = next((folder for folder in folders_above(path) if folder in homes), None)
-            if not _why_no_test(path.removeprefix(home or "").strip("/").lower(), in_skill=home is not None):
+            home, inside = _place_of(path, homes)
+            if not _why_no_test(inside, in_skill=home is not None):
                 paths.append(path)
     return list(find_unread_evals(tree, paths, accounted))
+
+
+def _place_of(file: str, homes: set[str]) -> tuple[str | None, str]:
+    """The nearest skill's folder above a file, if any, and the file's path from there in lower case."""
+    home = next((folder for folder in folders_above(file) if folder in homes), None)
+    return home, file.removeprefix(home or "").strip("/").lower()
 
 
 def _without_workspace(tree: FileTree, file: str, inside: str) -> str:

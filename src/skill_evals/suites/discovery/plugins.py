@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from skill_evals.domain.errors import InputError, Problems
 from skill_evals.files.documents import read_document
-from skill_evals.files.nodes import Node, text_of
+from skill_evals.files.nodes import Node, entries_of, text_of
 from skill_evals.files.tree import FileTree, join
 from skill_evals.suites.skill_file import SKILL_FILE
 
@@ -56,10 +56,10 @@ def read_plugins(tree: FileTree, files: Iterable[str], problems: Problems) -> li
 
 
 def _marketplace_entries(root: str, keys: dict[str, Node]) -> list[_PluginEntry]:
-    plugin_root = text_of(_fields(keys.get("metadata")).get("pluginRoot"))
+    plugin_root = text_of(entries_of(keys.get("metadata")).get("pluginRoot"))
     entries = []
     for node in keys["plugins"].items("`plugins`") if "plugins" in keys else ():
-        fields = _fields(node)
+        fields = entries_of(node)
         source = _local_source(fields.get("source"))
         if source is None:
             continue
@@ -73,7 +73,7 @@ def _marketplace_entries(root: str, keys: dict[str, Node]) -> list[_PluginEntry]
 
 def _local_source(node: Node | None) -> str | None:
     """The path of a plugin's `source`, or None if the plugin lies in another repository."""
-    fields = _fields(node)
+    fields = entries_of(node)
     if text_of(fields.get("source")) == "local":
         return text_of(fields.get("path"))
     return text_of(node) or None
@@ -101,10 +101,6 @@ def _is_skill(tree: FileTree, folder: str) -> bool:
         return SKILL_FILE in tree.names(folder)
     except InputError:
         return False
-
-
-def _fields(node: Node | None) -> dict[str, Node]:
-    return node.value if node and isinstance(node.value, dict) else {}
 
 
 def _paths(root: str, node: Node | None) -> tuple[str, ...]:
