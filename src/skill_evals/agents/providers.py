@@ -191,9 +191,7 @@ class Agents:
         served = (settings.provider, _url(settings), settings.model)
         extras = self._extras.setdefault(served, Extras())
         access = self._credentials.access(settings, credential)
-        endpoint = Endpoint(
-            _url(settings), credential.value, settings, self._session, retrier, self._clock, extras, access
-        )
+        endpoint = Endpoint(_url(settings), settings, self._session, retrier, self._clock, extras, access)
         prefixes = self._prefixes.setdefault(served, Prefixes(self._meter, self._clock))
         return WarmingModel(model_class(endpoint, settings), prefixes)
 

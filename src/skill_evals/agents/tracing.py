@@ -49,7 +49,7 @@ class _Entry:
 
 
 @dataclass
-class _Call:
+class _ShellCall:
     """One shell that the agent started, with all that ran below it."""
 
     typed: str
@@ -125,13 +125,13 @@ class Trace:
             obstacles += [Obstacle("program", name) for name in call.missing]
         return replace(transcript, tools=tuple(uses), obstacles=tuple(dict.fromkeys(obstacles)))
 
-    def _calls(self) -> list[_Call]:
+    def _calls(self) -> list[_ShellCall]:
         record = os.pread(self._record, min(os.fstat(self._record).st_size, _RECORD_BYTES), 0)
-        calls: dict[str, _Call] = {}
-        latest = _Call("")
+        calls: dict[str, _ShellCall] = {}
+        latest = _ShellCall("")
         for entry in _entries(record):
             if entry.source == ":typed":
-                latest = calls.setdefault(entry.call, _Call(" ".join(entry.words)))
+                latest = calls.setdefault(entry.call, _ShellCall(" ".join(entry.words)))
             else:
                 # A shim does not say which call it belongs to.
                 latest = calls.get(entry.call, latest)
@@ -185,7 +185,7 @@ def _is_command(entry: _Entry) -> bool:
     return entry.words[0] not in _KEYWORDS and not _ASSIGNMENT.match(entry.words[0])
 
 
-def _take_call_of(use: ToolUse, calls: list[_Call]) -> _Call | None:
+def _take_call_of(use: ToolUse, calls: list[_ShellCall]) -> _ShellCall | None:
     """Removes and returns the first shell that was given this call's line, as it is or inside a program's own."""
     line = typed_line(use)
     if not (is_shell(use.name) and line.strip()):
@@ -205,7 +205,7 @@ def _evaluates(words: Words, line: str) -> bool:
     return _QUOTING.sub("", evaluated) == _QUOTING.sub("", line)
 
 
-def _commands_of(call: _Call, line: str) -> list[Words]:
+def _commands_of(call: _ShellCall, line: str) -> list[Words]:
     """What ran for the line, without the commands that an agent program puts around its `eval` of it."""
     commands = [entry.words for entry in call.entries]
     if call.was_given(line):

@@ -98,7 +98,7 @@ def _replay_the_cache(run: RemovalRun) -> None:
 
 
 def _forecasts(run: RemovalRun, plays: int, prices: Prices) -> list[_Forecast]:
-    rehearsal, sizes, head = _Rehearsal(run), TrialSizes(run.plan), run.plan.head
+    rehearsal, sizes, head = _RemovalRehearsal(run), TrialSizes(run.plan), run.plan.head
     forecasts = []
     for name, fixture in run.fixtures.items():
         expected = fmean(rehearsal.play(name, LIKELY_SHARE) for _ in range(plays))
@@ -110,7 +110,7 @@ def _forecasts(run: RemovalRun, plays: int, prices: Prices) -> list[_Forecast]:
     return forecasts
 
 
-class _Rehearsal:
+class _RemovalRehearsal:
     """Plays a fixture's remaining removals. A check keeps the sections that it is already known to need."""
 
     def __init__(self, run: RemovalRun) -> None:

@@ -108,11 +108,8 @@ def context_tokens(subject: Subject) -> tuple[int, int]:
 
 def _models(run: SuiteRun) -> tuple[str, ...]:
     """Those that really answered for the head."""
-    models: set[str] = set()
-    for (_, series), trials in run.trials.items():
-        if series != "base":
-            models.update(trial.transcript.model for trial in trials)
-    return tuple(sorted(models - {""}))
+    trials = [trial for seen in run.evidence.values() for trial in (*seen.on_head, *seen.trials[WITHOUT])]
+    return tuple(_named_in([trial.transcript for trial in trials]))
 
 
 def _differing_models(run: SuiteRun) -> Iterator[Fact]:
@@ -179,9 +176,9 @@ def _why_undecided(run: SuiteRun, decision: Decision) -> Fact:
 
 def _on_record(run: SuiteRun, fixture: Fixture) -> Observed:
     """The baseline's trials of a fixture, in both modes."""
-    head, seen = run.plan.head, Observed()
+    seen = Observed()
     for mode in MODES:
-        for trial in run.plan.baseline.regraded(fixture, head.suite.skill.name, head.judge_identity, mode):
+        for trial in run.plan.regraded(fixture, mode):
             seen.add(mode, trial)
     return seen
 

@@ -16,7 +16,7 @@ from skill_evals.domain.errors import HaltError, InputError, bad_input
 from skill_evals.files.git import Git, GitError
 from skill_evals.files.tree import FileTree, Kind, join
 
-_Entry = Literal["file", "folder", "link"]
+_EntryKind = Literal["file", "folder", "link"]
 _MAX_LINKS = 40
 _LINK_MODE = "120000"
 _EXECUTABLE_MODE = "100755"
@@ -38,7 +38,7 @@ class _LinkedTree(ABC):
         self._files: tuple[str, ...] | None = None
 
     @abstractmethod
-    def _entries(self, folder: str) -> dict[str, _Entry]: ...
+    def _entries(self, folder: str) -> dict[str, _EntryKind]: ...
 
     @abstractmethod
     def _list_files(self) -> Iterable[str]: ...
@@ -50,7 +50,7 @@ class _LinkedTree(ABC):
     def _read(self, path: str, limit: int) -> bytes | None:
         """The file's bytes, or None when it is past the limit."""
 
-    def _entry(self, path: str) -> _Entry | None:
+    def _entry(self, path: str) -> _EntryKind | None:
         if not path:
             return "folder"
         folder, _, name = path.rpartition("/")
@@ -128,15 +128,15 @@ class FolderTree(_LinkedTree):
         super().__init__(name or root.name)
         self._root = root
         self._git = git
-        self._listed: dict[str, dict[str, _Entry]] = {}
+        self._listed: dict[str, dict[str, _EntryKind]] = {}
 
     def _on_disk(self, path: str) -> str:
         # Not a `Path`, which takes longer to build than a small file takes to read.
         return f"{self._root}/{path}"
 
-    def _entries(self, folder: str) -> dict[str, _Entry]:
+    def _entries(self, folder: str) -> dict[str, _EntryKind]:
         if folder not in self._listed:
-            entries: dict[str, _Entry] = {}
+            entries: dict[str, _EntryKind] = {}
             try:
                 with os.scandir(self._on_disk(folder)) as found:
                     for entry in found:
@@ -231,7 +231,7 @@ class CommitTree(_LinkedTree):
         self.commit = commit
         self.prefix = prefix.strip("/")
         self._git = git
-        self._folders: dict[str, dict[str, _Entry]] = {}
+        self._folders: dict[str, dict[str, _EntryKind]] = {}
         self._blobs: dict[str, _Blob] = {}
         self._read_listing()
         self._lock = threading.Lock()
@@ -260,7 +260,7 @@ class CommitTree(_LinkedTree):
             else:
                 entries[name] = "folder"
 
-    def _entries(self, folder: str) -> dict[str, _Entry]:
+    def _entries(self, folder: str) -> dict[str, _EntryKind]:
         return self._folders.get(folder, {})
 
     def _list_files(self) -> Iterable[str]:

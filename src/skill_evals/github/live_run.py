@@ -27,7 +27,7 @@ class PullRequest:
 
 
 @dataclass(frozen=True)
-class Claim:
+class StatusClaim:
     """What a status vouches for, besides its commit. A job accepts it only if its own claim is the same."""
 
     context: str
@@ -51,7 +51,7 @@ def read_pull_request(github: GitHub, number: int) -> PullRequest:
         raise GitHubError("GitHub's reply is not a pull request") from None
 
 
-def claim_of(pull: PullRequest, folder: str, settings: Settings) -> Claim:
+def claim_of(pull: PullRequest, folder: str, settings: Settings) -> StatusClaim:
     context = "skill-evals/live"
     # A digest, since GitHub ignores case in these names and a folder's name can be long.
     if folder or settings.profile:
@@ -59,17 +59,17 @@ def claim_of(pull: PullRequest, folder: str, settings: Settings) -> Claim:
     parts = (settings.profile, settings.provider, settings.model, f"on pull request {pull.number} into {pull.target}")
     text = " ".join(filter(None, parts))
     readable = shorten(text, _READABLE_CHARACTERS).encode("ascii", "replace").decode()
-    return Claim(context, f"{readable[:_READABLE_CHARACTERS]} ({digest(*parts)})")
+    return StatusClaim(context, f"{readable[:_READABLE_CHARACTERS]} ({digest(*parts)})")
 
 
-def post_status(github: GitHub, commit: str, claim: Claim, url: str, *, passed: bool) -> None:
+def post_status(github: GitHub, commit: str, claim: StatusClaim, url: str, *, passed: bool) -> None:
     state = "success" if passed else "failure"
     body = {"state": state, "context": claim.context, "description": claim.description, "target_url": url}
     if not _is_from_a_workflow(github.call("POST", f"{github.repository_url}/statuses/{commit}", body)):
         raise GitHubError("only a status from the workflow's own token is accepted, so leave `github-token` unset")
 
 
-def find_live_run(github: GitHub, commit: str, claim: Claim) -> LiveRun | None:
+def find_live_run(github: GitHub, commit: str, claim: StatusClaim) -> LiveRun | None:
     """The newest status of that name from a workflow. Any app or user with the right to write statuses can add one."""
     for status in github.pages(f"{github.repository_url}/commits/{commit}/statuses?per_page=100"):
         if status.get("context") == claim.context and _is_from_a_workflow(status):

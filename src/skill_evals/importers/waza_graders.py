@@ -101,10 +101,10 @@ class Graders:
 
 
 # Adds a grader's checks, given its `config` and the grader itself.
-_Reader = Callable[[Graders, Keys, Keys], None]
+_GraderReader = Callable[[Graders, Keys, Keys], None]
 
 
-def _rows(table: checks.Table) -> _Reader:
+def _rows(table: checks.Table) -> _GraderReader:
     return lambda task, config, _grader: checks.add_rows(task.case, config, table)
 
 
@@ -244,7 +244,7 @@ def _rubric(task: Graders, node: Node) -> str:
     return _RUBRICS.get(written, written)
 
 
-_GRADERS: dict[str, _Reader] = {
+_GRADERS: dict[str, _GraderReader] = {
     "text": _rows(_TEXT),
     "regex": _rows({"must_match": checks.go_matches, "must_not_match": checks.go_lacks_match}),
     "keyword": _rows({"must_contain": _CONTAINS, "must_not_contain": _LACKS}),

@@ -19,14 +19,14 @@ from skill_evals.domain import limits
 from skill_evals.domain.errors import BreakdownError, HaltError, OutageError
 from skill_evals.domain.spending import Usage
 from skill_evals.domain.transcript import Tokens
-from skill_evals.models.access import Access, Key
+from skill_evals.models.access import Access
 from skill_evals.models.certificates import TrustingAdapter
 from skill_evals.models.chat import Json, Reply, no_answer
 from skill_evals.models.extras import Extra, ExtraRefusedError, Extras
 from skill_evals.models.faults import classify, error_in, retry_after, status_of
 from skill_evals.models.retrying import Retrier
 from skill_evals.models.usage import read_usage
-from skill_evals.redaction.redactor import Redactor, holds_credential
+from skill_evals.redaction.redactor import holds_credential
 from skill_evals.settings.values import Settings
 
 DEFAULT_TIMEOUT = 600.0
@@ -35,14 +35,14 @@ _CONNECT_SECONDS = 15.0
 Authorize = Callable[[str], Mapping[str, str]]
 
 
-def open_session(connections: int, environ: Mapping[str, str] | None = None) -> requests.Session:
+def open_session(connections: int, environ: Mapping[str, str]) -> requests.Session:
     """An HTTP session that keeps this many connections to each host."""
     session = requests.Session()
     session.headers["User-Agent"] = f"skill-evals/{__version__}"
     # Without an auth of its own, a session lets ~/.netrc replace our Authorization header.
     session.auth = lambda request: request
     session.mount("http://", TrustingAdapter({}, connections))
-    session.mount("https://", TrustingAdapter(environ or {}, connections))
+    session.mount("https://", TrustingAdapter(environ, connections))
     return session
 
 
@@ -52,22 +52,20 @@ class Endpoint:
     def __init__(
         self,
         base_url: str,
-        key: str,
         settings: Settings,
         session: requests.Session,
         retrier: Retrier,
         clock: Callable[[], float],
-        extras: Extras | None = None,
-        access: Access | None = None,
+        extras: Extras,
+        access: Access,
     ) -> None:
-        self.key = key
         self.url = urlsplit(base_url)
         self._timeout = settings.timeout or DEFAULT_TIMEOUT
         self._session = session
         self._retrier = retrier
         self._clock = clock
-        self._extras = extras or Extras()
-        self.access = access or Access(Key(key), redact=Redactor([key]))
+        self._extras = extras
+        self.access = access
         # Preparing the same address and headers anew for each request would take half as long as sending it.
         self._without_body = cache(self._prepare)
         # Idle threads are used again. With a limit, those that were left behind would hold up later requests.
@@ -83,8 +81,8 @@ class Endpoint:
         headers: Mapping[str, str],
         body: Json,
         parse: Callable[[Json], Reply],
-        extra: Extra | None = None,
-        authorize: Authorize | None = None,
+        extra: Extra | None,
+        authorize: Authorize,
     ) -> Reply:
         """Send a request until it is answered or the retries run out. `parse` reads the reply's body.
 
@@ -93,7 +91,7 @@ class Endpoint:
 
         def headers_with(key: str) -> Mapping[str, str]:
             merged = CaseInsensitiveDict(headers)
-            if key and authorize:
+            if key:
                 merged.update(authorize(key))
             merged.update(self.access.headers)
             return merged

@@ -43,7 +43,7 @@ class Bar:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Row:
+class OverviewRow:
     """One skill's figures as they are shown."""
 
     name: str
@@ -62,7 +62,7 @@ class Group:
     conclusion: Conclusion
     title: str
     step: str
-    rows: list[Row]
+    rows: list[OverviewRow]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -125,9 +125,9 @@ def _source(standings: Sequence[Standing]) -> str:
     return " ".join(sentences)
 
 
-def _row(standing: Standing, lowest: float) -> Row:
+def _row(standing: Standing, lowest: float) -> OverviewRow:
     delta, (always, when_loaded) = standing.symptoms.delta, standing.tokens
-    return Row(
+    return OverviewRow(
         name=standing.name,
         was_run=standing.was_run,
         gain=_gain_text(delta) if delta else wording.NO_FIGURE,

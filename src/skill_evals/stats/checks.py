@@ -8,7 +8,7 @@ from skill_evals.domain.transcript import majority
 from skill_evals.stats import streaks
 from skill_evals.stats.evidence import Case, Evidence, Observed, Request, Rules, Series, wanted
 from skill_evals.stats.pairs import place_bets
-from skill_evals.stats.questions import More, Question, Ruling, questions_of, unharmed
+from skill_evals.stats.questions import CheckQuestion, More, Ruling, questions_of, unharmed
 
 # A check is given up once this many of its fresh trials, and most of them, left it undecided.
 _UNDECIDED_TRIALS = 6
@@ -79,7 +79,7 @@ def _sides(case: Case, rules: Rules) -> tuple[Series, ...]:
 class _Examiner:
     """Chooses the rule for each question."""
 
-    def __init__(self, rules: Rules, evidence: Evidence, questions: Sequence[Question]) -> None:
+    def __init__(self, rules: Rules, evidence: Evidence, questions: Sequence[CheckQuestion]) -> None:
         self._rules = rules
         self._evidence = evidence
         self._questions = questions
@@ -90,10 +90,10 @@ class _Examiner:
         failing = {each.case.name for each in guarded if each.failed_at_first}
         self._beyond_totals = rules.baseline_failures is not None and len(failing) > rules.baseline_failures
 
-    def _is_graded(self, question: Question) -> bool:
+    def _is_graded(self, question: CheckQuestion) -> bool:
         return question.first.total >= self._rules.first_trials(question.case)
 
-    def rule_on(self, question: Question) -> Ruling:
+    def rule_on(self, question: CheckQuestion) -> Ruling:
         if not self._is_graded(question):
             trials = self._evidence[question.case.name].trials["with_skill"]
             only_routed = bool(trials) and all(trial.status == "skip" for trial in trials)
@@ -106,7 +106,7 @@ class _Examiner:
             return _by_one_trial(question)
         return self._by_chance(question)
 
-    def _by_chance(self, question: Question) -> Ruling:
+    def _by_chance(self, question: CheckQuestion) -> Ruling:
         relation = question.case.base
         if relation in ("none", "unknown"):
             if not question.failed_at_first:
@@ -142,7 +142,7 @@ class _Examiner:
         return tuple(names)
 
 
-def _by_one_trial(question: Question) -> Ruling:
+def _by_one_trial(question: CheckQuestion) -> Ruling:
     """A deterministic model repeats itself, so one answer of each version decides."""
     case, committed = question.case, question.check.committed
     if not question.failed_at_first:

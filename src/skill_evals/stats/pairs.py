@@ -12,7 +12,7 @@ from skill_evals.stats.broad import Fall, first_fall, odds_of_broad_loss, paired
 from skill_evals.stats.evidence import Case, Evidence, Rules
 from skill_evals.stats.odds import odds_of_harm
 from skill_evals.stats.promise import LATE_STAKE, NAMING_ERROR, SHARE_OF_FALSE_ALARMS
-from skill_evals.stats.questions import More, Question, Ruling, unharmed
+from skill_evals.stats.questions import CheckQuestion, More, Ruling, unharmed
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,11 @@ class Bets:
     evidence: Evidence
     first_falls: Sequence[Fall]
     paired_falls: Sequence[Fall]
-    suspects: Sequence[Question]
+    suspects: Sequence[CheckQuestion]
     # So many checks are suspects that a few fixtures are paired at a time, and only until the first red.
     wide: bool
 
-    def rule_on(self, question: Question) -> Ruling:
+    def rule_on(self, question: CheckQuestion) -> Ruling:
         if _place(question) not in self.stakes:
             return unharmed(question)
         if self.red and self._stands_out(question):
@@ -89,7 +89,7 @@ class Bets:
     def _can_pair(self, case: Case) -> bool:
         return self.evidence[case.name].stuck.isdisjoint(("base", "head"))
 
-    def _is_worth_more(self, question: Question) -> bool:
+    def _is_worth_more(self, question: CheckQuestion) -> bool:
         patience = _AFTER_RED if self.red else _patience(question, wide=self.wide)
         if self._pairs_of(question.case) >= patience.most_pairs:
             return False
@@ -98,7 +98,7 @@ class Bets:
             return False
         return _odds(question) >= patience.least_odds
 
-    def _stands_out(self, question: Question) -> bool:
+    def _stands_out(self, question: CheckQuestion) -> bool:
         """Whether the check's own bet is enough to name it."""
         growth = _growth(question)
         return growth >= self.naming_bar or growth * self.stakes[_place(question)] >= self.goal
@@ -125,7 +125,7 @@ class Bets:
         return odds >= (_BROAD_END if started else _BROAD_RESTART)
 
 
-def place_bets(questions: Sequence[Question], rules: Rules, evidence: Evidence) -> Bets:
+def place_bets(questions: Sequence[CheckQuestion], rules: Rules, evidence: Evidence) -> Bets:
     """The first trials fix the stakes, which sum to 1. Only fresh pairs move them.
 
     A check that fails only in the delta's later rounds is a late suspect, with a small stake beside those.
@@ -165,28 +165,28 @@ def _naming_bar(growths: list[float]) -> float:
     return bar
 
 
-def _place(question: Question) -> tuple[str, str]:
+def _place(question: CheckQuestion) -> tuple[str, str]:
     return question.case.name, question.check.key
 
 
-def _growth(question: Question) -> float:
+def _growth(question: CheckQuestion) -> float:
     return check_growth(question.base, question.head, thorough=question.case.thorough)
 
 
-def _odds(question: Question) -> float:
+def _odds(question: CheckQuestion) -> float:
     return odds_of_harm(question.check.record + question.base, question.looks + question.head)
 
 
-def _left_open(question: Question) -> Ruling:
+def _left_open(question: CheckQuestion) -> Ruling:
     return "unconfirmed" if question.failed_at_first else "passed"
 
 
-def _is_lost(question: Question) -> bool:
+def _is_lost(question: CheckQuestion) -> bool:
     """Whether the pairs so far show a check that passes only on the base."""
     return question.base.passed > 0 and question.head.passed == 0
 
 
-def _patience(question: Question, *, wide: bool = False) -> _Patience:
+def _patience(question: CheckQuestion, *, wide: bool = False) -> _Patience:
     if question.case.thorough:
         return _THOROUGH
     if question.check.was_red:
@@ -196,13 +196,13 @@ def _patience(question: Question, *, wide: bool = False) -> _Patience:
     return _IN_A_WIDE_LOSS if wide else _USUAL
 
 
-def _is_suspect(question: Question, seen: Score) -> bool:
+def _is_suspect(question: CheckQuestion, seen: Score) -> bool:
     if question.check.was_red:
         return True
     return seen.passed < seen.total and odds_of_harm(question.check.record, seen) >= _patience(question).least_odds
 
 
-def _weight(question: Question) -> float:
+def _weight(question: CheckQuestion) -> float:
     if question.check.was_red:
         return _LARGEST_STAKE
     return min(odds_of_harm(question.check.record, question.first), _LARGEST_STAKE)

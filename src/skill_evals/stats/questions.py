@@ -9,7 +9,7 @@ from skill_evals.stats.evidence import Case, Check, Evidence, Rules
 
 
 @dataclass(frozen=True)
-class Question:
+class CheckQuestion:
     """A check with its passes so far: in the first trials, and in the fresh ones on each side.
 
     `looks` holds the first trials together with the rounds that were added for the delta.
@@ -42,7 +42,7 @@ class More:
 Ruling = Outcome | More
 
 
-def questions_of(case: Case, rules: Rules, evidence: Evidence) -> list[Question]:
+def questions_of(case: Case, rules: Rules, evidence: Evidence) -> list[CheckQuestion]:
     seen, first_trials = evidence[case.name], rules.first_trials(case)
     questions = []
     for check in case.checks:
@@ -54,11 +54,11 @@ def questions_of(case: Case, rules: Rules, evidence: Evidence) -> list[Question]
             base, head = seen.score("base", check.key), seen.score("head", check.key)
         else:
             base, head = seen.paired_scores(check.key)
-        questions.append(Question(case, check, first, looks, base, head))
+        questions.append(CheckQuestion(case, check, first, looks, base, head))
     return questions
 
 
-def unharmed(question: Question) -> Outcome:
+def unharmed(question: CheckQuestion) -> Outcome:
     """The outcome of a check that nothing has shown to be worse than at the base."""
     if not question.failed_at_first:
         return "passed"

@@ -3,7 +3,7 @@
 from skill_evals.domain.score import Score
 from skill_evals.stats.evidence import Check, Rules
 from skill_evals.stats.promise import FAILURES_IN_A_ROW, FIRM_RECORD, NEARLY_EVERYTHING
-from skill_evals.stats.questions import More, Question, Ruling, unharmed
+from skill_evals.stats.questions import CheckQuestion, More, Ruling, unharmed
 
 _PAIRS_FOR_A_FIX = 5
 
@@ -25,11 +25,11 @@ def failures_needed(check: Check, share: float) -> int | None:
     return 2 * FAILURES_IN_A_ROW if share >= NEARLY_EVERYTHING else None
 
 
-def may_have_drifted(question: Question) -> bool:
+def may_have_drifted(question: CheckQuestion) -> bool:
     return question.case.may_drift and bool(question.check.committed) and question.never_passed
 
 
-def drift(question: Question, share: float) -> Ruling:
+def drift(question: CheckQuestion, share: float) -> Ruling:
     """For a check that may have drifted. Half of the failures come from each version."""
     needed = failures_needed(question.check, share)
     if needed is None:
@@ -39,7 +39,7 @@ def drift(question: Question, share: float) -> Ruling:
     return _doubling(question.head.total, needed // 2)
 
 
-def against_the_record(question: Question, share: float, *, beyond_totals: bool) -> Ruling:
+def against_the_record(question: CheckQuestion, share: float, *, beyond_totals: bool) -> Ruling:
     """For a failed check whose base cannot be run. `beyond_totals` says that more fail than a report of totals has."""
     has_no_record = question.case.base == "unknown"
     if question.head.passed or not (question.check.committed or has_no_record or beyond_totals):
@@ -54,13 +54,13 @@ def against_the_record(question: Question, share: float, *, beyond_totals: bool)
     return "regressed" if needed else "not_evaluated"
 
 
-def may_be_fixed(question: Question) -> bool:
+def may_be_fixed(question: CheckQuestion) -> bool:
     """Whether it passes now, and never did on record."""
     never_passed_before = question.check.committed is False and not question.check.record.passed
     return never_passed_before and question.first.passed == question.first.total
 
 
-def fix(question: Question) -> Ruling:
+def fix(question: CheckQuestion) -> Ruling:
     """For a check that may be fixed. It is, after enough pairs that the head alone passes."""
     if question.base.passed or question.head.passed < question.head.total:
         return "passed"

@@ -113,7 +113,8 @@ class Baseline:
         # If the judge would be shown more of the first answer today, it would of the others too.
         if detail.repeats.statuses and not has_every_verdict(fixture, detail.samples[0], judge):
             return []
-        return detail.repeats.replayed(detail.samples[0], fixture, mode, graded_by(fixture, detail.samples, judge))
+        grader = graded_by(judge, overruled_checks(fixture, detail.samples, judge))
+        return detail.repeats.replayed(detail.samples[0], fixture, mode, grader)
 
     def confirm(self, fixture: Fixture, conditions: Conditions) -> None:
         """Notes that the kept answers load the same skills under today's catalog, which vouches for the tallied."""
@@ -141,8 +142,8 @@ class Baseline:
         if not _follows_its_trials(detail):
             return self._by_status(fixture, detail)
         trials = self._graded(fixture, skill, judge, detail.samples)
-        repeated = detail.repeats.results(fixture, graded_by(fixture, detail.samples, judge))
         overruled = overruled_checks(fixture, detail.samples, judge)
+        repeated = detail.repeats.results(fixture, graded_by(judge, overruled))
         tallies = tallies_of(trials) | dict(detail.tally)
         records = {}
         for key in trials[0].checks:

@@ -124,8 +124,8 @@ class Conditions:
             skill = self.skill_set.by_name.get(name)
             loaded[name] = skill.digest if skill and (self.mode == WITH or skill is not self.subject) else None
         shaped_by = digest(self.identity, fixture.digest, loaded, self.persona and self.persona.digest)
-        if particulars := self._particulars(fixture, [name for name, known in loaded.items() if known]):
-            shaped_by = digest(shaped_by, particulars)
+        if parts := self._optional_parts(fixture, [name for name, known in loaded.items() if known]):
+            shaped_by = digest(shaped_by, parts)
         if withheld := self._missed_tools(fixture, transcript):
             shaped_by = digest(shaped_by, withheld)
         # A breakdown stands only under the limit that caused it. `max_tokens` is part of the identity.
@@ -135,28 +135,26 @@ class Conditions:
             return digest(shaped_by, self.timeout)
         return shaped_by
 
-    def _particulars(self, fixture: Fixture, loaded: list[str]) -> list[str]:
+    def _optional_parts(self, fixture: Fixture, loaded: list[str]) -> list[str]:
         """What only some requests hold. It is kept out of `identity`, so that the answers to all others stand."""
-        particulars = []
+        parts = []
         if invocation_of(self.subject, fixture.prompt):
-            particulars.append("invoked")
+            parts.append("invoked")
         if self.subject.kind == "instructions":
             # Its path decides who reads it and when. Without it, an agent still looks for such files.
-            particulars.append(f"instructions {self.subject.file}")
+            parts.append(f"instructions {self.subject.file}")
         if self.presentation.has_our_tools and self._lists_nothing:
-            particulars.append("no catalog")
+            parts.append("no catalog")
         rights = rights_of(self.settings, fixture)
         if any(self.presentation.tells_folder(self.skill_set.by_name[name], rights) for name in loaded):
-            particulars.append("folder told")
+            parts.append("folder told")
         if rights.shell == "confined":
-            particulars.append("confined shell")
+            parts.append("confined shell")
         if rights.shell != "none":
-            particulars += [
-                f"runs {name}/{place}" for name in loaded for place in self.skill_set.by_name[name].executables
-            ]
+            parts += [f"runs {name}/{place}" for name in loaded for place in self.skill_set.by_name[name].executables]
         if rights.write == "confined":
-            particulars.append("confined writing")
-        return particulars
+            parts.append("confined writing")
+        return parts
 
     def _missed_tools(self, fixture: Fixture, transcript: Transcript) -> list[str]:
         """The tools that a custom agent's `tools:` takes from this trial. Answers stored by 1.1.0 had them all."""

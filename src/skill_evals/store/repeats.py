@@ -1,6 +1,6 @@
 """A fixture's later trials as a report keeps them: their results in order, without their answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from string import ascii_lowercase, digits
 
@@ -94,9 +94,8 @@ class Repeats:
         return []
 
 
-def graded_by(fixture: Fixture, kept: Sequence[Sample], judge: str) -> str:
+def graded_by(judge: str, overruled: Collection[str]) -> str:
     """The judge's identity. It changes once a label overrules it on a kept answer, which a repeat may have equalled."""
-    overruled = overruled_checks(fixture, kept, judge)
     return digest(judge, sorted(overruled)) if overruled else judge
 
 
@@ -119,7 +118,7 @@ def split_repeats(
     repeats = Repeats(
         statuses=letters([trial.status == "pass" for trial in later]),
         checks={key: letters([trial.checks[key] for trial in later]) for key in decided},
-        judge=graded_by(fixture, samples[:kept], judge),
+        judge=graded_by(judge, overruled_checks(fixture, samples[:kept], judge)),
         turns=max(trial.transcript.turns for trial in later),
         taken="".join(marks.get(route, "?") for route in taken) if len(routes) > 1 else "",
         routes=tuple(routes[1:]),

@@ -11,9 +11,9 @@ WHOLE: Sections = frozenset()
 # One trial's result for each check. A check that is missing or None was not decided.
 CheckPasses = Mapping[str, bool | None]
 # One fixture's trials, by the sections that they removed. Trials on record go under `WHOLE`.
-Trials = Mapping[Sections, Sequence[CheckPasses]]
+RemovalTrials = Mapping[Sections, Sequence[CheckPasses]]
 # The trials so far, by fixture. One that met an outage is left out, and a fixture with none may be too.
-RemovalEvidence = Mapping[str, Trials]
+RemovalEvidence = Mapping[str, RemovalTrials]
 # One check's results, by the sections that were removed.
 Outcomes = Mapping[Sections, Sequence[bool | None]]
 # A fixture's name and the key of one of its checks.

@@ -11,10 +11,10 @@ from skill_evals.coverage.method.evidence import (
     Reading,
     Removal,
     RemovalEvidence,
+    RemovalTrials,
     SectionFinding,
     SectionStatus,
     Survey,
-    Trials,
 )
 
 
@@ -44,7 +44,7 @@ def findings(survey: Survey, evidence: RemovalEvidence) -> tuple[SectionFinding,
     return tuple(_finding(section, readings) for section in range(survey.sections))
 
 
-def _readings(survey: Survey, fixture: str, trials: Trials) -> Iterator[tuple[str, Reading]]:
+def _readings(survey: Survey, fixture: str, trials: RemovalTrials) -> Iterator[tuple[str, Reading]]:
     """A fixture's checks, each with its reading. Every trial counts for all of them, whichever asked for it."""
     read = exact.read if survey.deterministic else noisy.read
     removals = sorted((removed for removed in trials if trials[removed]), key=sorted)
