@@ -104,6 +104,16 @@ def test_a_fixture_that_failed_at_the_base_does_not_block(repo):
     assert repo.only_skill["failing"] == ["alpha"] and "Failing as at the base" in repo.comment
 
 
+def test_a_slip_on_record_is_not_put_down_to_other_settings(repo, model):
+    repo.suite(fixtures=[fixture("alpha")], min_delta="off")
+    slips = iter([BAD])
+    answers(model, lambda seen: next(slips, None))
+    repo.record_baseline("--trials", "21", "--concurrency=1")
+    repo.suite(fixtures=[fixture("alpha"), fixture("bravo")], min_delta="off")
+    repo.cli("check", expect=0)
+    assert "Usually passes on record, and not blocking, as nothing ties its failure to this change" in repo.comment
+
+
 def test_a_fixture_recorded_as_failing_by_chance_is_still_protected(repo, model):
     answers(model, lambda seen: "alpha" in seen.prompt and BAD)
     repo.record_baseline()

@@ -220,10 +220,32 @@ def test_the_reports_are_committed_in_a_repository_that_ignores_every_results_fo
     assert len(repo.git("ls-files", "evals/committer/results").splitlines()) == 2
 
 
-def test_a_shown_trial_whose_answer_was_not_kept_says_how_to_read_one(repo, model):
+def test_a_narrowed_run_shows_a_trial_that_has_an_answer(repo, model):
     repo.suite(fixtures=[fixture("alpha")], min_delta="off")
     first_answer = [Say(BAD)]
     model.brain = lambda seen: first_answer.pop() if seen.results and first_answer else obedient(seen)
     repo.cli("run", "--accept", "--concurrency=1", expect=0)
-    assert "Add `--fresh` to read a new answer" in repo.cli("run", "--fixture", "alpha", expect=0).out
+    shown = repo.cli("run", "--fixture", "alpha", expect=0).out
+    assert f"answer: {BAD}" in shown
+    assert "answer: (empty)" not in shown
+    assert "Other trials pass, but their answers were not kept. Add `--fresh`" in shown
     assert GOOD in repo.cli("run", "--fixture", "alpha", "--fresh", expect=0).out
+
+
+def test_a_failure_whose_answer_was_not_kept_is_not_quoted_as_empty(repo, model):
+    repo.suite(fixtures=[fixture("alpha")], min_delta="off")
+    first_answer = [Say(GOOD)]
+    model.brain = lambda seen: (first_answer or [Say(BAD)]).pop() if seen.results else obedient(seen)
+    repo.cli("run", "--accept", "--concurrency=1", expect=0)
+    assert "(empty)" not in repo.cli("run", expect=0).out
+    assert "Other trials fail" in repo.cli("run", "--fixture", "alpha", expect=0).out
+
+
+@pytest.mark.parametrize(("say", "demands_no_gain"), [(BAD, True), (GOOD, False)])
+def test_accepting_says_when_the_threshold_demands_no_gain(repo, model, say, demands_no_gain):
+    repo.suite(fixtures=[fixture("alpha"), fixture("bravo")])
+    repo.config(min_delta="90%")
+    model.brain = lambda seen: Say(say if "alpha" in seen.prompt else BAD) if seen.results else obedient(seen)
+    said = repo.cli("run", "--accept", expect=0).text
+    assert "Accepted the delta of committer" in said
+    assert ("That threshold demands no gain" in said) is demands_no_gain

@@ -83,7 +83,7 @@ def show_recording(host: Host, project: Project, planned: PlannedRecording) -> R
     selection, recording = planned.selection, take_recording(project, planned)
     has_scores = not recording.halt or any(run.fresh for run in recording.runs)
     if has_scores:
-        host.console.show(run_lines(recording.result, selection, host.console.width))
+        host.console.show(run_lines(recording, host.console.width))
     save_recording(project, recording, render_readme_block)
     if selection.accepts_deltas:
         accept_deltas(project, recording)

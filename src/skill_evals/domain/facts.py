@@ -109,6 +109,7 @@ class Code(StrEnum):
     WARNING = auto()
     CHECKS_ACCEPTED = auto()
     DELTA_ACCEPTED = auto()
+    NO_GAIN_DEMANDED = auto()
     THRESHOLD_KEPT = auto()
     TRIAL = auto()
     REPEATED_TRIAL = auto()

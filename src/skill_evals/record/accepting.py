@@ -42,6 +42,8 @@ def accept_deltas(project: Project, recording: Recording) -> None:
         if "min_delta" not in suite.settings:
             add_setting(project, file, "min_delta", f"{points}%", _heading(project, suite))
             tell(Fact.of(Code.DELTA_ACCEPTED, suite=suite.name, threshold=points / 100, file=file))
+            if points <= 0:
+                tell(Fact.of(Code.NO_GAIN_DEMANDED, suite=suite.name))
         elif delta.value < skill.min_delta:
             tell(Fact.of(Code.THRESHOLD_KEPT, suite=suite.name, threshold=skill.min_delta, file=file))
 

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from click import style
 
-from skill_evals.domain.result import FixtureResult, Result, SkillResult
+from skill_evals.domain.result import FixtureResult, SkillResult
 from skill_evals.domain.score import Score
+from skill_evals.domain.suite import Mode
 from skill_evals.domain.text import plural
 from skill_evals.domain.transcript import ToolUse, Transcript, Trial
-from skill_evals.record.command import Recording, Selection
+from skill_evals.engine.suite_run import SuiteRun
+from skill_evals.record.command import Recording
 from skill_evals.render import conversations, money, remarks, wording
 from skill_evals.render.escaping import defuse
 from skill_evals.render.findings import breakdown_text, breakdowns
@@ -83,26 +85,38 @@ def _transcript_lines(fixture: FixtureResult, transcript: Transcript) -> Iterato
     yield from _labelled("answer (cut by the token cap)" if transcript.truncated else "answer", transcript.answer)
 
 
-def _whole_fixture(fixture: FixtureResult, modes: Sequence[str], noun: str) -> Iterator[str]:
+def _has_answer(trial: Trial) -> bool:
+    """Of its later trials, a report keeps only the results."""
+    return not (trial.sample and trial.sample.tallied)
+
+
+def _trial_to_read(usual: Trial, trials: Sequence[Trial]) -> Trial:
+    """The usual trial, or one that has an answer in its place, with the same status if there is any."""
+    answered = [trial for trial in (usual, *trials) if _has_answer(trial)]
+    return min(answered, key=lambda trial: trial.status != usual.status, default=usual)
+
+
+def _whole_fixture(fixture: FixtureResult, run: SuiteRun, modes: Sequence[Mode], noun: str) -> Iterator[str]:
     if not fixture.follow_ups:
         yield from _labelled("prompt", fixture.prompt)
     for mode in modes:
-        if trial := getattr(fixture, mode):
+        if usual := getattr(fixture, mode):
+            trial = _trial_to_read(usual, run.evidence[fixture.name].trials[mode])
             heading = style(f"{_MODE_NAMES[mode]} the {noun}", bold=True)
             yield f"   {heading}: {_status(trial)}"
             if trial.sample:
                 yield from _transcript_lines(fixture, trial.transcript)
-            if trial.sample and trial.sample.tallied:
-                yield "    Add `--fresh` to read a new answer, with the judge's reasons."
             yield from _reasons(trial)
             yield from (f"    passed {plain(str(each), 700)}" for each in trial.judged_passes)
+            if trial.status != usual.status:
+                yield f"    Other trials {usual.status}, but their answers were not kept. Add `--fresh` for a new one."
 
 
 def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str], noun: str) -> Iterator[str]:
     first = getattr(fixture, modes[0])
     if first and first.status != "pass":
         yield from _reasons(first)
-        if first.status == "fail":
+        if first.status == "fail" and _has_answer(first):
             yield short_answer(fixture, first)
     other = fixture.without_skill
     if other is None or other is first or not other.error:
@@ -111,10 +125,11 @@ def _failures_in_brief(fixture: FixtureResult, modes: Sequence[str], noun: str) 
         yield from _reasons(other, f"without the {noun}: ")
 
 
-def run_lines(result: Result, selection: Selection, width: int | None) -> Iterator[str]:
+def run_lines(recording: Recording, width: int | None) -> Iterator[str]:
     """Each suite's fixtures and scores. A run that is narrowed to some fixtures shows their whole transcripts."""
+    result, selection = recording.result, recording.selection
     modes, narrowed = selection.modes, bool(selection.fixtures)
-    for skill in result.skills:
+    for run, skill in zip(recording.runs, result.skills, strict=True):
         yield style(plain(skill.label), bold=True) + f"  {plain(skill.provider)} {plain(skill.model)}"
         yield from (f"  {plain(line, 1000)}" for line in set_up_faults([skill]))
         rows = [["fixture", *(mode.replace("_", " ") for mode in modes), ""]]
@@ -126,7 +141,7 @@ def run_lines(result: Result, selection: Selection, width: int | None) -> Iterat
         for fixture, line in zip(skill.fixtures, lines, strict=True):
             yield line
             if narrowed:
-                yield from _whole_fixture(fixture, modes, wording.noun(skill))
+                yield from _whole_fixture(fixture, run, modes, wording.noun(skill))
             else:
                 yield from _failures_in_brief(fixture, modes, wording.noun(skill))
         yield from _run_totals(skill, modes)

@@ -200,7 +200,7 @@ def _how_failing(fixture: FixtureResult, skill: SkillResult) -> str:
     if fixture.base_trials.total or fixture.committed is False:
         return "Failing as at the base, not blocking"
     if fixture.committed:
-        return "Failing, not blocking, as the baseline passed with other skills, settings or permissions"
+        return "Usually passes on record, and not blocking, as nothing ties its failure to this change"
     return "Failing, not blocking"
 
 

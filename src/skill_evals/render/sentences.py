@@ -102,6 +102,9 @@ SENTENCES: Mapping[str, str] = {
     ),
     Code.NOT_EVALUATED: "Not evaluated: {checks} ({place:code}). Cause: {cause}. Fix: {fix}.",
     Code.DELTA_ACCEPTED: "Accepted the delta of {suite}, with `min_delta: {threshold:threshold}` in {file}.",
+    Code.NO_GAIN_DEMANDED: (
+        "That threshold demands no gain: {suite} can pass without helping. A check that breaks still fails the gate."
+    ),
     Code.THRESHOLD_KEPT: (
         "{suite} is below its own `min_delta` of {threshold:threshold}, which is never lowered for you. "
         "To accept its delta, delete that line from {file}, run `skill-evals run --accept` and commit."
