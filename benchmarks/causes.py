@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from math import inf
 from statistics import fmean, quantiles
 
-from skill_evals.blame.search import Broken, Search
+from skill_evals.blame.reverts import Broken
+from skill_evals.blame.search import Search
 from skill_evals.domain.score import Score
 from skill_evals.domain.transcript import Trial
 from skill_evals.stats.decide import decide

@@ -6,7 +6,8 @@ from collections import defaultdict
 import pytest
 
 from benchmarks import causes as benchmark
-from skill_evals.blame.search import Broken, Search, expected_trials, most_trials
+from skill_evals.blame.reverts import Broken
+from skill_evals.blame.search import Search, expected_trials, most_trials
 from skill_evals.domain.score import Score
 
 both_models = pytest.mark.parametrize("deterministic", [False, True], ids=["sampling", "deterministic"])

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from skill_evals.blame.reverting import Reverter
-from skill_evals.blame.search import Broken, Effect, Probe, Search, SuspicionKind
+from skill_evals.blame.reverts import Broken, Probe
+from skill_evals.blame.search import Effect, Search, SuspicionKind
 from skill_evals.domain.causes import Blame, BrokenCheck, Cause, Certainty, Hunk, Unexplained
 from skill_evals.domain.errors import HaltError, InputError
 from skill_evals.domain.facts import Code, Fact

@@ -123,7 +123,7 @@ class Reverter:
         changed = {}
         for file in {file.path: file for file, _ in reverted}.values():
             data = file.edit.reverting([number for each, number in reverted if each is file])
-            changed[file.path] = None if data is None else file_holding(data, executable=file.executable)
+            changed[file.path] = None if data is None else _file_holding(data, executable=file.executable)
         return OverlayTree(self._sides.head.tree, changed)
 
     def _reread(self, skill: Subject, tree: FileTree) -> Subject:
@@ -169,5 +169,5 @@ def _contents(tree: FileTree, path: str) -> bytes | None:
     return None
 
 
-def file_holding(data: bytes, *, executable: bool = False) -> BundledFile:
+def _file_holding(data: bytes, *, executable: bool) -> BundledFile:
     return BundledFile(lambda: data, executable)

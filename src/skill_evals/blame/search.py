@@ -18,8 +18,6 @@ from typing import Literal, TypeVar
 from skill_evals.blame.reverts import Broken, Hunks, Probe, Reverts
 from skill_evals.domain.score import Score
 
-__all__ = ["Broken", "Effect", "Probe", "Search", "Suspicion", "expected_trials", "most_trials"]
-
 # `alone`: one hunk that breaks the checks by itself. `together`: hunks that break them only when all are present.
 # `undecided`: nothing is named; the hunks are the smallest set whose revert was shown to restore them, if any was.
 SuspicionKind = Literal["alone", "together", "undecided"]

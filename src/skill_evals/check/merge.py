@@ -27,7 +27,7 @@ def merge_saved(folders: Sequence[Path], output: Path) -> Result:
             results += map(load_result, inner)
         else:
             missing.append(str(folder))
-    return merge_results(results, missing)
+    return _merged(results, missing)
 
 
 def _folders_with_results(parent: Path, output: Path) -> list[Path]:
@@ -36,7 +36,7 @@ def _folders_with_results(parent: Path, output: Path) -> list[Path]:
     return sorted(folder for folder in folders if os.path.realpath(folder) != os.path.realpath(output))
 
 
-def merge_results(results: Sequence[Result], missing: Sequence[str] = ()) -> Result:
+def _merged(results: Sequence[Result], missing: Sequence[str]) -> Result:
     """One result from many. `missing` names folders that should have held a result."""
     profiles: dict[str, list[Result]] = {}
     for result in sorted(results, key=lambda each: (each.profile, _index(each))):

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from skill_evals.agents.rights import Rights, rights_of
 from skill_evals.blame.command import SearchRecord
@@ -29,32 +28,26 @@ class Red:
     search: SearchRecord = SearchRecord()
 
 
-class Verdicts:
-    """The last red of each suite against each base, by a fingerprint of the two."""
+class _RedFile:
+    """Where the cache keeps a suite's last red against one base. `key` is a fingerprint of the two."""
 
-    def __init__(self, cache: Cache) -> None:
-        self._folder = cache.folder
+    def __init__(self, cache: Cache, key: str) -> None:
+        self._path = cache.folder / f"{key}.red.json"
         self._writer = cache.writer
 
-    def _file(self, key: str) -> Path:
-        return self._folder / f"{key}.red.json"
-
-    def get(self, key: str) -> Red | None:
+    def read(self) -> Red | None:
         with suppress(OSError, ValueError, RecursionError):
-            return decode(Red, json.loads(self._file(key).read_bytes()))
+            return decode(Red, json.loads(self._path.read_bytes()))
         return None
 
-    def put(self, key: str, red: Red) -> bool:
-        """Returns whether it could be written."""
+    def write(self, red: Red) -> None:
         with suppress(InputError, OSError):
-            self._writer.make_ignored_folder(self._folder)
-            self._writer.write(self._file(key), json.dumps(encode(red)))
-            return True
-        return False
+            self._writer.make_ignored_folder(self._path.parent)
+            self._writer.write(self._path, json.dumps(encode(red)))
 
-    def forget(self, key: str) -> None:
+    def remove(self) -> None:
         with suppress(OSError):
-            self._file(key).unlink()
+            self._path.unlink()
 
 
 class RedMemory:
@@ -67,7 +60,7 @@ class RedMemory:
         self._plan = plan
         self._cache = None if plan.authors_reports else cache
         self._key = _base_fingerprint(plan)
-        self._cached = Verdicts(self._cache).get(self._key) if self._cache else None
+        self._cached = _RedFile(self._cache, self._key).read() if self._cache else None
         reds = [self._cached] if self._cached else []
         if not plan.authors_reports:
             reds += [Red(red.gated.head, red) for red in kept if red.gated.base == self._key]
@@ -89,7 +82,7 @@ class RedMemory:
         """Drops an earlier red that was drift, with its answers, which would fail a server that has recovered."""
         if self._cache and self._cached and not stays_red(self._cached.result):
             self._cache.forget(self._plan.suite.name)
-            Verdicts(self._cache).forget(self._key)
+            _RedFile(self._cache, self._key).remove()
 
     def watching(self) -> PlannedSuite:
         """The plan, with the checks that were red marked as suspects."""
@@ -108,13 +101,13 @@ class RedMemory:
             self._red = Red(self._gated.head, result)
             self.remember_search(search)
         elif result.verdict == "pass" and self._cache and self._cached and self._cached.head == self._gated.head:
-            Verdicts(self._cache).forget(self._key)
+            _RedFile(self._cache, self._key).remove()
         return replace(result, gated=self._gated)
 
     def remember_search(self, search: SearchRecord) -> None:
         """Keeps the trials of the search with the red that was just remembered or replayed."""
         if self._cache and self._red:
-            Verdicts(self._cache).put(self._key, replace(self._red, search=search))
+            _RedFile(self._cache, self._key).write(replace(self._red, search=search))
 
 
 def red_memories(plan: Plan, cache: Cache | None, kept: Sequence[SkillResult] = ()) -> dict[str, RedMemory]:

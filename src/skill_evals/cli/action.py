@@ -16,10 +16,10 @@ from skill_evals.domain.result import Result, SkillResult
 from skill_evals.engine.project import Project
 from skill_evals.github.client import GitHubError
 from skill_evals.github.comments import explain_refusal, is_superseded, our_comments
-from skill_evals.github.inputs import Inputs, action_environment, read_inputs, read_token
+from skill_evals.github.inputs import Inputs, action_environment, read_input, read_inputs, read_token
 from skill_evals.github.kept_reds import read_reds
 from skill_evals.github.live_run import repeats_live_run
-from skill_evals.github.runner import Runner, read_input
+from skill_evals.github.runner import Runner
 from skill_evals.record.command import Selection, prepare_recording
 from skill_evals.settings.table import SETTINGS
 

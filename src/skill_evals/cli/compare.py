@@ -3,7 +3,7 @@
 import click
 
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import dry_run_option, format_option, setting_options
+from skill_evals.cli.options import SETTINGS_OF_A_MEASUREMENT, dry_run_option, format_option, setting_options
 from skill_evals.cli.output import write_page
 from skill_evals.compare import two_reports
 from skill_evals.compare.command import run_comparison
@@ -18,10 +18,8 @@ from skill_evals.estimate.text import figures_as_json
 from skill_evals.render.escaping import json_for_a_log
 from skill_evals.render.sentences import say
 from skill_evals.render.wording import usage
-from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 from skill_evals.settings.value_types import DELTA
 
-_WITHOUT_EFFECT = (*GATE_ONLY_SETTINGS, "trials", "min_delta", "shard")
 _DEFAULT_MARGIN = 0.2
 
 
@@ -31,7 +29,7 @@ _DEFAULT_MARGIN = 0.2
 @click.option("--margin", metavar="SHARE", help="The least difference in pass rate that matters. The default is 20%.")
 @dry_run_option
 @format_option()
-@setting_options([name for name in SETTINGS if name not in _WITHOUT_EFFECT])
+@setting_options(SETTINGS_OF_A_MEASUREMENT)
 @click.pass_obj
 def compare(
     host: Host,

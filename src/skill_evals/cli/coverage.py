@@ -3,7 +3,7 @@
 import click
 
 from skill_evals.cli.host import Host
-from skill_evals.cli.options import dry_run_option, format_option, setting_options
+from skill_evals.cli.options import SETTINGS_OF_A_MEASUREMENT, dry_run_option, format_option, setting_options
 from skill_evals.cli.output import show_left_aside, write_page
 from skill_evals.coverage.command import take_coverage
 from skill_evals.coverage.estimate import coverage_preview_lines, dump_coverage_preview, preview_coverage
@@ -13,16 +13,13 @@ from skill_evals.domain.errors import ExitCode, HaltError
 from skill_evals.domain.result import Result
 from skill_evals.engine.project import Project
 from skill_evals.render.wording import usage
-from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
-
-_WITHOUT_EFFECT = (*GATE_ONLY_SETTINGS, "trials", "min_delta", "shard")
 
 
 @click.command()
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
 @dry_run_option
 @format_option()
-@setting_options([name for name in SETTINGS if name not in _WITHOUT_EFFECT])
+@setting_options(SETTINGS_OF_A_MEASUREMENT)
 @click.pass_obj
 def coverage(host: Host, /, *, skills: tuple[str, ...], dry_run: bool, layout: str, **flags: str | bool | None) -> int:
     """Find which sections of a skill its fixtures protect. Exits 0 whatever it finds."""

@@ -11,7 +11,7 @@ from skill_evals.cli.console import Console
 from skill_evals.cli.person import TerminalPerson
 from skill_evals.engine.event import Event
 from skill_evals.github.event import read_event
-from skill_evals.github.runner import read_input
+from skill_evals.github.inputs import read_input
 from skill_evals.redaction.redactor import Redactor
 from skill_evals.settings.providers import SECRET_VARIABLES
 

@@ -5,8 +5,11 @@ from typing import Any, TypeVar
 
 import click
 
-from skill_evals.settings.table import SETTINGS
+from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
 from skill_evals.settings.value_types import BOOLEAN
+
+# Those that matter to a command which chooses its own trials and holds nothing to a threshold.
+SETTINGS_OF_A_MEASUREMENT = frozenset(SETTINGS) - {*GATE_ONLY_SETTINGS, "trials", "min_delta", "shard"}
 
 CommandFunction = TypeVar("CommandFunction", bound=Callable[..., Any])
 

@@ -21,7 +21,6 @@ from skill_evals.record.command import (
 )
 from skill_evals.record.overview import take_overview
 from skill_evals.record.overview_text import lay_out, overview_lines
-from skill_evals.record.readme import render_readme_block
 from skill_evals.record.renamed import read_renamed_skills
 from skill_evals.record.text import run_lines, unsaved_lines
 from skill_evals.settings.table import GATE_ONLY_SETTINGS, SETTINGS
@@ -84,7 +83,7 @@ def show_recording(host: Host, project: Project, planned: PlannedRecording) -> R
     has_scores = not recording.halt or any(run.fresh for run in recording.runs)
     if has_scores:
         host.console.show(run_lines(recording, host.console.width))
-    save_recording(project, recording, render_readme_block)
+    save_recording(project, recording)
     if selection.accepts_deltas:
         accept_deltas(project, recording)
     for line in unsaved_lines(recording):

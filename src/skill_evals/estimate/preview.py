@@ -55,18 +55,16 @@ class Preview:
 def preview_run(
     runs: Sequence[SuiteRun], step: NextTrials, outline: Result, settings: Settings, prices: Prices
 ) -> Preview:
-    return Preview(preview(runs), outline, *estimate(runs, step, prices), settings.max_calls, settings.max_cost)
+    suites = [_first_round(run) for run in runs]
+    return Preview(suites, outline, *estimate(runs, step, prices), settings.max_calls, settings.max_cost)
 
 
-def preview(runs: Sequence[SuiteRun]) -> list[SuitePreview]:
-    previews = []
-    for run in runs:
-        jobs = first_jobs(run)
-        causes = Counter((job.fixture.name, job.series, _cause(run.plan, job)) for job in jobs if job.work != "reuse")
-        needs = tuple(Need(fixture, mode, cause, trials) for (fixture, mode, cause), trials in causes.items())
-        work = Counter(job.work for job in jobs)
-        previews.append(SuitePreview(run.plan.suite.name, run.plan.scope.why, work, needs, run.plan.not_evaluated))
-    return previews
+def _first_round(run: SuiteRun) -> SuitePreview:
+    jobs = first_jobs(run)
+    causes = Counter((job.fixture.name, job.series, _cause(run.plan, job)) for job in jobs if job.work != "reuse")
+    needs = tuple(Need(fixture, mode, cause, trials) for (fixture, mode, cause), trials in causes.items())
+    work = Counter(job.work for job in jobs)
+    return SuitePreview(run.plan.suite.name, run.plan.scope.why, work, needs, run.plan.not_evaluated)
 
 
 def _cause(plan: PlannedSuite, job: SeriesTrial) -> Code:

@@ -30,7 +30,7 @@ NO_PRICE = "A model has no known price, so no dollars are given. Add it to `pric
 _LINES_SHOWN, _NAMES_SHOWN = 8, 5
 
 
-def preview_lines(suites: Sequence[SuitePreview], outline: Result) -> Iterator[str]:
+def _first_round_lines(suites: Sequence[SuitePreview], outline: Result) -> Iterator[str]:
     """Why each suite runs, and what its first round lacks."""
     neighbours = [suite for suite in suites if suite.why is Code.CATALOG_CHANGED]
     if len(neighbours) <= _NAMES_SHOWN:
@@ -68,7 +68,7 @@ def _needs(suite: SuitePreview) -> Iterator[str]:
 
 
 def dry_run_lines(preview: Preview) -> Iterator[str]:
-    yield from preview_lines(preview.suites, preview.outline)
+    yield from _first_round_lines(preview.suites, preview.outline)
     yield from (defuse(one_line(line, 2000)) for line in stopped_lines(preview.outline))
     for name in preview.replayed:
         yield defuse(f"{name}: red in the cache already, which costs nothing unless its search was cut short")

@@ -11,10 +11,15 @@ from skill_evals.domain.text import quoted, suggest
 from skill_evals.engine.event import Event
 from skill_evals.files.git import Git
 from skill_evals.files.nodes import parse_boolean
-from skill_evals.github.runner import read_input
 from skill_evals.settings.providers import JUDGE_KEY_VARIABLE, KEY_VARIABLE, PROVIDERS
 
 _TASKS = ("check", "run", "merge", "comment", "live")
+
+
+def read_input(environ: Mapping[str, str], name: str) -> str:
+    """An input of the action. The runner keeps the hyphens in `INPUT_API-KEY`; a shell would need underscores."""
+    variable = f"INPUT_{name.upper()}"
+    return (environ.get(variable) or environ.get(variable.replace("-", "_")) or "").strip()
 
 
 @dataclass(frozen=True)

@@ -141,9 +141,3 @@ def _output_entry(name: str, value: str) -> str:
         return f"{name}={value}\n"
     delimiter = os.urandom(12).hex()
     return f"{name}<<{delimiter}\n{value}\n{delimiter}\n"
-
-
-def read_input(environ: Mapping[str, str], name: str) -> str:
-    """An input of the action. The runner keeps the hyphens in `INPUT_API-KEY`; a shell would need underscores."""
-    variable = f"INPUT_{name.upper()}"
-    return (environ.get(variable) or environ.get(variable.replace("-", "_")) or "").strip()

@@ -41,7 +41,7 @@ class Accounts:
     skill_files: tuple[SkillFile, ...]
     case_files: tuple[tuple[str, CaseFile], ...]
     passed_over: tuple[PassedOver, ...]
-    instruction_files: tuple[InstructionFile, ...] = ()
+    instruction_files: tuple[InstructionFile, ...]
 
     def skills(self, status: FileStatus) -> int:
         return sum(each.status == status for each in self.skill_files)

@@ -47,7 +47,11 @@ def check_assertions(suite: Suite, settings: Settings, problems: Problems) -> No
     for fixture in suite.fixtures:
         _check_later_turns(fixture, suite.skill, problems)
     _check_optional(suite, problems)
-    check_needs(suite, settings, problems)
+    check_script_in_reach(suite, settings, problems)
+    if suite.skill.kind == "instructions":
+        _check_instructions(suite, problems)
+    else:
+        _check_skill(suite, problems)
 
 
 def check_completeness(suite: Suite, problems: Problems) -> None:
@@ -84,20 +88,15 @@ def _check_optional(suite: Suite, problems: Problems) -> None:
                 problems.warn(fixture.file, assertion.line, message, "remove it, or word it as a demand")
 
 
-def check_needs(suite: Suite, settings: Settings, problems: Problems) -> None:
-    check_script_in_reach(suite, settings, problems)
-    if suite.skill.kind == "instructions":
-        _check_instructions(suite, problems)
-    else:
-        _check_skill(suite, problems)
+def _check_links(subject: Subject, fix: str, problems: Problems) -> None:
+    for link in subject.links.refused:
+        problems.warn(link.file, link.line, f"the agent is not given {quoted(link.path)}, since {link.why}", fix)
 
 
 def _check_skill(suite: Suite, problems: Problems) -> None:
     """Warns of links that the agent cannot follow, and of fixtures that `paths` would keep the skill from."""
     skill = suite.skill
-    for link in skill.links.refused:
-        message = f"the agent is not given {quoted(link.path)}, since {link.why}"
-        problems.warn(link.file, link.line, message, "copy what the skill needs into its folder, or remove the link")
+    _check_links(skill, "copy what the skill needs into its folder, or remove the link", problems)
     for fixture in suite.fixtures:
         if not (fixture.must_not_fire or invocation_of(skill, fixture.prompt) or is_in_scope(skill, fixture)):
             message = "Claude Code lists a skill with `paths` only after it reads a matching file"
@@ -109,9 +108,7 @@ def _check_skill(suite: Suite, problems: Problems) -> None:
 def _check_instructions(suite: Suite, problems: Problems) -> None:
     """Warns of imports that are withheld, of text that Codex cuts, and of fixtures that the file does not cover."""
     subject = suite.skill
-    for link in subject.links.refused:
-        message = f"the agent is not given {quoted(link.path)}, since {link.why}"
-        problems.warn(link.file, link.line, message, "import another file, or remove the import")
+    _check_links(subject, "import another file, or remove the import", problems)
     data = subject.text.encode()
     if instruction_kind(subject.file) is InstructionKind.AGENTS and len(data) > limits.CODEX_INSTRUCTION_BYTES:
         line = data.count(b"\n", 0, limits.CODEX_INSTRUCTION_BYTES) + 1

@@ -1,7 +1,7 @@
 """The use case `run`: takes the trials, and saves them as the suites' reports."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import count
@@ -30,7 +30,7 @@ from skill_evals.record.build_report import (
     start_recording,
     with_rounds_for_the_delta,
 )
-from skill_evals.record.readme import with_block
+from skill_evals.record.readme import render_readme_block, with_block
 from skill_evals.record.sameness import has_same_evidence, loses_a_pass
 from skill_evals.settings.providers import with_defaults
 from skill_evals.store.confirmations import CONFIRMATIONS_FILE, confirmation, dump_confirmations, read_confirmations
@@ -41,9 +41,6 @@ from skill_evals.suites.repository import Repository
 
 if TYPE_CHECKING:
     from skill_evals.estimate.preview import Preview
-
-# Lays out a suite's scores on a date, for the marked block of its README.
-RenderBlock = Callable[[SkillResult, str], str]
 
 
 @dataclass(frozen=True)
@@ -141,7 +138,7 @@ def preview_recording(project: Project, selection: Selection) -> "Preview":
     return preview_run(runs, recording_step, plan.outline, project.settings, project.prices())
 
 
-def save_recording(project: Project, recording: Recording, render_block: RenderBlock) -> None:
+def save_recording(project: Project, recording: Recording) -> None:
     """Writes the reports of every suite that was run whole and to its end."""
     if recording.selection.fixtures:
         return
@@ -155,7 +152,7 @@ def save_recording(project: Project, recording: Recording, render_block: RenderB
             _keep_reports_in_git(project, suite)
             run.answers.mark_reported(modes)
             if wrote and modes == MODES and _is_of_the_usual_model(project, suite, skill):
-                text = _readme_with(project, suite, render_block(skill, project.host.today))
+                text = _readme_with(project, suite, render_readme_block(skill, project.host.today))
                 project.writer.write(project.root / suite.folder / "README.md", text)
     finally:
         _save_confirmations(project, confirmed)

@@ -47,7 +47,7 @@ def history_lines(suite: str, history: Sequence[HistoryPoint], width: int | None
                 f"{plain(point.date) or 'undated':10}  {plain(point.model, 40)}",
                 wording.score(point.with_skill),
                 wording.score(point.without_skill),
-                "–" if point.delta is None else f"{wording.points(point.delta)} points",
+                wording.NO_FIGURE if point.delta is None else f"{wording.points(point.delta)} points",
                 ("█" * low).ljust(high, "▒").ljust(cells, "·"),
             ]
         )

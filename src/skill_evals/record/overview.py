@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from skill_evals.domain.errors import HaltError, InputError
-from skill_evals.domain.labels import criterion_key
 from skill_evals.domain.result import Delta, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.suite import MODES, WITH, WITHOUT, Fixture, Mode, Subject
@@ -19,7 +18,7 @@ from skill_evals.engine.project import Project
 from skill_evals.engine.ready.decidable import decidable
 from skill_evals.engine.suite_result import context_tokens
 from skill_evals.files.trees import FolderTree
-from skill_evals.fixtures.labels import criteria_of
+from skill_evals.fixtures.labels import labels_in_use
 from skill_evals.record.command import Recording
 from skill_evals.record.diagnosis import Conclusion, Symptoms, diagnose, gain_interval
 from skill_evals.render import wording
@@ -188,8 +187,7 @@ def _notes_on_the_record(version: Version, baseline: Baseline, result: SkillResu
 def _note_on_the_judge(version: Version, engine: Engine) -> Iterator[str]:
     if not version.judge_identity:
         return
-    criteria = criteria_of(version.suite.fixtures)
-    labels = [label for label in version.suite.labels if criterion_key(label.criterion) in criteria]
+    labels = labels_in_use(version.suite)
     if not labels:
         yield "its judge is not checked: no labels"
         return

@@ -186,7 +186,7 @@ def _run_remarks(skill: SkillResult) -> Iterator[str]:
     if lost := [each for each in skill.having("failing", "flaky") if each.before]:
         yield "These passed in the last report, and now fail: " + wording.fixture_names(lost, 10)
     yield from remarks.of_a_recording(skill)
-    if free := remarks.free_passes(skill):
+    if free := _free_passes(skill):
         yield f"These pass without the {wording.noun(skill)}, so they prove nothing about it: {wording.names(free, 10)}"
 
 
@@ -200,3 +200,12 @@ def unsaved_lines(recording: Recording) -> Iterator[str]:
             yield f"{skill.name}: no report was written. {say(skill.unevaluated)}"
     if recording.selection.fixtures:
         yield "No report was written, as --fixture narrowed the run."
+
+
+def _free_passes(skill: SkillResult) -> list[str]:
+    """The fixtures that pass without the skill, and without a twin in its place."""
+    found = []
+    for fixture in skill.fixtures:
+        if fixture.without_skill and fixture.without_skill.status == "pass" and not fixture.twins:
+            found.append(fixture.name)
+    return found

@@ -52,7 +52,7 @@ def _broke_down(fixture: FixtureResult) -> bool:
     return fixture.with_skill is not None and bool(fixture.with_skill.breakdown)
 
 
-def explanation(fixture: FixtureResult, noun: str = "skill") -> str:
+def explanation(fixture: FixtureResult, noun: str) -> str:
     """Why a fixture did not pass, as plain text with a line for each check."""
     lines = list(finding_lines(fixture))
     lines += [f"{check.name}: {check.reason}" for check in fixture.checks_having("not_evaluated") if not check.key]
@@ -69,7 +69,7 @@ def breakdown_text(kind: Breakdown) -> str:
     return f"{plain_name}. No setting lifts it."
 
 
-def breakdowns(fixtures: Sequence[FixtureResult], noun: str = "skill") -> Iterator[str]:
+def breakdowns(fixtures: Sequence[FixtureResult], noun: str) -> Iterator[str]:
     """A sentence for each way in which trials of these fixtures broke down, on each side."""
     for side, where in _SIDES.items():
         for kind in BREAKDOWNS:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from skill_evals.domain.not_evaluated import by_cause
 from skill_evals.domain.result import CheckResult, FixtureResult, Result, SkillResult
 from skill_evals.domain.text import literal, plural
-from skill_evals.domain.transcript import majority
 from skill_evals.render.findings import breakdowns
 from skill_evals.render.judges import judge_remarks, pending_labels
 from skill_evals.render.obstacles import is_hindered
@@ -29,19 +28,6 @@ from skill_evals.render.wording import (
 _SHOWN = 10
 THRESHOLD_ADVICE = "If this delta is what you expect, run `skill-evals run --accept` and commit."
 LOADING_ADVICE = "An agent picks a skill by its name and description, so make the description say when to use it."
-
-
-def free_passes(skill: SkillResult) -> list[str]:
-    """The fixtures that pass without the skill, and without a twin in its place."""
-    found = []
-    for fixture in skill.fixtures:
-        if fixture.without_skill and fixture.without_skill.status == "pass" and not fixture.twins:
-            found.append(fixture.name)
-    return found
-
-
-def passes_unaided(check: CheckResult) -> bool:
-    return majority(check.without_skill.passed, check.without_skill.total)
 
 
 def twins(skill: SkillResult) -> Iterator[str]:

@@ -146,25 +146,6 @@ def check_rates_text(skill: SkillResult) -> str:
     return f"{percent(skill.check_delta.with_skill)} with, {percent(skill.check_delta.without_skill)} without"
 
 
-def change_text(skill: SkillResult) -> str:
-    if skill.delta is None or skill.base_delta is None:
-        return NO_FIGURE
-    change = round(skill.delta.value - skill.base_delta, 3)
-    if not change:
-        return NO_FIGURE
-    return f"{points(change)} points"
-
-
-def context_text(skill: SkillResult) -> str:
-    """The tokens that the subject adds to every request, and those that it adds when it loads."""
-    parts = []
-    if skill.catalog_tokens:
-        parts.append(f"{skill.catalog_tokens:,} in every request")
-    if skill.body_tokens:
-        parts.append(f"{skill.body_tokens:,} more when loaded")
-    return ", ".join(parts) or NO_FIGURE
-
-
 def side_counts(base: Score, head: Score) -> str:
     sides = (("base", base), ("head", head))
     return ", ".join(f"{side} passed {trials}" for side, trials in sides if trials.total)
@@ -205,15 +186,6 @@ def deferred_routing(result: Result) -> str:
         return ""
     prompts = plural(result.routing_deferred, "less likely prompt")
     return f"The routing of {prompts} was left to the scheduled run; `--routing-checks all` checks it now."
-
-
-def models(result: Result) -> list[str]:
-    """The models that really answered, where the provider says."""
-    found = []
-    for skill in result.skills:
-        for model in skill.answered_by or [skill.model]:
-            found.append(f"{skill.provider} {model}".strip())
-    return list(dict.fromkeys(found))
 
 
 def drift_cause(skill: SkillResult) -> str:

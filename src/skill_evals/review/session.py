@@ -7,10 +7,10 @@ from skill_evals.domain.labels import WRITTEN_AS, Label
 from skill_evals.engine.appending import append_labels, require_appendable
 from skill_evals.engine.project import Project
 from skill_evals.files.yaml_reader import REFUSED_IN_QUOTES
-from skill_evals.fixtures.labels import labels_file
+from skill_evals.fixtures.labels import labels_file, labels_in_use
 from skill_evals.review.order import Queue
 from skill_evals.review.questions import Question, questions_of
-from skill_evals.review.suites import Chosen, labels_in_use
+from skill_evals.review.suites import Chosen
 
 _HEADING = "# People's verdicts on answers. `skill-evals review` adds to them, and you may edit them.\n"
 

@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from skill_evals.domain.errors import Problem
-from skill_evals.domain.labels import Label, criterion_key
 from skill_evals.domain.result import Result
 from skill_evals.domain.suite import Suite
 from skill_evals.engine.arm import Version, versions_of
 from skill_evals.engine.loop import Engine
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.isolation import runnable_for_recording
-from skill_evals.fixtures.labels import criteria_of
+from skill_evals.fixtures.labels import labels_in_use
 from skill_evals.grading.grade import is_model_judged
 
 
@@ -32,12 +31,6 @@ def choose(project: Project, names: tuple[str, ...]) -> Chosen:
     suites = [each for each in runnable.head.select(names) if each.labels or any(map(is_model_judged, each.fixtures))]
     outline = Result(1, stopped=runnable.stopped, problems=runnable.errors)
     return Chosen(tuple(versions[suite] for suite in suites), engine, outline)
-
-
-def labels_in_use(suite: Suite) -> list[Label]:
-    """The labels whose criterion some check still has."""
-    criteria = criteria_of(suite.fixtures)
-    return [label for label in suite.labels if criterion_key(label.criterion) in criteria]
 
 
 def unused_labels(project: Project, suite: Suite) -> list[Problem]:

@@ -35,7 +35,7 @@ class Change:
 
     head: Version
     old: Version | None
-    before: Results | None
+    before: Results
     after: Results
     same_model: SameModel = "no"
     # What changed, if it is something that the base side cannot be given as the base had it.
@@ -69,7 +69,7 @@ class Change:
 
     @cached_property
     def changed_reports(self) -> list[str]:
-        return self.after.differing_from(self.before) if self.before else self.after.names
+        return self.after.differing_from(self.before)
 
     def usable_baseline(self) -> tuple[Baseline, str]:
         """The baseline, and the name of a broken report that this change repairs. Any other broken one raises."""

@@ -13,13 +13,13 @@ from skill_evals.blame import text as causes
 from skill_evals.blame.patch import render_patch
 from skill_evals.check.report import headline
 from skill_evals.check.report.comment_cases import Case, cases_of
+from skill_evals.check.report.diffs import excerpt, hunk_diff
 from skill_evals.domain.causes import Hunk
 from skill_evals.domain.result import Result, SkillResult
 from skill_evals.domain.score import Score
 from skill_evals.domain.text import digest, plural
 from skill_evals.domain.transcript import majority
 from skill_evals.render import findings, money, remarks, wording
-from skill_evals.render.diffs import excerpt, hunk_diff
 from skill_evals.render.escaping import block, cell, code, prose
 from skill_evals.render.sentences import say
 from skill_evals.render.templating import load_template
@@ -149,6 +149,16 @@ def _scores(skills: Sequence[SkillResult]) -> list[list[str]]:
     return wording.without_empty_columns(header, rows)
 
 
+def _context_tokens(skill: SkillResult) -> str:
+    """The tokens that the subject adds to every request, and those that it adds when it loads."""
+    parts = []
+    if skill.catalog_tokens:
+        parts.append(f"{skill.catalog_tokens:,} in every request")
+    if skill.body_tokens:
+        parts.append(f"{skill.body_tokens:,} more when loaded")
+    return ", ".join(parts)
+
+
 def _figures(skill: SkillResult) -> Iterator[str]:
     """What lies behind a suite's row."""
     if delta := skill.delta:
@@ -157,7 +167,7 @@ def _figures(skill: SkillResult) -> Iterator[str]:
     if skill.check_delta:
         yield f"Checks passed: {wording.check_rates_text(skill)}."
     if skill.catalog_tokens or skill.body_tokens:
-        yield f"Context tokens, estimated: {wording.context_text(skill)}."
+        yield f"Context tokens, estimated: {_context_tokens(skill)}."
 
 
 def _grouped(said: Sequence[tuple[SkillResult, str]], *, names_suites: bool) -> list[str]:
@@ -187,9 +197,18 @@ def _scope(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
         yield deferred
 
 
+def _models(result: Result) -> list[str]:
+    """The models that really answered, where the provider says."""
+    found = []
+    for skill in result.skills:
+        for model in skill.answered_by or [skill.model]:
+            found.append(f"{skill.provider} {model}".strip())
+    return list(dict.fromkeys(found))
+
+
 def _footer(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
     if skills:
-        yield f"{wording.usage(result)}, on {wording.names(wording.models(result))}."
+        yield f"{wording.usage(result)}, on {wording.names(_models(result))}."
     if costs := money.by_skill(result):
         yield costs
     if baselines := [skill.baseline for skill in skills if skill.baseline]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from skill_evals.check.report.diffs import answer_diff, calls_diff, excerpt, first_lines, has_same_answer
 from skill_evals.check.report.headline import fails_as_a_whole
 from skill_evals.domain.result import CheckResult, FixtureResult, SkillResult
 from skill_evals.render import conversations, wording
-from skill_evals.render.diffs import answer_diff, calls_diff, excerpt, first_lines, has_same_answer
 from skill_evals.render.findings import breakdowns, findings
 
 _VERBS = {"regressed": "now fails", "drifted": "has drifted, and fails"}

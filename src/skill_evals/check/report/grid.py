@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from skill_evals.domain.result import FixtureResult, Outcome, SkillResult
 from skill_evals.domain.score import Score
-from skill_evals.domain.transcript import Trial
-from skill_evals.render.remarks import passes_unaided
+from skill_evals.domain.transcript import Trial, majority
 from skill_evals.render.wording import NO_FIGURE, noun
 
 _ARMS = ("With the {}", "Without", "Baseline", "Base, repeated", "Head, repeated")
@@ -58,7 +57,7 @@ def _rows(fixture: FixtureResult, subject: str) -> list[Row]:
     rows = []
     for check in fixture.checks:
         scores = [check.with_skill, check.without_skill, check.record, check.base, check.head]
-        note = _note(fixture, subject, unaided=passes_unaided(check))
+        note = _note(fixture, subject, unaided=majority(check.without_skill.passed, check.without_skill.total))
         rows.append(Row(check.name, check.outcome, list(map(_cell, scores)), note))
     return rows
 

@@ -5,11 +5,11 @@ from xml.etree import ElementTree
 
 from skill_evals.blame.text import culprits_of, unexplained
 from skill_evals.check.report import headline
+from skill_evals.check.report.diffs import hunk_diff
 from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.domain.text import printable, shorten
 from skill_evals.render import remarks, wording
 from skill_evals.render.conversations import answer_to_show, turn_label
-from skill_evals.render.diffs import hunk_diff
 from skill_evals.render.findings import explanation
 from skill_evals.render.sentences import say
 

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from skill_evals.blame import text as causes
 from skill_evals.check.report import headline
+from skill_evals.check.report.diffs import answer_diff, calls_diff, hunk_diff
 from skill_evals.check.report.grid import grid_of
 from skill_evals.domain.causes import Hunk
 from skill_evals.domain.result import FixtureResult, HistoryPoint, Result
 from skill_evals.domain.text import printable, shorten
 from skill_evals.record.overview_text import Overview
 from skill_evals.render import conversations, money, remarks, wording
-from skill_evals.render.diffs import answer_diff, calls_diff, hunk_diff
 from skill_evals.render.findings import acceptance, breakdown_text, finding_lines
 from skill_evals.render.sentences import say, threshold
 from skill_evals.render.templating import load_template

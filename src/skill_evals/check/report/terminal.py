@@ -6,9 +6,9 @@ from click import style
 
 from skill_evals.blame import text as causes
 from skill_evals.check.report import headline
+from skill_evals.check.report.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.domain.result import FixtureResult, Result, SkillResult
 from skill_evals.render import conversations, money, remarks, wording
-from skill_evals.render.diffs import answer_diff, calls_diff, has_same_answer, hunk_diff
 from skill_evals.render.escaping import defuse
 from skill_evals.render.findings import acceptance, finding_lines
 from skill_evals.render.obstacles import set_up_faults
@@ -47,6 +47,15 @@ def _findings(skill: SkillResult, fixture: FixtureResult) -> Iterator[str]:
         yield from map(Unbroken, indented(accepting.yaml, 6))
 
 
+def _change_from_base(skill: SkillResult) -> str:
+    if skill.delta is None or skill.base_delta is None:
+        return wording.NO_FIGURE
+    change = round(skill.delta.value - skill.base_delta, 3)
+    if not change:
+        return wording.NO_FIGURE
+    return f"{wording.points(change)} points"
+
+
 def _verdict_table(result: Result, skills: Sequence[SkillResult], width: int | None) -> list[str]:
     header = ["suite", "verdict", "with", "without", "delta", "checks passed", "change from base", money.column(result)]
     rows = [
@@ -57,7 +66,7 @@ def _verdict_table(result: Result, skills: Sequence[SkillResult], width: int | N
             wording.without_skill_text(skill),
             wording.delta_text(skill.delta),
             wording.check_rates_text(skill),
-            wording.change_text(skill),
+            _change_from_base(skill),
             money.skill_cost(result, skill),
         ]
         for skill in skills
