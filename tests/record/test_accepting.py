@@ -85,3 +85,12 @@ def test_a_red_says_that_the_baseline_was_already_below_the_threshold(repo):
     repo.cli("check", expect=1)
     assert "Its baseline was already below that." in repo.comment
     assert ADVICE in repo.comment
+
+
+@pytest.mark.parametrize(("helps", "written"), [(0, "-15%"), (1, "0%"), (2, "15%")])
+def test_it_says_when_the_threshold_demands_no_gain(repo, helps, written):
+    repo.config(deterministic=True, min_delta="90%")
+    repo.skill(body="".join(f"ON {name} SAY {GOOD}\n" for name in NAMES[:helps]) + f"SAY {BAD}")
+    said = repo.cli("run", "--accept", expect=0).text
+    assert threshold(repo) == written
+    assert ("That threshold demands no gain" in said) == (written != "15%")

@@ -239,13 +239,3 @@ def test_a_failure_whose_answer_was_not_kept_is_not_quoted_as_empty(repo, model)
     repo.cli("run", "--accept", "--concurrency=1", expect=0)
     assert "(empty)" not in repo.cli("run", expect=0).out
     assert "Other trials fail" in repo.cli("run", "--fixture", "alpha", expect=0).out
-
-
-@pytest.mark.parametrize(("say", "demands_no_gain"), [(BAD, True), (GOOD, False)])
-def test_accepting_says_when_the_threshold_demands_no_gain(repo, model, say, demands_no_gain):
-    repo.suite(fixtures=[fixture("alpha"), fixture("bravo")])
-    repo.config(min_delta="90%")
-    model.brain = lambda seen: Say(say if "alpha" in seen.prompt else BAD) if seen.results else obedient(seen)
-    said = repo.cli("run", "--accept", expect=0).text
-    assert "Accepted the delta of committer" in said
-    assert ("That threshold demands no gain" in said) is demands_no_gain
