@@ -14,8 +14,8 @@ from random import Random
 from statistics import fmean
 
 from benchmarks.worlds import tau
-from skill_evals.compare.method import Contest
 from skill_evals.domain.transcript import Trial
+from skill_evals.stats.contest import Contest
 
 MARGIN, MOST_FALSE, LEAST_COVERED = 0.2, 0.05, 0.95
 # Ten fixtures with room for a gain: some steady, some noisy and some that nearly always fail.

@@ -10,7 +10,7 @@ from skill_evals.domain.text import git_lines
 from skill_evals.files.tree import join
 
 PATCH_FILE = "revert.patch"
-_NO_FINAL_NEWLINE = b"\n\\ No newline at end of file\n"
+NO_FINAL_NEWLINE = b"\n\\ No newline at end of file\n"
 
 
 def can_revert(hunks: Iterable[Hunk]) -> bool:
@@ -42,7 +42,7 @@ def _end(hunk: Hunk) -> int:
     return hunk.offset + len(git_lines(_raw(hunk).head.data))
 
 
-def _quoted(path: str) -> bytes:
+def quoted_path(path: str) -> bytes:
     """A path in git's quotes, which hold any name."""
     escaped = (chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}" for byte in os.fsencode(path))
     text = "".join(escaped)
@@ -52,7 +52,7 @@ def _quoted(path: str) -> bytes:
 
 
 def _file_patch(path: str, hunks: Sequence[Hunk]) -> Iterator[bytes]:
-    old, new = _quoted(f"a/{path}"), _quoted(f"b/{path}")
+    old, new = quoted_path(f"a/{path}"), quoted_path(f"b/{path}")
     mode = b"100755" if hunks[0].executable else b"100644"
     yield b"diff --git %s %s\n" % (old, new)
     if hunks[0].change == "added":
@@ -102,7 +102,7 @@ def _sections(hunks: Sequence[Hunk]) -> Iterator[bytes]:
         for sign, line in lines:
             yield sign + line
             if not line.endswith(b"\n"):
-                yield _NO_FINAL_NEWLINE
+                yield NO_FINAL_NEWLINE
         shift += new - old
 
 

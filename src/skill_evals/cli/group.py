@@ -6,7 +6,20 @@ import click
 
 from skill_evals import __version__
 
-_COMMANDS = ("init", "lint", "run", "check", "coverage", "compare", "review", "history", "merge", "comment", "action")
+_COMMANDS = (
+    "init",
+    "lint",
+    "run",
+    "check",
+    "coverage",
+    "compare",
+    "review",
+    "improve",
+    "history",
+    "merge",
+    "comment",
+    "action",
+)
 
 
 class _Commands(click.Group):

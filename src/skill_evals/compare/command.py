@@ -5,7 +5,6 @@ from dataclasses import replace
 from statistics import fmean
 
 from skill_evals.compare.findings import ArmTotals, Compared, ComparedCheck, ComparedFixture
-from skill_evals.compare.method import Contest
 from skill_evals.compare.plan import ComparePlan, Matchup
 from skill_evals.compare.trials import Trials
 from skill_evals.domain.score import Score
@@ -16,6 +15,7 @@ from skill_evals.engine.ready.validation import check_prices
 from skill_evals.grading.grade import check_name
 from skill_evals.models.prices import Prices
 from skill_evals.stats.comparison import Comparison
+from skill_evals.stats.contest import Contest
 
 
 def run_comparison(project: Project, plan: ComparePlan, margin: float) -> Compared:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from random import Random
 from statistics import fmean
 
-from skill_evals.compare.method import MOST_PAIRS, is_decided
 from skill_evals.compare.plan import ComparePlan, Contestant
 from skill_evals.compare.text import identical_sentence
 from skill_evals.compare.trials import Trials
@@ -21,6 +20,7 @@ from skill_evals.estimate.trial_sizes import TrialSizes, judged_keys
 from skill_evals.models.prices import Prices
 from skill_evals.render.escaping import defuse
 from skill_evals.render.wording import name, names
+from skill_evals.stats.contest import MOST_PAIRS, is_decided
 
 _PLAYS = 20
 # The pass rates that are played with the subject: a usual one, and the one that takes the most pairs.

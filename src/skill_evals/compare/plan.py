@@ -19,7 +19,7 @@ from skill_evals.engine.planned_trial import Lane
 from skill_evals.engine.project import Project
 from skill_evals.engine.ready.key_guard import check_key_destinations
 from skill_evals.engine.runner import JudgeAccess, TrialRunner
-from skill_evals.engine.whole_plan import plan_recording
+from skill_evals.engine.whole_plan import only_subject, plan_recording
 from skill_evals.store.baseline import Baseline
 
 
@@ -80,7 +80,7 @@ def plan_comparison(project: Project, name: str, against: str) -> ComparePlan:
         raise bad_input("--shard", 0, "a comparison needs all the suites of its skill", "leave it out")
     agents, engine = project.connect()
     own = plan_recording(head, None, (name,), (), settle=False, agents=agents)
-    subject = _only_subject(own, name)
+    subject = only_subject(own, name)
     other = read_against(project, subject, against)
     others = own.suites
     if isinstance(other, OtherSettings):
@@ -104,16 +104,6 @@ def plan_comparison(project: Project, name: str, against: str) -> ComparePlan:
         message = f"no fixture of {quoted(name)} can be decided on both arms"
         raise bad_input(own.suites[0].suite.file, 1, message, "see `skill-evals lint`, with each arm's settings")
     return ComparePlan(subject, against, engine, own, others, tuple(matchups), tuple(on_other_model), tuple(left_out))
-
-
-def _only_subject(plan: Plan, name: str) -> Subject:
-    subjects = {planned.suite.skill.file: planned.suite.skill for planned in plan.suites}
-    if not subjects:
-        raise bad_input("command line", 0, f"no fixture of {quoted(name)} can be run", "see `skill-evals lint`")
-    if len(subjects) > 1:
-        message = f"{quoted(name)} names {len(subjects)} skills"
-        raise bad_input("command line", 0, message, f"name one by its path, such as {min(subjects)}")
-    return next(iter(subjects.values()))
 
 
 def _with_other_settings(project: Project, agents: Agents, own: Plan, other: OtherSettings) -> tuple[PlannedSuite, ...]:

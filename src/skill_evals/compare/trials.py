@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from skill_evals.compare.method import Contest, Draw, is_decided
 from skill_evals.compare.plan import ComparePlan, Contestant, Matchup
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.suite import WITH, Fixture
@@ -12,6 +11,7 @@ from skill_evals.domain.text import digest
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.planned_trial import PlannedTrial
 from skill_evals.stats.comparison import Comparison, Pair
+from skill_evals.stats.contest import Contest, Draw, is_decided
 
 _TRIES = 2
 

@@ -12,6 +12,7 @@ import yaml
 
 from skill_evals.domain import limits
 from skill_evals.domain.errors import InputError, bad_input
+from skill_evals.domain.suite import Suite
 from skill_evals.domain.text import free_name, normalize, printable
 from skill_evals.engine.project import Project
 from skill_evals.files.nodes import canonical
@@ -19,6 +20,7 @@ from skill_evals.files.tree import join
 from skill_evals.files.trees import FolderTree
 from skill_evals.files.yaml_reader import parse_yaml
 from skill_evals.fixtures.file import FIXTURE_FILES
+from skill_evals.suites.skill_names import path_of
 
 Entries = Sequence[Mapping[str, object]]
 _FIXTURES = "fixtures"
@@ -50,6 +52,14 @@ def own_file(project: Project, folder: str) -> str:
     return join(folder, next((name for name in FIXTURE_FILES if name in present), FIXTURE_FILES[0]))
 
 
+def heading_of(project: Project, suite: Suite) -> str:
+    """The first line of a new file, where the suite's name alone would not lead to its skill."""
+    subjects = (*project.head.all_skills, *project.head.agents)
+    if [subject for subject in subjects if subject.name == suite.name] == [suite.skill] or not suite.skill.is_skill:
+        return ""
+    return f"skill: {json.dumps(path_of(suite.skill), ensure_ascii=False)}\n"
+
+
 def append_fixtures(
     project: Project, file: str, fixtures: Entries, *, comment: str = "", heading: str = ""
 ) -> list[str]:
@@ -58,14 +68,20 @@ def append_fixtures(
     Returns the names that they got, since another run may have taken theirs in the meantime.
     """
     with project.writer.alone():
-        text = _text_now(project, file, heading)
-        taken = _names_in(text, file)
-        names: list[str] = []
-        for fixture in fixtures:
-            names.append(free_name(str(fixture["name"]), [*taken, *names]))
-        renamed = [{**fixture, "name": name} for fixture, name in zip(fixtures, names, strict=True)]
-        project.writer.write(_target(project, file), _longer(text, file, renamed, comment))
+        text, names = with_fixtures(project, file, fixtures, comment, heading)
+        project.writer.write(_target(project, file), text)
     return names
+
+
+def with_fixtures(project: Project, file: str, fixtures: Entries, comment: str, heading: str) -> tuple[str, list[str]]:
+    """The text that `append_fixtures` would write, and the names that the fixtures get in it."""
+    text = _text_now(project, file, heading)
+    taken = _names_in(text, file)
+    names: list[str] = []
+    for fixture in fixtures:
+        names.append(free_name(str(fixture["name"]), [*taken, *names]))
+    renamed = [{**fixture, "name": name} for fixture, name in zip(fixtures, names, strict=True)]
+    return _longer(text, file, renamed, comment), names
 
 
 def append_known_failures(project: Project, file: str, entries: Entries, heading: str) -> None:

@@ -7,7 +7,7 @@ from skill_evals.agents.providers import Agents
 from skill_evals.domain.errors import InputError, Problem, Problems, bad_input
 from skill_evals.domain.facts import Code
 from skill_evals.domain.result import Result, Stopped
-from skill_evals.domain.suite import MODES, WITH, Fixture, Suite
+from skill_evals.domain.suite import MODES, WITH, Fixture, Subject, Suite
 from skill_evals.domain.text import normalize, quoted, suggest
 from skill_evals.engine.arm import Version, versions_of
 from skill_evals.engine.cases import Known, case_from
@@ -154,3 +154,13 @@ def _trials_to_settle(version: Version, fixture: Fixture, baseline: Baseline) ->
     kept = 0 if version.settings.fresh else len(standing)
     shortest = min(len(tallies.get(assertion.key, "")) or kept for assertion in fixture.assertions)
     return kept + max(TALLY_LENGTH - shortest, 0)
+
+
+def only_subject(plan: Plan, name: str) -> Subject:
+    subjects = {planned.suite.skill.file: planned.suite.skill for planned in plan.suites}
+    if not subjects:
+        raise bad_input("command line", 0, f"no fixture of {quoted(name)} can be run", "see `skill-evals lint`")
+    if len(subjects) > 1:
+        message = f"{quoted(name)} names {len(subjects)} skills"
+        raise bad_input("command line", 0, message, f"name one by its path, such as {min(subjects)}")
+    return next(iter(subjects.values()))

@@ -14,11 +14,12 @@ from skill_evals.domain.errors import HaltError, Problems, TrialError
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.transcript import Tokens
+from skill_evals.drafts.asking import drafting_settings
 from skill_evals.engine.caller import Caller
 from skill_evals.engine.project import Project
 from skill_evals.files.tree import join
 from skill_evals.fixtures.file import FIXTURE_FILES
-from skill_evals.init.drafting import drafted, drafting_settings, drafting_task, starter
+from skill_evals.init.drafting import drafted, drafting_task, starter
 from skill_evals.init.from_conversation import add_draft
 from skill_evals.init.subjects import find_subject, name_and_heading
 from skill_evals.models.prices import Prices

@@ -1,27 +1,13 @@
 """A first `fixtures.yml` for a skill: drafted by a model, or a plain starter."""
 
-import json
 import re
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
-
-import yaml
 
 from skill_evals.agents.agent import Task
 from skill_evals.agents.instructions import persona_text
-from skill_evals.domain.errors import InputError, Problems
-from skill_evals.domain.invocation import invocation_of
-from skill_evals.domain.suite import Assertion, Subject
-from skill_evals.domain.text import free_name, normalize, one_line, printable, shorten, slug
-from skill_evals.files.yaml_reader import parse_yaml
-from skill_evals.fixtures.assertions import read_assertion
-from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.settings.providers import provider_of
-from skill_evals.settings.values import Settings
+from skill_evals.domain.suite import Subject
+from skill_evals.domain.text import free_name, normalize, one_line, printable, shorten
+from skill_evals.drafts.replies import Draft, as_yaml, invoking, objects_in, offered_name, usable_assertion
 
-Draft = dict[str, Any]
 _MOST_DRAFTS = 20
 _NEAR_MISS_NAME = "stays-silent"
 _PROMPT = """\
@@ -79,11 +65,6 @@ _STARTER_HINT = """\
 """
 
 
-def drafting_settings(settings: Settings) -> Settings:
-    """The settings of a request for drafts. A cap that suits the skill's answers would cut those short."""
-    return replace(settings, max_tokens=provider_of(settings).draft_tokens)
-
-
 def drafting_task(skill: Subject) -> Task:
     """The request that asks a model to draft fixtures for a skill."""
     if skill.kind == "instructions":
@@ -97,14 +78,6 @@ def triggered(skill: Subject, *, fires: bool) -> list[Draft]:
     if not skill.listed:
         return []
     return [{"type": "triggered", "value": fires}]
-
-
-def invoking(skill: Subject, prompt: str) -> str:
-    """The prompt, after `/NAME` if that is the only way in which the skill loads."""
-    call = f"/{skill.name} {prompt}"
-    if skill.listed or invocation_of(skill, prompt) or not invocation_of(skill, call):
-        return prompt
-    return call
 
 
 def _near_miss(skill: Subject) -> list[Draft]:
@@ -155,43 +128,7 @@ def drafted(skill: Subject, reply: str) -> str:
     return _document(fixtures, skill)
 
 
-def short_slug(text: str) -> str:
-    """The text as a fixture's name. It is empty if nothing of the text can stand in one."""
-    return slug(text)[:48].strip("-.")
-
-
-def offered_name(draft: Draft) -> str:
-    """The name that the model gave a draft, or else one made from its prompt."""
-    return short_slug(str(draft.get("name") or draft["prompt"])) or "case"
-
-
-def objects_in(reply: str) -> Iterator[Draft]:
-    """The JSON objects with a prompt, wherever they stand: on a line, in a list or a fence, or before a cut."""
-    decoder = json.JSONDecoder(strict=False)
-    for start in list(re.finditer(r"\{", reply))[:1000]:
-        with suppress(ValueError, RecursionError):
-            found = decoder.raw_decode(reply, start.start())[0]
-            if isinstance(found.get("prompt"), str) and found["prompt"].strip(". \n"):
-                yield found
-
-
-def usable_assertion(assertion: object) -> Assertion | None:
-    """A drafted check of the answer, as our own loader reads it. None if it is anything else."""
-    problems = Problems()
-    with suppress(InputError, RecursionError):
-        read = read_assertion(parse_yaml(_dump(assertion), "draft"), ASSERTION_TYPES, problems)
-        # A draft has one turn and no files.
-        is_of_the_answer = read.type != "triggered" and not read.path and read.turn <= 1
-        if is_of_the_answer and read.value != "..." and not any(problems):
-            return read
-    return None
-
-
-def _dump(data: object) -> str:
-    return yaml.safe_dump(data, sort_keys=False, allow_unicode=True, width=110, default_flow_style=None)
-
-
 def _document(drafts: list[Draft], subject: Subject) -> str:
-    entries = [_dump([{"name": draft["name"], "draft": True, **draft}]) for draft in drafts]
+    entries = [as_yaml([{"name": draft["name"], "draft": True, **draft}]) for draft in drafts]
     header = _HEADER.format(noun="file" if subject.kind == "instructions" else "skill")
     return header + "fixtures:\n" + "\n".join(re.sub(r"(?m)^(?=.)", "  ", entry) for entry in entries)

@@ -11,12 +11,12 @@ from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.invocation import invocation_of
 from skill_evals.domain.suite import Subject
 from skill_evals.domain.text import free_name, literal, normalize, one_line, plural, printable
+from skill_evals.drafts.replies import Draft, invoking, short_slug
 from skill_evals.engine.appending import append_fixtures, own_file
 from skill_evals.engine.project import Project
 from skill_evals.files.tree import join
 from skill_evals.fixtures.file import read_fixture_file
 from skill_evals.grading.types import ASSERTION_TYPES
-from skill_evals.init.drafting import Draft, invoking, short_slug
 from skill_evals.init.logs.reading import read_conversation
 from skill_evals.init.logs.steps import Answered, Asked, Called, LoggedStep, Ran, Started, Used
 from skill_evals.init.mock_drafts import draft_mocks

@@ -9,8 +9,8 @@ from skill_evals.agents.mocking.shims import SHELL_BUILTINS, UTILITIES
 from skill_evals.domain import limits
 from skill_evals.domain.mocks import arguments_text, command_text
 from skill_evals.domain.text import one_line, shorten
+from skill_evals.drafts.replies import Draft
 from skill_evals.fixtures.mocks import BUILTIN_TOOLS, HIGHEST_EXIT_CODE
-from skill_evals.init.drafting import Draft
 from skill_evals.init.logs.command_lines import UNKNOWN, commands_in
 from skill_evals.init.logs.steps import Called, Ran
 

@@ -4,18 +4,15 @@ from collections.abc import Iterator, Sequence
 from math import ceil
 
 from skill_evals.domain.suite import Subject
-from skill_evals.domain.text import estimate_tokens, plural, printable
-from skill_evals.domain.transcript import Tokens
+from skill_evals.domain.text import plural, printable
+from skill_evals.drafts.asking import drafting_settings, drafting_tokens
 from skill_evals.engine.project import Project
-from skill_evals.estimate.trial_sizes import PROGRAM_TOKENS
 from skill_evals.init.command import existing_suite, has_price
-from skill_evals.init.drafting import drafting_settings, drafting_task
+from skill_evals.init.drafting import drafting_task
 from skill_evals.init.subjects import name_and_heading
 from skill_evals.render.wording import dollars
 from skill_evals.settings.providers import provider_of, with_defaults
 
-# An assumption for nine fixtures, where the provider sets no cap on a draft.
-_TOKENS_OF_A_DRAFT = 1500
 # The default cap, for each draft. It has room for the dearest model, or for retries.
 _DOLLARS_OF_A_DRAFT, _CALLS_OF_A_DRAFT = 0.5, 5
 
@@ -50,9 +47,7 @@ def _price(project: Project, subjects: Sequence[Subject]) -> str:
     provider = provider_of(settings)
     if provider.asks_a_person:
         return f"Drafting takes {plural(len(subjects), 'paste')}."
-    own = 0 if provider.builtin_loop else PROGRAM_TOKENS
-    answer = min(settings.max_tokens or _TOKENS_OF_A_DRAFT, _TOKENS_OF_A_DRAFT)
-    calls = [Tokens(own + estimate_tokens(drafting_task(subject).prompt), answer) for subject in subjects]
+    calls = [drafting_tokens(settings, drafting_task(subject)) for subject in subjects]
     costs = [prices.cost(settings.provider, settings.model, tokens, settings.base_url) for tokens in calls]
     total = sum(tokens.input + tokens.output for tokens in calls)
     text = f"Drafting takes {plural(len(calls), 'call')} and about {total:,} tokens"

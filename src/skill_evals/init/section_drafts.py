@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from skill_evals.agents.agent import Task
 from skill_evals.domain.suite import Assertion, Fixture, Subject
 from skill_evals.domain.text import free_name, normalize, printable, shorten
-from skill_evals.init.drafting import Draft, invoking, objects_in, offered_name, triggered, usable_assertion
+from skill_evals.drafts.replies import Draft, invoking, objects_in, offered_name, usable_assertion
+from skill_evals.init.drafting import triggered
 
 _DRAFTS = 3
 # These drafts run before anyone has read them, so none may hold a `script`.

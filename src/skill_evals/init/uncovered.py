@@ -13,6 +13,8 @@ from skill_evals.domain.result import Result
 from skill_evals.domain.spending import Account
 from skill_evals.domain.suite import WITH, Subject, Suite
 from skill_evals.domain.text import one_line, quoted
+from skill_evals.drafts.asking import drafting_settings
+from skill_evals.drafts.replies import Draft
 from skill_evals.engine.answers.live import LiveAnswers
 from skill_evals.engine.answers.reused import ReusedAnswers
 from skill_evals.engine.appending import append_fixtures, own_file, require_appendable
@@ -23,7 +25,6 @@ from skill_evals.engine.project import Project
 from skill_evals.engine.runner import JudgeAccess, TrialRunner
 from skill_evals.engine.two_arms import compare_arms
 from skill_evals.files.tree import is_within, join
-from skill_evals.init.drafting import Draft, drafting_settings
 from skill_evals.init.proof import Proof, Tally, proof_of
 from skill_evals.init.section_drafts import Candidate, candidates, section_task
 from skill_evals.init.subjects import find_subject, name_and_heading

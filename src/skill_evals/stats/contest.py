@@ -1,4 +1,4 @@
-"""Which pairs `compare` runs, and what they show. It does no I/O, so the estimate and the benchmark play it too."""
+"""The one loop that draws pairs of two arms. It does no I/O, so estimates and benchmarks play it too."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -64,26 +64,33 @@ class Contest:
         """The fixtures that were tried, and never gave a pair that could be graded."""
         return [fixture for fixture in sorted(self.lost) if not self.pairs[fixture]]
 
-    def decide(self, margin: float, seed: str) -> Comparison:
-        """Runs pairs until they show how the first arm stands to the second, or until no more may be run."""
+    def play_until(self, is_enough: Callable[[Sequence[Pair]], bool], seed: str, at_once: int = PAIRS_AT_ONCE) -> None:
+        """Adds pairs to the sample until it is enough, or until no more can be run. An exact one gets each fixture."""
         if self.exact:
-            return self._decide_exactly(margin)
+            self.sample = self._play(range(len(self._checks)))
+            return
         # A fixed order would test every fixture, and not their mean.
         random = Random(seed)
-        found = None
-        while found is None:
+        while not self._halted:
             answering = [fixture for fixture in range(len(self._checks)) if fixture not in self.unanswered]
-            if self._halted or not answering:
-                return compare(self._sampled(), margin)
-            self.sample += self._play(random.choices(answering, k=PAIRS_AT_ONCE))
-            found = final_comparison(self._sampled(), margin, MOST_PAIRS - self.lost.total())
+            if not answering:
+                return
+            self.sample += self._play(random.choices(answering, k=at_once))
+            if is_enough(self._sampled()):
+                return
+
+    def decide(self, margin: float, seed: str) -> Comparison:
+        """Runs pairs until they show how the first arm stands to the second, or until no more may be run."""
+        self.play_until(lambda pairs: final_comparison(pairs, margin, MOST_PAIRS - self.lost.total()) is not None, seed)
+        if self.exact:
+            return self._decide_exactly(margin)
+        found = compare(self._sampled(), margin)
         if found.claim == "same" and self.unanswered:
             return replace(found, claim="undecided")
         return found
 
     def _decide_exactly(self, margin: float) -> Comparison:
         count = len(self._checks)
-        self.sample = self._play(range(count))
         lead = sum((first.status == "pass") - (second.status == "pass") for first, second in self._sampled())
         unknown = count - len(self.sample)
         low, high = round((lead - unknown) / count, 9), round((lead + unknown) / count, 9)
