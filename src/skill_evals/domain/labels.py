@@ -6,9 +6,6 @@ from functools import cached_property
 
 from skill_evals.domain.text import digest, normalize, printable
 
-# The names in `labels.yml` of the keys that the judge knows by others.
-WRITTEN_AS = {"request": "prompt", "tool_calls_of_the_assistant_in_order": "tool_calls"}
-
 
 @dataclass(frozen=True, kw_only=True)
 class Label:

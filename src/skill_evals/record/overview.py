@@ -30,7 +30,7 @@ from skill_evals.store.tally import telling_trials
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class SkillStanding:
     """One row of the overview: a suite, or a skill that has none. `notes` are short clauses that qualify it."""
 
     name: str
@@ -64,7 +64,7 @@ class _RecordedTrial:
 _Trials = dict[str, list[_RecordedTrial]]
 
 
-def take_overview(project: Project, recording: Recording) -> list[Standing]:
+def take_overview(project: Project, recording: Recording) -> list[SkillStanding]:
     """Reads the reports as they are on disk, so the recording must have been saved."""
     agents, engine = project.connect()
     head = decidable(project.head, agents)
@@ -79,19 +79,19 @@ def take_overview(project: Project, recording: Recording) -> list[Standing]:
             standings.append(replace(standing, notes=(*standing.notes, *_note_on_the_judge(version, engine))))
         except (InputError, HaltError):
             notes = ("its reports or settings have an error, which `skill-evals lint` shows",)
-            standings.append(Standing(name=suite.name, subject=suite.skill, notes=notes))
+            standings.append(SkillStanding(name=suite.name, subject=suite.skill, notes=notes))
     for skill in head.untested:
         if head.why_untested(skill):
             notes = ("its evals cannot be run, and `skill-evals lint` says why",)
-            standings.append(Standing(name=head.label(skill), subject=skill, notes=notes))
+            standings.append(SkillStanding(name=head.label(skill), subject=skill, notes=notes))
         else:
-            standings.append(Standing(name=head.label(skill), subject=skill, has_suite=False))
+            standings.append(SkillStanding(name=head.label(skill), subject=skill, has_suite=False))
     return standings
 
 
-def _standing(version: Version, baseline: Baseline, result: SkillResult | None) -> Standing:
+def _standing(version: Version, baseline: Baseline, result: SkillResult | None) -> SkillStanding:
     suite, report = version.suite, baseline.report()
-    standing = Standing(name=suite.name, subject=suite.skill)
+    standing = SkillStanding(name=suite.name, subject=suite.skill)
     aided, unaided = _trials(suite.fixtures, baseline, WITH), _trials(suite.fixtures, baseline, WITHOUT)
     if report is None or not aided:
         if not suite.fixtures or (result and result.unevaluated):

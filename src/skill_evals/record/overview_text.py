@@ -9,7 +9,7 @@ from click import style
 from skill_evals.domain.result import Delta
 from skill_evals.domain.text import plural
 from skill_evals.record.diagnosis import Conclusion, gain_interval
-from skill_evals.record.overview import Standing
+from skill_evals.record.overview import SkillStanding
 from skill_evals.render import wording
 from skill_evals.render.terminal_layout import aligned, plain
 
@@ -76,7 +76,7 @@ class Overview:
     groups: list[Group]
 
 
-def lay_out(standings: Sequence[Standing]) -> Overview:
+def lay_out(standings: Sequence[SkillStanding]) -> Overview:
     lows = [gain_interval(each.symptoms.delta)[0] for each in standings if each.symptoms.delta]
     lowest = floor(min([0.0, *lows]) * 4) / 4
     groups = []
@@ -91,13 +91,13 @@ def lay_out(standings: Sequence[Standing]) -> Overview:
     return Overview(title=title, summary=_summary(groups), source=source, lowest=lowest, groups=groups)
 
 
-def _by_need(standing: Standing) -> tuple[float, int, str]:
+def _by_need(standing: SkillStanding) -> tuple[float, int, str]:
     """The least gain comes first, and among equals the skill that takes the most context."""
     delta = standing.symptoms.delta
     return delta.value if delta else 0.0, -sum(standing.tokens), standing.name
 
 
-def _title(standings: Sequence[Standing]) -> str:
+def _title(standings: Sequence[SkillStanding]) -> str:
     skills = {each.subject.file for each in standings if each.subject.is_skill}
     files = {each.subject.file for each in standings} - skills
     counts = [plural(len(found), noun) for found, noun in ((skills, "skill"), (files, "other file")) if found]
@@ -112,7 +112,7 @@ def _summary(groups: Sequence[Group]) -> str:
     return ", ".join(parts)
 
 
-def _source(standings: Sequence[Standing]) -> str:
+def _source(standings: Sequence[SkillStanding]) -> str:
     """Which model and day the figures are of, and which of them are not of this run."""
     sentences = []
     models = sorted({each.model for each in standings if each.model})
@@ -125,7 +125,7 @@ def _source(standings: Sequence[Standing]) -> str:
     return " ".join(sentences)
 
 
-def _row(standing: Standing, lowest: float) -> OverviewRow:
+def _row(standing: SkillStanding, lowest: float) -> OverviewRow:
     delta, (always, when_loaded) = standing.symptoms.delta, standing.tokens
     return OverviewRow(
         name=standing.name,

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass
 
-from skill_evals.domain.labels import WRITTEN_AS, Label
+from skill_evals.domain.labels import Label
 from skill_evals.engine.appending import append_labels, require_appendable
 from skill_evals.engine.project import Project
 from skill_evals.files.yaml_reader import REFUSED_IN_QUOTES
@@ -13,6 +13,8 @@ from skill_evals.review.questions import Question, questions_of
 from skill_evals.review.suites import Chosen
 
 _HEADING = "# People's verdicts on answers. `skill-evals review` adds to them, and you may edit them.\n"
+# The names in `labels.yml` of the keys that the judge knows by others.
+_WRITTEN_AS = {"request": "prompt", "tool_calls_of_the_assistant_in_order": "tool_calls"}
 
 
 @dataclass
@@ -54,7 +56,7 @@ class Session:
 
 def _as_written(evidence: dict[str, object]) -> dict[str, object]:
     """The evidence under the keys of `labels.yml`."""
-    written = {WRITTEN_AS.get(key, key): value for key, value in evidence.items()}
+    written = {_WRITTEN_AS.get(key, key): value for key, value in evidence.items()}
     if isinstance(earlier := written.get("earlier_turns"), list):
         written["earlier_turns"] = [_as_written(turn) for turn in earlier]
     return written

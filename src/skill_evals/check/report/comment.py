@@ -12,7 +12,7 @@ from typing import TypeVar
 from skill_evals.blame import text as causes
 from skill_evals.blame.patch import render_patch
 from skill_evals.check.report import headline
-from skill_evals.check.report.comment_cases import Case, cases_of
+from skill_evals.check.report.comment_cases import CommentCase, cases_of
 from skill_evals.check.report.diffs import excerpt, hunk_diff
 from skill_evals.domain.causes import Hunk
 from skill_evals.domain.result import Result, SkillResult
@@ -216,16 +216,16 @@ def _footer(result: Result, skills: Sequence[SkillResult]) -> Iterator[str]:
         yield f"Baseline: {wording.names(baselines, 2)}{at}."
 
 
-def _open_cases(cases: Sequence[Case]) -> list[Case]:
+def _open_cases(cases: Sequence[CommentCase]) -> list[CommentCase]:
     """The cases that stand outside the fold: one example for each check that broke."""
-    examples: dict[tuple[str, ...], Case] = {}
+    examples: dict[tuple[str, ...], CommentCase] = {}
     for case in cases:
         if case.fixture.outcome in ("regressed", "drifted"):
             examples.setdefault(tuple(check.name for check in case.checks), case)
     return list(examples.values())[:_OPEN_CASES]
 
 
-def _also_failing(folded: Sequence[Case]) -> str:
+def _also_failing(folded: Sequence[CommentCase]) -> str:
     names = [case.name for case in folded if case.fixture.outcome in ("regressed", "drifted", "unconfirmed")]
     return f"Also failing now: {wording.listed(names, _NAMES_SHOWN)}." if names else ""
 

@@ -38,7 +38,7 @@ class Quote:
 
 
 @dataclass(frozen=True, eq=False)
-class Case:
+class CommentCase:
     """A fixture that went wrong. `limit` is the most characters to show of an answer."""
 
     skill: SkillResult
@@ -110,7 +110,7 @@ class Case:
         return len(self.checks) > checks_shown or any(quote.excerpt != quote.text for quote in self.quotes)
 
 
-def cases_of(skills: Sequence[SkillResult], limit: int) -> list[Case]:
+def cases_of(skills: Sequence[SkillResult], limit: int) -> list[CommentCase]:
     """Every suite's first regression comes before any suite's second."""
     wrong = []
     for skill in skills:
@@ -124,5 +124,5 @@ def cases_of(skills: Sequence[SkillResult], limit: int) -> list[Case]:
     for order, (skill, fixtures) in enumerate(wrong):
         for turn, fixture in enumerate(fixtures):
             rank = (fixture.outcome != "regressed", fixture.outcome != "drifted", turn, order)
-            ranked.append((rank, Case(skill, fixture, names_suite, limit)))
+            ranked.append((rank, CommentCase(skill, fixture, names_suite, limit)))
     return [case for _, case in sorted(ranked, key=lambda entry: entry[0])]

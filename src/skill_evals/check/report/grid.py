@@ -11,7 +11,7 @@ _ARMS = ("With the {}", "Without", "Baseline", "Base, repeated", "Head, repeated
 
 
 @dataclass(frozen=True)
-class Cell:
+class GridCell:
     """One check's passes on one arm. `style` is a class of the page."""
 
     text: str
@@ -24,7 +24,7 @@ class Row:
 
     check: str
     outcome: Outcome
-    cells: list[Cell]
+    cells: list[GridCell]
     note: str
 
 
@@ -36,7 +36,7 @@ class Grid:
     groups: list[tuple[FixtureResult, list[Row]]]
 
 
-_EMPTY = Cell(NO_FIGURE, "skip")
+_EMPTY = GridCell(NO_FIGURE, "skip")
 
 
 def grid_of(skill: SkillResult) -> Grid:
@@ -68,14 +68,14 @@ def _score_of(trial: Trial | None) -> Score:
     return Score(int(trial.status == "pass"), 1)
 
 
-def _cell(score: Score) -> Cell:
+def _cell(score: Score) -> GridCell:
     if not score.total:
         return _EMPTY
     if score.passed == score.total:
-        return Cell(f"✓ {score}", "pass")
+        return GridCell(f"✓ {score}", "pass")
     if score.passed == 0:
-        return Cell(f"✗ {score}", "fail")
-    return Cell(str(score), "flaky")
+        return GridCell(f"✗ {score}", "fail")
+    return GridCell(str(score), "flaky")
 
 
 def _note(fixture: FixtureResult, subject: str, *, unaided: bool) -> str:
