@@ -11,7 +11,7 @@ import sys
 from dataclasses import dataclass
 from statistics import fmean
 
-from skill_evals.coverage.method.evidence import Survey
+from skill_evals.coverage.method.evidence import RemovalSurvey
 from skill_evals.coverage.method.steps import findings, next_removals
 
 SECTIONS, MATTERING, FIXTURES = 16, 4, 10
@@ -74,7 +74,7 @@ def _measured(world, statuses):
 
 
 def by_the_product(world):
-    survey = Survey(SECTIONS, {str(fixture): world.keys for fixture in range(FIXTURES)})
+    survey = RemovalSurvey(SECTIONS, {str(fixture): world.keys for fixture in range(FIXTURES)})
     evidence = {fixture: {} for fixture in survey.checks}
     while removals := next_removals(survey, evidence):
         for removal in removals:

@@ -7,7 +7,7 @@ from itertools import permutations
 import pytest
 
 from benchmarks import coverage as benchmark
-from skill_evals.coverage.method.evidence import Survey
+from skill_evals.coverage.method.evidence import RemovalSurvey
 from skill_evals.coverage.method.steps import findings, next_removals
 
 both_models = pytest.mark.parametrize("deterministic", [False, True], ids=["sampling", "deterministic"])
@@ -15,7 +15,7 @@ both_models = pytest.mark.parametrize("deterministic", [False, True], ids=["samp
 
 def survey(sections, passes, *, deterministic=False, stop_after=None):
     """Surveys one check, where `passes` gives its result for a set of removed sections. Gives findings and trials."""
-    asked = Survey(sections, {"f": ["a"]}, deterministic)
+    asked = RemovalSurvey(sections, {"f": ["a"]}, deterministic)
     trials, ran = {}, 0
     while ran != stop_after and (removals := next_removals(asked, {"f": trials})):
         (removal,) = removals

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from skill_evals.blame.spans import Span, changed_spans
-from skill_evals.domain.causes import Bytes, FileChange, Hunk, RawLines
+from skill_evals.domain.causes import Bytes, ChangeKind, Hunk, RawLines
 from skill_evals.domain.text import git_lines, is_binary, normalize, with_lf
 from skill_evals.files.encoding import encoding_of, readable
 
@@ -93,7 +93,7 @@ def _is_unchanged(base: bytes | None, head: bytes | None) -> bool:
     return with_lf(base) == with_lf(head)
 
 
-def _what_happened(base: bytes | None, head: bytes | None) -> FileChange:
+def _what_happened(base: bytes | None, head: bytes | None) -> ChangeKind:
     if base is None:
         return "added"
     return "removed" if head is None else "edited"

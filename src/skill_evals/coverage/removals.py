@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from skill_evals.coverage.findings import Section
-from skill_evals.coverage.method.evidence import CheckPasses, Removal, Sections, Survey
+from skill_evals.coverage.method.evidence import CheckPasses, Removal, RemovalSurvey, Sections
 from skill_evals.coverage.method.steps import next_removals
 from skill_evals.coverage.sections import without_sections
 from skill_evals.domain.facts import Code, Fact
@@ -43,7 +43,7 @@ class RemovalRun:
             name: list(dict.fromkeys(check.key for check in fixture.assertions if check.type != "triggered"))
             for name, fixture in self.fixtures.items()
         }
-        self.survey = Survey(len(sections), checks, plan.head.settings.deterministic)
+        self.survey = RemovalSurvey(len(sections), checks, plan.head.settings.deterministic)
         self.evidence: dict[str, dict[Sections, list[CheckPasses]]] = {name: {} for name in self.fixtures}
         # The fixtures that can get no more trials, each with the reason.
         self.errors: dict[str, str] = {}

@@ -7,7 +7,7 @@ from typing import Literal
 from skill_evals.domain.score import Score
 
 # What the change did to a hunk's file.
-FileChange = Literal["edited", "added", "removed"]
+ChangeKind = Literal["edited", "added", "removed"]
 # `named`: reverting this one hunk restores the checks. `together`: the hunks act only together.
 # `smallest_set`: reverting all of them restores the checks, and the evidence tells no more.
 Certainty = Literal["named", "together", "smallest_set"]
@@ -59,7 +59,7 @@ class Hunk:
     # The lines that the change took away and those that it put in their place, without their ends.
     removed: tuple[str, ...] = ()
     added: tuple[str, ...] = ()
-    change: FileChange = "edited"
+    change: ChangeKind = "edited"
     # None where no patch can be made, as for a binary file.
     raw: RawLines | None = None
     executable: bool = False

@@ -17,7 +17,7 @@ MOST_FRESH_TRIALS = 400
 
 
 @dataclass(frozen=True)
-class Findings:
+class CheckOutcomes:
     """The outcome of each check, by fixture and key."""
 
     outcomes: Mapping[str, Mapping[str, Outcome]]
@@ -25,7 +25,7 @@ class Findings:
     thin_records: tuple[str, ...] = ()
 
 
-def examine(rules: Rules, evidence: Evidence) -> list[Request] | Findings:
+def examine(rules: Rules, evidence: Evidence) -> list[Request] | CheckOutcomes:
     """After the first trials: the next fresh ones, or the findings once none is needed."""
     questions = {case.name: questions_of(case, rules, evidence) for case in rules.cases}
     examiner = _Examiner(rules, evidence, [each for group in questions.values() for each in group])
@@ -37,7 +37,7 @@ def examine(rules: Rules, evidence: Evidence) -> list[Request] | Findings:
         requests += _requests(case, rulings, broad_pairs.get(case.name, 0), rules, evidence)
         # A question that is still open in the end could get no more trials.
         outcomes[case.name] = {key: _as_outcome(ruling) for key, ruling in rulings.items()}
-    return requests or Findings(outcomes, examiner.is_broad_loss(outcomes), examiner.thin_records())
+    return requests or CheckOutcomes(outcomes, examiner.is_broad_loss(outcomes), examiner.thin_records())
 
 
 def _as_outcome(ruling: Ruling) -> Outcome:

@@ -6,7 +6,7 @@ from math import ceil
 from skill_evals.domain.result import Delta, Outcome, Verdict
 from skill_evals.domain.suite import WITH, WITHOUT
 from skill_evals.stats.broad import missable_loss
-from skill_evals.stats.checks import Findings, examine
+from skill_evals.stats.checks import CheckOutcomes, examine
 from skill_evals.stats.delta import carried, measure, top_up
 from skill_evals.stats.evidence import Decision, Evidence, Request, Rules, Series, wanted
 from skill_evals.stats.promise import FAILURES_IN_A_ROW, FALSE_ALARM
@@ -53,7 +53,7 @@ def decide(rules: Rules, evidence: Evidence) -> list[Request] | Decision:
     if nothing_finished(rules, evidence) and _no_base_would_finish(rules, evidence, findings):
         outcomes: dict[str, Outcome] = {case.name: "not_evaluated" for case in rules.cases}
         return Decision("not_evaluated", outcomes, broad_loss=False, delta=None, nothing_finished=True)
-    if not isinstance(findings, Findings):
+    if not isinstance(findings, CheckOutcomes):
         return findings
     never_loads = _has_never_loaded(rules, evidence)
     if never_loads and (requests := _more_chances_to_load(rules, evidence)):
@@ -104,12 +104,12 @@ def nothing_finished(rules: Rules, evidence: Evidence) -> bool:
     return bool(trials) and all(trial.breakdown for trial in trials)
 
 
-def _no_base_would_finish(rules: Rules, evidence: Evidence, findings: list[Request] | Findings) -> bool:
+def _no_base_would_finish(rules: Rules, evidence: Evidence, findings: list[Request] | CheckOutcomes) -> bool:
     """Whether the base has had its chance to finish. One that cannot be run finished if its record passes."""
     if any(seen.trials["base"] for seen in evidence.values()):
         return True
     stands_on_record = any(case.base == "none" and case.committed for case in rules.cases)
-    return isinstance(findings, Findings) and not stands_on_record
+    return isinstance(findings, CheckOutcomes) and not stands_on_record
 
 
 def _load_checks(rules: Rules) -> list[tuple[str, str]]:

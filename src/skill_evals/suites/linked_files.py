@@ -24,7 +24,7 @@ _EVAL_FOLDERS = {"evals", "eval", ".skill-evals"}
 
 def find_links(tree: FileTree, evals: Collection[str], skill: Subject) -> Links:
     """What the skill's Markdown files link outside its folder, and what those files link in turn."""
-    return _Search(tree, evals, skill).run()
+    return _LinkSearch(tree, evals, skill).run()
 
 
 def objection(tree: FileTree, evals: Collection[str], target: str) -> str:
@@ -41,7 +41,7 @@ def objection(tree: FileTree, evals: Collection[str], target: str) -> str:
     return ""
 
 
-class _Search:
+class _LinkSearch:
     """One walk over a skill's links, nearest first. A `place` is a path from the skill's folder."""
 
     def __init__(self, tree: FileTree, evals: Collection[str], skill: Subject) -> None:

@@ -21,7 +21,7 @@ CheckId = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Survey:
+class RemovalSurvey:
     """What is to be found out: how many sections there are, and the keys of each fixture's checks."""
 
     sections: int

@@ -11,14 +11,14 @@ from skill_evals.coverage.method.evidence import (
     Reading,
     Removal,
     RemovalEvidence,
+    RemovalSurvey,
     RemovalTrials,
     SectionFinding,
     SectionStatus,
-    Survey,
 )
 
 
-def next_removals(survey: Survey, evidence: RemovalEvidence, stuck: Collection[str] = ()) -> list[Removal]:
+def next_removals(survey: RemovalSurvey, evidence: RemovalEvidence, stuck: Collection[str] = ()) -> list[Removal]:
     """The next round, which is empty when the survey is done. The `stuck` fixtures can get no more trials."""
     removals = []
     for fixture in survey.checks:
@@ -32,7 +32,7 @@ def next_removals(survey: Survey, evidence: RemovalEvidence, stuck: Collection[s
     return removals
 
 
-def findings(survey: Survey, evidence: RemovalEvidence) -> tuple[SectionFinding, ...]:
+def findings(survey: RemovalSurvey, evidence: RemovalEvidence) -> tuple[SectionFinding, ...]:
     """A finding for each section. It may be asked at any time: what the trials have not settled is `undecided`."""
     if not survey.sections:
         return ()
@@ -44,7 +44,7 @@ def findings(survey: Survey, evidence: RemovalEvidence) -> tuple[SectionFinding,
     return tuple(_finding(section, readings) for section in range(survey.sections))
 
 
-def _readings(survey: Survey, fixture: str, trials: RemovalTrials) -> Iterator[tuple[str, Reading]]:
+def _readings(survey: RemovalSurvey, fixture: str, trials: RemovalTrials) -> Iterator[tuple[str, Reading]]:
     """A fixture's checks, each with its reading. Every trial counts for all of them, whichever asked for it."""
     read = exact.read if survey.deterministic else noisy.read
     removals = sorted((removed for removed in trials if trials[removed]), key=sorted)
