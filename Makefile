@@ -3,7 +3,7 @@ BIN := .venv/bin
 LOCAL := .venv-local/bin
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-compare bench-judge bench-sampling bench-speed bench-cost bench-discovery bench-planning bench-sandbox generated announce-download
+.PHONY: test demo lint e2e real-model bench-noise bench-lines bench-compare bench-improve bench-judge bench-sampling bench-speed bench-cost bench-discovery bench-planning bench-sandbox generated announce-download
 
 test: .venv/ready
 	$(BIN)/pytest -q -n auto --dist worksteal
@@ -39,6 +39,9 @@ bench-lines: .venv/ready
 
 bench-compare: .venv/ready
 	$(BIN)/python -m benchmarks.comparison
+
+bench-improve: .venv/ready
+	$(BIN)/python -m benchmarks.improvement
 
 bench-judge: .venv/ready
 	$(BIN)/python -m benchmarks.judge

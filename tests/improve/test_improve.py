@@ -73,13 +73,15 @@ def test_a_helpful_edit_is_offered_and_passes_check(weak, model):
     assert model.take() == []
 
 
-def test_another_run_takes_new_trials_and_needs_more_evidence(weak, model):
+def test_another_run_takes_new_trials_and_another_edit_needs_more_evidence(weak, model):
     script(model, [HELPS])
     found = improve(weak, EXACT)
     assert (found["offered"], found["before"], found["after"], found["calls"]) == (True, 0, 1, len(model.take()))
     assert found["checks"] == [{"suite": "committer", "fixture": "urgent", "check": 'starts_with "feat"'}]
-    assert improve(weak, EXACT)["ending"] == "not_confirmed"
+    assert improve(weak, EXACT)["offered"]
     assert sum(seen.prompt == TASKS[0]["prompt"] and bool(seen.results) for seen in model.take()) == 2
+    script(model, [{**HELPS, "new": "Treat them alike."}])
+    assert improve(weak, EXACT)["ending"] == "not_confirmed"
     assert not (weak.root / PATCH).exists()
 
 
@@ -152,6 +154,18 @@ def test_a_description_is_mended_unless_it_takes_the_prompts_of_another_skill(re
         assert f'\n+description: "Use for {word}. allowed-tools: Bash"\n ---\n' in repo.read(PATCH)
 
 
+def test_an_instruction_file_is_mended_but_gets_no_new_import(empty, model):
+    empty.config(deterministic=True)
+    empty.write("AGENTS.md", f"{HELPS['old']}\nSAY {GOOD}\n")
+    empty.write("notes.md", "Private.\n")
+    empty.suite("rules", [fixture("urgent", STARTS)], instructions="AGENTS.md")
+    script(model, [{**HELPS, "new": "@notes.md"}, HELPS])
+    ran = empty.cli("improve", "AGENTS.md", expect=0)
+    assert "Refused: 1 edit that changed more than the text." in ran.out
+    apply_offer(empty, ran)
+    assert empty.read("AGENTS.md") == f"{HELPS['new']}\nSAY {GOOD}\n"
+
+
 def test_every_suite_of_the_skill_guards_the_edit(weak, model):
     weak.suite("more", [fixture("zulu", FIRES, STARTS)], skill="committer")
     script(model, [{"old": "ON urgent", "new": "ON zulu"}])
@@ -215,3 +229,10 @@ def test_model_text_stays_text(weak, model):
     assert "\x1b" not in ran.text + weak.read(PAGE) + weak.read(PATCH)
     assert "&lt;script&gt;" in weak.read(PAGE)
     assert "<img" not in weak.read(PAGE)
+
+
+def test_the_overview_and_a_red_on_the_delta_point_to_it(repo):
+    repo.skill(body=f"SAY {BAD}")
+    assert "skill-evals improve committer" in " ".join(repo.cli("run", EXACT, expect=0).out.split())
+    repo.cli("check", EXACT, expect=1)
+    assert "`skill-evals improve committer`" in repo.comment

@@ -184,3 +184,13 @@ def test_another_subject_of_the_same_name_is_not_run_and_lends_no_section(gap, m
     gap.cli(*COMMAND, expect=0)
     assert [each["description"] for each in added(gap)] == ['Guards "Reverts"']
     assert not any("No guard here" in seen.text for seen in model.log)
+
+
+def test_a_dry_run_prices_the_coverage_and_the_drafts(gap, model):
+    gap.cli("coverage", expect=0)
+    model.take()
+    said = gap.cli(*COMMAND, "--dry-run", expect=0).out
+    assert "Expected for the coverage: no calls." in said
+    # One request, and five pairs of trials for each of three drafts, at two calls a trial.
+    assert "no fixture guards: 61 calls" in said
+    assert model.take() == []

@@ -10,6 +10,7 @@ from skill_evals.engine.project import Project
 from skill_evals.init.command import render_workflow, start_suites, steps_after_init, subjects_to_start, workflow_inputs
 from skill_evals.init.price import default_cap, price_lines
 from skill_evals.init.uncovered import guard_sections
+from skill_evals.init.uncovered_price import uncovered_price_lines
 from skill_evals.render.wording import usage
 
 
@@ -47,12 +48,17 @@ def init(
     """Write a first suite for each SKILL or for a file such as AGENTS.md, and the workflow. Overwrites nothing."""
     if every == bool(skills):
         raise click.UsageError("name one or more skills, or give --all")
-    if (uncovered or log) and (len(skills) != 1 or dry_run):
-        raise click.UsageError("--from and --uncovered take one skill, and neither --all nor --dry-run")
+    if (uncovered or log) and len(skills) != 1:
+        raise click.UsageError("--from and --uncovered take one skill, and not --all")
+    if log and dry_run:
+        raise click.UsageError("--from calls no model, so leave out --dry-run")
     if uncovered and (log or not draft):
         raise click.UsageError("--uncovered has the model draft the fixtures, so leave out --from and --no-draft")
     project = Project(host, flags)
     names = project.from_root(skills)
+    if uncovered and dry_run:
+        host.console.show(uncovered_price_lines(project, names[0]))
+        return
     if uncovered:
         host.console.note(usage(guard_sections(project, names[0])))
         return

@@ -90,9 +90,10 @@ class _Search:
             return Ending.NONE_AHEAD
 
         self._tell(f"Confirming edit {edit + 1} on the new tasks.")
-        found.finalist, found.attempt = variants[edit], count_attempt(self._project, plan.subject)
-        seed = digest(found.finalist.text, found.attempt)
-        found.confirmation = confirm(edit, [task.runs for task in found.tasks], run, found.attempt, seed)
+        found.finalist, tasks = variants[edit], [task.runs for task in found.tasks]
+        mark = digest(found.finalist.text, [(each.fixture.digest, each.fixture.assertions[0].key) for each in tasks])
+        found.attempt = count_attempt(self._project, plan.subject, mark, exact=weakness.worst.exact)
+        found.confirmation = confirm(edit, tasks, run, found.attempt, digest(mark, found.attempt))
         if not found.confirmation.is_shown:
             return Ending.NOT_CONFIRMED
 

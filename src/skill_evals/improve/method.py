@@ -22,7 +22,8 @@ FEWEST_TASKS = 6
 _ERROR = 0.05
 
 # These only steer the spending.
-_ROUNDS = (3, 3, 6)
+# The trials of each edit in each round of the race, and on a deterministic model the most fixtures of its only round.
+_ROUNDS, _EXACT_ROUND = (2, 4, 4), 3
 _MOST_PAIRS, _PAIRS_AT_ONCE = 60, 2
 # The confirmation gives up once the edit is this many wins behind this mean lead.
 _WINS_BEHIND, _LEAST_LEAD = 3, 0.2
@@ -47,7 +48,7 @@ class Confirmation:
 def race(weakness: Weakness, edits: int, run: RunTrials) -> int | None:
     """The best edit by successive halving on the failing fixtures, or None if it beats nothing. It is no evidence."""
     fixtures = [each.checking([weakness.check]) for each in weakness.failures]
-    rounds = (min(len(fixtures), _ROUNDS[0]),) if weakness.worst.exact else _ROUNDS
+    rounds = (min(len(fixtures), _EXACT_ROUND),) if weakness.worst.exact else _ROUNDS
     in_turn, alive, passes = cycle(fixtures), list(range(edits)), Counter[int]()
     for size in rounds:
         batch = list(islice(in_turn, size))

@@ -60,7 +60,9 @@ class Mould:
         has_own_value = self.takes_values and isinstance(value, str | int) and str(value).strip()
         written = _written(replace(self.check, value=printable(str(value))) if has_own_value else self.check)
         check = valid_assertion(written)
-        if check is None or self._is_stale(check):
+        # Such a criterion means nothing without the old task's expected output.
+        lacks_value = self.check.expected and not has_own_value
+        if check is None or lacks_value or self._is_stale(check):
             return []
         name = free_name(f"new-{short_slug(one_line(prompt, 32)) or 'task'}", names)
         draft = {"name": name, "draft": True, "prompt": prompt, **self.workspace, "assertions": [written]}

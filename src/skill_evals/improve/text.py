@@ -68,6 +68,8 @@ def details(found: Findings) -> Iterator[str]:
         yield f"It breaks {listed(broken, 3)}."
     if found.gate and not found.is_offered:
         yield from reasons(found.gate)
+        if any(skill.delta_failed for skill in found.gate.skills):
+            yield "To mend a weak skill step by step, first give it its own threshold with `skill-evals run --accept`."
     if found.halt:
         yield f"It stopped because {found.halt.rstrip('.')}."
     if found.is_offered:
@@ -89,7 +91,7 @@ def diff_lines(found: Findings) -> list[str]:
     """The best edit, offered or not."""
     if found.finalist is None:
         return []
-    old, new = (each.text.split("\n") for each in (found.subject, found.finalist))
+    old, new = (each.text.removesuffix("\n").split("\n") for each in (found.subject, found.finalist))
     return list(difflib.unified_diff(old, new, lineterm="", n=2))[2:]
 
 

@@ -13,6 +13,7 @@ from skill_evals.stats.comparison import Pair, is_graded
 # The bet reaches its goal after five clean pairs, and each slip takes two more.
 _RATE_WITH, _RATE_WITHOUT, _GOAL = 0.95, 0.05, 200
 _MOST_SLIPS = 2
+CLEAN_PAIRS, MOST_PAIRS = 5, 5 + 2 * _MOST_SLIPS
 
 
 class Proof(Enum):

@@ -9,7 +9,7 @@ from skill_evals.domain.text import free_name, normalize, printable, shorten
 from skill_evals.drafts.replies import Draft, invoking, objects_in, offered_name, usable_assertion
 from skill_evals.init.drafting import triggered
 
-_DRAFTS = 3
+DRAFTS_OF_A_SECTION = 3
 # These drafts run before anyone has read them, so none may hold a `script`.
 _TYPES = ("contains", "not_contains", "starts_with", "ends_with", "matches", "not_matches", "max_length")
 _PROMPT = """\
@@ -46,7 +46,7 @@ class Candidate:
 def section_task(subject: Subject, file: str, section: str) -> Task:
     """The request that asks a model for fixtures that depend on a section."""
     text, section = shorten(subject.text, 40_000), shorten(section, 20_000)
-    return Task(_PROMPT.format(text=text, file=file, section=section, count=_DRAFTS), plain=True)
+    return Task(_PROMPT.format(text=text, file=file, section=section, count=DRAFTS_OF_A_SECTION), plain=True)
 
 
 def candidates(subject: Subject, reply: str, taken: Collection[str]) -> list[Candidate]:
@@ -57,7 +57,7 @@ def candidates(subject: Subject, reply: str, taken: Collection[str]) -> list[Can
         candidate = _candidate(subject, name, offered)
         if candidate and not any(_ask_the_same(candidate.fixture, each.fixture) for each in found):
             found.append(candidate)
-        if len(found) == _DRAFTS:
+        if len(found) == DRAFTS_OF_A_SECTION:
             break
     return found
 

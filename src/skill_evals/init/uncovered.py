@@ -1,8 +1,8 @@
 """The use case `init --uncovered`: drafts fixtures for unguarded sections, and keeps those that guard them."""
 
 import shlex
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 
 from skill_evals.coverage.command import cover, prepare_coverage
 from skill_evals.coverage.findings import Section
@@ -11,9 +11,9 @@ from skill_evals.domain.errors import HaltError, Problems, TrialError, bad_input
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.result import Result
 from skill_evals.domain.spending import Account
-from skill_evals.domain.suite import WITH, Subject, Suite
+from skill_evals.domain.suite import WITH, Fixture, Subject, Suite
 from skill_evals.domain.text import one_line, quoted
-from skill_evals.drafts.asking import drafting_settings
+from skill_evals.drafts.asking import ask_for_drafts
 from skill_evals.drafts.replies import Draft
 from skill_evals.engine.answers.live import LiveAnswers
 from skill_evals.engine.answers.reused import ReusedAnswers
@@ -23,13 +23,14 @@ from skill_evals.engine.plan import PlannedSuite
 from skill_evals.engine.planned_trial import Lane
 from skill_evals.engine.project import Project
 from skill_evals.engine.runner import JudgeAccess, TrialRunner
-from skill_evals.engine.two_arms import compare_arms
 from skill_evals.files.tree import is_within, join
 from skill_evals.init.proof import Proof, Tally, proof_of
 from skill_evals.init.section_drafts import Candidate, candidates, section_task
 from skill_evals.init.subjects import find_subject, name_and_heading
+from skill_evals.stats.comparison import Pair, is_graded
+from skill_evals.stats.contest import Contest, Draw
 
-_SECTIONS_AT_A_TIME = 5
+SECTIONS_AT_A_TIME = 5
 _ADVICE = "Each draft below passed with its section and failed without it. Review it, then remove `draft`."
 _VERDICTS = {
     Proof.GUARDS: Code.DRAFT_GUARDS,
@@ -45,7 +46,7 @@ def guard_sections(project: Project, name: str) -> Result:
     One budget pays for its coverage, the drafts and their trials.
     """
     subject, tell = find_subject(project, name), project.host.console.tell
-    suites = _suites_of(project, subject, name)
+    suites = suites_to_guard(project, subject, name)
     usual_name, heading = name_and_heading(project, subject)
     suite = next((each for each in suites if each.name == usual_name), suites[0])
     file = own_file(project, suite.folder)
@@ -62,9 +63,9 @@ def guard_sections(project: Project, name: str) -> Result:
 
     drafter = _Drafter(project, next(each for each in plan.suites if each.suite.name == suite.name), engine)
     try:
-        for section in unguarded[:_SECTIONS_AT_A_TIME]:
+        for section in unguarded[:SECTIONS_AT_A_TIME]:
             drafter.guard(section)
-        if left := unguarded[_SECTIONS_AT_A_TIME:]:
+        if left := unguarded[SECTIONS_AT_A_TIME:]:
             tell(Fact.of(Code.SECTIONS_LEFT, count=len(left)))
     finally:
         # A spent budget or an interrupt must not lose the drafts that were paid for.
@@ -76,7 +77,7 @@ def guard_sections(project: Project, name: str) -> Result:
     return replace(engine.result_of(plan, (), ()), reused=coverage.result.reused)
 
 
-def _suites_of(project: Project, subject: Subject, name: str) -> list[Suite]:
+def suites_to_guard(project: Project, subject: Subject, name: str) -> list[Suite]:
     if suites := project.head.suites_of(subject):
         return suites
     # A suite that cannot be read is the likelier cause than none at all.
@@ -106,24 +107,40 @@ class _Drafter:
         self._tell(Fact.of(Code.DRAFTING_FOR, section=_place(section), tokens=section.tokens))
         lacking = self._whole.variant(without_sections(self._whole.subject, [section]))
         lanes = (Lane(self._whole, self._runner, self._account), Lane(lacking, self._runner, self._account))
-        drafts = {draft.fixture.name: draft for draft in self._draft(section)}
-        groups = {name: [draft.fixture] for name, draft in drafts.items()}
-        rule = partial(proof_of, deterministic=self._whole.settings.deterministic)
-        for name, (proof, tally) in compare_arms(self._engine, lanes, groups, rule):
+        for draft in self._draft(section):
+            name = draft.fixture.name
+            proof, tally = self._prove(draft.fixture, lanes)
             if proof is Proof.GUARDS:
-                self.kept.append({"name": name, "description": f"Guards {_name_of(section)}", **drafts[name].written})
+                self.kept.append({"name": name, "description": f"Guards {_name_of(section)}", **draft.written})
             self._tell(_verdict(name, proof, tally))
+
+    def _prove(self, fixture: Fixture, lanes: Sequence[Lane]) -> tuple[Proof, Tally]:
+        """Runs pairs, with the section and without it, until they decide."""
+        meter, exact = self._engine.caller.meter, self._whole.settings.deterministic
+        # With those that could not be graded, which end the proof.
+        pairs: list[Pair] = []
+
+        def run_pairs(draws: Sequence[Draw]) -> list[Pair]:
+            ((_, slot),) = draws
+            whole, lacking = self._engine.perform([lane.plan(fixture, slot) for lane in lanes])
+            if meter.halt and not (is_graded(whole) and is_graded(lacking)):
+                raise meter.halt
+            pairs.append((whole, lacking))
+            return pairs[-1:]
+
+        contest = Contest([[check.key for check in fixture.assertions]], run_pairs, exact=exact)
+        contest.play_until(lambda _: proof_of(pairs, deterministic=exact) is not None, fixture.digest, at_once=1)
+        return proof_of(pairs, deterministic=exact) or (Proof.UNGRADED, Tally())
 
     def _draft(self, section: Section) -> list[Candidate]:
         subject, caller = self._whole.subject, self._engine.caller
-        settings = drafting_settings(self._whole.settings)
         try:
-            with caller.meter.charging(self._account):
-                reply = caller.answer(settings, section_task(subject, section.file, section.text))
+            task = section_task(subject, section.file, section.text)
+            reply = ask_for_drafts(caller, self._whole.settings, self._account.suite, task)
         except TrialError as error:
             self._tell(Fact.of(Code.SECTION_UNDRAFTED, cause=one_line(caller.tidy(str(error)), 300)))
             return []
-        drafts = candidates(subject, reply.answer, self._names)
+        drafts = candidates(subject, reply, self._names)
         self._names.update(draft.fixture.name for draft in drafts)
         if not drafts:
             self._tell(Fact.of(Code.SECTION_DRAFTS_UNUSABLE))

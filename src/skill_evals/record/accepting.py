@@ -1,17 +1,14 @@
 """`run --accept`: writes into each suite's own file what the team agrees to live with."""
 
-import json
 from math import floor
 
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import Delta
-from skill_evals.domain.suite import Suite
-from skill_evals.engine.appending import add_setting, append_known_failures, own_file
+from skill_evals.engine.appending import add_setting, append_known_failures, heading_of, own_file
 from skill_evals.engine.plan import Plan
 from skill_evals.engine.project import Project
 from skill_evals.record.command import Recording
-from skill_evals.suites.skill_names import path_of
 
 # In percentage points: the room for noise below a recorded delta, and the steps and bounds of a threshold.
 _ROOM, _STEP = 15, 5
@@ -24,7 +21,7 @@ def accept_unevaluated(project: Project, plan: Plan) -> None:
         if checks := planned.not_evaluated:
             file = own_file(project, planned.suite.folder)
             entries = {(check.fixture, check.check): _entry(check) for check in checks}
-            append_known_failures(project, file, list(entries.values()), _heading(project, planned.suite))
+            append_known_failures(project, file, list(entries.values()), heading_of(project, planned.suite))
             project.host.console.tell(Fact.of(Code.CHECKS_ACCEPTED, count=len(checks), file=file))
 
 
@@ -40,7 +37,7 @@ def accept_deltas(project: Project, recording: Recording) -> None:
             continue
         file = own_file(project, suite.folder)
         if "min_delta" not in suite.settings:
-            add_setting(project, file, "min_delta", f"{points}%", _heading(project, suite))
+            add_setting(project, file, "min_delta", f"{points}%", heading_of(project, suite))
             tell(Fact.of(Code.DELTA_ACCEPTED, suite=suite.name, threshold=points / 100, file=file))
             if points <= 0:
                 tell(Fact.of(Code.NO_GAIN_DEMANDED, suite=suite.name))
@@ -60,11 +57,3 @@ def _entry(check: NotEvaluated) -> dict[str, str]:
     if check.check:
         return {"fixture": check.fixture, "check": check.check, "why": check.cause}
     return {"fixture": check.fixture, "why": check.cause}
-
-
-def _heading(project: Project, suite: Suite) -> str:
-    """The first line of a new file, where the suite's name alone would not lead to its skill."""
-    subjects = (*project.head.all_skills, *project.head.agents)
-    if [subject for subject in subjects if subject.name == suite.name] == [suite.skill] or not suite.skill.is_skill:
-        return ""
-    return f"skill: {json.dumps(path_of(suite.skill), ensure_ascii=False)}\n"

@@ -11,12 +11,13 @@ from skill_evals.domain.text import plural
 from skill_evals.record.diagnosis import Conclusion, gain_interval
 from skill_evals.record.overview import SkillStanding
 from skill_evals.render import wording
+from skill_evals.render.remarks import improve_command
 from skill_evals.render.terminal_layout import aligned, plain
 
 # The title, the next step and the terminal's colour of each conclusion, in the order in which to act on them.
 _CONCLUSIONS: dict[Conclusion, tuple[str, str, str]] = {
-    "mend_body": ("Loads and fails: mend the body", "Start from the failed checks.", "red"),
-    "mend_description": ("Rarely loads: mend the description", "Say when to use the skill.", "red"),
+    "mend_body": ("Loads and fails: mend the body", "Start from the failed checks, or try {improve}.", "red"),
+    "mend_description": ("Rarely loads: mend the description", "Say when to use the skill, or try {improve}.", "red"),
     "not_needed": ("The model passes without it", "Remove it, or test what only the skill brings.", "yellow"),
     "too_few_trials": ("Too few trials to say", "Add fixtures, or run `skill-evals run --settle`.", "yellow"),
     "untested": ("Untested", "`skill-evals init --all` drafts the missing suites.", "yellow"),
@@ -86,6 +87,7 @@ def lay_out(standings: Sequence[SkillStanding]) -> Overview:
             step = ""
         if members:
             rows = [_row(each, lowest) for each in members]
+            step = step.format(improve=improve_command(members[0].name))
             groups.append(Group(conclusion=conclusion, title=title, step=step, rows=rows))
     title, source = _title(standings), _source(standings)
     return Overview(title=title, summary=_summary(groups), source=source, lowest=lowest, groups=groups)

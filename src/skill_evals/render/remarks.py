@@ -78,6 +78,12 @@ def advice(skill: SkillResult) -> Iterator[str]:
         yield THRESHOLD_ADVICE
         if skill.delta and skill.delta.carried:
             yield "This is the baseline's delta. To measure it afresh, run `skill-evals run --settle` and commit."
+    if skill.delta_failed and not _explains_its_delta(skill):
+        yield f"To look for an edit that helps, run {improve_command(skill.name)}."
+
+
+def improve_command(suite: str) -> str:
+    return literal(f"skill-evals improve {shlex.quote(suite)}")
 
 
 def _explains_its_delta(skill: SkillResult) -> bool:
