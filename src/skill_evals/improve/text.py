@@ -58,6 +58,10 @@ def details(found: Findings) -> Iterator[str]:
         yield f"On new tasks, it passed {confirmed.before} trials before the edit and {confirmed.after} after."
     if found.attempt > 1:
         yield f"This was attempt {found.attempt} on this text, and each attempt needs more evidence than the last."
+    yield from _offer(found) if found.is_offered else _obstacles(found)
+
+
+def _obstacles(found: Findings) -> Iterator[str]:
     if found.broken:
         broken = [
             f"{literal(one_line(check_name(check)))} of {name(each.fixture.name)}"
@@ -66,14 +70,12 @@ def details(found: Findings) -> Iterator[str]:
             if check.key in keys
         ]
         yield f"It breaks {listed(broken, 3)}."
-    if found.gate and not found.is_offered:
+    if found.gate:
         yield from reasons(found.gate)
         if any(skill.delta_failed for skill in found.gate.skills):
             yield "To mend a weak skill step by step, first give it its own threshold with `skill-evals run --accept`."
     if found.halt:
         yield f"It stopped because {found.halt.rstrip('.')}."
-    if found.is_offered:
-        yield from _offer(found)
 
 
 def _offer(found: Findings) -> Iterator[str]:
