@@ -1,4 +1,4 @@
-"""`compare` and `review --score` on the example skill, with a real model that samples.
+"""`compare`, `review --score` and `improve` on the example skill, with a real model.
 
     python -m benchmarks.example URL [--folder DIR] [STEP ...]
 
@@ -17,15 +17,8 @@ from benchmarks.sampling import SKILL, SUITE, copy_example
 from skill_evals.settings.providers import EMBEDDED_MODEL
 from tests.repo import ROOT, Repo
 
-CONFIG = {
-    "provider": "openai-compatible",
-    "model": EMBEDDED_MODEL,
-    "routing": "prompt",
-    "temperature": 0.7,
-    "top_p": 0.9,
-    "concurrency": 4,
-    "timeout": 900,
-}
+CONFIG = {"provider": "openai-compatible", "model": EMBEDDED_MODEL, "routing": "prompt", "timeout": 900}
+SAMPLING = {"temperature": 0.7, "top_p": 0.9, "concurrency": 4}
 CRITERION = "The answer starts with one lowercase word, then a scope in parentheses, then a colon."
 MEETS = re.compile(r"[a-z]+\([^)]+\):")
 
@@ -55,7 +48,14 @@ def score(repo):
     return repo.cli("review", "--score", timeout=None)
 
 
-STEPS = {"compare": compare, "score": score}
+def improve(repo):
+    """At temperature 0, as the example itself runs."""
+    repo.config(**CONFIG, temperature=0, deterministic=True, concurrency=1)
+    repo.commit()
+    return repo.cli("improve", SUITE, timeout=None)
+
+
+STEPS = {"compare": compare, "score": score, "improve": improve}
 
 
 def main():
@@ -69,7 +69,7 @@ def main():
         for name in options.steps:
             repo = Repo(folder / name, folder / "home", options.url, own_process=True)
             copy_example(repo)
-            repo.config(**CONFIG)
+            repo.config(**CONFIG, **SAMPLING)
             repo.commit()
             ran = STEPS[name](repo)
             print(f"{name}: exit {ran.code}\n{ran.err}{ran.out}", flush=True)
