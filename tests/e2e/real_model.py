@@ -1,21 +1,15 @@
 """The container on a pull request with three harmless hunks and a harmful one, against the real embedded model.
 
 Run by `make real-model`. The model is served by `transformers serve` on loopback, and the forge is Gitea.
-The comment that it posts is saved as docs/comment.md and pictured in docs/comment.png.
 """
 
-import re
 import subprocess
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
 
-import cmarkgfm
-from cmarkgfm.cmark import Options
-
 from benchmarks import sampling
 from skill_evals.settings.providers import EMBEDDED_MODEL
-from tests.e2e.browser import chromium
 from tests.e2e.container import Image
 from tests.e2e.gitea import free_port, gitea, wait_until_up
 from tests.repo import ROOT, Repo
@@ -44,21 +38,6 @@ def served_model():
         server.wait()
 
 
-def picture(markdown, folder):
-    subprocess.run(["npm", "install", "--silent", "--prefix", folder, "github-markdown-css@5"], check=True)
-    body = cmarkgfm.github_flavored_markdown_to_html(markdown, options=Options.CMARK_OPT_UNSAFE)
-    page = folder / "comment.html"
-    page.write_text(
-        '<!doctype html><meta charset="utf-8">'
-        '<link rel="stylesheet" href="node_modules/github-markdown-css/github-markdown-light.css">'
-        '<body class="markdown-body" style="font-size: 14px; padding: 18px 20px 4px">'
-        + body
-        + "<script>document.title = document.body.scrollHeight</script>"
-    )
-    height = int(re.search(r"<title>(\d+)", chromium(page, "--window-size=880,400", "--dump-dom"))[1])
-    chromium(page, f"--window-size=880,{height + 12}", f"--screenshot={ROOT / 'docs/comment.png'}")
-
-
 def main():
     with tempfile.TemporaryDirectory() as name, gitea() as forge, served_model() as url:
         folder = Path(name)
@@ -75,8 +54,7 @@ def main():
         suite = checkout.only_skill
         assert ran.code == 1 and [cause["start_line"] for cause in suite["causes"]] == harmful, "it was not named"
         (comment,) = forge.comments
-        (ROOT / "docs/comment.md").write_text(re.sub(r"<!-- reds .*\n", "", comment["body"]).rstrip() + "\n")
-        picture(comment["body"], folder)
+        assert sampling.HARMFUL[1] in comment["body"], "the comment does not show the hunk"
 
 
 if __name__ == "__main__":
