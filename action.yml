@@ -43,7 +43,7 @@ inputs:
   command:
     description: The program of provider `command`.
   profile:
-    description: A named provider and model of the config.
+    description: Which of the config's `profiles` to use.
   min-delta:
     description: The least gain in pass rate that a skill must bring, or `off`.
   trials:
@@ -51,13 +51,13 @@ inputs:
   thorough:
     description: Spend about three times the calls to catch smaller losses.
   on-drift:
-    description: Whether a drifted fixture fails the check.
+    description: Whether a drifted fixture fails the gate.
   on-unevaluated:
-    description: Whether a suite that could not run fails the check.
+    description: Whether a suite that could not run fails the gate.
   on-untested:
-    description: Whether a changed skill that has no suite fails the check.
+    description: Whether a changed skill that has no suite fails the gate.
   trust-recorded:
-    description: With no key, accept passes that the author recorded.
+    description: With no key, accept the passing answers that a pull request commits.
   fresh:
     description: Gate every suite and reuse no answer.
   max-calls:
@@ -65,7 +65,7 @@ inputs:
   max-cost:
     description: Stop with exit 3 after this many US dollars, at list price.
   routing-checks:
-    description: How many of the other suites' prompts are routed again after a description changes, or `all`.
+    description: How many of the other suites' prompts are sent again after a description changes, or `all`.
   concurrency:
     description: Trials that run at once.
   shard:
@@ -81,11 +81,11 @@ inputs:
   reasoning-effort:
     description: Sent only when set.
   deterministic:
-    description: The model always repeats itself, so one trial decides.
+    description: Says that the model always gives the same answer, so one trial decides.
   max-turns:
     description: Model turns allowed for each of the user's messages.
   timeout:
-    description: Seconds for one request, or one run of an agent CLI.
+    description: Seconds for one request, or one run of an agent program.
   retries:
     description: Further attempts after a temporary error.
   allow-write:
@@ -97,7 +97,7 @@ inputs:
   prepare:
     description: A command that installs what scripts need. It runs once, outside the sandbox.
   pass-env:
-    description: More variables for an agent program.
+    description: More environment variables to pass to an agent program.
   judge-provider:
     description: The provider of `judge` assertions.
   judge-model:
