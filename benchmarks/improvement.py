@@ -125,8 +125,8 @@ def simulate(row, random):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=1000)
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument("--seed", type=int, default=2)
     options = parser.parse_args()
     print("| the edit | offered | mean calls | more with no stored trial |")
     print("|---|--:|--:|--:|")

@@ -26,7 +26,7 @@ _ERROR = 0.05
 _ROUNDS, _EXACT_ROUND = (2, 4, 4), 3
 _MOST_PAIRS, _PAIRS_AT_ONCE = 60, 2
 # The confirmation gives up once the edit is this many wins behind this mean lead.
-_WINS_BEHIND, _LEAST_LEAD = 3, 0.2
+_WINS_BEHIND, _LEAST_LEAD = 4, 0.2
 # A check holds once its passes lead its failures by the first figure, and not if they trail by the second.
 _LEAD_TO_HOLD, _LAG_TO_FAIL, _MOST_GUARD_TRIALS = 2, 4, 12
 
