@@ -59,7 +59,7 @@ inputs:
   trust-recorded:
     description: With no key, accept the passing answers that a pull request commits.
   fresh:
-    description: Gate every suite and reuse no answer.
+    description: Reuse no answer. The gate then also runs every suite.
   max-calls:
     description: Stop with exit 3 after this many requests.
   max-cost:

@@ -39,7 +39,7 @@ def _read_mode(_context: click.Context, _option: click.Parameter, text: str) -> 
 @click.argument("skills", nargs=-1, metavar="[SKILL]...")
 @click.option("--mode", default="both", callback=_read_mode, metavar="M", help="with_skill, without_skill or both.")
 @click.option("--fixture", multiple=True, metavar="NAME", help="Show this fixture in full, and record nothing.")
-@click.option("--settle", is_flag=True, help="Record the delta firmly, and five trials of each check.")
+@click.option("--settle", is_flag=True, help="Record at least 60 trials in each mode, for a cheaper gate.")
 @click.option("--accept", is_flag=True, help="Accept today's deltas, and the checks that cannot be evaluated.")
 @dry_run_options
 @setting_options([name for name in SETTINGS if name not in GATE_ONLY_SETTINGS])

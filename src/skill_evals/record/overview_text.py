@@ -103,7 +103,10 @@ def _title(standings: Sequence[SkillStanding]) -> str:
     skills = {each.subject.file for each in standings if each.subject.is_skill}
     files = {each.subject.file for each in standings} - skills
     counts = [plural(len(found), noun) for found, noun in ((skills, "skill"), (files, "other file")) if found]
-    return "Overview of " + " and ".join(counts)
+    title = "Overview of " + " and ".join(counts)
+    if len(standings) > len(skills) + len(files):
+        return f"{title}, with a row for each suite"
+    return title
 
 
 def _summary(groups: Sequence[Group]) -> str:

@@ -130,7 +130,7 @@ _TABLE = (
         loosened_by=LoosenedBy.ENABLING,
         gate_only=True,
     ),
-    Setting("fresh", BOOLEAN, "config", "Gate every suite and reuse no answer.", affects=Affects.REUSE),
+    Setting("fresh", BOOLEAN, "config", "Reuse no answer. The gate then also runs every suite.", affects=Affects.REUSE),
     Setting(
         "max_calls",
         whole_number(0, 10**9),
