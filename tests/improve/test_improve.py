@@ -120,6 +120,50 @@ def test_a_pasted_answer_is_refused(repo, model, check):
     assert "Refused: 1 edit that copied" in said
 
 
+@pytest.mark.parametrize("place", ["prompt", "value"])
+def test_a_pasted_part_of_a_long_passage_is_refused(repo, model, place):
+    part = "the billing page of the old shop shows each total twice"
+    texts = {"prompt": "commit for urgent", "value": "shop", place: f"commit for urgent, as {part} since May"}
+    repo.suite(
+        fixtures=[{**fixture("urgent", {"type": "contains", "value": texts["value"]}), "prompt": texts["prompt"]}]
+    )
+    script(model, [{"new": f"Note that {part}."}], [{**task, "value": "done"} for task in TASKS])
+    assert "Refused: 1 edit that copied" in " ".join(repo.cli("improve", "committer", EXACT, expect=0).out.split())
+
+
+def test_among_few_edits_a_good_one_survives_a_slip(weak, model):
+    slips = iter(range(2))
+
+    def answer(seen):
+        is_edited = any(HELPS["new"] in result for result in seen.results)
+        return Say(BAD) if is_edited and next(slips, None) is not None else obedient(seen)
+
+    script(model, [IDLE, HELPS], answer=answer)
+    assert improve(weak)["offered"]
+
+
+@pytest.mark.parametrize(("suite", "is_advised"), [("committer", True), ("filer", False)])
+def test_a_threshold_is_advised_only_for_the_skill_that_is_mended(weak, model, suite, is_advised):
+    if suite == "filer":
+        weak.skill("filer", f"SAY {BAD}", word="file it")
+        weak.suite("filer", [fixture("alpha", word="file it")])
+    else:
+        weak.suite(
+            fixtures=[fixture("urgent"), fixture("zulu", {"type": "contains", "value": "never"})], min_delta="95%"
+        )
+    script(model, [HELPS])
+    said = " ".join(weak.cli("improve", "committer", EXACT, expect=0).out.split())
+    assert f"`{suite}` has a delta" in said
+    assert ("give it its own threshold" in said) is is_advised
+
+
+def test_a_spent_cap_promises_no_reuse(weak, model):
+    script(model, [HELPS])
+    said = " ".join(weak.cli("improve", "committer", EXACT, "--max-calls", 20, expect=0).out.split())
+    assert "starts the search again" in said
+    assert "paid for twice" not in said
+
+
 def test_a_task_that_expects_an_old_answer_is_dropped(repo, model):
     repo.suite(fixtures=[fixture("urgent", {"type": "contains", "value": "INV-4711"})])
     script(model, [IDLE], [*TASKS[:3], *({**task, "value": "inv-4711"} for task in TASKS[3:])])

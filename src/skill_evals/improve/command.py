@@ -55,7 +55,7 @@ class _Search:
         self._trials = trials
         self._tell = tell
         self._expected = expected_values(plan.subject, plan.old_fixtures)
-        self.found = Findings(subject=plan.subject, result=plan.own.outline)
+        self.found = Findings(subject=plan.subject, suites=frozenset(plan.suites), result=plan.own.outline)
 
     def run(self) -> Ending:
         subject = self._plan.subject

@@ -11,7 +11,7 @@ from skill_evals.domain.errors import InputError
 from skill_evals.domain.suite import FRONT_MATTER, Fixture, Subject
 from skill_evals.domain.text import normalize, one_line, printable
 from skill_evals.drafts.replies import objects_in
-from skill_evals.improve.expected import quotes
+from skill_evals.improve.expected import own_stretches, quotes, stretches
 from skill_evals.improve.method import EDITS
 from skill_evals.suites.skill_file import with_text
 
@@ -60,7 +60,7 @@ def read_edits(
 def _edited(subject: Subject, text: str, forbidden: Sequence[str]) -> Subject | Refusal:
     if text == subject.text:
         return Refusal.MISFITS
-    if any(quotes(text, passage) for passage in forbidden):
+    if any(quotes(text, passage) for passage in forbidden) or stretches(text) & own_stretches(subject, forbidden):
         return Refusal.COPIES
     try:
         variant = with_text(subject, text)

@@ -10,14 +10,31 @@ LITERAL_TYPES = ("contains", "starts_with", "ends_with", "equals", "file_contain
 PATTERN_TYPES = ("matches", "file_matches")
 # The words of a criterion or a pattern that hold a figure, such as a ticket's number.
 _FIGURE = re.compile(r"[\w-]*\d{3}[\w-]*")
+_STRETCH = 10
 _PLAIN_PATTERN = re.compile(r"\^?((?:[^\\.^$*+?()\[\]{}|]|\\\W)+)\$?")
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 def quotes(text: str, passage: str) -> bool:
     """Whether the text holds the passage's words in a row, whatever their case and punctuation."""
-    words, wanted = (" ".join(re.findall(r"\w+", each.casefold())) for each in (text, passage))
+    words, wanted = (" ".join(_words(each)) for each in (text, passage))
     # Scripts without spaces have no words to keep whole.
     return bool(wanted) and re.search(rf"(?<![a-z0-9]){re.escape(wanted)}(?![a-z0-9])", words) is not None
+
+
+def stretches(text: str) -> set[tuple[str, ...]]:
+    """Each row of words in the text that is too long to turn up elsewhere by chance."""
+    words = _words(text)
+    return {tuple(words[start : start + _STRETCH]) for start in range(len(words) - _STRETCH + 1)}
+
+
+def own_stretches(subject: Subject, passages: Sequence[str]) -> set[tuple[str, ...]]:
+    """Those that only one passage holds, and the subject does not."""
+    holders = Counter(stretch for passage in set(passages) for stretch in stretches(passage))
+    return {stretch for stretch, count in holders.items() if count == 1} - stretches(subject.text)
 
 
 def values_of(check: Assertion) -> list[str]:

@@ -34,6 +34,8 @@ class Findings:
     """Each step adds to it, so that a search that is cut short still tells how far it came."""
 
     subject: Subject
+    # The names of its suites.
+    suites: frozenset[str]
     # What the run spent.
     result: Result
     ending: Ending = Ending.HALTED

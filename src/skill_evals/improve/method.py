@@ -50,11 +50,14 @@ def race(weakness: Weakness, edits: int, run: RunTrials) -> int | None:
     fixtures = [each.checking([weakness.check]) for each in weakness.failures]
     rounds = (min(len(fixtures), _EXACT_ROUND),) if weakness.worst.exact else _ROUNDS
     in_turn, alive, passes = cycle(fixtures), list(range(edits)), Counter[int]()
+    # The places do not depend on the edits, so that among few a good one survives a slip.
+    places = EDITS
     for size in rounds:
+        places //= 2
         batch = list(islice(in_turn, size))
         jobs = [(edit, each) for edit in alive for each in batch]
         passes.update(edit for (edit, _), trial in zip(jobs, run(jobs), strict=True) if trial.status == "pass")
-        alive = sorted(alive, key=lambda edit: -passes[edit])[: max(1, len(alive) // 2)]
+        alive = sorted(alive, key=lambda edit: -passes[edit])[:places]
     return alive[0] if passes[alive[0]] / sum(rounds) > weakness.passes.rate else None
 
 

@@ -9,6 +9,7 @@ from skill_evals.grading.grade import check_name
 from skill_evals.improve.findings import Ending, Findings
 from skill_evals.improve.method import FEWEST_TASKS
 from skill_evals.improve.weakness import Weakness
+from skill_evals.models.meter import CACHE_KEEPS
 from skill_evals.render.escaping import defuse, json_for_a_log
 from skill_evals.render.wording import listed, name, names
 
@@ -72,10 +73,12 @@ def _obstacles(found: Findings) -> Iterator[str]:
         yield f"It breaks {listed(broken, 3)}."
     if found.gate:
         yield from reasons(found.gate)
-        if any(skill.delta_failed for skill in found.gate.skills):
+        if any(skill.delta_failed and skill.name in found.suites for skill in found.gate.skills):
             yield "To mend a weak skill step by step, first give it its own threshold with `skill-evals run --accept`."
     if found.halt:
-        yield f"It stopped because {found.halt.rstrip('.')}."
+        # The trials of edits are never cached.
+        cause = found.halt.rstrip(".").removesuffix(f"; {CACHE_KEEPS}")
+        yield f"It stopped because {cause}. The next run starts the search again, and `--dry-run` estimates all of it."
 
 
 def _offer(found: Findings) -> Iterator[str]:

@@ -15,7 +15,7 @@ from skill_evals.models.prices import Prices
 _NOBODY = Account()
 # Agents and connections are shared by all suites, so only the thread knows whose call it is making.
 _ACCOUNT = ContextVar("account", default=_NOBODY)
-_CACHE_KEEPS = "answers in the cache are not paid for twice"
+CACHE_KEEPS = "answers in the cache are not paid for twice"
 
 
 @dataclass
@@ -80,12 +80,10 @@ class Meter:
     def _budget_error(self) -> HaltError | None:
         if self._max_calls is not None and self.calls >= self._max_calls:
             return HaltError(
-                f"the budget of {self._max_calls} calls is spent. Raise max-calls and run again; {_CACHE_KEEPS}"
+                f"the budget of {self._max_calls} calls is spent. Raise max-calls and run again; {CACHE_KEEPS}"
             )
         if self._max_cost is not None and round(self._dollars, 9) >= self._max_cost:
-            return HaltError(
-                f"the budget of ${self._max_cost:g} is spent. Raise max-cost and run again; {_CACHE_KEEPS}"
-            )
+            return HaltError(f"the budget of ${self._max_cost:g} is spent. Raise max-cost and run again; {CACHE_KEEPS}")
         if self._unpriced:
             return HaltError(
                 f"max-cost cannot be kept, because a reply of {self._unpriced} does not say what it used. "
