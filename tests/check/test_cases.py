@@ -4,7 +4,7 @@ import pytest
 
 from skill_evals.domain.facts import Code
 from skill_evals.domain.suite import Assertion, Fixture
-from skill_evals.engine.cases import Known, case_from
+from skill_evals.engine.cases import BaselineFacts, case_from
 from skill_evals.render.sentences import SENTENCES
 from skill_evals.store.tally import CheckRecord
 
@@ -35,7 +35,7 @@ TABLE = {
 @pytest.mark.parametrize(("passes", "facts", "expected"), TABLE.values(), ids=TABLE)
 def test_each_state_of_the_record(passes, facts, expected):
     assertion = Assertion("contains", "x")
-    case = case_from(Fixture("a", "prompt", (assertion,)), Known(**facts), {assertion.key: CheckRecord(passes)})
+    case = case_from(Fixture("a", "prompt", (assertion,)), BaselineFacts(**facts), {assertion.key: CheckRecord(passes)})
     assert (case.committed, case.base, case.may_drift) == expected
 
 

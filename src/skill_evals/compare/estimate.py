@@ -14,7 +14,7 @@ from skill_evals.domain.transcript import Trial
 from skill_evals.engine.planned_trial import PlannedTrial
 from skill_evals.engine.project import Project
 from skill_evals.estimate.rehearsal import Bill, bill_for
-from skill_evals.estimate.text import NO_PRICE, price_text
+from skill_evals.estimate.text import closing_lines, price_text
 from skill_evals.estimate.totals import Figures, Range
 from skill_evals.estimate.trial_sizes import TrialSizes, judged_keys
 from skill_evals.models.prices import Prices
@@ -118,9 +118,4 @@ def preview_lines(preview: ComparePreview) -> Iterator[str]:
     else:
         yield f"Expected: {price_text(price, high=False)}, if both arms pass {_USUAL_RATE:.0%} of their trials."
         yield f"High: {price_text(price, high=True)}, if they pass half."
-    if price.cost is None:
-        yield NO_PRICE
-    if preview.max_calls is not None and preview.max_calls < price.calls.high:
-        yield "max-calls is lower than that, so the comparison may stay undecided."
-    if preview.max_cost is not None and price.cost and preview.max_cost < price.cost.high:
-        yield "max-cost is lower than that, so the comparison may stay undecided."
+    yield from closing_lines(price, preview.max_calls, preview.max_cost, "the comparison may stay undecided")

@@ -17,7 +17,7 @@ from skill_evals.domain.text import one_line, plural
 from skill_evals.engine.project import Project
 from skill_evals.estimate.forecast import BROKEN_RATE, USUAL_WITH, Belief, Place, draw_results
 from skill_evals.estimate.rehearsal import Bill, bill_for
-from skill_evals.estimate.text import NO_PRICE, figures_as_json, price_text
+from skill_evals.estimate.text import closing_lines, figures_as_json, price_text
 from skill_evals.estimate.totals import Figures, Range
 from skill_evals.estimate.trial_sizes import TrialSizes, judged_keys
 from skill_evals.models.prices import Prices
@@ -207,12 +207,7 @@ def coverage_preview_lines(preview: CoveragePreview) -> Iterator[str]:
         return
     yield f"Expected: {price_text(total, high=False)}, if {LIKELY_SHARE:.0%} of the checks need a section."
     yield f"High: {price_text(total, high=True)}, if they all do."
-    if total.cost is None:
-        yield NO_PRICE
-    if preview.max_calls is not None and preview.max_calls < total.calls.high:
-        yield "max-calls is lower than that, so some sections may stay undecided."
-    if preview.max_cost is not None and total.cost and preview.max_cost < total.cost.high:
-        yield "max-cost is lower than that, so some sections may stay undecided."
+    yield from closing_lines(total, preview.max_calls, preview.max_cost, "some sections may stay undecided")
 
 
 def dump_coverage_preview(preview: CoveragePreview) -> str:

@@ -84,17 +84,10 @@ def with_fixtures(project: Project, file: str, fixtures: Entries, comment: str, 
     return _longer(text, file, renamed, comment), names
 
 
-def append_known_failures(project: Project, file: str, entries: Entries, heading: str) -> None:
-    """Adds entries to a suite's `known_failures`. A file that is missing starts with `heading`."""
+def append_entries(project: Project, file: str, key: str, entries: Entries, heading: str) -> None:
+    """Adds entries to the list under `key`. A file that is missing starts with `heading`."""
     with project.writer.alone():
-        longer = _longer(_text_now(project, file, heading), file, entries, "", "known_failures")
-        project.writer.write(_target(project, file), longer)
-
-
-def append_labels(project: Project, file: str, entries: Entries, heading: str) -> None:
-    """Adds entries to a suite's labels. A file that is missing starts with `heading`."""
-    with project.writer.alone():
-        longer = _longer(_text_now(project, file, heading), file, entries, "", "labels")
+        longer = _longer(_text_now(project, file, heading), file, entries, "", key)
         project.writer.write(_target(project, file), longer)
 
 

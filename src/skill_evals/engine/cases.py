@@ -10,7 +10,7 @@ from skill_evals.store.tally import CheckRecord
 
 
 @dataclass(frozen=True)
-class Known:
+class BaselineFacts:
     """The facts about one fixture that decide its case."""
 
     has_key: bool = True
@@ -31,7 +31,7 @@ class Known:
     pass_speaks_for_base: bool = True
 
 
-def case_from(fixture: Fixture, known: Known, records: Mapping[str, CheckRecord]) -> Case:
+def case_from(fixture: Fixture, known: BaselineFacts, records: Mapping[str, CheckRecord]) -> Case:
     """`records` holds what the baseline says of each check, by its key."""
     assertions = {assertion.key: assertion for assertion in fixture.assertions}
     checks = tuple(_check(fixture, each, known, records.get(key, CheckRecord())) for key, each in assertions.items())
@@ -53,7 +53,7 @@ def all_pass(committed: Collection[bool | None]) -> bool | None:
     return None if None in committed else True
 
 
-def _check(fixture: Fixture, assertion: Assertion, known: Known, record: CheckRecord) -> Check:
+def _check(fixture: Fixture, assertion: Assertion, known: BaselineFacts, record: CheckRecord) -> Check:
     committed, recent = record.passes, record.score
     if committed is None and known.has_answers and known.recorded_as_pass and not known.has_key:
         # No judge can weigh the old answer again, and rewording a criterion must not hide a regression.
@@ -70,7 +70,7 @@ def _check(fixture: Fixture, assertion: Assertion, known: Known, record: CheckRe
     )
 
 
-def _relation(known: Known) -> Relation:
+def _relation(known: BaselineFacts) -> Relation:
     """What a failure can be compared with."""
     if known.only_the_record_is_left and known.has_answers:
         return "none"

@@ -10,7 +10,7 @@ from skill_evals.domain.result import Result, Stopped
 from skill_evals.domain.suite import MODES, WITH, Fixture, Subject, Suite
 from skill_evals.domain.text import normalize, quoted, suggest
 from skill_evals.engine.arm import Version, versions_of
-from skill_evals.engine.cases import Known, case_from
+from skill_evals.engine.cases import BaselineFacts, case_from
 from skill_evals.engine.plan import Plan, PlannedSuite, take_shard
 from skill_evals.engine.ready.decidable import decidable
 from skill_evals.engine.ready.isolation import runnable_for_recording
@@ -127,7 +127,7 @@ def _plan_suite(
 def _case(version: Version, fixture: Fixture, on_disk: Baseline, at_base: Baseline, *, narrowed: bool) -> Case:
     # A narrowed run records nothing, so it need not be sure.
     if narrowed:
-        return case_from(fixture, Known(), {})
+        return case_from(fixture, BaselineFacts(), {})
     committed = _passed_before(fixture, on_disk, at_base)
     records = on_disk.records(fixture, version.suite.skill.name, version.judge_identity)
     with suppress(InputError):
@@ -135,7 +135,7 @@ def _case(version: Version, fixture: Fixture, on_disk: Baseline, at_base: Baseli
         records = at_base.records(fixture, version.suite.skill.name, version.judge_identity) or records
     if committed and not records:
         records = {assertion.key: CheckRecord.by_hand(passes=True) for assertion in fixture.assertions}
-    return replace(case_from(fixture, Known(), records), committed=committed)
+    return replace(case_from(fixture, BaselineFacts(), records), committed=committed)
 
 
 def earlier_tallies(version: Version, baseline: Baseline, fixture: Fixture) -> dict[str, str]:

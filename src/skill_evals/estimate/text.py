@@ -111,6 +111,16 @@ def price_text(estimate: Figures, *, high: bool) -> str:
     return text
 
 
+def closing_lines(estimate: Figures, max_calls: int | None, max_cost: float | None, risk: str) -> Iterator[str]:
+    """Says if there is no price, and which caps are too low. `risk` is what such a cap may lead to."""
+    if estimate.cost is None:
+        yield NO_PRICE
+    if max_calls is not None and max_calls < estimate.calls.high:
+        yield f"max-calls is lower than that, so {risk}."
+    if max_cost is not None and estimate.cost and max_cost < estimate.cost.high:
+        yield f"max-cost is lower than that, so {risk}."
+
+
 def _meaning_of_high(preview: Preview) -> str:
     if preview.total.purposes["confirming"]:
         return "Nine runs in ten cost less, even if the change breaks a check."

@@ -11,7 +11,7 @@ from skill_evals.domain.transcript import Trial
 from skill_evals.drafts.asking import drafting_tokens
 from skill_evals.engine.project import Project
 from skill_evals.estimate.rehearsal import Bill, bill_for
-from skill_evals.estimate.text import NO_PRICE, price_text
+from skill_evals.estimate.text import closing_lines, price_text
 from skill_evals.estimate.totals import Figures, Range
 from skill_evals.estimate.trial_sizes import Size, TrialSizes, judged_keys
 from skill_evals.improve.method import EDITS, NEW_TASKS, broken_checks, confirm, race
@@ -123,9 +123,4 @@ def preview_lines(project: Project, preview: ImprovePreview) -> Iterator[str]:
     yield f"Expected: {price_text(price, high=False)}."
     yield f"High: {price_text(price, high=True)}."
     yield "The gate adds a routing check for other skills' prompts if the description changes."
-    if price.cost is None:
-        yield NO_PRICE
-    if settings.max_calls is not None and settings.max_calls < price.calls.high:
-        yield "max-calls is lower than that, so the search may end with no offer."
-    if settings.max_cost is not None and price.cost and settings.max_cost < price.cost.high:
-        yield "max-cost is lower than that, so the search may end with no offer."
+    yield from closing_lines(price, settings.max_calls, settings.max_cost, "the search may end with no offer")

@@ -5,7 +5,7 @@ from math import floor
 from skill_evals.domain.facts import Code, Fact
 from skill_evals.domain.not_evaluated import NotEvaluated
 from skill_evals.domain.result import Delta
-from skill_evals.engine.appending import add_setting, append_known_failures, heading_of, own_file
+from skill_evals.engine.appending import add_setting, append_entries, heading_of, own_file
 from skill_evals.engine.plan import Plan
 from skill_evals.engine.project import Project
 from skill_evals.record.command import Recording
@@ -21,7 +21,7 @@ def accept_unevaluated(project: Project, plan: Plan) -> None:
         if checks := planned.not_evaluated:
             file = own_file(project, planned.suite.folder)
             entries = {(check.fixture, check.check): _entry(check) for check in checks}
-            append_known_failures(project, file, list(entries.values()), heading_of(project, planned.suite))
+            append_entries(project, file, "known_failures", list(entries.values()), heading_of(project, planned.suite))
             project.host.console.tell(Fact.of(Code.CHECKS_ACCEPTED, count=len(checks), file=file))
 
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from skill_evals.domain.labels import Label
-from skill_evals.engine.appending import append_labels, require_appendable
+from skill_evals.engine.appending import append_entries, require_appendable
 from skill_evals.engine.project import Project
 from skill_evals.files.yaml_reader import REFUSED_IN_QUOTES
 from skill_evals.fixtures.labels import labels_file, labels_in_use
@@ -49,7 +49,8 @@ class Session:
 
     def label(self, suite: SuiteReview, question: Question, *, meets: bool) -> None:
         entry = {"criterion": question.criterion, **_as_written(json.loads(question.evidence)), "meets": meets}
-        append_labels(self._project, suite.file, [{key: _savable(value) for key, value in entry.items()}], _HEADING)
+        savable = {key: _savable(value) for key, value in entry.items()}
+        append_entries(self._project, suite.file, "labels", [savable], _HEADING)
         suite.queue.add(Label(criterion=question.criterion, evidence=question.evidence, meets=meets))
         suite.added += 1
 

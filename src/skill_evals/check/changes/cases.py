@@ -10,7 +10,7 @@ from dataclasses import replace
 from skill_evals.check.changes.change import Change
 from skill_evals.domain.errors import InputError
 from skill_evals.domain.suite import WITH, Fixture
-from skill_evals.engine.cases import Known, case_from
+from skill_evals.engine.cases import BaselineFacts, case_from
 from skill_evals.stats.evidence import Case
 from skill_evals.store.baseline import Baseline
 from skill_evals.store.report import Report
@@ -39,7 +39,7 @@ def build_case(
     """`edited` names the skills that the change touches. `on_base` is for a clean checkout of the base itself."""
     detail = baseline.detail(fixture)
     base_is_lost = on_base or change.unrepeatable is not None
-    known = Known(
+    known = BaselineFacts(
         has_key=not keyless,
         has_base=change.base_side is not None,
         versions_agree=change.is_same_for(fixture, edited),
