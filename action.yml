@@ -61,9 +61,9 @@ inputs:
   fresh:
     description: Reuse no answer. The gate then also runs every suite.
   max-calls:
-    description: Stop with exit 3 after this many requests.
+    description: Stop after this many requests.
   max-cost:
-    description: Stop with exit 3 after this many US dollars, at list price.
+    description: Stop after this many US dollars, at list price.
   routing-checks:
     description: How many of the other suites' prompts are sent again after a description changes, or `all`.
   concurrency:

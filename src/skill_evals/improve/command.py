@@ -133,7 +133,7 @@ class _Search:
         return proposals.variants
 
     def _gate(self, changes: Sequence[FileChange]) -> Result:
-        """What `check` will say once the patch is applied. Its answers stay in the cache, so that run is free."""
+        """What `check` will say once the patch is applied."""
         project, plan = self._project, self._plan
         files = {each.path: BundledFile(partial(bytes, each.new), _is_executable(project, each)) for each in changes}
         gate = plan_check(project.loader.load(OverlayTree(project.tree, files)), plan.base, (), plan.agents)
