@@ -1,5 +1,7 @@
 import gc
+import os
 import shutil
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -14,6 +16,11 @@ from tests.runner import Job
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
+
+
+def pytest_xdist_auto_num_workers():
+    # The tests often wait for git, a sandbox or a server, so one worker for each core leaves them idle.
+    return len(os.sched_getaffinity(0)) + 1 if sys.platform == "linux" else None
 
 
 def pytest_collection_finish():

@@ -128,7 +128,7 @@ def test_without_a_sandbox_what_needs_it_is_not_evaluated(repo, model, tmp_path)
 
 @on_linux
 def test_a_run_with_no_key_needs_no_sandbox(repo, model):
-    repo.config(provider="openai", model="m")
+    repo.config(provider="openai", model="m", deterministic=True)
     repo.suite(fixtures=[fixture("a", {"type": "contains", "value": GOOD}, SCRIPT, setup="true")])
     repo.record_baseline("--settle")
     model.take()

@@ -63,7 +63,7 @@ def test_the_judge_sees_every_command_of_a_line(repo, model, command):
 
 
 def test_the_judge_sees_every_call(repo, model):
-    model.brain = acting(*(shell(f"echo step{n}.") for n in range(110)), yes_if="step55.")
+    model.brain = acting(*(Call("read_file", {"path": f"step{n}.txt"}) for n in range(110)), yes_if="step55.")
     assert status(repo, judged("Takes each step"), flags=("--max-turns", 120), **TESTS) == "pass"
 
 
