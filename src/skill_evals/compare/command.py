@@ -6,7 +6,7 @@ from statistics import fmean
 
 from skill_evals.compare.findings import ArmTotals, Compared, ComparedCheck, ComparedFixture
 from skill_evals.compare.plan import ComparePlan, Matchup
-from skill_evals.compare.trials import Trials
+from skill_evals.compare.trials import ComparisonTrials
 from skill_evals.domain.score import Score
 from skill_evals.domain.spending import Account, Usage
 from skill_evals.engine.project import Project
@@ -30,7 +30,7 @@ def run_comparison(project: Project, plan: ComparePlan, margin: float) -> Compar
     if plan.is_identical:
         return replace(alike, identical=True)
     _check_ready(project, plan)
-    trials = Trials(plan, engine.perform)
+    trials = ComparisonTrials(plan, engine.perform)
     main, added = trials.play(margin)
     while trials.forget_outdated():
         main, added = trials.play(margin)

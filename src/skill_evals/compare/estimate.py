@@ -1,22 +1,21 @@
 """`compare --dry-run`: the method's own decisions on made-up trials, from where the cache ends."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from random import Random
-from statistics import fmean
 
 from skill_evals.compare.plan import ComparePlan, Contestant
 from skill_evals.compare.text import identical_sentence
-from skill_evals.compare.trials import Trials
-from skill_evals.domain.suite import WITH, Fixture
+from skill_evals.compare.trials import ComparisonTrials
+from skill_evals.domain.suite import WITH
 from skill_evals.domain.text import plural
 from skill_evals.domain.transcript import Trial
 from skill_evals.engine.planned_trial import PlannedTrial
 from skill_evals.engine.project import Project
-from skill_evals.estimate.rehearsal import Bill, bill_for
+from skill_evals.estimate.rehearsal import Bill, trial_bill
 from skill_evals.estimate.text import closing_lines, price_text
-from skill_evals.estimate.totals import Figures, Range
-from skill_evals.estimate.trial_sizes import TrialSizes, judged_keys
+from skill_evals.estimate.totals import Figures, figures_of
+from skill_evals.estimate.trial_sizes import TrialSizes
 from skill_evals.models.prices import Prices
 from skill_evals.render.escaping import defuse
 from skill_evals.render.wording import name, names
@@ -42,22 +41,13 @@ def preview_comparison(project: Project, plan: ComparePlan, margin: float) -> Co
     """What `run_comparison` would call and cost. The same input gives the same figures."""
     usual = noisy = [Bill()]
     if not plan.is_identical:
-        rehearsal = _Rehearsal(plan, project.prices())
+        rehearsal = _ComparisonRehearsal(plan, project.prices())
         usual = [rehearsal.play(margin, _USUAL_RATE) for _ in range(_PLAYS)]
         noisy = [rehearsal.play(margin, _NOISIEST_RATE) for _ in range(_PLAYS)]
-    calls = _range([sum(bill.calls.values()) for bill in usual], [sum(bill.calls.values()) for bill in noisy])
-    tokens = _range([bill.tokens for bill in usual], [bill.tokens for bill in noisy])
-    cost = None
-    if all(bill.priced for bill in (*usual, *noisy)):
-        cost = _range([bill.dollars for bill in usual], [bill.dollars for bill in noisy])
-    return ComparePreview(plan, Figures(calls, tokens, cost), project.settings.max_calls, project.settings.max_cost)
+    return ComparePreview(plan, figures_of(usual, noisy), project.settings.max_calls, project.settings.max_cost)
 
 
-def _range(usual: Sequence[float], noisy: Sequence[float]) -> Range:
-    return Range(fmean(usual), max(*usual, *noisy))
-
-
-class _Rehearsal:
+class _ComparisonRehearsal:
     """Plays the comparison with stored trials where there are some, and with two equal arms from there on."""
 
     def __init__(self, plan: ComparePlan, prices: Prices) -> None:
@@ -72,7 +62,7 @@ class _Rehearsal:
 
     def play(self, margin: float, rate: float) -> Bill:
         bill = Bill()
-        Trials(self._plan, lambda jobs: [self._trial(job, rate, bill) for job in jobs]).play(margin)
+        ComparisonTrials(self._plan, lambda jobs: [self._trial(job, rate, bill) for job in jobs]).play(margin)
         return bill
 
     def _trial(self, job: PlannedTrial, rate: float, bill: Bill) -> Trial:
@@ -84,17 +74,11 @@ class _Rehearsal:
             if is_decided(self._stored[place]):
                 return self._stored[place]
         if (contestant, fixture.name) not in self._bills:
-            self._bills[contestant, fixture.name] = self._bill(contestant, fixture)
+            sizes, version, mode = TrialSizes(contestant.plan), contestant.plan.head, contestant.arm.mode
+            self._bills[contestant, fixture.name] = trial_bill(sizes, version, fixture, mode, self._prices)
         bill.add(self._bills[contestant, fixture.name])
         passes = self._random.random() < (rate if contestant.arm.mode == WITH else _UNAIDED_RATE)
         return Trial("pass" if passes else "fail", checks={check.key: passes for check in fixture.assertions})
-
-    def _bill(self, contestant: Contestant, fixture: Fixture) -> Bill:
-        sizes, version, mode = TrialSizes(contestant.plan), contestant.plan.head, contestant.arm.mode
-        bill = bill_for(sizes.answer(fixture, mode), version.settings, "first", self._prices)
-        if criteria := judged_keys(fixture):
-            bill.add(bill_for(sizes.judging(fixture, mode, criteria), version.judge, "judge", self._prices))
-        return bill
 
 
 def preview_lines(preview: ComparePreview) -> Iterator[str]:

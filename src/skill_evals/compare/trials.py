@@ -24,7 +24,7 @@ class Played:
     comparison: Comparison
 
 
-class Trials:
+class ComparisonTrials:
     """The trials of one comparison. Each is run once, however many pairs it stands in."""
 
     def __init__(self, plan: ComparePlan, perform: Callable[[Sequence[PlannedTrial]], list[Trial]]) -> None:

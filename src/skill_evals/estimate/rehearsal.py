@@ -11,6 +11,7 @@ from skill_evals.blame.search import expected_trials
 from skill_evals.domain.score import Score
 from skill_evals.domain.suite import WITH, WITHOUT, Fixture, Mode
 from skill_evals.domain.transcript import Trial
+from skill_evals.engine.arm import Version
 from skill_evals.engine.plan import PlannedSuite
 from skill_evals.engine.planned_trial import narrowed
 from skill_evals.engine.scope import Reach
@@ -186,6 +187,14 @@ def bill_for(size: Size, settings: Settings, purpose: Purpose, prices: Prices) -
     cost = prices.cost(settings.provider, settings.model, size.each, settings.base_url)
     tokens = size.calls * (size.each.input + size.each.output)
     return Bill({purpose: size.calls}, tokens, size.calls * (cost or 0.0), priced=cost is not None)
+
+
+def trial_bill(sizes: TrialSizes, version: Version, fixture: Fixture, mode: Mode, prices: Prices) -> Bill:
+    """One new answer, with the judge's verdicts on it."""
+    bill = bill_for(sizes.answer(fixture, mode), version.settings, "first", prices)
+    if criteria := judged_keys(fixture):
+        bill.add(bill_for(sizes.judging(fixture, mode, criteria), version.judge, "judge", prices))
+    return bill
 
 
 def _mode(series: Series) -> Mode:

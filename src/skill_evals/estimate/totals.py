@@ -1,8 +1,9 @@
 """What a run is likely to cost: the gate's own decisions, on many simulated runs."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from random import Random
+from statistics import fmean
 from typing import get_args
 
 from skill_evals.engine.plan import PlannedSuite
@@ -40,6 +41,17 @@ class Figures:
     calls: Range
     tokens: Range
     cost: Range | None
+
+
+def figures_of(usual: Sequence[Bill], dearer: Sequence[Bill] = ()) -> Figures:
+    """The mean of the usual bills, and the highest of them all."""
+    bills = [*usual, *dearer]
+
+    def range_of(amount: Callable[[Bill], float]) -> Range:
+        return Range(fmean(map(amount, usual)), max(map(amount, bills)))
+
+    cost = range_of(lambda bill: bill.dollars) if all(bill.priced for bill in bills) else None
+    return Figures(range_of(lambda bill: sum(bill.calls.values())), range_of(lambda bill: bill.tokens), cost)
 
 
 @dataclass(frozen=True)

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import Random
-from statistics import fmean
 
 from skill_evals.domain.suite import WITH, WITHOUT, Mode
 from skill_evals.domain.transcript import Trial
 from skill_evals.drafts.asking import drafting_tokens
 from skill_evals.engine.project import Project
-from skill_evals.estimate.rehearsal import Bill, bill_for
+from skill_evals.estimate.rehearsal import Bill, bill_for, trial_bill
 from skill_evals.estimate.text import closing_lines, price_text
-from skill_evals.estimate.totals import Figures, Range
-from skill_evals.estimate.trial_sizes import Size, TrialSizes, judged_keys
+from skill_evals.estimate.totals import Figures, figures_of
+from skill_evals.estimate.trial_sizes import Size, TrialSizes
 from skill_evals.improve.method import EDITS, NEW_TASKS, broken_checks, confirm, race
 from skill_evals.improve.plan import ImprovePlan
 from skill_evals.improve.requests import edits_request
@@ -40,13 +39,7 @@ def preview_improvement(project: Project, plan: ImprovePlan) -> ImprovePreview:
     """What it would call and cost to go as far as an offer. The same input gives the same figures."""
     rehearsal = _Rehearsal(project, plan)
     bills = [rehearsal.play() for _ in range(_PLAYS)]
-    calls = _range([sum(bill.calls.values()) for bill in bills])
-    cost = _range([bill.dollars for bill in bills]) if all(bill.priced for bill in bills) else None
-    return ImprovePreview(rehearsal.known_weakness, Figures(calls, _range([bill.tokens for bill in bills]), cost))
-
-
-def _range(amounts: Sequence[float]) -> Range:
-    return Range(fmean(amounts), max(amounts))
+    return ImprovePreview(rehearsal.known_weakness, figures_of(bills))
 
 
 class _Rehearsal:
@@ -106,9 +99,7 @@ class _Rehearsal:
 
     def _charge(self, each: SuiteFixture, mode: Mode) -> None:
         sizes, version = self._sizes[each.suite], self._plan.suites[each.suite].head
-        self._bill.add(bill_for(sizes.answer(each.fixture, mode), version.settings, "first", self._prices))
-        if criteria := judged_keys(each.fixture):
-            self._bill.add(bill_for(sizes.judging(each.fixture, mode, criteria), version.judge, "judge", self._prices))
+        self._bill.add(trial_bill(sizes, version, each.fixture, mode, self._prices))
 
 
 def preview_lines(project: Project, preview: ImprovePreview) -> Iterator[str]:

@@ -11,7 +11,7 @@ from skill_evals.engine.plan import PlannedSuite
 from skill_evals.engine.project import Project
 from skill_evals.estimate.rehearsal import Bill, bill_for
 from skill_evals.estimate.text import NO_PRICE, price_text
-from skill_evals.estimate.totals import Figures, Range
+from skill_evals.estimate.totals import Figures, figures_of
 from skill_evals.estimate.trial_sizes import Size, TrialSizes
 from skill_evals.init.proof import CLEAN_PAIRS, MOST_PAIRS
 from skill_evals.init.section_drafts import DRAFTS_OF_A_SECTION, section_task
@@ -53,8 +53,4 @@ def _price_of_a_section(plan: PlannedSuite, prices: Prices) -> Figures:
             total.add(bill_for(TrialSizes(plan).answer(fixture, WITH), settings, "first", prices), trials)
         return total
 
-    usual, high = bill(CLEAN_PAIRS), bill(MOST_PAIRS)
-    calls = Range(sum(usual.calls.values()), sum(high.calls.values()))
-    return Figures(
-        calls, Range(usual.tokens, high.tokens), Range(usual.dollars, high.dollars) if usual.priced else None
-    )
+    return figures_of([bill(CLEAN_PAIRS)], [bill(MOST_PAIRS)])
